@@ -1,0 +1,108 @@
+"""What every game provides: two seats that take turns, private payoffs and a masked set of moves."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+NO_MOVE = -1
+
+
+@dataclass(frozen=True)
+class State:
+    """A batch of games: the first axis of every field. Seat 0 moves first."""
+
+    scenarios: Array
+    moves: Array  # [games, deadline] action ids, NO_MOVE where not yet played
+    turn: Array
+    done: Array
+
+    @property
+    def seat(self) -> Array:
+        """Who moves next."""
+        return self.turn % 2
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, **{name: column[rows] for name, column in vars(self).items()})
+
+
+S = TypeVar("S", bound=State)
+
+
+@dataclass(frozen=True)
+class Game(ABC, Generic[S]):
+    """Pure functions over a batch of states. A game's fields are its settings."""
+
+    name: ClassVar[str]
+    points: ClassVar[float] = 10.0  # what a payoff of 1 is worth, in tables and to the critic
+
+    deadline: int = 20
+
+    @property
+    @abstractmethod
+    def action_names(self) -> list[str]:
+        """One name for each action id. An id means the same in every scenario."""
+
+    @abstractmethod
+    def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array: ...
+
+    @abstractmethod
+    def swap_seats(self, scenarios: Array) -> Array:
+        """The same scenarios with the other side moving first."""
+
+    @abstractmethod
+    def init(self, scenarios: Array) -> S: ...
+
+    @abstractmethod
+    def legal(self, state: S) -> Array:
+        """[games, actions]: what the seat to move may do. Nothing, once a game is over."""
+
+    @abstractmethod
+    def step(self, state: S, actions: Array) -> S:
+        """Play one legal action in each game. Finished games ignore theirs."""
+
+    @abstractmethod
+    def payoffs(self, state: S) -> Array:
+        """[games, 2]: what each seat has earned so far."""
+
+    @abstractmethod
+    def agreed(self, state: S) -> Array: ...
+
+    @abstractmethod
+    def pareto_optimal(self, state: S) -> Array:
+        """Whether there is a deal, and no other gives one side more and the other no less."""
+
+    @abstractmethod
+    def features(self, state: S) -> dict[str, Array]:
+        """What the seat to move knows, as named [games] columns."""
+
+    @abstractmethod
+    def move_features(self, observations: Array, actions: Array) -> dict[str, Array]:
+        """Named [games, moves] descriptions of candidate `actions`, from the observation alone."""
+
+    def observe(self, state: S) -> Array:
+        return np.stack(list(self.features(state).values()), axis=1, dtype=np.float32)
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return list(self.features(self._example))
+
+    @cached_property
+    def move_feature_names(self) -> list[str]:
+        return list(self.move_features(self.observe(self._example), np.zeros((1, 1), int)))
+
+    @property
+    def _example(self) -> S:
+        return self.init(self.draw_scenarios(1, np.random.default_rng(0)))
+
+    def finish(self, scenarios: Array, moves: Array) -> S:
+        """The state that recorded `moves` lead to."""
+        state = self.init(scenarios)
+        for actions in moves.T:
+            state = self.step(state, actions)
+        return state

@@ -1,0 +1,1 @@
+"""Words to moves, and moves to words."""

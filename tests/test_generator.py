@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from test_parser import messages
+
+from nego_offline import DivisionBrief, parse_dialogue
+from nego_offline.language.context import Context
+from nego_offline.language.generator import word_move
+from nego_offline.language.templates import mine_templates
+
+ITEMS = ("book", "hat", "ball")
+COUNTS = {"book": 1, "hat": 2, "ball": 3}
+MISLEADING = {
+    "propose/propose": {"You take {mine}, I take {yours}.": 50},
+    "propose/counter": {"Okay. I get {mine} and you get the rest.": 50},
+    "reject/refuse": {"No deal.": 50},
+}
+
+
+@st.composite
+def situations(draw):
+    """A dialogue of any words so far, and a move that could follow it."""
+    counts = {item: draw(st.integers(item == "book", 4)) for item in ITEMS}
+    brief = DivisionBrief(counts, dict.fromkeys(ITEMS, 1))
+    said = messages | st.sampled_from(["i want the book", "you get the book", "no", "deal"])
+    dialogue = draw(st.lists(st.tuples(st.integers(0, 1), said), max_size=4))
+    context = Context(counts)
+    for turn in parse_dialogue(dialogue, brief):
+        context = context.after(turn)
+    acts = ["propose", "final", "reject", "talk", "quit"] + ["accept"] * bool(context.acceptable(0))
+    act = draw(st.sampled_from(acts))
+    share = {item: draw(st.integers(0, count)) for item, count in counts.items()}
+    return brief, dialogue, context, act, share if act in ("propose", "final") else None
+
+
+def check_round_trip(situation, templates, seed):
+    brief, dialogue, context, act, offer = situation
+    text = word_move(0, act, offer, context, templates, np.random.default_rng(seed)).text
+    heard = parse_dialogue([*dialogue, (0, text)], brief)[-1]
+    assert (heard.act, heard.offer) == (act, offer), text
+
+
+@settings(max_examples=500)
+@given(situations(), st.sampled_from([{}, MISLEADING]), st.integers(0, 99))
+def test_what_the_agent_says_parses_back_to_its_move(situation, templates, seed):
+    check_round_trip(situation, templates, seed)
+
+
+@pytest.fixture(scope="module")
+def real_templates(real_buffer):
+    said = real_buffer.messages()
+    return mine_templates(zip(said.text, said.act, said.intent, strict=True), ITEMS)
+
+
+@settings(max_examples=300)
+@given(situation=situations(), seed=st.integers(0, 99))
+def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
+    check_round_trip(situation, real_templates, seed)
+
+
+def test_mined_wordings_come_before_the_built_in_one():
+    templates = mine_templates([("i'd love 2 hats , and the book is yours", "propose", "propose")] * 2, ITEMS)
+    assert templates == {"propose/propose": {"I'd love {mine}, and {yours} is yours.": 2}}
+    turn = word_move(
+        0, "propose", {"book": 1, "hat": 1, "ball": 3}, Context(COUNTS), templates, np.random.default_rng(0)
+    )
+    assert turn.text == "I'd love 1 book, 1 hat and 3 balls, and 1 hat is yours."
+
+
+@pytest.mark.parametrize(
+    ("text", "uses"),
+    [
+        ("i take the hats and you get the book", 1),
+        ("i take the hats", 5),
+        ("i take the hats , you get the book , it is worthless", 5),
+        ("i take the hats and you get the book , dummy", 5),
+    ],
+)
+def test_rare_partial_and_revealing_messages_make_no_template(text, uses):
+    assert not any(mine_templates([(text, "propose", "propose")] * uses, ITEMS).values())

@@ -1,0 +1,168 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nego_offline import DivisionBrief, parse_dialogue
+from nego_offline.buffer.build import states_deal
+from nego_offline.language.lexicon import PHRASES
+
+BRIEF = DivisionBrief({"book": 1, "hat": 2, "ball": 3}, {"book": 4, "hat": 0, "ball": 2})
+OPENING = "the book and three balls for me, the hats for you"
+
+
+def last_turn(*texts, brief=BRIEF):
+    return parse_dialogue([(at % 2, text) for at, text in enumerate(texts)], brief)[-1]
+
+
+def kept(turn):
+    return turn.offer and tuple(turn.offer.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "share"),
+    [
+        ("i'd like the hats", (0, 2, 0)),
+        ("I\u2019d like BOTH hats!", (0, 2, 0)),
+        ("gimme two basketballs and the book", (1, 0, 2)),
+        ("one hat for me, you take the rest", (0, 1, 0)),
+        ("you get the book and i keep whatever is left", (0, 2, 3)),
+        ("you may have a ball", (1, 2, 2)),
+        ("i could give you both hats in exchange for the book and balls", (1, 0, 3)),
+        ("the hats are yours, the rest is mine", (1, 0, 3)),
+        ("i keep the book, the balls and the hats are yours", (1, 0, 0)),
+        ("everything except the book for me", (0, 2, 3)),
+        ("i want everything but one ball", (1, 2, 2)),
+        ("one of each for me", (1, 1, 1)),
+        ("i get 0 books, 1 hat and 2 balls", (0, 1, 2)),
+        ("I want 1 book, no hats and 3 balls.", (1, 0, 3)),
+        ("i take nothing", (0, 0, 0)),
+        ("you can have everything", (0, 0, 0)),
+        ("i take two balls and you take one, plus the hats and the book", (0, 0, 2)),
+        ("i ned teh boook and 2 bals", (1, 0, 2)),
+        ("i want 2hats and theball", (0, 2, 1)),
+        ("hats are worthless to me so i need the balls", (0, 0, 3)),
+        ("the book is worth 4 points, so i want the book and a ball", (1, 0, 1)),
+        ("i'll take the hats or the balls", (0, 2, 0)),
+        ("me: 1 book, 2 balls. you: 2 hats, 1 ball", (1, 0, 2)),
+    ],
+)
+def test_an_opening_offer(text, share):
+    turn = last_turn(text)
+    assert (turn.act, kept(turn)) == ("propose", share)
+
+
+@pytest.mark.parametrize(
+    ("text", "act", "share"),
+    [
+        ("deal", "accept", None),
+        ("Okay, that works for me. Thanks!", "accept", None),
+        ("not great, but fine", "accept", None),
+        ("ok, i'll take the hats", "accept", None),
+        ("deal, and i get the rest", "accept", None),
+        ("no", "reject", None),
+        ("i can't accept that", "reject", None),
+        ("that is not a good deal", "reject", None),
+        ("no deal", "quit", None),
+        ("i'm walking away", "quit", None),
+        ("no deal, i need the book", "propose", (1, 0, 0)),
+        ("ok, but i want a ball too", "propose", (0, 2, 1)),
+        ("i need at least one ball", "propose", (0, 2, 1)),
+        ("could i get one of the balls?", "propose", (0, 2, 1)),
+        ("i want one ball", "propose", (0, 0, 1)),
+        ("i get the hats and the book, take it or leave it", "final", (1, 2, 0)),
+        ("is that your final offer?", "talk", None),
+        ("what are the hats worth to you?", "talk", None),
+        ("hats are useless to me", "talk", None),
+    ],
+)
+def test_an_answer(text, act, share):
+    turn = last_turn(OPENING, text)
+    assert (turn.act, kept(turn)) == (act, share)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "zxqv blorp",
+        "what's the deal with airline food",
+        "deal?",
+        "good morning",
+        "big deal",
+        "ok let me think",
+        "not sure",
+        "maybe ok",
+        "deal if you pay me",
+        "yes, i am a robot from mars",
+        "i want 7 hats",
+        "i want -1 hats",
+        "i want 1.5 hats",
+        "my cat ate the hat yesterday",
+        "i want the car and the hats",
+        "deal " * 2000,
+    ],
+    ids=lambda text: text[:30],
+)
+def test_what_is_not_plain_is_neither_a_yes_nor_an_offer(text):
+    assert last_turn(OPENING, text).act == "talk"
+
+
+def test_a_yes_needs_an_offer_from_the_other_side():
+    assert last_turn("deal").act == "talk"
+    assert last_turn(OPENING, "hello", "deal").act == "talk"
+
+
+def test_the_dialogue_supplies_what_a_message_leaves_out():
+    assert kept(last_turn("i want the hats", "can i have one hat?", "i need both")) == (0, 2, 0)
+    assert kept(last_turn(OPENING, "i want the book", "no", "fine")) == (0, 2, 0)
+    assert kept(last_turn(OPENING, "i want the book", "i want it all", "back to your first offer")) == (
+        0,
+        2,
+        0,
+    )
+    assert kept(last_turn(OPENING, "no", "that is my final offer")) == (1, 0, 3)
+
+
+def test_intents():
+    texts = [
+        "hi",
+        "what do you need?",
+        "i need the book",
+        "i need the balls",
+        "i need the book",
+        "no",
+        "hmm?",
+    ]
+    turns = parse_dialogue([(at % 2, text) for at, text in enumerate(texts)], BRIEF)
+    assert [t.intent for t in turns] == ["greet", "ask", "propose", "counter", "insist", "refuse", "unclear"]
+
+
+def test_items_follow_the_brief():
+    camp = DivisionBrief({"Berry": 3, "water bottle": 2}, {"Berry": 1, "water bottle": 1})
+    assert last_turn("i want two berries and a water bottle", brief=camp).offer == {
+        "Berry": 2,
+        "water bottle": 1,
+    }
+
+
+WORDS = [
+    *sorted({phrase for phrases in PHRASES.values() for phrase in phrases[:3]}),
+    *"hat hats book balls 1 2 9 , . ?".split(),
+]
+messages = st.text() | st.lists(st.sampled_from(WORDS) | st.sampled_from(WORDS[-10:]), max_size=14).map(
+    " ".join
+)
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), messages), max_size=8))
+def test_any_text_gives_a_well_formed_turn(dialogue):
+    for turn in parse_dialogue(dialogue, BRIEF):
+        assert (turn.offer is not None) == (turn.act in ("propose", "final"))
+        if turn.offer:
+            assert list(turn.offer) == list(BRIEF.counts)
+            assert all(type(n) is int and 0 <= n <= BRIEF.counts[item] for item, n in turn.offer.items())
+
+
+def test_the_last_offer_is_the_recorded_deal_in_most_real_dialogues(real_corpus):
+    agreed = [dialogue for dialogue in real_corpus.splits["validation"] if dialogue.deal]
+    assert sum(states_deal(real_corpus.game, dialogue) for dialogue in agreed) / len(agreed) >= 0.92

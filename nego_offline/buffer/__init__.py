@@ -1,0 +1,1 @@
+"""Dialogues as transitions: building, the HDF5 file, and sampling."""

@@ -1,0 +1,130 @@
+"""A buffer in memory, and its views as tables."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import NegoError
+from ..games import describe_game
+from ..games.base import Game
+from .split import Split
+
+if TYPE_CHECKING:
+    from d3rlpy.dataset import ReplayBuffer
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Provenance:
+    dataset: str
+    source: str  # of the dialogues that it was built from: "human" or "simulated"
+    credit: str
+    licence: str
+    checksums: dict[str, str]
+    notes: list[str]
+    report: dict[str, dict[str, Any]]  # by split: what was kept, repaired and dropped
+
+    @property
+    def simulated(self) -> bool:
+        return self.source == "simulated"
+
+
+@dataclass(frozen=True)
+class Buffer:
+    game: Game
+    splits: dict[str, Split] = field(repr=False)
+    provenance: Provenance = field(repr=False)
+    path: Path | None = None  # where it was read or written
+
+    def split(self, name: str) -> Split:
+        if name not in self.splits:
+            raise NegoError(
+                f"{self.path or 'The buffer'} has no {name} split, only: {', '.join(self.splits)}. "
+                "Build it from a folder that holds that split."
+            )
+        return self.splits[name]
+
+    def episodes(self, split: str = "train") -> "DataFrame":
+        """One row for each side of each dialogue."""
+        data = self.split(split)
+        rows, seat = np.arange(len(data.episodes["seat"])), data.episodes["seat"]
+        shared = ("source", "opponent", "origin", "outcome", "agreed", "pareto_optimal", "length")
+        return _frame(
+            episode=rows,
+            **data.episodes,
+            **{name: data.by_episode(name) for name in shared},
+            steps=np.diff(data.bounds),
+            payoff=data.by_episode("payoffs")[rows, seat],
+            partner_payoff=data.by_episode("payoffs")[rows, 1 - seat],
+        )
+
+    def transitions(self, split: str = "train") -> "DataFrame":
+        """One row for each decision, with a column for each feature of its observation."""
+        data = self.split(split)
+        table = data.transitions
+        episode = np.repeat(np.arange(len(data.bounds) - 1), np.diff(data.bounds))
+        return _frame(
+            episode=episode,
+            step=np.arange(len(episode)) - data.bounds[episode],
+            action=table["actions"],
+            move=np.array(self.game.action_names, object)[table["actions"]],
+            reward=table["rewards"],
+            terminal=table["terminals"],
+            **dict(zip(self.game.feature_names, table["observations"].T, strict=True)),
+        )
+
+    def messages(self, split: str = "train") -> "DataFrame":
+        """The transcripts, with what the parser read in each message."""
+        return _frame(**self.split(split).messages)
+
+    def to_d3rlpy(self, split: str = "train") -> "ReplayBuffer":
+        import d3rlpy  # takes seconds, and prints a notice
+
+        table = self.split(split).transitions
+        return d3rlpy.dataset.MDPDataset(
+            *(table[name] for name in ("observations", "actions", "rewards", "terminals")),
+            action_space=d3rlpy.ActionSpace.DISCRETE,
+            action_size=len(self.game.action_names),
+        )
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "path": str(self.path),
+            **asdict(self.provenance),
+            "simulated": self.provenance.simulated,
+            "game": describe_game(self.game),
+            "features": len(self.game.feature_names),
+            "actions": len(self.game.action_names),
+            "splits": {name: self._summarise(split) for name, split in self.splits.items()},
+        }
+
+    def _summarise(self, split: Split) -> dict[str, Any]:
+        dialogues = split.dialogues
+        episode_sources = split.by_episode("source")
+        sources = {}
+        for source in dict.fromkeys(dialogues["source"]):
+            rows, episodes = dialogues["source"] == source, episode_sources == source
+            deals = rows & dialogues["agreed"]
+            sources[source] = {
+                "dialogues": int(rows.sum()),
+                "episodes": int(episodes.sum()),
+                "transitions": int(np.diff(split.bounds)[episodes].sum()),
+                "agreement": float(deals.sum() / rows.sum()),
+                "points_per_deal": float(dialogues["payoffs"][deals].mean()) * self.game.points
+                if deals.any()
+                else None,
+                "length": float(dialogues["length"][rows].mean()),
+            }
+        totals = {
+            key: sum(s[key] or 0 for s in sources.values())
+            for key in ("dialogues", "episodes", "transitions")
+        }
+        return {**totals, "sources": sources}
+
+
+def _frame(**columns: Any) -> "DataFrame":
+    import pandas  # training never needs it
+
+    return pandas.DataFrame(columns)

@@ -1,0 +1,106 @@
+"""The HDF5 file. buffers/README.md is its specification."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from ..errors import NegoError, check_format_version
+from ..files import replacing
+from ..games import describe_game, make_game
+from .contents import Buffer, Provenance
+from .split import Split, Table
+
+FORMAT = "nego-offline buffer"
+FORMAT_VERSION = 1
+_TRANSITIONS = "observations actions rewards terminals timeouts episode_terminals action_masks"
+_TABLES = {
+    "episodes": "dialogue seat",
+    "dialogues": "scenario moves length payoffs agreed pareto_optimal source origin opponent outcome",
+    "messages": "dialogue speaker text act intent offer",
+}
+_HELD_OUT = ("validation", "test")
+
+
+def save_buffer(buffer: Buffer, path: Path) -> Buffer:
+    with replacing(path) as draft, h5py.File(draft, "w") as file:
+        file.attrs["format"] = FORMAT
+        file.attrs["format_version"] = FORMAT_VERSION
+        file.attrs["game"] = json.dumps(describe_game(buffer.game))
+        file.attrs["provenance"] = json.dumps(asdict(buffer.provenance))
+        names = {"feature_names": buffer.game.feature_names, "action_names": buffer.game.action_names}
+        _write(file, {key: np.array(value, object) for key, value in names.items()})
+        for name, split in buffer.splits.items():
+            # Only the training split is at the root, where other tools look.
+            group = file if name == "train" else file.create_group(name)
+            _write(group, split.transitions)
+            for table in _TABLES:
+                _write(group.create_group(table), getattr(split, table))
+    return replace(buffer, path=path)
+
+
+def load_buffer(path: str | Path) -> Buffer:
+    path = Path(path)
+    if not path.is_file():
+        raise NegoError(f"There is no buffer file at {path}. Make one with `nego build-buffer`.")
+    if not h5py.is_hdf5(path):
+        raise NegoError(f"{path} is not a buffer: it is not an HDF5 file. Make one with `nego build-buffer`.")
+    try:
+        with h5py.File(path, "r") as file:
+            if file.attrs.get("format") != FORMAT:
+                raise NegoError(
+                    f"{path} is an HDF5 file, but not a buffer. Make one with `nego build-buffer`."
+                )
+            check_format_version(int(file.attrs["format_version"]), FORMAT_VERSION, path)
+            groups = {"train": file} | {name: file[name] for name in _HELD_OUT if name in file}
+            buffer = Buffer(
+                make_game(**json.loads(file.attrs["game"])),
+                {name: _read_split(group) for name, group in groups.items()},
+                Provenance(**json.loads(file.attrs["provenance"])),
+                path,
+            )
+        for split in buffer.splits.values():
+            _check(buffer, split)
+    except NegoError:
+        raise
+    except (OSError, KeyError, IndexError, TypeError, ValueError) as error:
+        raise NegoError(f"{path} is damaged or cut off: {error}. Build it again.") from error
+    return buffer
+
+
+def _write(group: h5py.Group, table: Table) -> None:
+    for name, column in table.items():
+        if column.dtype == object:
+            group.create_dataset(name, data=column, dtype=h5py.string_dtype())
+        else:
+            group.create_dataset(name, data=column, compression="gzip", compression_opts=1)
+
+
+def _read(group: h5py.Group, columns: str) -> Table:
+    datasets = {name: group[name] for name in columns.split()}
+    return {name: (data.asstr() if data.dtype == object else data)[()] for name, data in datasets.items()}
+
+
+def _read_split(group: h5py.Group) -> Split:
+    return Split(
+        _read(group, _TRANSITIONS), *(_read(group[name], columns) for name, columns in _TABLES.items())
+    )
+
+
+def _check(buffer: Buffer, split: Split) -> None:
+    table = split.transitions
+    for name in ("transitions", *_TABLES):
+        if len({len(column) for column in getattr(split, name).values()}) != 1:
+            raise ValueError(f"the arrays of its {name} differ in length")
+    if len(split.bounds) - 1 != len(split.by_episode("source")):
+        raise ValueError("its terminals do not match its episodes")
+    if table["observations"].shape[1:] != (len(buffer.game.feature_names),):
+        raise ValueError("its observations do not fit its game")
+    for name in ("observations", "rewards"):
+        if not np.isfinite(table[name]).all():
+            raise ValueError(f"its {name} hold NaN or infinity")
+    actions = table["actions"]
+    if (actions < 0).any() or not table["action_masks"][np.arange(len(actions)), actions].all():
+        raise ValueError("an action lies outside its mask")

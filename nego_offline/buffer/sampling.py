@@ -1,0 +1,55 @@
+"""Draws training batches of whole episodes, so that each next state is simply the next row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..games.base import Array, Game
+from ..games.view import View
+from .split import SELF_PLAY, Split, Table
+
+
+@dataclass(frozen=True)
+class Batch:
+    view: View
+    slots: Array  # where in the view the move that was made lies
+    rewards: Array
+    terminals: Array
+    no_deal: Array  # True at the end of an episode without a deal
+    pareto_optimal: Array  # True at the end of an episode with such a deal
+
+
+class Sampler:
+    """Draws from a split's episodes: all of them, or only those that came from logs."""
+
+    def __init__(self, split: Split, *, logged_only: bool = False) -> None:
+        self._split = split
+        self._lengths = np.diff(split.bounds)
+        logged = split.by_episode("source") != SELF_PLAY
+        self._episodes = np.flatnonzero(logged | (not logged_only))
+        self._no_deal = ~split.by_episode("agreed")
+        self._pareto_optimal = split.by_episode("pareto_optimal")
+        self.size = int(self._lengths[self._episodes].sum())
+
+    def draw(self, transitions: int, rng: np.random.Generator) -> Table:
+        """Episodes up to the first that brings the count to `transitions`."""
+        episodes = rng.choice(self._episodes, transitions)
+        episodes = episodes[: np.searchsorted(self._lengths[episodes].cumsum(), transitions) + 1]
+        lengths = self._lengths[episodes]
+        rows = np.repeat(self._split.bounds[episodes + 1] - lengths.cumsum(), lengths) + np.arange(
+            lengths.sum()
+        )
+        table = {name: column[rows] for name, column in self._split.transitions.items()}
+        table["no_deal"] = table["terminals"] & np.repeat(self._no_deal[episodes], lengths)
+        table["pareto_optimal"] = table["terminals"] & np.repeat(self._pareto_optimal[episodes], lengths)
+        return table
+
+
+def draw_batch(game: Game, mix: Sequence[tuple[Sampler, int]], rng: np.random.Generator) -> Batch:
+    """A batch with about so many transitions from each sampler."""
+    parts = [sampler.draw(transitions, rng) for sampler, transitions in mix if transitions]
+    table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    view = View.of(game, table["observations"], table["action_masks"])
+    slots = (view.actions == table["actions"][:, None]).argmax(axis=1)
+    return Batch(view, slots, table["rewards"], table["terminals"], table["no_deal"], table["pareto_optimal"])

@@ -1,0 +1,141 @@
+"""One split of a buffer: four tables, made by replaying moves through the game."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..games.base import Array, Game
+
+Table = dict[str, Array]
+
+SELF_PLAY = "self-play"
+MESSAGE_COLUMNS = {
+    "dialogue": int,
+    "speaker": int,
+    "text": object,
+    "act": object,
+    "intent": object,
+    "offer": int,
+}
+_CHUNK = 4096  # games replayed at once, which bounds the memory that observing takes
+
+
+@dataclass(frozen=True)
+class Split:
+    """buffers/README.md lists the columns."""
+
+    transitions: Table
+    episodes: Table
+    dialogues: Table
+    messages: Table
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Episode e is transitions bounds[e] to bounds[e + 1]."""
+        return np.r_[0, np.flatnonzero(self.transitions["episode_terminals"]) + 1]
+
+    def by_episode(self, dialogue_column: str) -> Array:
+        return self.dialogues[dialogue_column][self.episodes["dialogue"]]
+
+
+def record(
+    game: Game,
+    scenarios: Array,
+    moves: Array,
+    *,
+    source: str,
+    seats: Array | None = None,
+    agreed: Array | None = None,
+    labels: Table | None = None,
+    messages: Table | None = None,
+) -> Split:
+    """Replay `moves` into transitions. People's dialogues and self-play both come through here.
+
+    `seats` keeps one side of each game. `agreed` is the recorded outcome: where it says no deal, nobody
+    earns anything, whatever the moves say. `labels` sets the text columns origin, opponent and outcome.
+    """
+    games = len(scenarios)
+    chunks = [np.arange(start, min(start + _CHUNK, games)) for start in range(0, games, _CHUNK)]
+    played = _stack([_replay(game, scenarios[rows], moves[rows], rows) for rows in chunks])
+    end = game.finish(scenarios, moves)
+    paid = np.ones(games, bool) if agreed is None else agreed
+    payoffs = game.payoffs(end) * paid[:, None]
+    deals = game.agreed(end) & paid
+
+    order = np.lexsort((played["seat"], played["dialogue"]))  # stable, so turns stay in order
+    if seats is not None:
+        order = order[played["seat"][order] == seats[played["dialogue"][order]]]
+    dialogue, seat, earned = (played[name][order] for name in ("dialogue", "seat", "earned"))
+    last = np.diff(2 * dialogue + seat, append=-1) != 0
+    first = np.roll(last, 1)
+    rewards = np.where(last, payoffs[dialogue, seat], np.roll(earned, -1)) - np.where(first, 0, earned)
+    return Split(
+        transitions={
+            **{name: played[name][order] for name in ("observations", "actions", "action_masks")},
+            "rewards": rewards.astype(np.float32),
+            "terminals": last,
+            "timeouts": np.zeros_like(last),  # d3rlpy would drop a timed-out episode's last reward
+            "episode_terminals": last,
+        },
+        episodes={"dialogue": dialogue[last], "seat": seat[last]},
+        dialogues={
+            "scenario": scenarios,
+            "moves": moves,
+            "length": end.turn,
+            "payoffs": payoffs.astype(np.float32),
+            "agreed": deals,
+            "pareto_optimal": np.concatenate([game.pareto_optimal(end.take(rows)) for rows in chunks])
+            & deals,
+            "source": np.full(games, source, object),
+            "origin": np.full(games, "", object),
+            "opponent": np.full(games, "", object),
+            "outcome": np.array(["no agreement", "deal"], object)[deals.astype(int)],
+            **(labels or {}),
+        },
+        messages=messages or {name: np.empty(0, kind) for name, kind in MESSAGE_COLUMNS.items()},
+    )
+
+
+def _replay(game: Game, scenarios: Array, moves: Array, ids: Array) -> Table:
+    turns = []
+    state = game.init(scenarios)
+    while len(ids):
+        rows = np.arange(len(ids))
+        actions, masks = moves[rows, state.turn], game.legal(state)
+        if (actions < 0).any() or not masks[rows, actions].all():
+            raise RuntimeError("A recorded game is unfinished or holds an illegal move.")
+        turns.append(
+            {
+                "dialogue": ids,
+                "seat": state.seat,
+                "earned": game.payoffs(state)[rows, state.seat],
+                "observations": game.observe(state),
+                "actions": actions.astype(np.int32),
+                "action_masks": masks,
+            }
+        )
+        state = game.step(state, actions)
+        live = ~state.done
+        state, moves, ids = state.take(live), moves[live], ids[live]
+    return _stack(turns)
+
+
+def _stack(tables: Sequence[Table]) -> Table:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def join(splits: Sequence[Split]) -> Split:
+    """The splits end to end, with their dialogues numbered anew."""
+    offsets = np.cumsum([0, *(len(split.dialogues["moves"]) for split in splits[:-1])])
+
+    def renumbered(tables: list[Table]) -> Table:
+        return _stack([t | {"dialogue": t["dialogue"] + n} for t, n in zip(tables, offsets, strict=True)])
+
+    return Split(
+        transitions=_stack([split.transitions for split in splits]),
+        episodes=renumbered([split.episodes for split in splits]),
+        dialogues=_stack([split.dialogues for split in splits]),
+        messages=renumbered([split.messages for split in splits]),
+    )

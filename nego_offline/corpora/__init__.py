@@ -1,0 +1,1 @@
+"""Readers of dialogue corpora, their downloads, and the simulated corpus."""

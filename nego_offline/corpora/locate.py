@@ -1,0 +1,57 @@
+"""Finds a corpus's files in the user's folder, or downloads them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+
+from ..errors import NegoError
+
+
+class CorpusUnavailable(NegoError):
+    """The corpus is not there to read, as opposed to being there and broken."""
+
+
+@dataclass(frozen=True)
+class SplitFile:
+    names: tuple[str, ...]  # the published name, then others that people give it
+    url: str
+    sha256: str
+
+
+def named_folder(data_dir: Path | None) -> Path | None:
+    named = data_dir or os.environ.get("NEGO_DATA_DIR")
+    return Path(named).expanduser() if named else None
+
+
+def search(dataset: str, files: Mapping[str, SplitFile], root: Path) -> dict[str, Path]:
+    """The splits that `root`, or its subfolder for the dataset, holds under names in any letter case."""
+    for folder in (*root.glob("".join(f"[{c}{c.upper()}]" for c in dataset)), root):
+        held = {path.name.lower(): path for path in folder.glob("*") if path.is_file()}
+        found = {
+            split: held[name] for split, file in files.items() for name in file.names[::-1] if name in held
+        }
+        if "train" in found:
+            return found
+    raise CorpusUnavailable(
+        f"No {files['train'].names[0]} in {root} or {root / dataset}. Point --data-dir or NEGO_DATA_DIR "
+        "at the corpus's folder, or leave both unset to download it."
+    )
+
+
+def download(dataset: str, files: Mapping[str, SplitFile]) -> dict[str, Path]:
+    cache = Path(pooch.os_cache("nego-offline")) / dataset
+    pooch.get_logger().setLevel("WARNING")
+    found = {}
+    for split, file in files.items():
+        try:
+            found[split] = Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", file.names[0], cache))
+        except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum
+            cause = "its checksum is wrong" if type(error) is ValueError else type(error).__name__
+            raise CorpusUnavailable(
+                f"Could not download {file.url} ({cause}). Put the corpus's files in a folder, "
+                "and name it with --data-dir or NEGO_DATA_DIR."
+            ) from error
+    return found

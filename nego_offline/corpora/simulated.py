@@ -1,0 +1,60 @@
+"""A made-up corpus, for trying the pipeline without data. It says nothing about people."""
+
+import numpy as np
+
+from ..games.base import Array
+from ..games.division import DivisionGame
+from ..language.context import Context
+from ..language.generator import word_move
+from .corpus import Corpus, Dialogue
+
+GAME = DivisionGame()
+
+
+def simulate_corpus(dialogues: int = 2000, seed: int = 0) -> Corpus:
+    rng = np.random.default_rng(seed)
+    scenarios = GAME.draw_scenarios(dialogues, rng)
+    # Held out by scenario, whichever side moves first.
+    _, table = np.unique(
+        np.hstack([scenarios[:, 0], scenarios[:, 1:].sum(axis=1)]), axis=0, return_inverse=True
+    )
+    corpus = Corpus("simulated", "simulated", "made up by nego-offline", "MIT", GAME)
+    for split, rows in (("train", table % 10 != 0), ("validation", table % 10 == 0)):
+        corpus.splits[split] = [
+            _haggle(scenarios[row], f"simulated:{row}", rng) for row in np.flatnonzero(rows)
+        ]
+    return corpus
+
+
+def _haggle(scenario: Array, origin: str, rng: np.random.Generator) -> Dialogue:
+    """Two sides lower their demands at their own pace, until one is satisfied or runs out of patience."""
+    counts = scenario[0]
+    splits = GAME.splits[GAME.possible_offers(scenario[None])[0]]
+    values = scenario[1:] / (scenario[1:] @ counts)[:, None]
+    demands, paces = rng.uniform(0.7, 1, 2), rng.uniform(0.02, 0.15, 2)
+    patience = rng.integers(4, 14)
+    context = Context(dict(zip(GAME.items, counts.astype(int).tolist(), strict=True)))
+    messages: list[str] = []
+    deal = None
+    while not context.last or context.last.act not in ("accept", "quit"):
+        seat = len(messages) % 2
+        offered, offer = context.acceptable(seat), None
+        if offered and values[seat] @ list(offered.values()) >= demands[seat] - 0.1:
+            act, deal = "accept", tuple((context.rest(offered) if seat else offered).values())
+        elif len(messages) >= patience:
+            act = "quit"
+        elif rng.random() < 0.1:
+            act = "reject" if offered else "talk"
+        else:
+            miss = np.abs(splits @ values[seat] - demands[seat]) + 0.03 * (
+                splits.sum(axis=1) + rng.gumbel(size=len(splits))
+            )
+            act, offer = (
+                "propose",
+                dict(zip(GAME.items, splits[miss.argmin()].astype(int).tolist(), strict=True)),
+            )
+        turn = word_move(seat, act, offer, context, {}, rng)
+        context = context.after(turn)
+        messages.append(turn.text)
+        demands[seat] -= paces[seat]
+    return Dialogue(origin, scenario, tuple(messages), deal, "deal" if deal else "no agreement")

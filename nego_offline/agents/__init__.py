@@ -1,0 +1,1 @@
+"""Whatever picks a move: networks, scripted strategies, saved models and the live conversation."""

@@ -1,0 +1,123 @@
+"""A trained model, and the folder that stores it. Loading one runs no pickle."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import safetensors.torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+
+from ..errors import NegoError, check_format_version
+from ..files import replacing, write_text
+from ..games import describe_game, make_game
+from ..games.base import Array, Game
+from ..games.brief import DivisionBrief
+from ..games.division import DivisionGame
+from ..games.view import View
+from .network import Architecture, MoveNetwork, NetworkPlayer
+
+if TYPE_CHECKING:
+    from ..language.templates import Templates
+    from .conversation import Conversation
+
+FORMAT = "nego-offline model"
+FORMAT_VERSION = 1
+CONFIG, WEIGHTS, TEMPLATES = "config.json", "weights.safetensors", "templates.json"
+STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    """How a model was made, and how it plays."""
+
+    stage: str  # "clone", "offline" or "finetune"
+    finished: bool
+    style: str
+    temperature: float
+    buffer: str  # the path of the buffer that it was trained on
+    buffer_sha256: str
+    dataset: str
+    simulated: bool
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Model:
+    game: Game
+    card: ModelCard
+    architecture: Architecture = field(repr=False)
+    networks: dict[str, MoveNetwork] = field(repr=False)  # "clone", and after DSAC "actor" and "critic"
+    templates: "Templates" = field(repr=False)
+    path: Path
+
+    def act(self, view: View, rng: np.random.Generator) -> Array:
+        policy = self.networks.get("actor", self.networks["clone"])
+        return NetworkPlayer(policy, self.card.temperature).act(view, rng)
+
+    def negotiate(self, brief: DivisionBrief, seed: int | None = None) -> "Conversation":
+        """Start a talk on the side that `brief` describes."""
+        from .conversation import Conversation  # brings in spaCy, which the arena does without
+
+        if not (isinstance(brief, DivisionBrief) and isinstance(self.game, DivisionGame)):
+            raise NegoError(
+                f"This model plays the {self.game.name} game, and cannot use a {type(brief).__name__}."
+            )
+        return Conversation(self.game, self, self.templates, brief, seed)
+
+    def save(self) -> None:
+        config = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "game": describe_game(self.game),
+            "architecture": asdict(self.architecture),
+            **asdict(self.card),
+        }
+        save_tensors(self.path / WEIGHTS, nn.ModuleDict(self.networks).state_dict())
+        write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
+        write_text(
+            self.path / CONFIG, json.dumps(config, indent=2) + "\n"
+        )  # last: it makes the folder a model
+
+
+def save_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(safetensors.torch.save(tensors, metadata))
+
+
+def load_agent(path: str | Path) -> Model:
+    """The model in a folder, or the furthest trained model of a run."""
+    candidates = [Path(path), *(Path(path) / stage for stage in STAGE_FOLDERS)]
+    folder = next((folder for folder in candidates if (folder / CONFIG).is_file()), None)
+    if folder is None:
+        raise NegoError(
+            f"There is no model at {path}: no {CONFIG} there. Train one with `nego offline-train`."
+        )
+    try:
+        return _read_model(folder)
+    except NegoError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise NegoError(f"The model at {folder} is damaged or cut off ({cause}). Train it again.") from error
+
+
+def _read_model(folder: Path) -> Model:
+    config = json.loads((folder / CONFIG).read_text(encoding="utf-8-sig"))
+    if not isinstance(config, dict) or config.pop("format", None) != FORMAT:
+        raise NegoError(f"{folder / CONFIG} does not describe a nego-offline model.")
+    check_format_version(config.pop("format_version"), FORMAT_VERSION, folder)
+    game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
+    card = ModelCard(**config)
+    weights = safetensors.torch.load_file(folder / WEIGHTS)
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise ValueError("its weights hold NaN or infinity")
+    networks = {}
+    for name in ("clone",) if card.stage == "clone" else ("clone", "actor", "critic"):
+        members, _, outputs = weights[f"{name}.state_output.weight"].shape
+        networks[name] = MoveNetwork(game, architecture, members, outputs)
+    nn.ModuleDict(networks).load_state_dict(weights)
+    templates = json.loads((folder / TEMPLATES).read_text(encoding="utf-8-sig"))
+    return Model(game, card, architecture, networks, templates, folder)

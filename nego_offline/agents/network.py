@@ -1,0 +1,135 @@
+"""The one network behind clones, actors and critics. It scores moves by their features, not by their ids."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..games.base import Array, Game
+from ..games.view import View
+
+ILLEGAL = -1e9  # a finite logit, so that probability times log-probability stays 0
+
+
+@dataclass(frozen=True)
+class Architecture:
+    width: int = 96
+    blocks: int = 2
+    heads: int = 4
+    move_width: int = 32
+
+
+class Inputs(NamedTuple):
+    observations: Tensor  # [games, features]
+    moves: Tensor  # [games, slots, move features]
+    allowed: Tensor  # [games, slots]
+
+    @classmethod
+    def of(cls, view: View, device: torch.device) -> Self:
+        observations, moves, allowed = (
+            torch.from_numpy(array).to(device) for array in (view.observations, view.moves, view.allowed)
+        )
+        return cls(observations, moves.permute(1, 2, 0).contiguous(), allowed)
+
+
+class EnsembleLinear(nn.Module):
+    """Independent linear layers as one batched product: [members, rows, in] to [members, rows, out]."""
+
+    def __init__(self, members: int, inputs: int, outputs: int, generator: torch.Generator) -> None:
+        super().__init__()
+        bound = 1 / math.sqrt(inputs)
+        self.weight = nn.Parameter(
+            torch.empty(members, inputs, outputs).uniform_(-bound, bound, generator=generator)
+        )
+        self.bias = nn.Parameter(torch.zeros(members, 1, outputs))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return torch.baddbmm(self.bias, rows.expand(len(self.weight), -1, -1), self.weight)
+
+
+class MoveNetwork(nn.Module):
+    """`members` independent networks, each giving `outputs` numbers for a move."""
+
+    def __init__(
+        self, game: Game, shape: Architecture, members: int = 1, outputs: int = 1, seed: int = 0
+    ) -> None:
+        super().__init__()
+        generator = torch.Generator().manual_seed(seed)
+        move_features = len(game.move_feature_names)
+
+        def linear(inputs: int, outputs: int) -> EnsembleLinear:
+            return EnsembleLinear(members, inputs, outputs, generator)
+
+        self.embed = linear(len(game.feature_names), shape.width)
+        self.query = linear(shape.width, shape.heads * move_features)
+        self.attended = linear(shape.heads * move_features, shape.width)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(linear(shape.width, shape.width), nn.ReLU(), linear(shape.width, shape.width))
+            for _ in range(shape.blocks)
+        )
+        self.conditioning = linear(shape.width, 2 * shape.move_width)
+        self.move = linear(move_features, shape.move_width)
+        self.move_output = linear(shape.move_width, outputs)
+        self.state_output = linear(shape.width, outputs)
+
+    @property
+    def device(self) -> torch.device:
+        return self.embed.weight.device
+
+    def encode(self, inputs: Inputs) -> Tensor:
+        """[members, games, width]: the observation, after it has attended over the legal moves."""
+        state = self.embed(inputs.observations).relu()
+        members, games, _ = state.shape
+        # Keys and values are linear in a move's features, so their projections fold into the layers around.
+        queries = self.query(state).transpose(0, 1).reshape(games, -1, inputs.moves.shape[2])
+        attention = (queries @ inputs.moves.mT).masked_fill(~inputs.allowed[:, None], ILLEGAL).softmax(dim=2)
+        state = state + self.attended((attention @ inputs.moves).view(games, members, -1).transpose(0, 1))
+        for block in self.blocks:
+            state = state + block(_normalise(state))
+        return _normalise(state)
+
+    def outputs(self, state: Tensor, moves: Tensor) -> Tensor:
+        """[members, games, outputs] for one move in each game."""
+        hidden, gate = self._hidden(state, moves[:, None])
+        return self.move_output(hidden[:, :, 0] * gate) + self.state_output(state)
+
+    def scores(self, state: Tensor, moves: Tensor, weights: Tensor) -> Tensor:
+        """[members, games, slots]: `outputs @ weights` for every move, without computing the outputs."""
+        hidden, gate = self._hidden(state, moves)
+        readout = gate * (self.move_output.weight @ weights)[:, None]
+        shared = (self.state_output(state) + self.move_output.bias) @ weights
+        return (readout[:, :, None] @ hidden.mT)[:, :, 0] + shared[:, :, None]
+
+    def log_policy(self, inputs: Inputs) -> Tensor:
+        """[games, slots], for a network of one member and one output."""
+        logits = self.scores(self.encode(inputs), inputs.moves, torch.ones(1, device=self.device))[0]
+        return logits.masked_fill(~inputs.allowed, ILLEGAL).log_softmax(dim=1)
+
+    def _hidden(self, state: Tensor, moves: Tensor) -> tuple[Tensor, Tensor]:
+        """The state shifts each move's hidden units, and gates what they add."""
+        shift, gate = self.conditioning(state).chunk(2, dim=2)
+        hidden = moves.flatten(0, 1).expand(len(state), -1, -1).bmm(self.move.weight)
+        hidden, shift = hidden.unflatten(1, moves.shape[:2]), (shift + self.move.bias)[:, :, None]
+        # This is an update's largest tensor. Working in place saves a copy, but costs autograd two.
+        return (hidden + shift if hidden.requires_grad else hidden.add_(shift)).relu_(), 1 + gate
+
+
+def _normalise(state: Tensor) -> Tensor:
+    return functional.layer_norm(state, state.shape[-1:])
+
+
+@dataclass(frozen=True)
+class NetworkPlayer:
+    """Draws from a network's policy. Temperature 0 plays its likeliest move."""
+
+    network: MoveNetwork
+    temperature: float = 1.0
+
+    def act(self, view: View, rng: np.random.Generator) -> Array:
+        with torch.no_grad():
+            log_policy = self.network.log_policy(Inputs.of(view, self.network.device)).cpu().numpy()
+        return view.best(log_policy + self.temperature * rng.gumbel(size=log_policy.shape))

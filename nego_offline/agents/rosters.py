@@ -1,0 +1,54 @@
+"""The named scripts: baselines to compare with, the panel to play against, and the league's supply."""
+
+import numpy as np
+
+from .base import Player
+from .scripted import TASTES, Impatient, RandomPlayer, Script
+
+BASELINES: dict[str, Player] = {
+    "hardliner": Script(haste=0),
+    "boulware": Script(haste=0.2),
+    "linear": Script(haste=1),
+    "conceder": Script(haste=3),
+    "tit-for-tat": Script(haste=0, reciprocity=1),
+    "random": RandomPlayer(),
+}
+
+# For evaluation alone: nothing trains against these, and no setting is chosen on them.
+PANEL_SCRIPTS: dict[str, Player] = {
+    "slow": Script(haste=0.4, floor=0.45, taste="careless"),
+    "steady": Script(haste=1.1, floor=0.35, start=0.9, horizon=0.7, give=0.5),
+    "eager": Script(haste=2.2, floor=0.4, taste="responsive"),
+    "mirror": Script(haste=0.3, floor=0.5, reciprocity=0.7),
+    "impatient": Impatient(Script(haste=1.4, floor=0.4), patience=3),
+    "proud": Impatient(
+        Script(haste=0.7, floor=0.5, start=0.95, taste="generous"), patience=3, watches="partner_repeats"
+    ),
+}
+
+
+def draw_script(rng: np.random.Generator) -> Player:
+    """A script with random settings, for the league."""
+
+    def sometimes(chance: float, low: float, high: float, otherwise: float = 0.0) -> float:
+        return rng.uniform(low, high) if rng.random() < chance else otherwise
+
+    script = Script(
+        haste=float(np.exp(rng.uniform(np.log(0.15), np.log(4)))),
+        floor=rng.uniform(0.15, 0.7),
+        start=sometimes(0.4, 0.75, 1, otherwise=1),
+        horizon=sometimes(0.4, 0.35, 1, otherwise=1),
+        reciprocity=sometimes(0.3, 0.3, 1.2),
+        taste=rng.choice(list(TASTES)),
+        noise=sometimes(0.25, 0, 0.1),
+        give=sometimes(0.3, 0, 1),
+        ultimatum=sometimes(0.1, 0.3, 1, otherwise=np.inf),
+    )
+    return draw_temper(script, rng)
+
+
+def draw_temper(player: Player, rng: np.random.Generator) -> Player:
+    """The player as it is, or with a random patience."""
+    if rng.random() < 0.6:
+        return player
+    return Impatient(player, int(rng.integers(2, 6)), rng.choice(["partner_stalls", "partner_repeats"]))

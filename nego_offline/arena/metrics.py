@@ -1,0 +1,101 @@
+"""What a player's games add up to, with intervals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..agents.base import Player
+from ..games.base import Array, Game
+from .play import challenge
+
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Results:
+    """One row for each game, from one player's side."""
+
+    scenario: Array  # games with one number here are not independent, and are resampled together
+    payoff: Array
+    partner_payoff: Array
+    agreed: Array
+    pareto_optimal: Array
+    length: Array
+
+    @classmethod
+    def of(cls, game: Game, scenarios: Array, moves: Array, seats: Array, scenario_ids: Array) -> Self:
+        end = game.finish(scenarios, moves)
+        payoffs, rows = game.payoffs(end), np.arange(len(seats))
+        own, partner = payoffs[rows, seats], payoffs[rows, 1 - seats]
+        return cls(scenario_ids, own, partner, game.agreed(end), game.pareto_optimal(end), end.turn)
+
+    @classmethod
+    def pooled(cls, parts: Sequence[Self]) -> Self:
+        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
+
+    def totals(self) -> Array:
+        """[scenarios, 6]: the sums that every metric is made of."""
+        welfare = self.payoff + self.partner_payoff
+        columns = (
+            np.ones(len(welfare)),
+            self.agreed,
+            self.payoff,
+            welfare * self.agreed,
+            self.pareto_optimal,
+            self.length,
+        )
+        return np.column_stack([np.bincount(self.scenario, column) for column in columns])
+
+
+def scenario_ids(game: Game, scenarios: Array) -> Array:
+    """One number for each distinct scenario, whichever side moves first."""
+    ids: dict[bytes, int] = {}
+    keys = (min(a.tobytes(), b.tobytes()) for a, b in zip(scenarios, game.swap_seats(scenarios), strict=True))
+    return np.array([ids.setdefault(key, len(ids)) for key in keys])
+
+
+def face(game: Game, player: Player, opponent: Player, scenarios: Array, rng: np.random.Generator) -> Results:
+    """Play every scenario four ways: with each side's brief, moving first and second."""
+    tables = np.concatenate([scenarios, game.swap_seats(scenarios)] * 2)
+    seats = np.repeat([0, 1], len(tables) // 2)
+    moves = challenge(game, player, [opponent], tables, np.zeros_like(seats), seats, rng)
+    return Results.of(game, tables, moves, seats, np.tile(scenario_ids(game, scenarios), 4))
+
+
+def metrics(totals: Array, points: float) -> dict[str, Array]:
+    """Every metric, from sums along the last axis. Those taken over deals are NaN without a deal."""
+    games, deals, payoff, welfare, pareto_optimal, turns = np.moveaxis(totals, -1, 0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        agreement, utility, length = deals / games, payoff / deals, turns / games
+        return {
+            "agreement": agreement,
+            "points_per_deal": utility * points,
+            "points_per_game": payoff / games * points,
+            "pareto_optimal": pareto_optimal / deals,
+            "welfare": welfare / deals * points,
+            "length": length,
+            "score": (1 - np.minimum(agreement, 0.99)) ** -utility - 0.005 * length + 0.1 * welfare / deals,
+        }
+
+
+def resample(results: Results, points: float) -> dict[str, Array]:
+    """Each metric over bootstrap draws of scenarios. The draws are fixed, so differences are paired."""
+    totals = results.totals()
+    rng = np.random.default_rng(0)
+    draws = [totals[rng.integers(len(totals), size=len(totals))].sum(axis=0) for _ in range(RESAMPLES)]
+    return metrics(np.array(draws), points)
+
+
+def interval(mean: float, draws: Array) -> dict[str, float | None]:
+    if np.isnan(mean):
+        return dict.fromkeys(("mean", "low", "high"))
+    low, high = np.nanpercentile(draws, [2.5, 97.5])
+    return {"mean": float(mean), "low": float(low), "high": float(high)}
+
+
+def summarise(results: Results, points: float) -> dict[str, Mapping[str, float | None]]:
+    """Each metric with its 95% interval."""
+    means, draws = metrics(results.totals().sum(axis=0), points), resample(results, points)
+    return {name: interval(float(mean), draws[name]) for name, mean in means.items()}

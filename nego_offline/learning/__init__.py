@@ -1,0 +1,1 @@
+"""Cloning, distributional SAC, the league and the training stages."""

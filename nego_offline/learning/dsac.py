@@ -1,0 +1,109 @@
+"""Distributional soft actor-critic over masked moves, held near a clone."""
+
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..agents.network import Inputs, MoveNetwork
+from ..buffer.sampling import Batch, Sampler
+from ..games.base import Game
+from .learner import Learner, Tensors
+from .settings import Settings
+from .styles import style_weights
+
+CRITICS = 2
+
+
+def quantile_huber_gradient(predicted: Tensor, samples: Tensor) -> Tensor:
+    """The gradient in `predicted` [..., quantiles] of the quantile Huber loss (kappa 1) on `samples`.
+
+    Written out, it takes three passes over the pairs of quantile and sample; autograd takes a dozen.
+    """
+    count = predicted.shape[-1]
+    levels = (torch.arange(count, device=predicted.device) + 0.5) / count
+    errors = (samples[..., None, :] - predicted[..., None]).clamp_(-1, 1)
+    both = errors.mean(dim=-1)
+    above = errors.clamp_(min=0).mean(dim=-1)
+    return -(levels * above + (1 - levels) * (both - above))
+
+
+class DSAC(Learner):
+    def __init__(
+        self,
+        game: Game,
+        settings: Settings,
+        kl: float,
+        clone: MoveNetwork,
+        actor: MoveNetwork | None = None,
+        critic: MoveNetwork | None = None,
+    ) -> None:
+        """Starts from copies of `actor` and `critic`, or else from the clone and a fresh critic."""
+        critic = critic or MoveNetwork(
+            game, settings.architecture, CRITICS, settings.quantiles, settings.seed_for("critic")
+        )
+        self.kl = kl
+        self.actor, self.critic = (deepcopy(net).requires_grad_() for net in (actor or clone, critic))
+        self.clone, self.target = (deepcopy(net).requires_grad_(False) for net in (clone, critic))
+        super().__init__(
+            game, settings, {name: getattr(self, name) for name in ("actor", "critic", "clone", "target")}
+        )
+        self._style = torch.as_tensor(style_weights(settings.alpha, settings.quantiles), device=self.device)
+
+    def run_epoch(self, sampler: Sampler, epoch: int) -> dict[str, float]:
+        return self.train_offline(
+            sampler, epoch / self.settings.offline_epochs, self.settings.rng("offline", epoch)
+        )
+
+    def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
+        inputs = Inputs.of(batch.view, self.device)
+        rows = torch.arange(len(batch.slots), device=self.device)
+        log_policy = self.actor.log_policy(inputs)
+        state = self.critic.encode(inputs)
+        predicted = self.critic.outputs(state, inputs.moves[rows, batch.slots])
+
+        with torch.no_grad():
+            returns = self._returns(batch, inputs, log_policy, rng)
+            gradient = quantile_huber_gradient(predicted, returns)
+            values = self.critic.scores(state, inputs.moves, self._style).amin(dim=0)
+            log_clone = self.clone.log_policy(inputs)
+
+        # Exact sums over the legal moves, with no sampling.
+        policy = log_policy.exp()
+        value, entropy, kl = (
+            (policy * term).sum(dim=1).mean() for term in (values, -log_policy, log_policy - log_clone)
+        )
+        actor_loss = self.kl * kl - self.settings.entropy * entropy - value
+        critic_loss = (predicted * gradient).mean()  # has the quantile loss's gradient, though not its value
+        critic_error = (predicted.mean(dim=2) - returns.mean(dim=1)).abs().mean()
+        return actor_loss + critic_loss, {
+            "critic_error": critic_error,
+            "value": value,
+            "entropy": entropy,
+            "kl": kl,
+        }
+
+    def _returns(self, batch: Batch, inputs: Inputs, log_policy: Tensor, rng: np.random.Generator) -> Tensor:
+        """[transitions, quantiles] samples of each return, in points.
+
+        Entropy and KL stay out of them, so that the quantiles are those of what the agent earns.
+        """
+        settings = self.settings
+        rows = torch.arange(len(log_policy), device=self.device)
+        # One drawn move, because averaging quantiles over moves would erase their spread.
+        drawn = (log_policy.cpu().numpy() + rng.gumbel(size=log_policy.shape)).argmax(axis=1)
+        twins = self.target.outputs(self.target.encode(inputs), inputs.moves[rows, drawn])
+        lower = twins[twins.mean(dim=2).argmin(dim=0), rows]
+
+        rewards = batch.rewards * self.game.points - settings.no_deal_penalty * batch.no_deal
+        rewards += settings.pareto_bonus * batch.pareto_optimal
+        reward, discount = torch.as_tensor(
+            np.stack([rewards, settings.discount * ~batch.terminals], dtype=np.float32), device=self.device
+        )
+        return reward[:, None] + discount[:, None] * lower.roll(-1, dims=0)
+
+    @torch.no_grad()
+    def after_update(self) -> None:
+        for target, weight in zip(self.target.parameters(), self.critic.parameters(), strict=True):
+            target.lerp_(weight, self.settings.target_rate)

@@ -1,0 +1,55 @@
+"""Where models go by default, and which folders training may write to."""
+
+import json
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from ..agents.model import CONFIG, STAGE_FOLDERS
+from ..errors import NegoError
+
+RUNS = Path("runs")
+
+
+def holds_model(folder: Path) -> bool:
+    return any((place / CONFIG).exists() for place in (folder, *(folder / stage for stage in STAGE_FOLDERS)))
+
+
+def require_free(folder: Path, reuse: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise NegoError(f"{folder} is a file, and a model is a folder. Choose another --out.")
+    if holds_model(folder) and not reuse:
+        raise NegoError(
+            f"{folder} already holds a model. Choose another --out, or pass --resume or --overwrite."
+        )
+
+
+def default_folder(base: Path, reuse: bool) -> Path:
+    """The first of base, base-2, base-3 ... that holds no model; with `reuse`, the last that does."""
+    folder = previous = base
+    numbers = count(2)
+    while holds_model(folder):
+        previous, folder = folder, base.with_name(f"{base.name}-{next(numbers)}")
+    return previous if reuse else folder
+
+
+def run_folder(dataset: str, style: str, reuse: bool) -> Path:
+    return default_folder(RUNS / Path(f"{dataset}-{style}").name, reuse)
+
+
+def finetuned_folder(model: Path, reuse: bool) -> Path:
+    model = model if model.name not in ("", "..") else model.resolve()
+    return default_folder(
+        model.with_name("finetuned" if model.name == "offline" else f"{model.name}-finetuned"), reuse
+    )
+
+
+def newest_offline_model() -> Path:
+    for config in sorted(RUNS.rglob(CONFIG), key=lambda path: path.stat().st_mtime_ns, reverse=True):
+        with suppress(ValueError, KeyError, TypeError):  # other programs keep runs too
+            card = json.loads(config.read_bytes())
+            if card["stage"] != "finetune" and card["finished"]:
+                return config.parent
+    raise NegoError(
+        f"No finished offline model under {RUNS}/. Run `nego offline-train`, or name one with --model."
+    )

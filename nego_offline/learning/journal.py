@@ -1,0 +1,107 @@
+"""Runs a stage's epochs, and after each stores the model, a checkpoint and the metrics log."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from safetensors import SafetensorError, safe_open
+
+from ..agents.model import Model, save_tensors
+from ..errors import NegoError, check_format_version
+from ..files import write_text
+from ..progress import Track, untracked
+from .learner import Diverged, Tensors
+from .settings import Settings
+
+CHECKPOINT, METRICS = "checkpoint.safetensors", "metrics.jsonl"
+FORMAT_VERSION = 1
+_MAY_CHANGE = ("device", "algo", "clone_epochs", "offline_epochs", "finetune_epochs")
+
+
+@dataclass(frozen=True)
+class Job:
+    """How a training command treats its folder, and shows its progress."""
+
+    resume: bool = False
+    overwrite: bool = False
+    track: Track = untracked
+
+    @property
+    def reuse(self) -> bool:
+        return self.resume or self.overwrite
+
+
+class Resumable(Protocol):
+    def state(self) -> Tensors: ...
+
+    def restore(self, tensors: Tensors) -> None: ...
+
+
+class Journal:
+    def __init__(self, folder: Path, settings: Settings, inputs: dict[str, str], job: Job) -> None:
+        """`inputs` are checksums of what the run starts from. A resumed run must have the same."""
+        self._folder, self._track = folder, job.track
+        self._identity = {
+            name: value for name, value in asdict(settings).items() if name not in _MAY_CHANGE
+        } | inputs
+        self._checkpoint: Tensors = {}
+        self.log: list[dict[str, Any]] = []
+        if job.resume and (folder / CHECKPOINT).exists():
+            self._read_checkpoint(folder / CHECKPOINT)
+
+    @property
+    def stage(self) -> str | None:
+        """The stage of the latest epoch."""
+        return self.log[-1]["stage"] if self.log else None
+
+    def run(
+        self, trainee: Resumable, model: Model, epochs: int, run_epoch: Callable[[int], dict[str, float]]
+    ) -> None:
+        """`model` shares its networks with `trainee`, so saving it stores them as they stand."""
+        stage = model.card.stage
+        if self.stage == stage:
+            trainee.restore(self._checkpoint)
+        done = sum(row["stage"] == stage for row in self.log)
+        for epoch in self._track(range(done, epochs), stage):
+            started = time.perf_counter()
+            try:
+                figures = run_epoch(epoch)
+            except Diverged as error:
+                kept = (
+                    f"The last good checkpoint is in {self._folder}." if self.log else "Nothing was written."
+                )
+                raise Diverged(
+                    f"{error} Stopped in {stage} epoch {epoch + 1}. {kept} Try a lower --learning-rate."
+                ) from error
+            seconds = round(time.perf_counter() - started, 2)
+            self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
+            header = {"format_version": FORMAT_VERSION, "identity": self._identity, "log": self.log}
+            save_tensors(self._folder / CHECKPOINT, trainee.state(), {"journal": json.dumps(header)})
+            model.save()
+            write_text(self._folder / METRICS, "".join(json.dumps(row) + "\n" for row in self.log))
+
+    @staticmethod
+    def finish(model: Model) -> Model:
+        finished = replace(model, card=replace(model.card, finished=True))
+        finished.save()
+        return finished
+
+    def _read_checkpoint(self, path: Path) -> None:
+        try:
+            with safe_open(path, "pt") as file:
+                header = json.loads(file.metadata()["journal"])
+                self._checkpoint = {name: file.get_tensor(name) for name in list(file.keys())}
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise NegoError(f"{path} is damaged or cut off. Start afresh with --overwrite.") from error
+        check_format_version(header["format_version"], FORMAT_VERSION, path)
+        if changed := [
+            name for name, value in self._identity.items() if header["identity"].get(name) != value
+        ]:
+            raise NegoError(
+                f"The run in {self._folder} had another {' and '.join(changed)}. "
+                "Resume it as it was started, or start afresh with --overwrite."
+            )
+        self.log = header["log"]

@@ -1,0 +1,131 @@
+"""Prioritised fictitious self-play: whom the learner meets, and which of its snapshots stay."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..agents.base import Player
+from ..agents.network import MoveNetwork, NetworkPlayer
+from ..agents.rosters import draw_script, draw_temper
+from ..agents.scripted import Floored
+from ..arena.metrics import Results, metrics
+from ..arena.play import challenge
+from ..games.base import Array, Game
+from .learner import Tensors, within
+from .settings import Settings
+
+MEMORY = 0.7  # how much of a member's record survives each new meeting
+LEAST_THREAT = 0.05  # nobody is forgotten altogether
+TRIAL_GAMES = 512
+
+
+@dataclass
+class Member:
+    name: str
+    player: Player
+    threat: float = 0.5  # its chance of beating the learner, a draw counting half
+
+
+class League:
+    def __init__(
+        self, game: Game, settings: Settings, actor: MoveNetwork, clone: MoveNetwork, scenarios: Array
+    ) -> None:
+        self._game, self._settings, self._actor = game, settings, actor
+        rng = settings.rng("league")
+        self._self = Member("self", NetworkPlayer(actor))
+        self.regulars = [Member(f"script-{n}", draw_script(rng)) for n in range(settings.league_scripts)]
+        self.regulars += [
+            Member(f"clone-{n}", draw_temper(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng))
+            for n in range(settings.league_clones)
+        ]
+        self.pool: list[Member] = []
+        self._snapshots: dict[str, MoveNetwork] = {}
+        self._trial_scenarios = rng.choice(scenarios, TRIAL_GAMES)
+        self._latest_standing = (-np.inf, 0.0, 0.0, 0.0)
+
+    def draw(self, rng: np.random.Generator) -> list[Member]:
+        """An epoch's opponents. Within its group, each is drawn in proportion to its threat."""
+        settings = self._settings
+        shares = [
+            settings.self_share,
+            settings.snapshot_share,
+            max(1 - settings.self_share - settings.snapshot_share, 0),
+        ]
+        groups = ([self._self], self.pool or [self._self], self.regulars)
+        drawn = []
+        for group, count in zip(groups, rng.multinomial(settings.opponents_per_epoch, shares), strict=True):
+            threats = np.array([max(member.threat, LEAST_THREAT) for member in group])
+            drawn += [group[index] for index in rng.choice(len(group), count, p=threats / threats.sum())]
+        return drawn
+
+    def seat(self, member: Member, rng: np.random.Generator) -> Player:
+        """The member as it plays this epoch.
+
+        The learner's own kind accepts any final offer above nothing, and would teach it to bully.
+        So each gets a private floor, and perhaps a patience, as people have.
+        """
+        if member is not self._self and member.name not in self._snapshots:
+            return member.player
+        return draw_temper(Floored(member.player, rng.uniform(0.3, 0.7)), rng)
+
+    def report(self, member: Member, own: Array, theirs: Array) -> None:
+        """Note the payoffs of the learner's games against a member."""
+        won = float(np.sign((theirs - own).round(4)).mean() + 1) / 2
+        member.threat = MEMORY * member.threat + (1 - MEMORY) * won
+
+    def consider_snapshot(self, epoch: int) -> bool:
+        """Admit the learner as it stands, if it beats the latest snapshot's result in the same trial."""
+        standing = self._trial()
+        if standing <= self._latest_standing:
+            return False
+        self._latest_standing = standing
+        if len(self.pool) >= self._settings.pool_size:
+            weakest = min(self.pool, key=lambda member: member.threat)
+            self.pool.remove(weakest)
+            del self._snapshots[weakest.name]
+        self._admit(epoch)
+        return True
+
+    def _admit(self, epoch: int) -> MoveNetwork:
+        snapshot = self._snapshots[f"snapshot-{epoch}"] = deepcopy(self._actor).requires_grad_(False)
+        self.pool.append(Member(f"snapshot-{epoch}", NetworkPlayer(snapshot)))
+        return snapshot
+
+    def _trial(self) -> tuple[float, float, float, float]:
+        """Payoff against fixed opponents on fixed scenarios; the other parts of the score break ties."""
+        rng = self._settings.rng("trial")
+        opponents = [self.regulars[index].player for index in rng.choice(len(self.regulars), 16)]
+        games = np.arange(TRIAL_GAMES)
+        scenarios, seats = self._trial_scenarios, games % 2
+        moves = challenge(
+            self._game, self._self.player, opponents, scenarios, games // 2 % len(opponents), seats, rng
+        )
+        figures = metrics(
+            Results.of(self._game, scenarios, moves, seats, games).totals().sum(axis=0), self._game.points
+        )
+        payoff, agreement, welfare, length = (
+            float(np.nan_to_num(figures[name]))
+            for name in ("points_per_game", "agreement", "welfare", "length")
+        )
+        return payoff, agreement, welfare, -length
+
+    def state(self) -> Tensors:
+        tensors = {
+            "threats": torch.tensor(
+                [member.threat for member in self.regulars + self.pool], dtype=torch.float64
+            ),
+            "standing": torch.tensor(self._latest_standing, dtype=torch.float64),
+            "epochs": torch.tensor([int(name.rpartition("-")[2]) for name in self._snapshots]),
+        }
+        for name, snapshot in self._snapshots.items():
+            tensors |= snapshot.state_dict(prefix=f"{name}.")
+        return tensors
+
+    def restore(self, tensors: Tensors) -> None:
+        for epoch in tensors["epochs"].tolist():
+            self._admit(epoch).load_state_dict(within(tensors, f"snapshot-{epoch}."))
+        for member, threat in zip(self.regulars + self.pool, tensors["threats"].tolist(), strict=True):
+            member.threat = threat
+        self._latest_standing = tuple(tensors["standing"].tolist())

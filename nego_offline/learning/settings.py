@@ -1,0 +1,106 @@
+"""Every setting of training, with its default."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..agents.network import Architecture
+from ..errors import NegoError
+from .styles import style_name
+
+ALGORITHMS = ("dsac", "bc")
+_SHARES = ("alpha", "discount", "target_rate", "logged_share", "self_share", "snapshot_share")
+_MAY_BE_ZERO = ("seed", "no_deal_penalty", "pareto_bonus", "offline_kl", "finetune_kl", "play_temperature")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Weights, penalties and bonuses are in points, of which a game's best payoff is ten."""
+
+    algo: str = "dsac"
+    alpha: float = 0.5
+    seed: int = 0
+    device: str = "auto"
+    batch_size: int = 256
+    learning_rate: float = 1e-3
+    clone_epochs: int = 15
+    offline_epochs: int = 20
+    finetune_epochs: int = 130
+    epoch_size: int = 25_600  # an offline epoch draws as many transitions as the buffer has, this at most
+
+    width: int = Architecture.width
+    blocks: int = Architecture.blocks
+    heads: int = Architecture.heads
+    move_width: int = Architecture.move_width
+
+    quantiles: int = 51
+    discount: float = 1.0
+    target_rate: float = 0.04
+    entropy: float = 0.08
+    offline_kl: float = 0.3
+    finetune_kl: float = 0.01
+    no_deal_penalty: float = 0.0
+    pareto_bonus: float = 1.0  # without it, an agent has no reason to hand over what it has no use for
+    play_temperature: float = 0.0  # of the trained actor, once saved; a clone always plays at 1
+
+    games_per_epoch: int = 1024
+    updates_per_epoch: int = 50
+    replay_epochs: int = 30  # fine-tuning replays the games of this many latest epochs
+    logged_share: float = 0.05  # of each fine-tuning batch, drawn from the input buffer
+    self_share: float = 0.05
+    snapshot_share: float = 0.15  # clones and scripts get the rest
+    opponents_per_epoch: int = 32
+    league_scripts: int = 200
+    league_clones: int = 100  # the one clone, at various temperatures and tempers
+    snapshot_interval: int = 5
+    pool_size: int = 50
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            _check(field.name, getattr(self, field.name), type(field.default))
+        if self.algo not in ALGORITHMS:
+            raise NegoError(f"Unknown algorithm {self.algo!r}. Choose one of {', '.join(ALGORITHMS)}.")
+        if self.self_share + self.snapshot_share > 1:
+            raise NegoError("The settings self_share and snapshot_share must not add up to more than 1.")
+
+    @property
+    def style(self) -> str:
+        return "clone" if self.algo == "bc" else style_name(self.alpha)
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture(self.width, self.blocks, self.heads, self.move_width)
+
+    def rng(self, purpose: str, epoch: int = 0) -> np.random.Generator:
+        """A stream of its own for each purpose and epoch, so that a resumed run needs no random state."""
+        return np.random.default_rng([self.seed, epoch, *purpose.encode()])
+
+    def seed_for(self, purpose: str) -> int:
+        return int(self.rng(purpose).integers(2**62))
+
+    def torch_device(self) -> torch.device:
+        available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+        if self.device == "auto":
+            return torch.device("cuda" if available["cuda"] else "cpu")
+        if not available.get(self.device):
+            usable = ", ".join(name for name, here in available.items() if here)
+            raise NegoError(f"There is no device {self.device!r} here. Choose auto, or one of: {usable}.")
+        return torch.device(self.device)
+
+
+def _check(name: str, value: Any, kind: type) -> None:
+    if type(value) is not kind and (kind, type(value)) != (float, int):
+        raise NegoError(f"The setting {name} must be of type {kind.__name__}, not {value!r}.")
+    if kind is str:
+        return
+    if name in _SHARES:
+        valid, bounds = 0 <= value <= 1, "between 0 and 1"
+    elif name in _MAY_BE_ZERO:
+        valid, bounds = 0 <= value < math.inf, "0 or more"
+    else:
+        valid, bounds = 0 < value < math.inf, "above 0"
+    if not valid:
+        raise NegoError(f"The setting {name} must be {bounds}, not {value}.")

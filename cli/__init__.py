@@ -1,0 +1,1 @@
+"""The `nego` command: reads flags, calls the library, prints. Heavy imports wait until a command runs."""

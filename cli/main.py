@@ -1,0 +1,45 @@
+"""The command group, and how errors reach the user."""
+
+import os
+from typing import Any
+
+import click
+
+from nego_offline.errors import NegoError
+
+from . import buffers, evaluation, training
+from .output import Output
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        output = ctx.ensure_object(Output)
+        try:
+            return super().invoke(ctx)
+        except NegoError as error:
+            output.note(f"Error: {error}")
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has gone
+        except OSError as error:
+            output.note(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")
+        ctx.exit(1)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="nego-offline")
+def main() -> None:
+    """Turn negotiation logs into a negotiating agent."""
+    # The networks gain little from threads, and with one a seed's result ignores the core count.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+for command in (
+    buffers.build_buffer,
+    buffers.inspect,
+    buffers.export,
+    training.offline_train,
+    training.finetune,
+    evaluation.evaluate,
+    training.run,
+):
+    main.add_command(command)

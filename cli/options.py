@@ -1,0 +1,122 @@
+"""Flags that several commands share."""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nego_offline.errors import NegoError
+
+from .output import Output
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+PATH = click.Path(path_type=Path)
+
+
+def _choose_json(ctx: click.Context, _: click.Parameter, as_json: bool) -> None:
+    ctx.ensure_object(Output).as_json = as_json
+
+
+def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+    """A key that names a flag becomes that flag's default. Any other is a setting."""
+    if path is None:
+        return
+    try:
+        config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise NegoError(f"{path} is not a TOML file in UTF-8: {error}.") from error
+    config = {key.lower().replace("-", "_"): value for key, value in config.items()}
+    flags = {flag.lstrip("-").replace("-", "_"): param for param in ctx.command.params for flag in param.opts}
+    ctx.default_map = {
+        str(flags[key].name): [str(v) for v in value]
+        if flags[key].multiple and isinstance(value, list)
+        else str(value)
+        for key, value in config.items()
+        if key in flags
+    }
+    settings = ctx.meta["settings"] = {key: value for key, value in config.items() if key not in flags}
+    if settings:
+        from nego_offline.learning.settings import Settings
+
+        known = [field.name for field in fields(Settings)]
+        if unknown := sorted(settings.keys() - known):
+            raise NegoError(
+                f"{path} sets {', '.join(unknown)}: no flag of this command, nor any of {', '.join(known)}."
+            )
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+as_json = click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    expose_value=False,
+    callback=_choose_json,
+    help="Print one JSON object.",
+)
+seed = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Fixes every random draw."
+)
+config = click.option(
+    "--config",
+    type=PATH,
+    is_eager=True,
+    expose_value=False,
+    callback=_read_config,
+    help="A TOML file of flags and settings.",
+)
+dataset = _together(
+    click.option(
+        "--dataset", required=True, help="dealornodeal, simulated, or auto: the first if it can be had."
+    ),
+    click.option(
+        "--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, else a download]"
+    ),
+)
+training = _together(
+    click.option("--style", help="conservative, neutral or aggressive."),
+    click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
+    click.option(
+        "--epochs",
+        type=click.IntRange(min=1),
+        help="Epochs of this command's stage; with run, of each stage.",
+    ),
+    click.option("--batch-size", type=int, help="Transitions in an update."),
+    click.option("--learning-rate", type=float, help="Adam's, at the start of a stage."),
+    click.option("--device", help="auto, cpu, cuda or mps."),
+    click.option("--out", type=PATH, help="The folder to write.  [default: a new one, named in the output]"),
+    click.option("--resume", is_flag=True, help="Go on from the folder's checkpoint, if it has one."),
+    click.option("--overwrite", is_flag=True, help="Replace the model in the folder."),
+    seed,
+    config,
+    as_json,
+)
+
+
+def chosen_settings(flags: dict[str, Any], stages: tuple[str, ...]) -> dict[str, Any]:
+    """The settings that the user chose: flags first, then the config file. --epochs applies to `stages`."""
+    from nego_offline.learning.styles import alpha_of
+
+    ctx = click.get_current_context()
+    chosen = {name: value for name, value in flags.items() if value is not None}
+    if "style" in chosen and "alpha" in chosen:
+        style_source, alpha_source = (ctx.get_parameter_source(name) for name in ("style", "alpha"))
+        if style_source == alpha_source:
+            raise NegoError("Give a style or an alpha, not both.")
+        del chosen["alpha" if style_source == click.core.ParameterSource.COMMANDLINE else "style"]
+    if "style" in chosen:
+        chosen["alpha"] = alpha_of(chosen.pop("style"))
+    if epochs := chosen.pop("epochs", None):
+        chosen |= {f"{stage}_epochs": epochs for stage in stages}
+    return ctx.meta.get("settings", {}) | chosen

@@ -1,0 +1,40 @@
+"""Results go to stdout; progress and notes go to stderr."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+
+class Output:
+    def __init__(self) -> None:
+        self.as_json = False
+        self.simulated = False  # once set, every line says so
+
+    def note(self, text: str) -> None:
+        click.echo(self._labelled(text), err=True)
+
+    def say(self, text: str) -> None:
+        click.echo(self._labelled(text), err=self.as_json)
+
+    def result(self, text: str, data: dict[str, Any]) -> None:
+        click.echo(json.dumps(data | {"simulated": self.simulated}) if self.as_json else self._labelled(text))
+
+    def track(self, steps: range, description: str) -> Iterable[int]:
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+        label = TextColumn(self._labelled(f"{description:<18}"), markup=False)
+        with Progress(
+            label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=Console(stderr=True)
+        ) as bar:
+            yield from bar.track(steps)
+
+    def _labelled(self, text: str) -> str:
+        # Names come from users' files, so control characters are shown rather than obeyed.
+        lines = ("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in text.split("\n"))
+        return "\n".join(f"[simulated] {line}" if self.simulated else line for line in lines)
+
+
+pass_output = click.make_pass_decorator(Output, ensure=True)

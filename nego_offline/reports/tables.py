@@ -1,0 +1,96 @@
+"""Summaries as text. The tables are Markdown, so they read in a terminal and paste into a document."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+METRICS = {
+    "agreement": "agreement",
+    "points_per_deal": "points a deal",
+    "points_per_game": "points a game",
+    "pareto_optimal": "Pareto",
+    "welfare": "welfare",
+    "length": "length",
+    "score": "score",
+}
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    cells = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+
+def with_margin(figure: Mapping[str, Any]) -> str:
+    """The mean, and the longer arm of its interval."""
+    if figure["mean"] is None:
+        return "-"
+    return f"{figure['mean']:.2f} ±{max(figure['high'] - figure['mean'], figure['mean'] - figure['low']):.2f}"
+
+
+def metrics_table(players: Mapping[str, Mapping[str, Any]]) -> str:
+    rows = [
+        [name, *(with_margin(figures[metric]) for metric in METRICS)] for name, figures in players.items()
+    ]
+    return table(["player", *METRICS.values()], rows)
+
+
+def evaluation_text(report: Mapping[str, Any]) -> str:
+    logged = "humans" if report["logged"]["source"] == "human" else "simulated logs"
+    parts = [
+        f"{report['scenarios']} {report['split']} scenarios of {report['dataset']}, from both seats: "
+        f"{report['games_per_opponent']:,} games against each opponent. ± covers the 95% interval.",
+        f"Against {', '.join(report['opponents'])}:",
+        metrics_table({**report["overall"], f"{logged}*": report["logged"]}),
+    ]
+    if len(report["opponents"]) > 1 and "clone" in report["opponents"]:
+        parts += ["Against the clone alone:", metrics_table(report["by_opponent"]["clone"])]
+    parts.append("* With each other, in the corpus. Every other row is against programs, not against people.")
+    return "\n\n".join(parts)
+
+
+def buffer_text(summary: Mapping[str, Any]) -> str:
+    game = summary["game"]
+    lines = [
+        f"{summary['path']}: {summary['dataset']}, {summary['credit']}, {summary['licence']}",
+        f"The {game['name']} game, {game['deadline']} turns: {summary['features']} features, "
+        f"{summary['actions']} actions. Splits found: {', '.join(summary['splits'])}.",
+        *summary["notes"],
+    ]
+    rows = [
+        [
+            split,
+            source,
+            *(f"{figures[name]:,}" for name in ("dialogues", "episodes", "transitions")),
+            *(
+                "-" if figures[n] is None else f"{figures[n]:.2f}"
+                for n in ("agreement", "points_per_deal", "length")
+            ),
+        ]
+        for split, contents in summary["splits"].items()
+        for source, figures in contents["sources"].items()
+    ]
+    header = [
+        "split",
+        "source",
+        "dialogues",
+        "episodes",
+        "transitions",
+        "agreement",
+        "points a deal",
+        "length",
+    ]
+    lines += ["", table(header, rows)]
+    for split, report in summary["report"].items():
+        repaired, dropped = report["kept"] - report["kept_unrepaired"], sum(report["dropped"].values())
+        lines += [
+            "",
+            f"{split}: kept {report['kept']:,} dialogues, repaired {repaired:,} of them, "
+            f"dropped {dropped:,} records",
+        ]
+        lines += [
+            f"  {fate} {n:>6,}  {reason}"
+            for fate in ("repaired", "dropped")
+            for reason, n in report[fate].items()
+        ]
+    return "\n".join(lines)

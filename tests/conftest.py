@@ -1,0 +1,74 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from click.testing import CliRunner
+from hypothesis import settings as hypothesis_settings
+
+from nego_cli.main import main
+from nego_offline.buffer.build import write_buffer
+from nego_offline.corpora.datasets import read_dataset
+from nego_offline.corpora.simulated import simulate_corpus
+from nego_offline.learning.journal import Job
+from nego_offline.learning.settings import Settings
+from nego_offline.learning.stages import train_offline
+
+torch.set_num_threads(1)
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("NEGO_DATA_DIR") or Path(__file__).parents[2] / "shared" / "data").resolve()
+
+
+@pytest.fixture(autouse=True)
+def no_outside_data(monkeypatch, tmp_path):
+    """No test reads the user's corpus folder or cache by accident, and each runs in its own folder."""
+    monkeypatch.delenv("NEGO_DATA_DIR", raising=False)
+    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def real_corpus():
+    if not any((folder / "train.txt").exists() for folder in (DATA, DATA / "dealornodeal")):
+        pytest.skip(f"DealOrNoDeal is not in {DATA}; set NEGO_DATA_DIR to run this test")
+    return read_dataset("dealornodeal", DATA)
+
+
+@pytest.fixture(scope="session")
+def real_buffer(real_corpus, tmp_path_factory):
+    return write_buffer(real_corpus, tmp_path_factory.mktemp("real") / "dealornodeal.h5")
+
+
+@pytest.fixture(scope="session")
+def buffer(tmp_path_factory):
+    return write_buffer(simulate_corpus(200), tmp_path_factory.mktemp("buffer") / "simulated.h5")
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Settings that train in a second or two."""
+    return {
+        "width": 16,
+        "move_width": 8,
+        "batch_size": 128,
+        "clone_epochs": 2,
+        "offline_epochs": 2,
+        "finetune_epochs": 2,
+        "games_per_epoch": 32,
+        "updates_per_epoch": 3,
+        "opponents_per_epoch": 8,
+        "snapshot_interval": 2,
+    }
+
+
+@pytest.fixture(scope="session")
+def model(buffer, tiny, tmp_path_factory):
+    return train_offline(buffer, Settings(**tiny), tmp_path_factory.mktemp("model"), Job())
+
+
+@pytest.fixture
+def nego():
+    """Runs the command, and lets anything that would be a traceback fail the test."""
+    return lambda *words: CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)

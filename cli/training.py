@@ -113,7 +113,7 @@ def run(
     out = out or folders.run_folder(corpus.name, settings.style, job.reuse)
     folders.require_free(out, job.reuse)
 
-    buffer = write_buffer(corpus, out / stages.BUFFER, output.track)
+    buffer = write_buffer(corpus, out / stages.BUFFER, output.track, keep=resume)
     output.say(buffer_text(buffer.summary()) + "\n")
     offline = stages.train_offline(buffer, settings, out / "offline", job)
     finetuned = stages.finetune(offline, buffer, settings, out / "finetuned", job)

@@ -74,6 +74,11 @@ def test_run_goes_through_every_stage_and_labels_every_simulated_line(nego, conf
     assert list(report["overall"]) == ["finetuned", "offline", "clone", *scripts]
     assert report["simulated"] and len(report["opponents"]) == 7 and "humans" not in result.output
 
+    Path("train.txt").write_text(DEAL)
+    Path("val.txt").write_text(DEAL)
+    refused = nego("run", "--dataset", "dealornodeal", "--data-dir", ".", "--out", "run", "--resume", *config)
+    assert "built from other data" in refused.stderr
+
 
 def test_evaluate_plays_named_opponents_and_models(nego, model):
     command = ("evaluate", "--model", model.path, "--opponent", "linear", "--opponent", model.path, "--json")

@@ -46,6 +46,22 @@ def test_words_that_it_cannot_read_get_a_question(text):
     assert talk.reply("deal").act == "accept"
 
 
+@pytest.mark.parametrize(
+    ("remark", "sign"), [("the book is worthless to me", -1), ("the book is worth a lot to me", 1)]
+)
+def test_a_remark_on_values_shifts_the_belief(remark, sign):
+    beliefs = []
+
+    class Listener:
+        def act(self, view, rng):
+            beliefs.append(view.feature("partner_share:book")[0])
+            return BASELINES["linear"].act(view, rng)
+
+    for text in ("hello", remark):
+        talk_with(Listener()).reply(text)
+    assert sign * (beliefs[1] - beliefs[0]) > 0.1
+
+
 def test_quitting_ends_the_talk():
     talk = talk_with(BASELINES["linear"])
     assert (talk.reply("no deal, goodbye").act, talk.done, talk.deal) == ("quit", True, None)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..games.bargaining import Act
+from ..games.bargaining import Act, BargainingState
 from ..games.brief import DivisionBrief
 from ..games.division import DivisionGame
 from ..games.view import View
 from ..language.context import Context
 from ..language.generator import NOT_UNDERSTOOD, word_move
 from ..language.parser import parse_message
+from ..language.remarks import find_remarks
 from ..language.templates import Templates
 from ..language.turn import Share, Turn
 from .base import Player
@@ -24,7 +25,7 @@ class Conversation:
         self, game: DivisionGame, player: Player, templates: Templates, brief: DivisionBrief, seed: int | None
     ) -> None:
         self._game, self._player, self._templates = game, player, templates
-        self._state = game.init(brief.scenario(game)[None])
+        self._state: BargainingState = game.init(brief.scenario(game)[None])
         self._context = Context({item: int(count) for item, count in brief.counts.items()})
         self._rng = np.random.default_rng(seed)
         self._reminders = 0
@@ -50,6 +51,7 @@ class Conversation:
             return self._say("quit")
         if self._state.final[0]:
             return self._hold_firm(heard, unread)
+        self._state = self._game.hear(self._state, find_remarks(heard.text, self._game.items))
         self._play(Act[heard.act.upper()], heard.offer)
         return self._move(unread)
 

@@ -17,12 +17,18 @@ from ..language.parser import parse_dialogue
 from ..language.turn import Turn
 from ..progress import Track, untracked
 from .contents import Buffer, Provenance
-from .file import save_buffer
+from .file import load_buffer, save_buffer
 from .repair import Move, ends_on_deal, fit_moves
 from .split import MESSAGE_COLUMNS, Split, record
 
 
-def write_buffer(corpus: Corpus, path: Path, track: Track = untracked) -> Buffer:
+def write_buffer(corpus: Corpus, path: Path, track: Track = untracked, keep: bool = False) -> Buffer:
+    """With `keep`, a buffer that is already at `path` stays: a resumed run's models rest on it."""
+    if keep and path.exists():
+        kept = load_buffer(path)
+        if (kept.provenance.dataset, kept.provenance.checksums) != (corpus.name, corpus.checksums):
+            raise NegoError(f"{path} was built from other data. Start afresh with --overwrite.")
+        return kept
     if path.is_file() and sha256(path) in corpus.checksums.values():
         raise NegoError(f"{path} is a file of the corpus, which is never changed. Choose another --out.")
     return save_buffer(build_buffer(corpus, track), path)

@@ -1,7 +1,7 @@
 """Alternating offers: the protocol that games share, whatever an offer is about."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -143,8 +143,8 @@ class BargainingGame(Game[BargainingState]):
         moves = state.moves.copy()
         moves[live, state.turn[live]] = actions[live]
         turn = state.turn + live
-        return BargainingState(
-            scenarios=state.scenarios,
+        return replace(
+            state,
             moves=moves,
             turn=turn,
             done=state.done | (acts == Act.ACCEPT) | (acts == Act.QUIT) | (turn == self.deadline),

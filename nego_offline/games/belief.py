@@ -1,4 +1,4 @@
-"""A Bayesian guess at the partner's values in a division, from what it asked for and turned down."""
+"""A Bayesian guess at the partner's values in a division, from what it asked for, refused and said."""
 
 from functools import cache
 from itertools import product
@@ -22,10 +22,17 @@ def hypotheses(kinds: int) -> Array:
 
 
 def infer_partner(
-    counts: Array, own_shares: Array, asked: Array, asked_new: Array, refused: Array, refused_new: Array
+    counts: Array,
+    own_shares: Array,
+    remarks: Array,
+    asked: Array,
+    asked_new: Array,
+    refused: Array,
+    refused_new: Array,
 ) -> tuple[Array, Array, Array]:
     """The mean and covariance of each kind's share of the partner's total, and the chance that it is nil.
 
+    `remarks` is [games, kinds]: 1 where the partner said that it cares, -1 that it does not, else 0.
     `asked` and `refused` are [games, turns, kinds] fractions that would have gone to the partner;
     `asked_new` and `refused_new` mark the turns that count.
     """
@@ -45,6 +52,9 @@ def infer_partner(
     # An offer worth more than about 0.8 to the partner is seldom turned down.
     surprise = np.log1p(np.exp((refused @ shares.T - 0.8) * 10))
     log_weight -= np.einsum("gt,gth->gh", refused_new.astype(np.float32), surprise)
+
+    # Log odds of each remark, as people make them in DealOrNoDeal's training split.
+    log_weight += (remarks > 0) @ (4 * shares.clip(max=0.6)).T + (remarks < 0) @ (2.4 * (points == 0)).T
 
     weight = np.exp(log_weight - log_weight.max(axis=1, keepdims=True))
     weight /= weight.sum(axis=1, keepdims=True)

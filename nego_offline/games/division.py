@@ -1,7 +1,7 @@
 """Two sides divide a pool of items that each values privately."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import ClassVar
@@ -14,6 +14,11 @@ from .belief import POINTS, hypotheses, infer_partner
 
 COUNT_SCALE = 4  # keeps the count features near 1
 REMEMBERED_OFFERS = 3
+
+
+@dataclass(frozen=True)
+class DivisionState(BargainingState):
+    remarks: Array  # [games, seats, kinds]: what each seat has said of its values; see `infer_partner`
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,19 @@ class DivisionGame(BargainingGame):
                     scenarios.append(np.vstack([counts, values]))
         return np.array(scenarios, np.float32)
 
+    def init(self, scenarios: Array) -> DivisionState:
+        return DivisionState(
+            **vars(super().init(scenarios)), remarks=np.zeros_like(scenarios[:, 1:], np.int8)
+        )
+
+    def hear(self, state: BargainingState, cares: Mapping[str, bool]) -> BargainingState:
+        """Let the seat to move remark on its values. It is no move, and only shifts the other's belief."""
+        assert isinstance(state, DivisionState)
+        remarks = state.remarks.copy()
+        for item, wanted in cares.items():
+            remarks[np.arange(len(remarks)), state.seat, self.items.index(item)] = 1 if wanted else -1
+        return replace(state, remarks=remarks)
+
     def swap_seats(self, scenarios: Array) -> Array:
         return scenarios[:, [0, 2, 1]]
 
@@ -68,16 +86,20 @@ class DivisionGame(BargainingGame):
         return np.where(proposer[:, None, None] == np.arange(2), kept, totals - kept) / totals
 
     def features(self, state: BargainingState) -> dict[str, Array]:
+        assert isinstance(state, DivisionState)
         own, partner = self.histories(state)
-        counts = state.scenarios[:, 0]
-        worth = counts * state.scenarios[np.arange(len(counts)), 1 + state.seat]
+        counts, rows = state.scenarios[:, 0], np.arange(len(state.turn))
+        worth = counts * state.scenarios[rows, 1 + state.seat]
+        remarks = state.remarks[rows, 1 - state.seat]
         shares = worth / worth.sum(axis=1, keepdims=True)
 
         # Both sides' offers, as the fraction of each kind that would go to the partner.
         units = np.maximum(counts, 1)[:, None]
         given = (counts[:, None] - self.splits[own.offers]) / units
         asked = self.splits[partner.offers] / units
-        mean, covariance, unwanted = infer_partner(counts, shares, asked, partner.novel, given, own.novel)
+        mean, covariance, unwanted = infer_partner(
+            counts, shares, remarks, asked, partner.novel, given, own.novel
+        )
         given_worth, asked_worth = (np.einsum("gtk,gk->gt", side, mean) for side in (given, asked))
 
         by_item = {

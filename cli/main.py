@@ -18,6 +18,11 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except NegoError as error:
             output.note(f"Error: {error}")
+        except KeyboardInterrupt:
+            output.note(
+                "Interrupted. Finished epochs of training are saved: add --resume to go on from them."
+            )
+            ctx.exit(130)
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
         except OSError as error:

@@ -114,13 +114,17 @@ def run(
     folders.require_free(out, job.reuse)
 
     buffer = write_buffer(corpus, out / stages.BUFFER, output.track, keep=resume)
+    if not resume:
+        folders.retire_run(out)
     output.say(buffer_text(buffer.summary()) + "\n")
     offline = stages.train_offline(buffer, settings, out / "offline", job)
     finetuned = stages.finetune(offline, buffer, settings, out / "finetuned", job)
     models = {"finetuned": finetuned, "offline": offline}
     report = evaluate_models(models, buffer, seed=settings.seed, track=output.track).report()
     report |= {"run": str(out), "style": settings.style, "simulated": output.simulated}
-    write_text(out / "results.json", json.dumps(report, indent=1))
+    write_text(out / folders.RESULTS, json.dumps(report, indent=1))
     output.result(
-        f"\n{evaluation_text(report)}\n\nThe {settings.style} models and results.json are in {out}.", report
+        f"\n{evaluation_text(report)}\n\nThe {settings.style} models and {folders.RESULTS} are in {out}. "
+        f"Talk to the agent with nego_offline.load_agent({str(out)!r}).negotiate(brief).",
+        report,
     )

@@ -35,7 +35,7 @@ def test_build_buffer_reports_what_it_kept_repaired_and_dropped(nego, tmp_path):
         ("build-buffer", "--dataset", "dealornodeal", "--data-dir", ".", "--out", "train.txt"),
         ("export", summary["path"], "--out", summary["path"]),
     ):
-        assert "never changed" in nego(*command).stderr
+        assert "never replaced" in nego(*command).stderr
 
 
 def test_finetune_takes_the_newest_offline_model_and_says_so(nego, buffer, config):

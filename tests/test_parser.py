@@ -43,6 +43,14 @@ def kept(turn):
         ("hats are worthless to me so i need the balls", (0, 0, 3)),
         ("the book is worth 4 points, so i want the book and a ball", (1, 0, 1)),
         ("i'll take the hats or the balls", (0, 2, 0)),
+        ("I want 1 book(s), 2 hat(s) and 0 ball(s).", (1, 2, 0)),
+        ("2x hats, 1x ball", (0, 2, 1)),
+        ("book=0 hat=2 ball=1", (0, 2, 1)),
+        ("books - 1, hats - 0, balls x2", (1, 0, 2)),
+        ('{"me": {"book": 1, "hat": 0, "ball": 2}, "you": {"book": 0, "hat": 2, "ball": 1}}', (1, 0, 2)),
+        ("I take:\n- 1 book\n- 1 ball\nYou take:\n1. two hats\n2. two balls", (1, 0, 1)),
+        ("book: me, hats: you, balls -> me", (1, 0, 3)),
+        ("i want book 2 balls", (1, 0, 2)),
         ("me: 1 book, 2 balls. you: 2 hats, 1 ball", (1, 0, 2)),
     ],
 )
@@ -59,6 +67,12 @@ def test_an_opening_offer(text, share):
         ("not great, but fine", "accept", None),
         ("ok, i'll take the hats", "accept", None),
         ("deal, and i get the rest", "accept", None),
+        ("yesss", "accept", None),
+        ("sure thing", "accept", None),
+        ("you have a deal, bye", "accept", None),
+        ("ok bye", "quit", None),
+        ("i'm done", "quit", None),
+        ("books: 1, hats: 0, balls: 3", "propose", (1, 0, 3)),
         ("no", "reject", None),
         ("i can't accept that", "reject", None),
         ("that is not a good deal", "reject", None),
@@ -89,6 +103,15 @@ def test_an_answer(text, act, share):
         "deal?",
         "good morning",
         "big deal",
+        "is that fair",
+        "please accept my offer",
+        "you should accept",
+        "be fair",
+        "good for you",
+        "okay, one sec",
+        "ok, books are worth a lot to me",
+        "deal, i want the car",
+        "do you need the book and the hats?",
         "ok let me think",
         "not sure",
         "maybe ok",
@@ -110,6 +133,11 @@ def test_what_is_not_plain_is_neither_a_yes_nor_an_offer(text):
 def test_a_yes_needs_an_offer_from_the_other_side():
     assert last_turn("deal").act == "talk"
     assert last_turn(OPENING, "hello", "deal").act == "talk"
+
+
+def test_a_mere_ok_to_an_open_question_closes_no_deal():
+    assert last_turn(OPENING, "fnord", "which items do you want?", "ok").act == "talk"
+    assert last_turn(OPENING, "fnord", "deal?", "ok").act == "accept"
 
 
 def test_the_dialogue_supplies_what_a_message_leaves_out():

@@ -120,4 +120,6 @@ def _read_model(folder: Path) -> Model:
         networks[name] = MoveNetwork(game, architecture, members, outputs)
     nn.ModuleDict(networks).load_state_dict(weights)
     templates = json.loads((folder / TEMPLATES).read_text(encoding="utf-8-sig"))
+    if not isinstance(templates, dict) or not all(isinstance(uses, dict) for uses in templates.values()):
+        raise ValueError(f"{TEMPLATES} holds no templates")
     return Model(game, card, architecture, networks, templates, folder)

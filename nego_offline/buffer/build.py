@@ -8,7 +8,6 @@ import numpy as np
 
 from ..corpora.corpus import Corpus, Dialogue
 from ..errors import NegoError
-from ..files import sha256
 from ..games.bargaining import NO_OFFER, Act
 from ..games.base import NO_MOVE
 from ..games.brief import DivisionBrief
@@ -17,7 +16,7 @@ from ..language.parser import parse_dialogue
 from ..language.turn import Turn
 from ..progress import Track, untracked
 from .contents import Buffer, Provenance
-from .file import load_buffer, save_buffer
+from .file import load_buffer, require_replaceable, save_buffer
 from .repair import Move, ends_on_deal, fit_moves
 from .split import MESSAGE_COLUMNS, Split, record
 
@@ -29,8 +28,7 @@ def write_buffer(corpus: Corpus, path: Path, track: Track = untracked, keep: boo
         if (kept.provenance.dataset, kept.provenance.checksums) != (corpus.name, corpus.checksums):
             raise NegoError(f"{path} was built from other data. Start afresh with --overwrite.")
         return kept
-    if path.is_file() and sha256(path) in corpus.checksums.values():
-        raise NegoError(f"{path} is a file of the corpus, which is never changed. Choose another --out.")
+    require_replaceable(path)
     return save_buffer(build_buffer(corpus, track), path)
 
 

@@ -41,6 +41,19 @@ def save_buffer(buffer: Buffer, path: Path) -> Buffer:
     return replace(buffer, path=path)
 
 
+def is_buffer(path: Path) -> bool:
+    if not h5py.is_hdf5(path):
+        return False
+    with h5py.File(path, "r") as file:
+        return file.attrs.get("format") == FORMAT
+
+
+def require_replaceable(path: Path) -> None:
+    """Only an earlier HDF5 file gives way, so that a slip in --out cannot destroy a corpus or a model."""
+    if path.is_file() and path.stat().st_size and not h5py.is_hdf5(path):
+        raise NegoError(f"{path} is another kind of file, and is never replaced. Choose another --out.")
+
+
 def load_buffer(path: str | Path) -> Buffer:
     path = Path(path)
     if not path.is_file():

@@ -41,6 +41,8 @@ class DivisionBrief:
             raise NegoError(
                 "Nothing in the brief is worth anything. Give an item a count and a value above 0."
             )
+        if self.points(self.counts) == math.inf:
+            raise NegoError("The brief's values are too large to add up. Scale them down.")
 
     def points(self, share: Mapping[str, int]) -> float:
         return sum(self.values[item] * count for item, count in share.items())

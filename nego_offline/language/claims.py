@@ -96,6 +96,8 @@ def _claim(
     predicate = _predicate(after)
     governed = bool(clause) and clause[0] in {*_RECEIVING, "GIVE", "GIMME", "ME", "YOU"}
 
+    if "PROBE" in clause:
+        return None
     # "everything but the ball"; "the hats for the ball"
     if previous and (
         [tag for tag in before if tag not in ("COMMA", "ONLY")] in (["EXCEPT"], ["FOR"], ["IF"])
@@ -128,11 +130,8 @@ def _claim(
     if previous and "STOP" not in before and len(before) <= 3 and not predicate:
         return Claim(bundle, previous.owner, previous.basis)
     chatter = (clause[:3] + predicate).count("UNKNOWN")
-    return (
-        None
-        if chatter > (bundle[0].amount != "all" or len(bundle) > 1)
-        else Claim(bundle, SPEAKER, Basis.BARE)
-    )
+    tolerated = 1 if len(bundle) > 1 or not isinstance(bundle[0].amount, str) else 0
+    return Claim(bundle, SPEAKER, Basis.BARE) if chatter <= tolerated else None
 
 
 def _predicate(after: list[str]) -> list[str]:

@@ -39,7 +39,7 @@ _PATTERNS = {
     "with, concede, cede, lose, sacrifice, trade, let go, hand over, send, give up, giving up, do/live/go "
     "without, forget, drop",
     "LET": "let, letting, allow",
-    "GIMME": "gimme, lemme",
+    "GIMME": "gimme, lemme, make it/that",
     "THROW": "throw/toss/add in?",
     "SHARE": "split, share, divide",
     "WITHOUT": "without, unless",
@@ -79,13 +79,16 @@ _PATTERNS = {
     # Stances
     "DEAL": "deal, agreed, agree, accept, accepted, sold, done, works, work, will do, take it/that, can "
     "do that/it, do it/that, live with that/it, acceptable, you got it, go with/for that/it, no problem, "
-    "why not, shake on it",
+    "why not, shake on it, im in, confirm, confirmed, go ahead, no objection/objections, cant say no, "
+    "deal with that",
     "YES": "ok, okay, k, kk, okey, yes, yeah, yep, yup, yea, sure, fine, alright, all right, alrighty, "
-    "good, great, perfect, fair, cool, awesome, excellent, absolutely, correct, reasonable, wonderful",
+    "good, great, perfect, fair, cool, awesome, excellent, absolutely, correct, reasonable, wonderful, "
+    "y, sure thing, of course, not bad, no worries, happy with, okey/okie dokey/dokie",
     "REFUSE": "nope, nah, naw, no thanks, no can do, no thank you, reject, rejected, decline, refuse, "
     "disagree, unfair, unacceptable, too low/little/much, negative, impossible",
     "NO_DEAL": "no deal/dice/agreement, nodeal, impasse, stalemate, not make/reach a/an deal/agreement",
-    "LEAVE": "i quit, quit, walk/walking away, im out/leaving, goodbye, good bye, bye, forget it",
+    "LEAVE": "quit, exit, cancel, walk/walking away, im out/leaving/done, i am out/leaving/done, goodbye, "
+    "good bye, bye, see ya, forget it, never mind, nevermind",
     "FINAL": "final/last offer, take it or leave it, thats/is final, best and final, or no deal, or i "
     "walk, or there is no deal, or its no deal, otherwise no deal",
     "EARLIER": "your original/initial/first/opening, you originally/initially/first",
@@ -94,12 +97,15 @@ _PATTERNS = {
     "SUGGEST": "how/what about/bout, what if, what do you say/think, would/do you mind, if you dont mind, "
     "why dont, id say, i propose/suggest/think/guess/said/meant/mean, i can do",
     "WH": "what, whats, which, how, why, who, when, where",
-    "HEDGE": "maybe, perhaps, wait, think about, let me think/see, hold on, later, might, unsure, not sure",
+    "PROBE": "do/dont you need/like/value, do/dont you care about/for, are you interested in",
+    "HAGGLE": "better, best, less, lower, higher, compromise, budge",
+    "HEDGE": "maybe, perhaps, wait, think about, let me think/see, hold on, later, might, unsure, not sure, "
+    "deal with it",
     # Words that may stand in a plain yes
     "FILLER": "that, thats, thatll, this, its, is, are, be, will, would, can, could, do, we, lets, well, "
     "so, then, sounds, sound, seems, looks, very, really, enough, oh, ah, hmm, um, lol, please, sir, "
     "friend, man, should, suppose, me too, by, to, on, happy, glad, gladly, am, there, now, totally, "
-    "definitely, terms, proposal, weve, sorry, instead, for now",
+    "definitely, terms, proposal, weve, does, sorry, instead, for now",
 }
 
 PHRASES = {tag: tuple(_phrases(patterns)) for tag, patterns in _PATTERNS.items()}

@@ -7,6 +7,7 @@ from ..games.brief import DivisionBrief
 from .bundles import lists_unknown_item
 from .claims import find_claims
 from .context import Context
+from .notation import in_spoken_order
 from .shares import ImpossibleShare, resolve_share
 from .stance import Stance, find_stance
 from .turn import Turn
@@ -15,6 +16,8 @@ from .words import tag_words
 
 def parse_dialogue(messages: Iterable[tuple[int, str]], brief: DivisionBrief) -> list[Turn]:
     """One Turn for each (speaker, text), where a speaker is 0 or 1. The brief is speaker 0's."""
+    if not isinstance(brief, DivisionBrief):
+        raise NegoError(f"The brief must be a DivisionBrief, not a {type(brief).__name__}.")
     context = Context(brief.counts)
     turns = []
     for speaker, text in messages:
@@ -29,10 +32,10 @@ def parse_message(speaker: int, text: str, context: Context) -> Turn:
             f"A message is a speaker (0 or 1) and a text, not {speaker!r} and {type(text).__name__}."
         )
     items = tuple(context.counts)
-    words = tag_words(text, items)
+    words = in_spoken_order(tag_words(text, items))
     heard = tag_words(context.last.text, items) if context.last else []
     topics = {word.item for word in heard if word.item}
-    stance, claims = find_stance(words), find_claims(words, topics.pop() if len(topics) == 1 else "")
+    stance, claims = find_stance(words, heard), find_claims(words, topics.pop() if len(topics) == 1 else "")
     if lists_unknown_item(words):
         return Turn(speaker, text, "talk", "unclear")
     try:
@@ -44,7 +47,7 @@ def parse_message(speaker: int, text: str, context: Context) -> Turn:
     if share is None:
         return _without_offer(speaker, text, stance, context)
 
-    if stance.agrees and share == context.acceptable(speaker):
+    if stance.confirms and share == context.acceptable(speaker):
         return Turn(speaker, text, "accept", "agree")
     return Turn(
         speaker, text, "final" if stance.final else "propose", context.intent_of(speaker, share), share

@@ -29,6 +29,8 @@ def resolve_share(claims: list[Claim], stance: Stance, speaker: int, context: Co
         return reading(flip_bare=all(claim.owner == SPEAKER for claim in stated))
     if not bare:
         return None
+    if any(mention.amount == 0 or mention.is_remainder for claim in bare for mention in claim.mentions):
+        return reading(flip_bare=False)  # a whole share, spelt out
     positions = [share for share in (context.offers[speaker], context.offered_to(speaker)) if share]
 
     def distance(share: Share) -> int:

@@ -9,29 +9,18 @@ _BREAKS = {"STOP", "COMMA", "QUESTION", "BUT"}
 _YES = {"DEAL", "YES"}
 _NO = {"REFUSE", "NO_DEAL", "NO", "NOT"}
 _CONDITIONS = {"IF", "HEDGE", "WITHOUT", "MORE", "OR", "ALSO"}
-# A yes counts only in a clause with nothing else in it, so "what's the deal" and "good grief" close no deal.
-_PLAIN = _YES | {
-    "FILLER",
-    "I",
-    "ME",
-    "YOU",
-    "MINE",
-    "YOURS",
-    "A",
-    "THE",
-    "AND",
-    "TAKE",
-    "GET",
-    "WANT",
-    "THEM",
-}
-_PLAIN |= {"THANKS", "SUGGEST", "GIVE", "SHARE", "ONLY", "LEAVE", "EARLIER"}
+_DEMANDS = {"WANT", "GIVE", "TAKE", "GET", "GIMME", "NUMBER"}
+_PLAIN = _YES | set(
+    "FILLER I ME YOU MINE A THE AND TAKE GET WANT THEM THANKS SUGGEST GIVE SHARE EARLIER".split()
+)
+_AUXILIARIES = {"is", "are", "do", "does", "can", "could", "would", "will", "shall", "may"}
 
 
 @dataclass(frozen=True)
 class Stance:
     assents: bool  # there is a yes in it
-    agrees: bool  # and nothing that takes it back
+    confirms: bool  # and no question or condition, so that beside the offer on the table it closes the deal
+    agrees: bool  # and it closes the deal by itself
     refuses: bool
     leaves: bool
     final: bool
@@ -41,43 +30,74 @@ class Stance:
     small_talk: str  # its intent, if it makes no move
 
 
-def find_stance(words: list[Word]) -> Stance:
-    sequence = [word.tag for word in words]
-    tags = set(sequence)
-    asks = bool(tags & {"QUESTION", "WH"})
+def find_stance(words: list[Word], heard: list[Word]) -> Stance:
+    """`heard` is the message before."""
+    tags = _tags(words)
+    asks = bool(tags & {"QUESTION", "WH", "PROBE"}) or any(map(_is_inverted, _clauses(words)))
     # What follows a "but" is the answer: "not great, but fine"; "good, but no".
-    answer = sequence[len(sequence) - sequence[::-1].index("BUT") :] if "BUT" in tags else sequence
-    clauses = [set(clause) for is_break, clause in groupby(answer, _BREAKS.__contains__) if not is_break]
-    says_yes = any(_YES & clause and clause <= _PLAIN for clause in clauses)
-    says_yes |= "ITEM" in tags and bool(_YES & set(answer[:1]))
-    assents = says_yes and not _NO & set(answer)
-    # A mere "ok" may only lead into whatever the unknown words say.
-    understood = "DEAL" in tags or "ITEM" in tags or sequence.count("UNKNOWN") <= 1
-    agrees = assents and understood and not asks and not tags & _CONDITIONS
-    refuses = bool(_NO & tags) and not (assents or asks or "HEDGE" in tags)
+    answer = words[max((at + 1 for at, word in enumerate(words) if word.tag == "BUT"), default=0) :]
+    yeses = [clause for clause in _clauses(answer) if _is_yes(clause)]
+    others = _tags([word for clause in _clauses(answer) if clause not in yeses for word in clause])
+
+    opens_with_yes = "ITEM" in tags and _YES & _tags(answer[:1])
+    assents = bool(yeses or opens_with_yes) and not _NO & _tags(answer)
+    confirms = assents and not asks and not tags & _CONDITIONS
+    if any("DEAL" in _tags(clause) for clause in yeses):
+        agrees = confirms and not others & _DEMANDS
+    else:  # A mere "ok" may lead into something else, or answer an open question.
+        agrees = confirms and others <= {"THANKS", "FILLER"} and not _tags(heard) & {"WH", "PROBE"}
+
     return Stance(
         assents=assents,
+        confirms=confirms,
         agrees=agrees,
-        refuses=refuses
-        and any(_is_refusal(set(c)) for b, c in groupby(sequence, _BREAKS.__contains__) if not b),
+        refuses=not (assents or asks or "HEDGE" in tags) and any(map(_is_refusal, _clauses(words))),
         leaves=bool(tags & {"NO_DEAL", "LEAVE"}) and not (asks or agrees or tags & {"IF", "WITHOUT", "BUT"}),
-        final="FINAL" in tags and not agrees and not ("QUESTION" in tags and "ITEM" not in tags),
-        adds=bool(tags & {"ALSO", "THROW"}) or sequence[:1] == ["AND"],
+        final="FINAL" in tags and not agrees and not (asks and "ITEM" not in tags),
+        adds=bool(tags & {"ALSO", "THROW"}) or _tags(words[:1]) == {"AND"},
         limits="ONLY" in tags,
-        recalls="EARLIER" in tags and "I" not in sequence[-3:] and not _NO & tags,
+        recalls="EARLIER" in tags and not (asks or _NO & tags),
         small_talk=_small_talk(tags, asks),
     )
 
 
-def _is_refusal(clause: set[str]) -> bool:
-    """ "i can't do that" is one; "i don't follow" is not."""
-    if "NOT" in clause and clause & (_YES | {"TAKE", "GIVE", "ITEM"}):
+def _tags(words: list[Word]) -> set[str]:
+    return {word.tag for word in words}
+
+
+def _clauses(words: list[Word]) -> list[list[Word]]:
+    return [
+        list(clause) for is_break, clause in groupby(words, lambda word: word.tag in _BREAKS) if not is_break
+    ]
+
+
+def _is_inverted(clause: list[Word]) -> bool:
+    """A question without its mark: "is that fair"."""
+    return (
+        len(clause) > 2
+        and clause[0].text in _AUXILIARIES
+        and clause[1].text in ("i", "you", "we", "that", "it", "this")
+    )
+
+
+def _is_yes(clause: list[Word]) -> bool:
+    """The speaker's own yes and nothing else: not "what's the deal", "be fair" or "accept my offer"."""
+    tags, texts = _tags(clause), [word.text for word in clause]
+    urges = texts[0] == "be" or {"my", "mine"} & set(texts) or (texts[0] == "please" and "DEAL" in tags)
+    about_listener = "YOU" in tags and not tags & {"TAKE", "GET"}
+    return bool(_YES & tags) and tags <= _PLAIN and not (urges or about_listener)
+
+
+def _is_refusal(clause: list[Word]) -> bool:
+    """A refusal such as "i can't do that", but not "i don't follow"."""
+    tags = _tags(clause)
+    if tags & {"REFUSE", "NO_DEAL"} or ("NOT" in tags and tags & {*_YES, "TAKE", "GIVE", "ITEM"}):
         return True
-    return bool(clause & {"REFUSE", "NO_DEAL"}) or (bool(clause & _NO) and "UNKNOWN" not in clause)
+    return bool(tags & _NO) and "UNKNOWN" not in tags
 
 
 def _small_talk(tags: set[str], asks: bool) -> str:
-    if asks and tags & {"WANT", "ITEM", "WORTH", "GIVE", "SUGGEST", "TAKE", "FINAL"}:
+    if asks and (tags & {"WANT", "ITEM", "WORTH", "PROBE"} or ("UNKNOWN" not in tags and len(tags) > 2)):
         return "ask"
     if tags & {"WORTH", "WORTHLESS"} or ("ITEM" in tags and tags & {"NOT", "WITHOUT"}):
         return "inform"

@@ -12,33 +12,22 @@ from spacy.util import filter_spans
 from .lexicon import NUMBERS, PHRASES, REAL_WORDS, SYNONYMS
 
 MAX_MESSAGE = 5_000  # characters; a longer message is not read
-_TOKEN = re.compile(r"[^\W\d_]+(?:['`\u2019][^\W\d_]+)?|(?<![\w-])-\d+|\d+(?:[./]\d+)?|[.!?;,:&+\n-]")
+_TOKEN = re.compile(r"[^\W\d_]+(?:['`\u2019][^\W\d_]+)?|(?<![\w-])-\d+|\d+(?:[./]\d+)?|[.!?;,&+\n-]")
+# Bullets, "book(s)" and the x of "2x hats" say nothing.
+_ORNAMENT = re.compile(r"^[ \t]*(\d[.)]|-) |\(s\)|(?<![a-z])x(?![a-z])", re.IGNORECASE | re.MULTILINE)
 _APOSTROPHES = str.maketrans("", "", "'`\u2019")
-_MARKS = {"?": "QUESTION", ",": "COMMA", "-": "COMMA", "&": "AND", "+": "AND"} | dict.fromkeys(
-    ".!;\n", "STOP"
+_MARKS = (
+    dict.fromkeys(".!;", "STOP") | dict.fromkeys(",-\n", "COMMA") | {"?": "QUESTION", "&": "AND", "+": "AND"}
 )
 # Besides items, only words that decide an offer are worth a guess. A slip never makes a yes.
-_MENDABLE = (
-    "take",
-    "have",
-    "give",
-    "keep",
-    "want",
-    "need",
-    "everything",
-    "rest",
-    "both",
-    "three",
-    "else",
-    "you",
-    "the",
-)
+_MENDABLE = "take have give keep want need everything rest both three else you the".split()
 
 
 class Word(NamedTuple):
     tag: str  # a key of PHRASES, or ITEM, NUMBER, QUESTION, COMMA, STOP or UNKNOWN
-    start: int  # offsets in the message
-    end: int
+    text: str = ""  # in lower case, mended
+    start: int = 0  # offsets in the message
+    end: int = 0
     item: str = ""
     plural: bool = False
     number: float = 0
@@ -66,16 +55,16 @@ class Tagger:
 
     def __init__(self, items: tuple[str, ...]) -> None:
         self._vocab = spacy.blank("en").vocab
-        self._meanings = {phrase: Word(tag, 0, 0) for tag, phrases in PHRASES.items() for phrase in phrases}
-        self._meanings |= {mark: Word(tag, 0, 0) for mark, tag in _MARKS.items()}
-        self._meanings |= {phrase: Word("NUMBER", 0, 0, number=n) for phrase, n in NUMBERS.items()}
+        self._meanings = {phrase: Word(tag) for tag, phrases in PHRASES.items() for phrase in phrases}
+        self._meanings |= {mark: Word(tag) for mark, tag in _MARKS.items()}
+        self._meanings |= {phrase: Word("NUMBER", number=n) for phrase, n in NUMBERS.items()}
         # An item's own name comes last, so that it wins over another item's synonym.
         names = [(name, item) for item in items for name in SYNONYMS.get(item, ())]
         names += [(" ".join(_TOKEN.findall(item.lower())), item) for item in items]
         self._item_words = []
         for name, item in names:
             for form in (plural(name), name):
-                self._meanings[form] = Word("ITEM", 0, 0, item, plural=form != name)
+                self._meanings[form] = Word("ITEM", item=item, plural=form != name)
                 self._item_words.append(form)
         self._known = {word for phrase in self._meanings for word in phrase.split(" ")} | REAL_WORDS
         self._matcher = PhraseMatcher(self._vocab)
@@ -85,8 +74,7 @@ class Tagger:
     def __call__(self, text: str) -> list[Word]:
         found = [
             (word, token.span())
-            for token in _TOKEN.finditer(text)
-            if token[0] != ":"
+            for token in _TOKEN.finditer(_ORNAMENT.sub(lambda ornament: " " * len(ornament[0]), text))
             for word in self._mend(token[0].lower().translate(_APOSTROPHES))
         ]
         doc = Doc(self._vocab, words=[word for word, _ in found])
@@ -96,13 +84,15 @@ class Tagger:
             end = phrase_ends.get(at, at + 1)
             phrase = " ".join(word for word, _ in found[at:end])
             meaning = self._meanings.get(phrase) or _unlisted(phrase)
-            words.append(meaning._replace(start=found[at][1][0], end=found[end - 1][1][1]))
+            words.append(meaning._replace(text=phrase, start=found[at][1][0], end=found[end - 1][1][1]))
             at = end
         return words
 
     def _mend_word(self, typed: str) -> tuple[str, ...]:
         if typed in self._known or not typed.isalpha() or not 2 < len(typed) < 30:
             return (typed,)
+        if (undrawn := re.sub(r"(.)\1{2,}", r"\1", typed)) in self._known:  # "yesss"
+            return (undrawn,)
         for cut in range(1, len(typed) - 2):
             lead, name = typed[:cut], typed[cut:]
             if name in self._item_words and lead in ("a", "the", "and", "all", "no", *NUMBERS):
@@ -115,8 +105,8 @@ class Tagger:
 
 def _unlisted(word: str) -> Word:
     if not word[-1].isdecimal():
-        return Word("UNKNOWN", 0, 0)
-    return Word("NUMBER", 0, 0, number=int(word) if word.isdecimal() and len(word) < 9 else float("inf"))
+        return Word("UNKNOWN")
+    return Word("NUMBER", number=int(word) if word.isdecimal() and len(word) < 9 else float("inf"))
 
 
 _tagger_for = lru_cache(maxsize=32)(Tagger)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from ..agents.model import CONFIG, STAGE_FOLDERS
 from ..errors import NegoError
+from .journal import CHECKPOINT
 
 RUNS = Path("runs")
+RESULTS = "results.json"
 
 
 def holds_model(folder: Path) -> bool:
@@ -22,6 +24,14 @@ def require_free(folder: Path, reuse: bool) -> None:
         raise NegoError(
             f"{folder} already holds a model. Choose another --out, or pass --resume or --overwrite."
         )
+
+
+def retire_run(folder: Path) -> None:
+    """Unmake a run that is being overwritten, so that an interruption cannot leave a mix of old and new."""
+    for stage in STAGE_FOLDERS:
+        for name in (CONFIG, CHECKPOINT):
+            (folder / stage / name).unlink(missing_ok=True)
+    (folder / RESULTS).unlink(missing_ok=True)
 
 
 def default_folder(base: Path, reuse: bool) -> Path:

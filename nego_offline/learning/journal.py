@@ -97,11 +97,10 @@ class Journal:
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise NegoError(f"{path} is damaged or cut off. Start afresh with --overwrite.") from error
         check_format_version(header["format_version"], FORMAT_VERSION, path)
-        if changed := [
-            name for name, value in self._identity.items() if header["identity"].get(name) != value
-        ]:
-            raise NegoError(
-                f"The run in {self._folder} had another {' and '.join(changed)}. "
-                "Resume it as it was started, or start afresh with --overwrite."
-            )
+        for name, value in self._identity.items():
+            if (before := header["identity"].get(name)) != value:
+                raise NegoError(
+                    f"The run in {self._folder} had another {name}: {before}, not {value}. "
+                    "Resume it as it was started, or start afresh with --overwrite."
+                )
         self.log = header["log"]

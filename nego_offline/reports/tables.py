@@ -12,6 +12,10 @@ METRICS = {
     "length": "length",
     "score": "score",
 }
+_LEGEND = """\
+* With each other, in the corpus. Every other row is against programs, not against people.
+Points are out of 10. Pareto (the share that cannot be bettered for both) and welfare (both sides' points)
+are over deals. The score is alpha-Nego's. The opponent "clone" has another seed than the player "clone"."""
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -45,7 +49,7 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
     ]
     if len(report["opponents"]) > 1 and "clone" in report["opponents"]:
         parts += ["Against the clone alone:", metrics_table(report["by_opponent"]["clone"])]
-    parts.append("* With each other, in the corpus. Every other row is against programs, not against people.")
+    parts.append(_LEGEND)
     return "\n\n".join(parts)
 
 
@@ -86,7 +90,7 @@ def buffer_text(summary: Mapping[str, Any]) -> str:
         lines += [
             "",
             f"{split}: kept {report['kept']:,} dialogues, repaired {repaired:,} of them, "
-            f"dropped {dropped:,} records",
+            f"dropped {dropped:,} records (a dialogue may need several repairs)",
         ]
         lines += [
             f"  {fate} {n:>6,}  {reason}"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nego_offline.agents.rosters import BASELINES, PANEL_SCRIPTS, draw_script
-from nego_offline.agents.scripted import Floored, Impatient, RandomPlayer, Script
+from nego_offline.agents.scripted import Floored, Impatient, RandomPlayer, Script, Touchy
 from nego_offline.arena.metrics import Results, face, summarise
 from nego_offline.arena.play import play
 from nego_offline.buffer.split import record
@@ -47,6 +47,16 @@ def test_an_impatient_player_walks_away_from_a_partner_that_does_not_move():
         meet(BASELINES["hardliner"], player) for player in (Script(), Impatient(Script(), 2))
     )
     assert patient.length.max() == 20 and impatient.length.max() <= 7
+
+
+def test_a_touchy_player_leaves_only_a_partner_that_goes_back():
+    calm, touchy = BASELINES["hardliner"], Touchy(BASELINES["hardliner"], 0.3)
+    assert (
+        meet(Script(taste="erratic"), touchy).length.mean()
+        < meet(Script(taste="erratic"), calm).length.mean()
+    )
+    steady = Script(haste=0, taste="generous")
+    assert meet(steady, touchy).length.mean() == meet(steady, calm).length.mean()
 
 
 def test_a_floor_holds():

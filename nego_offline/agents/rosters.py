@@ -3,7 +3,7 @@
 import numpy as np
 
 from .base import Player
-from .scripted import TASTES, Impatient, RandomPlayer, Script
+from .scripted import TASTES, Impatient, RandomPlayer, Script, Touchy
 
 BASELINES: dict[str, Player] = {
     "hardliner": Script(haste=0),
@@ -48,7 +48,9 @@ def draw_script(rng: np.random.Generator) -> Player:
 
 
 def draw_temper(player: Player, rng: np.random.Generator) -> Player:
-    """The player as it is, or with a random patience."""
+    """The player as it is, or quick to leave a partner that stands still or takes concessions back."""
+    if rng.random() < 0.2:
+        player = Touchy(player, rng.uniform(0.25, 0.6))
     if rng.random() < 0.6:
         return player
     return Impatient(player, int(rng.integers(2, 6)), rng.choice(["partner_stalls", "partner_repeats"]))

@@ -99,3 +99,16 @@ class Impatient:
         actions = self.player.act(view, rng)
         fed_up = view.feature(self.watches) * TURN_SCALE >= self.patience
         return np.where(fed_up & (actions != Act.ACCEPT), Act.QUIT, actions)
+
+
+@dataclass(frozen=True)
+class Touchy:
+    """A player that walks away, unless it accepts, from an offer `slack` or more below the best so far."""
+
+    player: Player
+    slack: float
+
+    def act(self, view: View, rng: np.random.Generator) -> Array:
+        actions = self.player.act(view, rng)
+        slighted = view.feature("offered_best") - view.feature("offered_last") >= self.slack
+        return np.where(slighted & (actions != Act.ACCEPT), Act.QUIT, actions)

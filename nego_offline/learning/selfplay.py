@@ -36,15 +36,13 @@ class SelfPlay:
     def _play(self, rng: np.random.Generator) -> dict[str, float]:
         members = self.league.draw(rng)
         games = np.arange(self._settings.games_per_epoch)
-        scenarios, seats, against = (
-            rng.choice(self._scenarios, len(games)),
-            games % 2,
-            games // 2 % len(members),
-        )
+        scenarios = rng.choice(self._scenarios, len(games))
+        seats, against = games % 2, games // 2 % len(members)
         opponents = [self.league.seat(member, rng) for member in members]
         moves = challenge(
             self._game, NetworkPlayer(self._learner.actor), opponents, scenarios, against, seats, rng
         )
+        # As bytes, because a checkpoint holds only numbers.
         names = np.array([member.name for member in members], "S32")[against]
         self._rounds.append(
             {"scenarios": scenarios, "moves": moves, "seats": seats, "names": names[:, None].view(np.uint8)}

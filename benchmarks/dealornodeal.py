@@ -21,7 +21,7 @@ from nego_offline.agents.base import Player
 from nego_offline.agents.network import NetworkPlayer
 from nego_offline.agents.rosters import BASELINES, PANEL_SCRIPTS
 from nego_offline.arena.metrics import Results, interval, metrics, resample, summarise
-from nego_offline.buffer.build import states_deal
+from nego_offline.buffer.reading import states_deal
 from nego_offline.corpora.datasets import read_dataset
 from nego_offline.learning.evaluation import CLONE, Evaluation, evaluate, panel_clone
 from nego_offline.learning.styles import STYLES

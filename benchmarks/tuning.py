@@ -1,6 +1,6 @@
 """Tries settings without touching the validation split or the evaluation panel.
 
-It trains on nine tenths of DealOrNoDeal's training scenarios, and plays the rest against a panel of its own.
+It trains on nine tenths of a corpus's training scenarios, and plays the rest against a panel of its own.
 """
 
 import tempfile
@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 from nego_offline.agents.base import Player
+from nego_offline.agents.haggler import Haggler
 from nego_offline.agents.network import NetworkPlayer
 from nego_offline.agents.rosters import BASELINES
 from nego_offline.agents.scripted import Impatient, Script
@@ -35,14 +36,22 @@ SCRIPTS: dict[str, Player] = {
     "restless": Impatient(Script(haste=1.2, floor=0.45, taste="careless"), 3),
     "touchy": Impatient(Script(haste=0.6, floor=0.55), 2, "partner_repeats"),
 }
+PRICE_SCRIPTS: dict[str, Player] = {
+    **{name: SCRIPTS[name] for name in ("early", "reciprocal", "restless")},
+    "easy": Haggler(lowest_sale=0.65, reach=0.85, pace=0.45),
+    "wary": Impatient(Haggler(lowest_sale=0.82, reach=0.55, bluff=0.12, reciprocal=True, give=0.4), 2),
+    "stiff": Impatient(Haggler(lowest_sale=0.88, reach=0.35, pace=0.2, give=0.9, insult=0.2), 4),
+}
 
 
 @click.command(help=__doc__)
 @click.option("--config", type=click.File("rb"), help="A TOML file of settings.")
-def main(config: BinaryIO | None) -> None:
+@click.option("--dataset", default="dealornodeal", show_default=True)
+def main(dataset: str, config: BinaryIO | None) -> None:
     torch.set_num_threads(1)
     settings = Settings(**tomllib.load(config) if config else {})
-    corpus = read_dataset("dealornodeal")
+    corpus = read_dataset(dataset)
+    scripts = PRICE_SCRIPTS if corpus.game.name == "price" else SCRIPTS
     dialogues = corpus.splits["train"]
     ids = scenario_ids(corpus.game, np.array([dialogue.scenario for dialogue in dialogues]))
     held_out = (np.random.default_rng(0).random(ids.max() + 1) < 0.1)[ids]
@@ -62,7 +71,7 @@ def main(config: BinaryIO | None) -> None:
         CLONE: NetworkPlayer(offline.networks["clone"]),
         **BASELINES,
     }
-    report = evaluate(players, {CLONE: rival, **SCRIPTS}, buffer, "validation", 0, untracked).report()
+    report = evaluate(players, {CLONE: rival, **scripts}, buffer, "validation", 0, untracked).report()
     click.echo(f"Against the tuning panel:\n\n{metrics_table(report['overall'])}\n")
     click.echo(f"Against its clone alone:\n\n{metrics_table(report['by_opponent'][CLONE])}")
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from nego_offline.errors import NegoError
 from nego_offline.reports.tables import buffer_text
 
 from . import options
@@ -17,9 +18,16 @@ if TYPE_CHECKING:
     from nego_offline.corpora.corpus import Corpus
 
 
-def read_corpus(output: Output, dataset: str, data_dir: Path | None, seed: int) -> "Corpus":
+def read_corpus(
+    output: Output, dataset: str | None, logs: Path | None, data_dir: Path | None, seed: int
+) -> "Corpus":
     from nego_offline.corpora.datasets import read_dataset
+    from nego_offline.corpora.logs.reader import read_logs
 
+    if logs and not dataset:
+        return read_logs(logs, seed)
+    if logs or not dataset:
+        raise NegoError("Give either --dataset NAME or --logs FILE.")
     corpus = read_dataset(dataset.lower(), data_dir, seed)
     output.simulated = corpus.source == "simulated"
     return corpus
@@ -35,16 +43,18 @@ def open_buffer(output: Output, path: Path) -> "Buffer":
 
 @click.command("build-buffer")
 @options.dataset
-@click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/DATASET.h5]")
+@click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/NAME.h5]")
 @options.seed
 @options.config
 @options.as_json
 @pass_output
-def build_buffer(output: Output, dataset: str, data_dir: Path | None, out: Path | None, seed: int) -> None:
-    """Parse a corpus into an HDF5 buffer."""
+def build_buffer(
+    output: Output, dataset: str | None, logs: Path | None, data_dir: Path | None, out: Path | None, seed: int
+) -> None:
+    """Parse a corpus, or your own logs, into an HDF5 buffer."""
     from nego_offline.buffer.build import write_buffer
 
-    corpus = read_corpus(output, dataset, data_dir, seed)
+    corpus = read_corpus(output, dataset, logs, data_dir, seed)
     summary = write_buffer(corpus, out or Path("buffers", f"{corpus.name}.h5"), output.track).summary()
     output.result(buffer_text(summary), summary)
 

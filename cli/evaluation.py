@@ -35,13 +35,13 @@ def evaluate(
 ) -> None:
     """Measure a model beside its clone, the scripted strategies and the corpus's own figures."""
     from nego_offline.agents.model import load_agent
-    from nego_offline.learning.evaluation import PANEL, evaluate_models
+    from nego_offline.learning.evaluation import evaluate_models
     from nego_offline.learning.stages import buffer_for
 
     model = load_agent(folder)
     buffer = buffer_for(model, buffer_path)
     output.simulated = model.card.simulated or buffer.provenance.simulated
     output.say(f"Evaluating {model.path}{'' if model.card.finished else ', whose training did not finish'}.")
-    opponents = opponent + more_opponents or PANEL
+    opponents = opponent + more_opponents
     report = evaluate_models({"agent": model}, buffer, opponents, split, seed, output.track).report()
     output.result(evaluation_text(report), {"model": str(model.path), **report})

@@ -7,7 +7,7 @@ import click
 
 from nego_offline.errors import NegoError
 
-from . import buffers, evaluation, training
+from . import buffers, chat, evaluation, training
 from .output import Output
 
 
@@ -46,5 +46,6 @@ for command in (
     training.finetune,
     evaluation.evaluate,
     training.run,
+    chat.chat,
 ):
     main.add_command(command)

@@ -78,8 +78,9 @@ config = click.option(
 )
 dataset = _together(
     click.option(
-        "--dataset", required=True, help="dealornodeal, simulated, or auto: the first if it can be had."
+        "--dataset", help="dealornodeal, craigslistbargain, simulated, or auto: the first if it can be had."
     ),
+    click.option("--logs", type=PATH, help="Your own dialogues instead, as CSV or JSON Lines."),
     click.option(
         "--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, else a download]"
     ),

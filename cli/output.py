@@ -1,6 +1,8 @@
 """Results go to stdout; progress and notes go to stderr."""
 
+import io
 import json
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,6 +19,17 @@ class Output:
 
     def say(self, text: str) -> None:
         click.echo(self._labelled(text), err=self.as_json)
+
+    def ask(self, prompt: str) -> str:
+        """A line from the user. A terminal has shown it already; from a pipe, it is shown here."""
+        if isinstance(sys.stdin, io.TextIOWrapper) and sys.stdin.errors != "replace":
+            sys.stdin.reconfigure(errors="replace")
+        if sys.stdin.isatty():
+            return input(self._labelled(prompt))
+        if not (line := sys.stdin.readline()):
+            raise EOFError
+        self.say(prompt + line.rstrip("\r\n"))
+        return line
 
     def result(self, text: str, data: dict[str, Any]) -> None:
         click.echo(json.dumps(data | {"simulated": self.simulated}) if self.as_json else self._labelled(text))

@@ -93,7 +93,8 @@ def finetune(
 @pass_output
 def run(
     output: Output,
-    dataset: str,
+    dataset: str | None,
+    logs: Path | None,
     data_dir: Path | None,
     out: Path | None,
     resume: bool,
@@ -108,7 +109,10 @@ def run(
     from nego_offline.learning.settings import Settings
 
     settings = Settings(**options.chosen_settings(flags, ("clone", "offline", "finetune")))
-    corpus, job = read_corpus(output, dataset, data_dir, settings.seed), Job(resume, overwrite, output.track)
+    corpus, job = (
+        read_corpus(output, dataset, logs, data_dir, settings.seed),
+        Job(resume, overwrite, output.track),
+    )
     corpus.require_split("validation")
     out = out or folders.run_folder(corpus.name, settings.style, job.reuse)
     folders.require_free(out, job.reuse)
@@ -125,6 +129,6 @@ def run(
     write_text(out / folders.RESULTS, json.dumps(report, indent=1))
     output.result(
         f"\n{evaluation_text(report)}\n\nThe {settings.style} models and {folders.RESULTS} are in {out}. "
-        f"Talk to the agent with nego_offline.load_agent({str(out)!r}).negotiate(brief).",
+        f"Talk to the agent with: nego chat --model {out}",
         report,
     )

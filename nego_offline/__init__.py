@@ -7,16 +7,17 @@ if TYPE_CHECKING:
     from .agents.model import load_agent
     from .buffer.file import load_buffer
     from .errors import NegoError
-    from .games.brief import DivisionBrief
+    from .games.brief import DivisionBrief, PriceBrief
     from .language.parser import parse_dialogue
     from .language.turn import Turn
 
-__all__ = ["DivisionBrief", "NegoError", "Turn", "load_agent", "load_buffer", "parse_dialogue"]
+__all__ = ["DivisionBrief", "NegoError", "PriceBrief", "Turn", "load_agent", "load_buffer", "parse_dialogue"]
 
 # Names load on first use, because torch and spaCy take seconds to import.
 _HOMES = {
     "DivisionBrief": ".games.brief",
     "NegoError": ".errors",
+    "PriceBrief": ".games.brief",
     "Turn": ".language.turn",
     "load_agent": ".agents.model",
     "load_buffer": ".buffer.file",

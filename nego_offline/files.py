@@ -1,10 +1,11 @@
-"""Atomic writes and checksums."""
+"""Reading text, atomic writes and checksums."""
 
 import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from .errors import NegoError
 
@@ -23,6 +24,21 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[TextIO]:
+    """The file as UTF-8 text, with its line endings as they are."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise NegoError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def storable(text: str) -> str:
+    """HDF5 and UTF-8 have no room for NUL or half a surrogate pair, though JSON has."""
+    return text.encode(errors="replace").decode().replace("\0", " ")
 
 
 def write_text(path: Path, text: str) -> None:

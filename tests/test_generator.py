@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from test_parser import messages
 
 from nego_offline import DivisionBrief, parse_dialogue
-from nego_offline.language.context import Context
+from nego_offline.language.division.context import DivisionContext
+from nego_offline.language.division.templates import mine_templates
 from nego_offline.language.generator import word_move
-from nego_offline.language.templates import mine_templates
 
 ITEMS = ("book", "hat", "ball")
 COUNTS = {"book": 1, "hat": 2, "ball": 3}
@@ -25,7 +25,7 @@ def situations(draw):
     brief = DivisionBrief(counts, dict.fromkeys(ITEMS, 1))
     said = messages | st.sampled_from(["i want the book", "you get the book", "no", "deal"])
     dialogue = draw(st.lists(st.tuples(st.integers(0, 1), said), max_size=4))
-    context = Context(counts)
+    context = DivisionContext(counts)
     for turn in parse_dialogue(dialogue, brief):
         context = context.after(turn)
     acts = ["propose", "final", "reject", "talk", "quit"] + ["accept"] * bool(context.acceptable(0))
@@ -63,7 +63,12 @@ def test_mined_wordings_come_before_the_built_in_one():
     templates = mine_templates([("i'd love 2 hats , and the book is yours", "propose", "propose")] * 2, ITEMS)
     assert templates == {"propose/propose": {"I'd love {mine}, and {yours} is yours.": 2}}
     turn = word_move(
-        0, "propose", {"book": 1, "hat": 1, "ball": 3}, Context(COUNTS), templates, np.random.default_rng(0)
+        0,
+        "propose",
+        {"book": 1, "hat": 1, "ball": 3},
+        DivisionContext(COUNTS),
+        templates,
+        np.random.default_rng(0),
     )
     assert turn.text == "I'd love 1 book, 1 hat and 3 balls, and 1 hat is yours."
 

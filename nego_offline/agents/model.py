@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from ..errors import NegoError, check_format_version
 from ..files import replacing, write_text
 from ..games import describe_game, make_game
+from ..games.bargaining import BargainingGame
 from ..games.base import Array, Game
-from ..games.brief import DivisionBrief
-from ..games.division import DivisionGame
+from ..games.brief import BRIEFS, Brief
 from ..games.view import View
 from .network import Architecture, MoveNetwork, NetworkPlayer
 
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 FORMAT = "nego-offline model"
 FORMAT_VERSION = 1
-CONFIG, WEIGHTS, TEMPLATES = "config.json", "weights.safetensors", "templates.json"
+CONFIG, WEIGHTS = "config.json", "weights.safetensors"
+TEMPLATES, SCENARIOS = "templates.json", "scenarios.json"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
 
 
@@ -51,21 +52,30 @@ class Model:
     architecture: Architecture = field(repr=False)
     networks: dict[str, MoveNetwork] = field(repr=False)  # "clone", and after DSAC "actor" and "critic"
     templates: "Templates" = field(repr=False)
+    scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
 
-    def act(self, view: View, rng: np.random.Generator) -> Array:
-        policy = self.networks.get("actor", self.networks["clone"])
-        return NetworkPlayer(policy, self.card.temperature).act(view, rng)
+    @property
+    def policy(self) -> MoveNetwork:
+        return self.networks.get("actor", self.networks["clone"])
 
-    def negotiate(self, brief: DivisionBrief, seed: int | None = None) -> "Conversation":
-        """Start a talk on the side that `brief` describes."""
+    def act(self, view: View, rng: np.random.Generator) -> Array:
+        return NetworkPlayer(self.policy, self.card.temperature).act(view, rng)
+
+    def negotiate(
+        self, brief: Brief, seed: int | None = None, minimum: float | None = None
+    ) -> "Conversation":
+        """Start a talk on the side that `brief` describes.
+
+        The agent never proposes or accepts worse than `minimum`: points in a division, a price in a sale.
+        """
         from .conversation import Conversation  # brings in spaCy, which the arena does without
 
-        if not (isinstance(brief, DivisionBrief) and isinstance(self.game, DivisionGame)):
+        if not (isinstance(brief, BRIEFS.get(self.game.name, ())) and isinstance(self.game, BargainingGame)):
             raise NegoError(
                 f"This model plays the {self.game.name} game, and cannot use a {type(brief).__name__}."
             )
-        return Conversation(self.game, self, self.templates, brief, seed)
+        return Conversation(self.game, self, self.templates, brief, seed, minimum)
 
     def save(self) -> None:
         config = {
@@ -77,6 +87,7 @@ class Model:
         }
         save_tensors(self.path / WEIGHTS, nn.ModuleDict(self.networks).state_dict())
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
+        write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
         write_text(
             self.path / CONFIG, json.dumps(config, indent=2) + "\n"
         )  # last: it makes the folder a model
@@ -122,4 +133,7 @@ def _read_model(folder: Path) -> Model:
     templates = json.loads((folder / TEMPLATES).read_text(encoding="utf-8-sig"))
     if not isinstance(templates, dict) or not all(isinstance(uses, dict) for uses in templates.values()):
         raise ValueError(f"{TEMPLATES} holds no templates")
-    return Model(game, card, architecture, networks, templates, folder)
+    scenarios = json.loads((folder / SCENARIOS).read_text(encoding="utf-8-sig"))
+    if not scenarios or any(set(kept) != {"scenario", "title"} for kept in scenarios):
+        raise ValueError(f"{SCENARIOS} holds no scenarios")
+    return Model(game, card, architecture, networks, templates, scenarios, folder)

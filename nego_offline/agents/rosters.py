@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from ..games.base import Game
+from ..games.price import PriceGame
 from .base import Player
+from .haggler import Haggler
 from .scripted import TASTES, Impatient, RandomPlayer, Script, Touchy
 
 BASELINES: dict[str, Player] = {
@@ -25,14 +28,39 @@ PANEL_SCRIPTS: dict[str, Player] = {
         Script(haste=0.7, floor=0.5, start=0.95, taste="generous"), patience=3, watches="partner_repeats"
     ),
 }
+PRICE_PANEL_SCRIPTS: dict[str, Player] = {
+    **{name: PANEL_SCRIPTS[name] for name in ("steady", "mirror", "impatient")},
+    "splitter": Haggler(lowest_sale=0.7, reach=0.75, bluff=0.1, pace=0.5),
+    "guarded": Impatient(
+        Haggler(lowest_sale=0.8, reach=0.5, pace=0.3, reciprocal=True, give=0.5), patience=2
+    ),
+    "prickly": Impatient(Haggler(lowest_sale=0.85, reach=0.4, bluff=0, pace=0.25, insult=0.25), patience=3),
+}
+HAGGLER_SHARE = 0.6  # of the league's scripts in the price game
 
 
-def draw_script(rng: np.random.Generator) -> Player:
+def panel_scripts(game: Game) -> dict[str, Player]:
+    return PRICE_PANEL_SCRIPTS if isinstance(game, PriceGame) else PANEL_SCRIPTS
+
+
+def draw_script(game: Game, rng: np.random.Generator) -> Player:
     """A script with random settings, for the league."""
 
     def sometimes(chance: float, low: float, high: float, otherwise: float = 0.0) -> float:
         return rng.uniform(low, high) if rng.random() < chance else otherwise
 
+    if isinstance(game, PriceGame) and rng.random() < HAGGLER_SHARE:
+        haggler = Haggler(
+            lowest_sale=rng.uniform(0.55, 0.95),
+            reach=rng.uniform(0.2, 1),
+            bluff=sometimes(0.7, 0, 0.2),
+            pace=rng.uniform(0.1, 0.6),
+            reciprocal=rng.random() < 0.4,
+            slack=sometimes(0.7, 0, 0.05),
+            give=rng.uniform(0, 1),
+            insult=sometimes(0.4, 0.1, 0.4, otherwise=np.inf),
+        )
+        return draw_temper(haggler, rng)
     script = Script(
         haste=float(np.exp(rng.uniform(np.log(0.15), np.log(4)))),
         floor=rng.uniform(0.15, 0.7),

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..agents.base import Player
 from ..games.base import Array, Game
+from ..games.price import LISTING, SELLER, PriceGame
 from .play import challenge
 
 RESAMPLES = 1000
@@ -23,13 +24,21 @@ class Results:
     agreed: Array
     pareto_optimal: Array
     length: Array
+    price: Array  # the deal's, as a share of the listing price; NaN without one, and outside the price game
+    selling: Array
 
     @classmethod
     def of(cls, game: Game, scenarios: Array, moves: Array, seats: Array, scenario_ids: Array) -> Self:
         end = game.finish(scenarios, moves)
         payoffs, rows = game.payoffs(end), np.arange(len(seats))
         own, partner = payoffs[rows, seats], payoffs[rows, 1 - seats]
-        return cls(scenario_ids, own, partner, game.agreed(end), game.pareto_optimal(end), end.turn)
+        outcome = game.agreed(end), game.pareto_optimal(end), end.turn
+        return cls(
+            scenario_ids, own, partner, *outcome, *sale_columns(game, scenarios, game.deal_prices(end), seats)
+        )
+
+    def take(self, rows: Array) -> "Results":
+        return Results(**{name: column[rows] for name, column in vars(self).items()})
 
     @classmethod
     def pooled(cls, parts: Sequence[Self]) -> Self:
@@ -47,6 +56,12 @@ class Results:
             self.length,
         )
         return np.column_stack([np.bincount(self.scenario, column) for column in columns])
+
+
+def sale_columns(game: Game, scenarios: Array, prices: Array, seats: Array) -> tuple[Array, Array]:
+    if not isinstance(game, PriceGame):
+        return prices, np.zeros(len(prices), bool)
+    return prices / scenarios[:, LISTING], scenarios[:, SELLER] == seats
 
 
 def scenario_ids(game: Game, scenarios: Array) -> Array:
@@ -81,11 +96,23 @@ def metrics(totals: Array, points: float) -> dict[str, Array]:
 
 
 def resample(results: Results, points: float) -> dict[str, Array]:
-    """Each metric over bootstrap draws of scenarios. The draws are fixed, so differences are paired."""
-    totals = results.totals()
+    return metrics(_bootstrap(results.totals()), points)
+
+
+def _bootstrap(totals: Array) -> Array:
+    """Sums over draws of scenarios. The draws are fixed, so differences are paired."""
     rng = np.random.default_rng(0)
-    draws = [totals[rng.integers(len(totals), size=len(totals))].sum(axis=0) for _ in range(RESAMPLES)]
-    return metrics(np.array(draws), points)
+    return np.array(
+        [totals[rng.integers(len(totals), size=len(totals))].sum(axis=0) for _ in range(RESAMPLES)]
+    )
+
+
+def unusual_prices(results: Results, usual: Sequence[float]) -> dict[str, float | None]:
+    """The share of deals whose price lies outside the `usual` range, with its interval."""
+    outside = (results.price < usual[0] - 1e-9) | (results.price > usual[1] + 1e-9)
+    totals = np.column_stack([np.bincount(results.scenario, column) for column in (outside, results.agreed)])
+    with np.errstate(invalid="ignore"):
+        return interval(np.divide(*totals.sum(axis=0)), np.divide(*_bootstrap(totals).T))
 
 
 def interval(mean: float, draws: Array) -> dict[str, float | None]:

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import NegoError
 from ..games import describe_game
 from ..games.base import Game
+from ..games.price import PriceGame
 from .split import Split
 
 if TYPE_CHECKING:
@@ -19,12 +20,13 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Provenance:
     dataset: str
-    source: str  # of the dialogues that it was built from: "human" or "simulated"
+    source: str  # of the dialogues that it was built from: "human", "logs" or "simulated"
     credit: str
     licence: str
     checksums: dict[str, str]
     notes: list[str]
     report: dict[str, dict[str, Any]]  # by split: what was kept, repaired and dropped
+    dropped_ids: dict[str, list[str]]  # by reason: the dialogues dropped from a user's logs
 
     @property
     def simulated(self) -> bool:
@@ -55,6 +57,9 @@ class Buffer:
             episode=rows,
             **data.episodes,
             **{name: data.by_episode(name) for name in shared},
+            **{
+                name: data.by_episode(name) for name in ("title", "price") if isinstance(self.game, PriceGame)
+            },
             steps=np.diff(data.bounds),
             payoff=data.by_episode("payoffs")[rows, seat],
             partner_payoff=data.by_episode("payoffs")[rows, 1 - seat],

@@ -18,8 +18,9 @@ FORMAT_VERSION = 1
 _TRANSITIONS = "observations actions rewards terminals timeouts episode_terminals action_masks"
 _TABLES = {
     "episodes": "dialogue seat",
-    "dialogues": "scenario moves length payoffs agreed pareto_optimal source origin opponent outcome",
-    "messages": "dialogue speaker text act intent offer",
+    "dialogues": "scenario moves length payoffs agreed pareto_optimal source origin opponent outcome "
+    "title price",
+    "messages": "dialogue speaker text act intent offer price",
 }
 _HELD_OUT = ("validation", "test")
 

@@ -76,8 +76,7 @@ def ends_on_deal(moves: Sequence[Move], deal: Sequence[int]) -> bool:
 
 def _shorten(moves: list[Move], deadline: int) -> list[Move]:
     """Drop pairs of turns, so that seats hold: first those after the last offer, then those before it."""
-    while len(moves) > deadline:
-        offer_at = _last_offer(moves)
-        end = len(moves) - 1 if len(moves) - offer_at > 3 else offer_at
-        moves = moves[: end - 2] + moves[end:]
-    return moves
+    excess, offer_at = len(moves) - deadline + (len(moves) - deadline) % 2, _last_offer(moves)
+    after = min(excess, (len(moves) - offer_at - 2) // 2 * 2)
+    moves = moves[: len(moves) - 1 - after] + moves[-1:]
+    return moves if after == excess else moves[: offer_at - excess + after] + moves[offer_at:]

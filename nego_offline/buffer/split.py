@@ -18,6 +18,7 @@ MESSAGE_COLUMNS = {
     "act": object,
     "intent": object,
     "offer": int,
+    "price": float,
 }
 _CHUNK = 4096  # games replayed at once, which bounds the memory that observing takes
 
@@ -48,20 +49,22 @@ def record(
     source: str,
     seats: Array | None = None,
     agreed: Array | None = None,
+    payoffs: Array | None = None,
     labels: Table | None = None,
     messages: Table | None = None,
 ) -> Split:
     """Replay `moves` into transitions. People's dialogues and self-play both come through here.
 
     `seats` keeps one side of each game. `agreed` is the recorded outcome: where it says no deal, nobody
-    earns anything, whatever the moves say. `labels` sets the text columns origin, opponent and outcome.
+    earns anything, whatever the moves say. `payoffs` are the recorded deals', where the moves only come near.
+    `labels` sets the columns origin, opponent, outcome, title and price.
     """
     games = len(scenarios)
     chunks = [np.arange(start, min(start + _CHUNK, games)) for start in range(0, games, _CHUNK)]
     played = _stack([_replay(game, scenarios[rows], moves[rows], rows) for rows in chunks])
     end = game.finish(scenarios, moves)
     paid = np.ones(games, bool) if agreed is None else agreed
-    payoffs = game.payoffs(end) * paid[:, None]
+    payoffs = np.where(paid[:, None], game.payoffs(end) if payoffs is None else payoffs, 0)
     deals = game.agreed(end) & paid
 
     order = np.lexsort((played["seat"], played["dialogue"]))  # stable, so turns stay in order
@@ -92,6 +95,8 @@ def record(
             "origin": np.full(games, "", object),
             "opponent": np.full(games, "", object),
             "outcome": np.array(["no agreement", "deal"], object)[deals.astype(int)],
+            "title": np.full(games, "", object),
+            "price": game.deal_prices(end),
             **(labels or {}),
         },
         messages=messages or {name: np.empty(0, kind) for name, kind in MESSAGE_COLUMNS.items()},

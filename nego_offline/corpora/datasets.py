@@ -4,12 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import NegoError
+from . import craigslist, dealornodeal
 from .corpus import Corpus
-from .dealornodeal import FILES, read_dealornodeal
 from .locate import CorpusUnavailable, download, named_folder, search
 from .simulated import simulate_corpus
 
-DATASETS = ("dealornodeal", "simulated", "auto")
+_PUBLISHED = {
+    "dealornodeal": (dealornodeal.FILES, dealornodeal.read_dealornodeal),
+    "craigslistbargain": (craigslist.FILES, craigslist.read_craigslist),
+}
+DATASETS = (*_PUBLISHED, "simulated", "auto")
 
 
 def read_dataset(name: str, data_dir: Path | None = None, seed: int = 0) -> Corpus:
@@ -18,14 +22,16 @@ def read_dataset(name: str, data_dir: Path | None = None, seed: int = 0) -> Corp
         raise NegoError(f"Unknown dataset {name!r}. Choose one of {', '.join(DATASETS)}.")
     if name == "simulated":
         return simulate_corpus(seed=seed)
+    wanted = "dealornodeal" if name == "auto" else name
+    files, read = _PUBLISHED[wanted]
     folder = named_folder(data_dir)
-    places: list[Callable[[], dict[str, Path]]] = [lambda: download("dealornodeal", FILES)]
+    places: list[Callable[[], dict[str, Path]]] = [lambda: download(wanted, files)]
     if folder:
-        places.insert(0, lambda: search("dealornodeal", FILES, folder))
+        places.insert(0, lambda: search(wanted, files, folder))
     failures = []
     for find in places:
         try:
-            return read_dealornodeal(find())
+            return read(find())
         except CorpusUnavailable as error:
             if name != "auto":
                 raise

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import NegoError
-from ..files import sha256
+from ..files import reading
 from ..games.division import DivisionGame
-from .corpus import Corpus, Dialogue
+from .corpus import NO_AGREEMENT, NO_MESSAGES, Corpus, Dialogue
 from .locate import SplitFile
 
 GAME = DivisionGame()
@@ -30,7 +30,7 @@ FILES = {
         ("test.txt",), _URL + "test.txt", "37be3150bf656195b61a7547b45cf307acce929f2a8140036890a561c3597c83"
     ),
 }
-NO_DEAL = {"<no_agreement>": "no agreement", "<disagree>": "different splits", "<disconnect>": "disconnected"}
+NO_DEAL = {"<no_agreement>": NO_AGREEMENT, "<disagree>": "different splits", "<disconnect>": "disconnected"}
 MAX_LINE = 100_000
 
 
@@ -40,9 +40,7 @@ def read_dealornodeal(paths: dict[str, Path]) -> Corpus:
     )
     for split, path in paths.items():
         corpus.splits[split], corpus.dropped[split] = read_split(path)
-        corpus.checksums[path.name] = sha256(path)
-        if corpus.checksums[path.name] != FILES[split].sha256:
-            corpus.notes.append(f"{path.name} differs from the published file: it may be a part, or edited.")
+        corpus.note_file(path, FILES[split])
     return corpus
 
 
@@ -51,20 +49,18 @@ def read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
     dialogues = []
     dropped: Counter[str] = Counter()
     unpaired: Counter[tuple[object, ...]] = Counter()
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError as error:
-        raise NegoError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+    with reading(path) as file:
+        lines = list(file)
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         try:
             dialogue, viewer = _read_line(line, f"{path.name}:{number}")
         except ValueError as error:
-            hint = "Is the file cut off?" if number == len(lines) else "Mend or remove the line."
+            hint = "Is the file cut off?" if not line.endswith(("\n", "\r")) else "Mend or remove the line."
             raise NegoError(f"{path}, line {number}: {error}. {hint}") from error
         # Two pairs of people may hold the same short talk, so a line pairs only with the opposite view.
-        key = (dialogue.scenario.tobytes(), dialogue.messages, dialogue.deal, dialogue.outcome)
+        key = (dialogue.scenario.tobytes(), dialogue.messages, str(dialogue.deal), dialogue.outcome)
         if unpaired[*key, 1 - viewer]:
             unpaired[*key, 1 - viewer] -= 1
             dropped["the other side's view of a dialogue already read"] += 1
@@ -73,7 +69,7 @@ def read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
         if dialogue.outcome == "disconnected":
             dropped["a side disconnected, so there is no outcome"] += 1
         elif not dialogue.messages:
-            dropped["no messages"] += 1
+            dropped[NO_MESSAGES] += 1
         else:
             dialogues.append(dialogue)
     if not dialogues:
@@ -107,7 +103,9 @@ def _read_line(line: str, origin: str) -> tuple[Dialogue, int]:
     shares = np.array([int(n) for n in re.findall(r"=(\d+)", output)]).reshape(2, 3)
     if shares.sum(axis=0).tolist() != counts:
         raise ValueError("the shares in <output> do not add up to the counts")
-    return Dialogue(origin, scenario, messages, tuple(shares[viewer].tolist()), "deal"), viewer
+    return Dialogue(
+        origin, scenario, messages, dict(zip(GAME.items, shares[viewer].tolist(), strict=True)), "deal"
+    ), viewer
 
 
 def _section(line: str, tag: str) -> str:
@@ -130,7 +128,7 @@ def _read_input(line: str, tag: str) -> tuple[list[int], list[int]]:
     return counts, values
 
 
-def _read_messages(dialogue: str) -> tuple[int, tuple[str, ...]]:
+def _read_messages(dialogue: str) -> tuple[int, tuple[tuple[int, str], ...]]:
     """The viewer's seat, and the messages with one speaker's consecutive ones joined."""
     speakers: list[str] = []
     messages: list[str] = []
@@ -145,4 +143,4 @@ def _read_messages(dialogue: str) -> tuple[int, tuple[str, ...]]:
         else:
             speakers.append(speaker)
             messages.append(text)
-    return int(speakers[:1] == ["them"]), tuple(messages)
+    return int(speakers[:1] == ["them"]), tuple((at % 2, text) for at, text in enumerate(messages))

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..games.base import Array
 from ..games.division import DivisionGame
-from ..language.context import Context
+from ..language.division.context import DivisionContext
 from ..language.generator import word_move
-from .corpus import Corpus, Dialogue
+from .corpus import NO_AGREEMENT, Corpus, Dialogue
 
 GAME = DivisionGame()
 
@@ -33,14 +33,14 @@ def _haggle(scenario: Array, origin: str, rng: np.random.Generator) -> Dialogue:
     values = scenario[1:] / (scenario[1:] @ counts)[:, None]
     demands, paces = rng.uniform(0.7, 1, 2), rng.uniform(0.02, 0.15, 2)
     patience = rng.integers(4, 14)
-    context = Context(dict(zip(GAME.items, counts.astype(int).tolist(), strict=True)))
-    messages: list[str] = []
+    context = DivisionContext(dict(zip(GAME.items, counts.astype(int).tolist(), strict=True)))
+    messages: list[tuple[int, str]] = []
     deal = None
     while not context.last or context.last.act not in ("accept", "quit"):
         seat = len(messages) % 2
         offered, offer = context.acceptable(seat), None
         if offered and values[seat] @ list(offered.values()) >= demands[seat] - 0.1:
-            act, deal = "accept", tuple((context.rest(offered) if seat else offered).values())
+            act, deal = "accept", context.mirror(offered) if seat else offered
         elif len(messages) >= patience:
             act = "quit"
         elif rng.random() < 0.1:
@@ -55,6 +55,6 @@ def _haggle(scenario: Array, origin: str, rng: np.random.Generator) -> Dialogue:
             )
         turn = word_move(seat, act, offer, context, {}, rng)
         context = context.after(turn)
-        messages.append(turn.text)
+        messages.append((seat, turn.text))
         demands[seat] -= paces[seat]
-    return Dialogue(origin, scenario, tuple(messages), deal, "deal" if deal else "no agreement")
+    return Dialogue(origin, scenario, tuple(messages), deal, "deal" if deal else NO_AGREEMENT)

@@ -6,8 +6,9 @@ from typing import Any
 from ..errors import NegoError
 from .base import Game
 from .division import DivisionGame
+from .price import PriceGame
 
-GAMES: dict[str, type[Game]] = {DivisionGame.name: DivisionGame}
+GAMES: dict[str, type[Game]] = {game.name: game for game in (DivisionGame, PriceGame)}
 
 
 def describe_game(game: Game) -> dict[str, Any]:

@@ -178,11 +178,23 @@ class BargainingGame(Game[BargainingState]):
         own, partner = by_seat[rows, :, state.seat], by_seat[rows, :, 1 - state.seat]
         return History(self.acts[own], self.offers[own]), History(self.acts[partner], self.offers[partner])
 
+    def offer_worth(self, state: BargainingState, offers: Array, proposer: Array) -> Array:
+        """[games, n]: the mover's payoff from `offers`, or its best guess where it cannot know."""
+        return self.offer_payoffs(state.scenarios, offers, proposer)[np.arange(len(offers)), :, state.seat]
+
+    @staticmethod
+    def with_acts(acts: Array, about_deal: dict[str, Array]) -> dict[str, Array]:
+        """Move features: one for each act, then `about_deal`, which is zero for a move that names none."""
+        names_deal = (acts == Act.ACCEPT) | (acts >= Act.PROPOSE)
+        return {
+            **{act.label: acts == act for act in Act},
+            **{name: column * names_deal for name, column in about_deal.items()},
+        }
+
     def protocol_features(self, state: BargainingState, own: History, partner: History) -> dict[str, Array]:
         """The clock and both sides' offers, valued by the mover."""
-        rows = np.arange(len(state.turn))
-        asked = self.offer_payoffs(state.scenarios, own.offers, state.seat)[rows, :, state.seat]
-        offered = self.offer_payoffs(state.scenarios, partner.offers, 1 - state.seat)[rows, :, state.seat]
+        asked = self.offer_worth(state, own.offers, state.seat)
+        offered = self.offer_worth(state, partner.offers, 1 - state.seat)
         return {
             "progress": state.turn / (self.deadline - 1),
             "earliness": 0.7**state.turn,

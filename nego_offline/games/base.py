@@ -85,6 +85,10 @@ class Game(ABC, Generic[S]):
     def move_features(self, observations: Array, actions: Array) -> dict[str, Array]:
         """Named [games, moves] descriptions of candidate `actions`, from the observation alone."""
 
+    def deal_prices(self, state: S) -> Array:
+        """NaN without a deal, and in a game without prices."""
+        return np.full(len(state.turn), np.nan)
+
     def observe(self, state: S) -> Array:
         return np.stack(list(self.features(state).values()), axis=1, dtype=np.float32)
 

@@ -25,6 +25,7 @@ def infer_partner(
     counts: Array,
     own_shares: Array,
     remarks: Array,
+    ten_points: bool,
     asked: Array,
     asked_new: Array,
     refused: Array,
@@ -41,7 +42,7 @@ def infer_partner(
     present = counts[:, None, :] > 0
     units = np.maximum(counts, 1)[:, None, :]
 
-    unusual = (points % units != 0) | (present & (points == 0) & (own_shares[:, None, :] == 0))
+    unusual = ten_points & (points % units != 0) | (present & (points == 0) & (own_shares[:, None, :] == 0))
     log_weight = np.where((~present & (points > 0)).any(axis=2), -np.inf, UNUSUAL * unusual.any(axis=2))
 
     odds = ASK_BASE + ASK_SLOPE * np.sqrt(shares)

@@ -29,6 +29,7 @@ class DivisionGame(BargainingGame):
 
     items: tuple[str, ...] = ("book", "hat", "ball")
     max_counts: tuple[int, ...] = (4, 4, 4)
+    ten_points: bool = True  # each side's values are whole and total ten, which the belief can lean on
 
     @cached_property
     def splits(self) -> Array:
@@ -98,7 +99,7 @@ class DivisionGame(BargainingGame):
         given = (counts[:, None] - self.splits[own.offers]) / units
         asked = self.splits[partner.offers] / units
         mean, covariance, unwanted = infer_partner(
-            counts, shares, remarks, asked, partner.novel, given, own.novel
+            counts, shares, remarks, self.ten_points, asked, partner.novel, given, own.novel
         )
         given_worth, asked_worth = (np.einsum("gtk,gk->gt", side, mean) for side in (given, asked))
 
@@ -173,8 +174,4 @@ class DivisionGame(BargainingGame):
             "wasted": (given * (by_item("partner_ignores") * (shares > 0))).sum(axis=0),
             "kinds_shared": (given * kept > 0).sum(axis=0, dtype=np.float32),
         }
-        names_split = (acts == Act.ACCEPT) | (acts >= Act.PROPOSE)
-        return {
-            **{act.label: acts == act for act in Act},
-            **{name: column * names_split for name, column in about_split.items()},
-        }
+        return self.with_acts(acts, about_split)

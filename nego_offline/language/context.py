@@ -1,50 +1,65 @@
 """What the dialogue so far has put on the table."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Generic, Self, TypeVar
 
-from .turn import Share, Turn
+from .turn import Turn
 
-_Offers = tuple[Share | None, Share | None]  # by speaker: what it proposed to keep
+Offer = TypeVar("Offer")
 
 
-@dataclass(frozen=True)
-class Context:
-    """It holds no values: a reading rests on the words and the counts alone."""
+@dataclass(frozen=True, kw_only=True)
+class Context(Generic[Offer]):
+    """It holds nothing private: a reading rests on the words and on what both sides see."""
 
-    counts: Mapping[str, int]
-    openings: _Offers = (None, None)
-    offers: _Offers = (None, None)  # the latest
+    openings: tuple[Offer | None, Offer | None] = (None, None)  # by speaker
+    offers: tuple[Offer | None, Offer | None] = (None, None)  # the latest
     proposer: int | None = None  # whose offer stands
     last: Turn | None = None
 
-    def after(self, turn: Turn) -> "Context":
+    def mirror(self, offer: Offer) -> Offer:
+        """The same deal, as the other side would propose it."""
+        return offer
+
+    def after(self, turn: Turn) -> Self:
         if turn.offer is None:
             return replace(self, last=turn)
 
-        def put(offers: _Offers, offer: Share | None) -> _Offers:
-            return (offers[0], offer) if turn.speaker else (offer, offers[1])
+        def put(pair: tuple[Offer | None, Offer | None], offer: Offer) -> tuple[Offer | None, Offer | None]:
+            return (pair[0], offer) if turn.speaker else (offer, pair[1])
 
-        openings = put(self.openings, self.openings[turn.speaker] or turn.offer)
-        return Context(self.counts, openings, put(self.offers, turn.offer), turn.speaker, turn)
+        return replace(
+            self,
+            openings=put(self.openings, self.openings[turn.speaker] or turn.offer),
+            offers=put(self.offers, turn.offer),
+            proposer=turn.speaker,
+            last=turn,
+        )
 
-    def rest(self, share: Share) -> Share:
-        return {item: count - share[item] for item, count in self.counts.items()}
-
-    def offered_to(self, speaker: int) -> Share | None:
-        """What the other side's last offer leaves `speaker`."""
+    def offered_to(self, speaker: int) -> Offer | None:
+        """The other side's last offer, from the side of `speaker`."""
         theirs = self.offers[1 - speaker]
-        return theirs and self.rest(theirs)
+        return None if theirs is None else self.mirror(theirs)
 
-    def standing_share(self, speaker: int) -> Share | None:
+    def standing(self, speaker: int) -> Offer | None:
         return self.offers[speaker] if self.proposer == speaker else self.offered_to(speaker)
 
-    def acceptable(self, speaker: int) -> Share | None:
+    def acceptable(self, speaker: int) -> Offer | None:
         """What a yes from `speaker` agrees to: the other side's offer, or its own once accepted."""
         accepted = self.last is not None and self.last.act == "accept" and self.last.speaker != speaker
-        return self.standing_share(speaker) if accepted or self.proposer != speaker else None
+        return self.standing(speaker) if accepted or self.proposer != speaker else None
 
-    def intent_of(self, speaker: int, offer: Share) -> str:
+    def intent_of(self, speaker: int, offer: Offer) -> str:
         if offer == self.offers[speaker]:
             return "insist"
         return "counter" if self.proposer == 1 - speaker else "propose"
+
+    def assent(self, speaker: int, text: str) -> Turn:
+        """The move that a yes makes."""
+        if self.acceptable(speaker):
+            return Turn(speaker, text, "accept", "agree")
+        # "Fine, then", once one's own offer has been turned down, gives in to the other side's.
+        last, theirs = self.last, self.offered_to(speaker)
+        if theirs and last and last.act == "reject" and last.speaker != speaker:
+            return Turn(speaker, text, "propose", "agree", theirs)
+        return Turn(speaker, text, "talk", "agree")

@@ -1,88 +1,40 @@
-"""Mines people's messages for wordings that hold in any scenario."""
+"""Wordings mined from people's messages: which are kept, and which are tried."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from .claims import SPEAKER, Basis, find_claims
-from .words import Word, tag_words
+import numpy as np
 
-# A wording's uses, by "act/intent". An offer's wording has {mine}, and {yours} or a word for the rest.
-Templates = dict[str, dict[str, int]]
+Templates = dict[str, dict[str, int]]  # by the occasion, such as "propose/counter": each wording's uses
 
 MIN_USES = 2  # what only one person said may be rude, personal or misread
 MAX_PER_KEY = 60
-# The agent must state no fact about its values, and name no item outside the slots.
-_UNSAFE = {
-    "ITEM",
-    "NUMBER",
-    "WORTH",
-    "WORTHLESS",
-    "EACH",
-    "EVERYTHING",
-    "THEM",
-    "BECAUSE",
-    "OR",
-    "ALSO",
-    "UNKNOWN",
-}
-_MINED = {"propose", "final", "accept/agree", "reject/refuse", "quit/quit", "talk/ask"}
+RETRIEVED = 6  # mined wordings tried before the built-in one
+PLAIN_INTENTS = {"accept": "agree", "reject": "refuse", "talk": "ask", "quit": "quit"}
 
 
-def mine_templates(messages: Iterable[tuple[str, str, str]], items: tuple[str, ...]) -> Templates:
-    """`messages` holds each one's text, act and intent."""
+def commonest(wordings: Iterable[tuple[str, str]]) -> Templates:
+    """`wordings` holds an occasion and a template for each use."""
     uses: dict[str, Counter[str]] = defaultdict(Counter)
-    for text, act, intent in messages:
-        key = f"{act}/{intent}"
-        if _MINED & {act, key} and re.fullmatch(r"[A-Za-z][A-Za-z0-9 .,!?']{0,120}(?<![, ])", text):
-            words = tag_words(text, items)
-            template = _with_slots(text, words) if act in _MINED else _as_it_is(text, words, act)
-            if template:
-                uses[key][_tidy(template)] += 1
+    for key, template in wordings:
+        uses[key][_tidy(template)] += 1
     return {
         key: {template: count for template, count in counted.most_common(MAX_PER_KEY) if count >= MIN_USES}
         for key, counted in sorted(uses.items())
     }
 
 
-def _safe(words: list[Word]) -> bool:
-    return not any(word.tag in _UNSAFE for word in words)
-
-
-def _as_it_is(text: str, words: list[Word], act: str) -> str | None:
-    """Only what fits whatever was said before: not "neither can i", "are you sure?" or "ok, no deal"."""
-    tags = {word.tag for word in words}
-    if act == "talk":
-        stands_alone = {"WH", "WANT", "QUESTION"} <= tags and "YES" not in tags
-    else:
-        stands_alone = (
-            "DEAL" in tags if act == "accept" else not re.search("ok|yes|yeah|agreed|neither", text, re.I)
-        )
-    return text if stands_alone and _safe(words) else None
-
-
-def _with_slots(text: str, words: list[Word]) -> str | None:
-    """Only a message that gives both sides their share will do: a reader then has nothing to guess."""
-    claims = find_claims(words)
-    if (
-        len(claims) != 2
-        or claims[0].owner == claims[1].owner
-        or any(c.basis is not Basis.STATED for c in claims)
-    ):
-        return None
-    for claim in reversed(claims):
-        first, last = claim.mentions[0].first, claim.mentions[-1].last
-        if claim.owner == SPEAKER or [mention.amount for mention in claim.mentions if not mention.item] != [
-            "rest"
-        ]:
-            slot = "{mine}" if claim.owner == SPEAKER else "{yours}"
-            text = text[: words[first].start] + slot + text[words[last].end :]
-            words = words[:first] + words[last + 1 :]
-    return text if _safe(words) else None
+def retrieve(templates: Templates, key: str, rng: np.random.Generator) -> list[str]:
+    """A few of the occasion's wordings, the commoner the likelier."""
+    uses = templates.get(key, {})
+    keys = np.log(list(uses.values())) / 2 + rng.gumbel(size=len(uses))
+    wordings = list(uses)
+    return [wordings[index] for index in np.argsort(-keys)[:RETRIEVED]]
 
 
 def _tidy(template: str) -> str:
-    """Undo the corpus's tokenising and lower case."""
+    """Undo a corpus's tokenising, and its letter case."""
     template = re.sub(r" +([.,!?])", r"\1", " ".join(template.lower().split()))
     template = re.sub(r"\bi\b|(?:^|(?<=[.!?] ))[a-z]", lambda letter: letter[0].upper(), template)
     return template if template[-1] in ".!?" else template + "."

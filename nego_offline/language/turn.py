@@ -1,8 +1,9 @@
 """One message, and the move that it makes."""
 
 from dataclasses import dataclass
+from typing import Any
 
-Share = dict[str, int]
+FORMAL = "formal"  # the intent of a button pressed, as opposed to words
 
 
 @dataclass(frozen=True)
@@ -11,4 +12,4 @@ class Turn:
     text: str
     act: str  # "propose", "final", "accept", "reject", "talk" or "quit"
     intent: str  # a finer label: see docs/language.md
-    offer: Share | None = None  # with "propose" and "final": what the speaker keeps, zeros included
+    offer: Any = None  # with "propose" and "final": a price, or {item: count that the speaker keeps}

@@ -10,18 +10,20 @@ import numpy as np
 from ..agents.base import Player
 from ..agents.model import Model, load_agent
 from ..agents.network import NetworkPlayer
-from ..agents.rosters import BASELINES, PANEL_SCRIPTS
-from ..arena.metrics import Results, face, scenario_ids, summarise
+from ..agents.rosters import BASELINES, panel_scripts
+from ..arena.metrics import Results, face, sale_columns, scenario_ids, summarise, unusual_prices
 from ..buffer.contents import Buffer
 from ..buffer.sampling import Sampler
+from ..buffer.split import SELF_PLAY
 from ..errors import NegoError
+from ..games.price import LISTING, PriceGame
 from ..progress import Track, untracked
 from .cloning import Cloner
 from .settings import Settings
 from .stages import require_same_game
 
 CLONE = "clone"
-PANEL = (CLONE, *PANEL_SCRIPTS)
+USUAL_PERCENTILES = (5, 95)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,12 @@ class Evaluation:
         return Results.pooled(list(self.results[player].values()))
 
     def report(self) -> dict[str, Any]:
-        points = self.buffer.game.points
+        usual = usual_prices(self.buffer)
+
+        def figures(results: Results) -> dict[str, Any]:
+            extra = {"unusual_prices": unusual_prices(results, usual)} if usual else {}
+            return summarise(results, self.buffer.game.points) | extra
+
         against = next(iter(self.results.values()))
         first = next(iter(against.values()))
         return {
@@ -43,23 +50,37 @@ class Evaluation:
             "scenarios": len(first.totals()),
             "games_per_opponent": len(first.payoff),
             "opponents": list(against),
-            "logged": {"source": self.buffer.provenance.source, **summarise(self._logged(), points)},
-            "overall": {player: summarise(self.pooled(player), points) for player in self.results},
+            **({"usual_prices": usual} if usual else {}),
+            "logged": {"source": self.buffer.provenance.source, **figures(self.logged())},
+            "overall": {player: figures(self.pooled(player)) for player in self.results},
             "by_opponent": {
-                opponent: {player: summarise(rows[opponent], points) for player, rows in self.results.items()}
+                opponent: {player: figures(rows[opponent]) for player, rows in self.results.items()}
                 for opponent in against
             },
         }
 
-    def _logged(self) -> Results:
+    def logged(self) -> Results:
         """The split's own dialogues, from both sides."""
         dialogues = self.buffer.split(self.split).dialogues
         ids = scenario_ids(self.buffer.game, dialogues["scenario"])
-        shared = [dialogues[name] for name in ("agreed", "pareto_optimal", "length")]
-        payoffs = dialogues["payoffs"]
-        return Results.pooled(
-            [Results(ids, payoffs[:, seat], payoffs[:, 1 - seat], *shared) for seat in (0, 1)]
-        )
+        agreed, optimal, length = (dialogues[name] for name in ("agreed", "pareto_optimal", "length"))
+        sides = []
+        for seat in (0, 1):
+            own, partner = dialogues["payoffs"][:, seat], dialogues["payoffs"][:, 1 - seat]
+            sale = sale_columns(self.buffer.game, dialogues["scenario"], dialogues["price"], np.array(seat))
+            sides.append(Results(ids, own, partner, agreed, optimal, length, *sale))
+        return Results.pooled(sides)
+
+
+def usual_prices(buffer: Buffer) -> list[float]:
+    """The range that most logged training deals lie in, as shares of the listing price; empty without any."""
+    dialogues = buffer.split("train").dialogues
+    deals = dialogues["agreed"] & (dialogues["source"] != SELF_PLAY)
+    if not (isinstance(buffer.game, PriceGame) and deals.any()):
+        return []
+    return np.percentile(
+        dialogues["price"][deals] / dialogues["scenario"][deals, LISTING], USUAL_PERCENTILES
+    ).tolist()
 
 
 def evaluate(
@@ -91,13 +112,17 @@ def evaluate(
 def evaluate_models(
     models: Mapping[str, Model],
     buffer: Buffer,
-    opponents: Sequence[str] = PANEL,
+    opponents: Sequence[str] = (),
     split: str = "validation",
     seed: int = 0,
     track: Track = untracked,
 ) -> Evaluation:
-    """The models, the first one's clone and the baselines, against opponents given by name or folder."""
+    """The models, the first one's clone and the baselines, against opponents given by name or folder.
+
+    Without any, they meet the panel.
+    """
     buffer.split(split)  # fail before the clone is trained
+    opponents = opponents or (CLONE, *panel_scripts(buffer.game))
     rivals = {name: _opponent(name, buffer) for name in opponents if name != CLONE}
     if CLONE in opponents:
         rivals = {CLONE: panel_clone(buffer, track), **rivals}
@@ -115,7 +140,7 @@ def panel_clone(buffer: Buffer, track: Track = untracked) -> Player:
 
 
 def _opponent(name: str, buffer: Buffer) -> Player:
-    scripts = PANEL_SCRIPTS | BASELINES
+    scripts = panel_scripts(buffer.game) | BASELINES
     if name.lower() in scripts:
         return scripts[name.lower()]
     if not Path(name).is_dir():

@@ -35,7 +35,9 @@ class League:
         self._game, self._settings, self._actor = game, settings, actor
         rng = settings.rng("league")
         self._self = Member("self", NetworkPlayer(actor))
-        self.regulars = [Member(f"script-{n}", draw_script(rng)) for n in range(settings.league_scripts)]
+        self.regulars = [
+            Member(f"script-{n}", draw_script(game, rng)) for n in range(settings.league_scripts)
+        ]
         self.regulars += [
             Member(f"clone-{n}", draw_temper(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng))
             for n in range(settings.league_clones)

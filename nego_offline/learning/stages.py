@@ -13,12 +13,11 @@ from ..buffer.split import join
 from ..errors import NegoError
 from ..files import sha256
 from ..games import describe_game
-from ..games.division import DivisionGame
-from ..language.templates import Templates, mine_templates
 from .cloning import Cloner
 from .dsac import DSAC
 from .folders import require_free
 from .journal import Job, Journal
+from .mining import mine_templates, sample_scenarios
 from .selfplay import SelfPlay
 from .settings import Settings
 from .styles import style_name
@@ -33,7 +32,15 @@ def train_offline(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Mo
     cloner = Cloner(game, settings)
     card = _card(buffer, settings, "clone")
     journal = Journal(out, settings, {"buffer": card.buffer_sha256}, job)
-    model = Model(game, card, settings.architecture, {"clone": cloner.clone}, _templates(buffer), out)
+    model = Model(
+        game,
+        card,
+        settings.architecture,
+        {"clone": cloner.clone},
+        mine_templates(buffer),
+        sample_scenarios(buffer),
+        out,
+    )
 
     if journal.stage != "offline":
         logged = Sampler(train, logged_only=True)
@@ -120,12 +127,3 @@ def _card(buffer: Buffer, settings: Settings, stage: str) -> ModelCard:
 
 def _networks(learner: DSAC) -> dict[str, MoveNetwork]:
     return {"clone": learner.clone, "actor": learner.actor, "critic": learner.critic}
-
-
-def _templates(buffer: Buffer) -> Templates:
-    if not isinstance(buffer.game, DivisionGame):
-        return {}
-    messages = buffer.split("train").messages
-    return mine_templates(
-        zip(messages["text"], messages["act"], messages["intent"], strict=True), buffer.game.items
-    )

@@ -12,10 +12,16 @@ METRICS = {
     "length": "length",
     "score": "score",
 }
+_SALE_METRICS = {
+    name: heading for name, heading in METRICS.items() if name not in ("pareto_optimal", "welfare")
+}
+_SALE_METRICS["unusual_prices"] = "unusual prices"
+_LOGGED = {"human": "humans", "simulated": "simulated logs"}
+IDS_SHOWN = 10
 _LEGEND = """\
 * With each other, in the corpus. Every other row is against programs, not against people.
-Points are out of 10. Pareto (the share that cannot be bettered for both) and welfare (both sides' points)
-are over deals. The score is alpha-Nego's. The opponent "clone" has another seed than the player "clone"."""
+Points are out of 10. The score is alpha-Nego's. The opponent "clone" is not the player: its seed differs.
+"""
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -33,14 +39,14 @@ def with_margin(figure: Mapping[str, Any]) -> str:
 
 
 def metrics_table(players: Mapping[str, Mapping[str, Any]]) -> str:
-    rows = [
-        [name, *(with_margin(figures[metric]) for metric in METRICS)] for name, figures in players.items()
-    ]
-    return table(["player", *METRICS.values()], rows)
+    # A price only divides the pie, so every deal is Pareto optimal and has the same welfare.
+    shown = _SALE_METRICS if "unusual_prices" in next(iter(players.values())) else METRICS
+    rows = [[name, *(with_margin(figures[metric]) for metric in shown)] for name, figures in players.items()]
+    return table(["player", *shown.values()], rows)
 
 
 def evaluation_text(report: Mapping[str, Any]) -> str:
-    logged = "humans" if report["logged"]["source"] == "human" else "simulated logs"
+    logged = _LOGGED.get(report["logged"]["source"], "the logs")
     parts = [
         f"{report['scenarios']} {report['split']} scenarios of {report['dataset']}, from both seats: "
         f"{report['games_per_opponent']:,} games against each opponent. ± covers the 95% interval.",
@@ -49,7 +55,15 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
     ]
     if len(report["opponents"]) > 1 and "clone" in report["opponents"]:
         parts += ["Against the clone alone:", metrics_table(report["by_opponent"]["clone"])]
-    parts.append(_LEGEND)
+    if usual := report.get("usual_prices"):
+        columns = (
+            f"Unusual prices: the share of deals outside {usual[0]:.0%} to {usual[1]:.0%} of the listing "
+            "price, the 5th to 95th\npercentile of the training split's own deals."
+        )
+    else:
+        columns = "Pareto (the share that cannot be bettered for both) and welfare (both sides' points) "
+        columns += "are over deals."
+    parts.append(_LEGEND + columns)
     return "\n\n".join(parts)
 
 
@@ -97,4 +111,7 @@ def buffer_text(summary: Mapping[str, Any]) -> str:
             for fate in ("repaired", "dropped")
             for reason, n in report[fate].items()
         ]
+    for reason, ids in summary["dropped_ids"].items():
+        more = f" and {len(ids) - IDS_SHOWN:,} more (--json lists them all)" if len(ids) > IDS_SHOWN else ""
+        lines.append(f"\nDropped, {reason}: {', '.join(repr(name[:80]) for name in ids[:IDS_SHOWN])}{more}")
     return "\n".join(lines)

@@ -1,6 +1,6 @@
 """Puts list notation into the order of speech: "hats: 2" becomes "2 hats", "ball -> me" "ball for me"."""
 
-from .words import Word
+from ..phrases import Word
 
 _ENDS = {"COMMA", "STOP", "QUESTION", "AND"}
 

@@ -1,26 +1,15 @@
 """The phrases that the parser knows, by tag. Apostrophes are dropped first, so "i'll" is "ill"."""
 
-from collections.abc import Iterator
-from itertools import product
-
-
-def _phrases(patterns: str) -> Iterator[str]:
-    """Expand comma-separated patterns, where a/b is either word and a trailing ? makes a word optional."""
-    for pattern in patterns.split(","):
-        choices = [word.removesuffix("?").split("/") + [""] * word.endswith("?") for word in pattern.split()]
-        yield from (" ".join(filter(None, words)) for words in product(*choices))
-
+from ..phrases import expand
 
 NUMBERS = {
     **{
         w: n
         for n, w in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())
     },
-    **dict.fromkeys(_phrases("single, a single"), 1),
-    **dict.fromkeys(_phrases("a? couple/pair"), 2),
+    **dict.fromkeys(expand("single, a single"), 1),
+    **dict.fromkeys(expand("a? couple/pair"), 2),
 }
-
-SYNONYMS = {"ball": ("basketball", "basket ball", "bball", "baseball", "football"), "hat": ("cap",)}
 
 _PATTERNS = {
     # Who
@@ -49,6 +38,9 @@ _PATTERNS = {
     "ALL": "all, both, every",
     "HALF": "half",
     "OF": "of",
+    "PORTION": "package, packages, pack, packs, packet, packets, unit, units, bundle, bundles, bottle, "
+    "bottles, case, cases, box, boxes, piece, pieces, portion, portions, ration, rations, bag, bags, "
+    "supply, supplies",
     "EACH": "each, of each/everything, each item",
     "REST": "rest, remainder, remaining, everything/anything/all else, others, other "
     "items/stuff/things/objects, other two/2 items/things, whats/whatever/is left, leftovers, everything "
@@ -108,7 +100,7 @@ _PATTERNS = {
     "definitely, terms, proposal, weve, does, sorry, instead, for now",
 }
 
-PHRASES = {tag: tuple(_phrases(patterns)) for tag, patterns in _PATTERNS.items()}
+PHRASES = {tag: tuple(expand(patterns)) for tag, patterns in _PATTERNS.items()}
 
 # Everyday words one slip away from a known one. They are never "corrected".
 REAL_WORDS = frozenset(

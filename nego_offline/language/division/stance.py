@@ -1,9 +1,8 @@
 """What a message says apart from its items: yes, no, goodbye, or small talk."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
-from .words import Word
+from ..phrases import Word, split_at, tags_of
 
 _BREAKS = {"STOP", "COMMA", "QUESTION", "BUT"}
 _YES = {"DEAL", "YES"}
@@ -32,20 +31,20 @@ class Stance:
 
 def find_stance(words: list[Word], heard: list[Word]) -> Stance:
     """`heard` is the message before."""
-    tags = _tags(words)
+    tags = tags_of(words)
     asks = bool(tags & {"QUESTION", "WH", "PROBE"}) or any(map(_is_inverted, _clauses(words)))
     # What follows a "but" is the answer: "not great, but fine"; "good, but no".
     answer = words[max((at + 1 for at, word in enumerate(words) if word.tag == "BUT"), default=0) :]
     yeses = [clause for clause in _clauses(answer) if _is_yes(clause)]
-    others = _tags([word for clause in _clauses(answer) if clause not in yeses for word in clause])
+    others = tags_of([word for clause in _clauses(answer) if clause not in yeses for word in clause])
 
-    opens_with_yes = "ITEM" in tags and _YES & _tags(answer[:1])
-    assents = bool(yeses or opens_with_yes) and not _NO & _tags(answer)
+    opens_with_yes = "ITEM" in tags and _YES & tags_of(answer[:1])
+    assents = bool(yeses or opens_with_yes) and not _NO & tags_of(answer)
     confirms = assents and not asks and not tags & _CONDITIONS
-    if any("DEAL" in _tags(clause) for clause in yeses):
+    if any("DEAL" in tags_of(clause) for clause in yeses):
         agrees = confirms and not others & _DEMANDS
     else:  # A mere "ok" may lead into something else, or answer an open question.
-        agrees = confirms and others <= {"THANKS", "FILLER"} and not _tags(heard) & {"WH", "PROBE"}
+        agrees = confirms and others <= {"THANKS", "FILLER"} and not tags_of(heard) & {"WH", "PROBE"}
 
     return Stance(
         assents=assents,
@@ -54,21 +53,15 @@ def find_stance(words: list[Word], heard: list[Word]) -> Stance:
         refuses=not (assents or asks or "HEDGE" in tags) and any(map(_is_refusal, _clauses(words))),
         leaves=bool(tags & {"NO_DEAL", "LEAVE"}) and not (asks or agrees or tags & {"IF", "WITHOUT", "BUT"}),
         final="FINAL" in tags and not agrees and not (asks and "ITEM" not in tags),
-        adds=bool(tags & {"ALSO", "THROW"}) or _tags(words[:1]) == {"AND"},
+        adds=bool(tags & {"ALSO", "THROW"}) or tags_of(words[:1]) == {"AND"},
         limits="ONLY" in tags,
         recalls="EARLIER" in tags and not (asks or _NO & tags),
         small_talk=_small_talk(tags, asks),
     )
 
 
-def _tags(words: list[Word]) -> set[str]:
-    return {word.tag for word in words}
-
-
 def _clauses(words: list[Word]) -> list[list[Word]]:
-    return [
-        list(clause) for is_break, clause in groupby(words, lambda word: word.tag in _BREAKS) if not is_break
-    ]
+    return split_at(_BREAKS, words)
 
 
 def _is_inverted(clause: list[Word]) -> bool:
@@ -82,7 +75,7 @@ def _is_inverted(clause: list[Word]) -> bool:
 
 def _is_yes(clause: list[Word]) -> bool:
     """The speaker's own yes and nothing else: not "what's the deal", "be fair" or "accept my offer"."""
-    tags, texts = _tags(clause), [word.text for word in clause]
+    tags, texts = tags_of(clause), [word.text for word in clause]
     urges = texts[0] == "be" or {"my", "mine"} & set(texts) or (texts[0] == "please" and "DEAL" in tags)
     about_listener = "YOU" in tags and not tags & {"TAKE", "GET"}
     return bool(_YES & tags) and tags <= _PLAIN and not (urges or about_listener)
@@ -90,7 +83,7 @@ def _is_yes(clause: list[Word]) -> bool:
 
 def _is_refusal(clause: list[Word]) -> bool:
     """A refusal such as "i can't do that", but not "i don't follow"."""
-    tags = _tags(clause)
+    tags = tags_of(clause)
     if tags & {"REFUSE", "NO_DEAL"} or ("NOT" in tags and tags & {*_YES, "TAKE", "GIVE", "ITEM"}):
         return True
     return bool(tags & _NO) and "UNKNOWN" not in tags

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ...games.brief import Share
 from .bundles import Mention
 from .claims import LISTENER, SPEAKER, Basis, Claim
-from .context import Context
+from .context import DivisionContext
 from .stance import Stance
-from .turn import Share
 
 FLIP_MARGIN = 1  # items
 
@@ -16,7 +16,9 @@ class ImpossibleShare(Exception):
     """The message asks for what is not on the table."""
 
 
-def resolve_share(claims: list[Claim], stance: Stance, speaker: int, context: Context) -> Share | None:
+def resolve_share(
+    claims: list[Claim], stance: Stance, speaker: int, context: DivisionContext
+) -> Share | None:
     """What the speaker would keep, or None where the claims make no offer."""
     stated, bare, implied = ([claim for claim in claims if claim.basis is basis] for basis in Basis)
 
@@ -42,9 +44,9 @@ def resolve_share(claims: list[Claim], stance: Stance, speaker: int, context: Co
 
 
 def _complete(
-    claims: list[Claim], implied: list[Claim], stance: Stance, speaker: int, context: Context
+    claims: list[Claim], implied: list[Claim], stance: Stance, speaker: int, context: DivisionContext
 ) -> Share:
-    counts, standing, offered = context.counts, context.standing_share(speaker), context.offered_to(speaker)
+    counts, standing, offered = context.counts, context.standing(speaker), context.offered_to(speaker)
     mentions = [(claim.owner, mention) for claim in claims for mention in claim.mentions]
     owners = {owner for owner, _ in mentions}
     kept = _named_amounts([(owner, m) for owner, m in mentions if not m.is_remainder], counts, standing)

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from .words import Word
+from ..phrases import Word
+from .nouns import is_mass
 
 _DETERMINERS = {"A", "THE", "ALL", "HALF", "OF", "NUMBER", "OTHER", "MORE", "NO", "NOTHING", "REST", "LEAST"}
 _JOINTS = {"AND", "COMMA", "ALSO", "ONLY"}
@@ -21,6 +22,7 @@ class Mention(NamedTuple):
     last: int
     amends: bool = False  # "at least one", "one of the": it changes the offer on the table in this item alone
     extra: bool = False  # "one more": on top of that offer
+    vague: bool = False  # "water", "extra food": no amount at all
 
     @property
     def is_remainder(self) -> bool:
@@ -69,7 +71,8 @@ def _item(words: list[Word], first: int, at: int) -> Mention:
     else:
         amount = "all" if words[at].plural or "ALL" in lead else "one"
     amends = "LEAST" in lead or (bool(numbers) and "OF" in lead)
-    return Mention(words[at].item, amount, first, at, amends, extra="MORE" in lead)
+    vague = is_mass(words[at].item) and (set(lead) <= {"MORE", "OF"} or lead[-2:] == ["THE", "MORE"])
+    return Mention(words[at].item, amount, first, at, amends, "MORE" in lead, vague)
 
 
 def _stand_in(words: list[Word], first: int, at: int, topic: str) -> Mention | None:

@@ -1,11 +1,11 @@
 """Works out whom each bundle of items is for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import takewhile
 
+from ..phrases import Word
 from .bundles import Mention, find_bundles
-from .words import Word
 
 SPEAKER, LISTENER = 0, 1
 _CLAUSE_BREAKS = {"STOP", "QUESTION", "BUT", "IF", "BECAUSE"}
@@ -45,7 +45,28 @@ def find_claims(words: list[Word], topic: str = "") -> list[Claim]:
         previous, subject = _claim(bundle, before, lead, after, previous), lead.subject
         if previous:
             claims.append(previous)
-    return claims
+    return _without_vagueness(claims)
+
+
+def _without_vagueness(claims: list[Claim]) -> list[Claim]:
+    """Takes "i need water" for a wish, unless the other side gets something too: "... and you get food"."""
+    wishes = [claim.basis is not Basis.IMPLIED and all(m.vague for m in claim.mentions) for claim in claims]
+    served = {
+        claim.owner
+        for claim, wish in zip(claims, wishes, strict=True)
+        if wish and claim.basis is Basis.STATED
+    }
+    named = any(
+        claim.basis is not Basis.IMPLIED and not wish for claim, wish in zip(claims, wishes, strict=True)
+    )
+    if len(served) == 2 and not named:
+        return claims
+    # Beside amounts a wish is only the reason for them, and passing mentions are no claims at all.
+    return [
+        replace(claim, basis=Basis.IMPLIED) if wish else claim
+        for claim, wish in zip(claims, wishes, strict=True)
+        if not (wish and (named or claim.basis is Basis.BARE))
+    ]
 
 
 @dataclass

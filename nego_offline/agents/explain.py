@@ -1,0 +1,34 @@
+"""Why a model made its move: the likeliest ones, and the returns that its critics expect of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ..games.view import View
+from .model import Model
+from .network import Inputs
+
+LEVELS = (0.1, 0.5, 0.9)
+
+
+class Option(NamedTuple):
+    action: int
+    probability: float
+    returns: list[float]  # at LEVELS, in points with training's bonus; none from a clone, which has no critic
+
+
+@torch.no_grad()
+def top_moves(model: Model, view: View, count: int = 5) -> list[Option]:
+    """For the view's first game."""
+    inputs = Inputs.of(view, model.policy.device)
+    probabilities = model.policy.log_policy(inputs)[0].exp().cpu().numpy()
+    slots = np.argsort(-probabilities, kind="stable")[: min(count, view.allowed[0].sum())]
+    options = []
+    for slot in slots:
+        returns = []
+        if critic := model.networks.get("critic"):
+            quantiles = critic.outputs(critic.encode(inputs), inputs.moves[:, slot]).mean(dim=0)[0]
+            returns = np.quantile(quantiles.cpu().numpy(), LEVELS, method="hazen").tolist()
+        options.append(Option(int(view.actions[0, slot]), float(probabilities[slot]), returns))
+    return options

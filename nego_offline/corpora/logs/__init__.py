@@ -1,0 +1,1 @@
+"""Users' own dialogues, one row a message. docs/logs.md describes the format."""

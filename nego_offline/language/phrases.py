@@ -1,0 +1,72 @@
+"""Tags the known phrases in a run of words, with spaCy's phrase matcher."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import groupby, product
+from typing import NamedTuple
+
+import spacy
+from spacy.matcher import PhraseMatcher
+from spacy.tokens import Doc
+from spacy.util import filter_spans
+
+MAX_MESSAGE = 5_000  # characters; a longer message is not read
+APOSTROPHES = str.maketrans("", "", "'`\u2019")  # dropped before matching, so that "i'll" is "ill"
+LETTERS = r"[^\W\d_]+(?:['`\u2019][^\W\d_]+)?"
+
+
+class Word(NamedTuple):
+    tag: str  # a lexicon's, or ITEM, NUMBER, QUESTION, COMMA, STOP or UNKNOWN
+    text: str = ""  # in lower case, mended
+    start: int = 0  # offsets in the message
+    end: int = 0
+    item: str = ""
+    plural: bool = False
+    number: float = 0
+
+
+MARKS = {
+    mark: Word(tag)
+    for marks, tag in ((".!;", "STOP"), (",-\n", "COMMA"), ("?", "QUESTION"))
+    for mark in marks
+}
+
+
+def expand(patterns: str) -> Iterator[str]:
+    """Expand comma-separated patterns, where a/b is either word and a trailing ? makes a word optional."""
+    for pattern in patterns.split(","):
+        choices = [word.removesuffix("?").split("/") + [""] * word.endswith("?") for word in pattern.split()]
+        yield from (" ".join(filter(None, words)) for words in product(*choices))
+
+
+def tags_of(words: Iterable[Word]) -> set[str]:
+    return {word.tag for word in words}
+
+
+def split_at(breaks: set[str], words: Iterable[Word]) -> list[list[Word]]:
+    return [list(run) for is_break, run in groupby(words, lambda word: word.tag in breaks) if not is_break]
+
+
+@cache
+def _english() -> spacy.Language:
+    return spacy.blank("en")
+
+
+class PhraseTagger:
+    def __init__(self, meanings: Mapping[str, Word], unlisted: Callable[[str], Word]) -> None:
+        self._meanings, self._unlisted, self._vocab = meanings, unlisted, _english().vocab
+        self._matcher = PhraseMatcher(self._vocab)
+        self._matcher.add("phrase", [Doc(self._vocab, words=phrase.split(" ")) for phrase in meanings])
+
+    def __call__(self, found: Sequence[tuple[str, tuple[int, int]]]) -> list[Word]:
+        """`found` holds each word with its span. Of phrases that overlap, the longest wins."""
+        doc = Doc(self._vocab, words=[word for word, _ in found])
+        phrase_ends = {span.start: span.end for span in filter_spans(self._matcher(doc, as_spans=True))}
+        words, at = [], 0
+        while at < len(found):
+            end = phrase_ends.get(at, at + 1)
+            phrase = " ".join(word for word, _ in found[at:end])
+            meaning = self._meanings.get(phrase) or self._unlisted(phrase)
+            words.append(meaning._replace(text=phrase, start=found[at][1][0], end=found[end - 1][1][1]))
+            at = end
+        return words

@@ -1,0 +1,1 @@
+"""The language of haggling over a price."""

@@ -1,0 +1,128 @@
+"""Finds the price that a message offers among its numbers."""
+
+import re
+from enum import IntEnum
+
+from ..phrases import Word, split_at, tags_of
+from .context import PriceContext
+
+SENTENCE_BREAKS = {"STOP", "QUESTION"}
+_CLAUSE_BREAKS = {"COMMA", "BUT", "IF", "BECAUSE"}
+_NUMBERS = {"NUMBER", "MONEY"}
+_CUES = {"OFFER", "DEAL", "CLOSE", "FINAL", "FIRM", "BOUND", "MIDDLE", "HAGGLE"}
+_REACH = 8  # words
+
+
+class Use(IntEnum):
+    """What an amount is doing in its sentence. The highest is the message's offer."""
+
+    NONE = 0  # no price at all: a year, a size, a fee
+    REFUSED = 1  # "i can't do 200"
+    QUOTED = 2  # "i paid 400 for it"
+    LISTED = 3  # "i'm asking 265"
+    SAID = 4
+    OFFERED = 5
+
+
+def find_price(words: list[Word], speaker: int, context: PriceContext) -> tuple[Use, float]:
+    """The amount that is most like an offer, and its use."""
+    found = []
+    for sentence in split_at(SENTENCE_BREAKS, words):
+        for at, word in enumerate(sentence):
+            if word.tag in _NUMBERS:
+                found.append(_read(sentence, at, speaker, context))
+            elif price := _implied(word.tag, context):
+                before = tags_of(_clause(sentence[:at][::-1]))
+                offered = word.tag == "MIDDLE" or ("OFFER" in before and speaker != context.seller)
+                if offered and not before & {"NOT", "BOUND", "WH", "OFF", "HAGGLE"}:
+                    found.append((Use.LISTED if word.tag == "FULL" else Use.SAID, price))
+
+    def likeness(candidate: tuple[Use, float]) -> tuple[bool, Use]:
+        use, price = candidate
+        return use >= Use.SAID and (context.bid or 0.3 * context.listing) <= price <= context.asking, use
+
+    # Of equals the last counts, since people name the price that they turn down before their own.
+    prices = [(use, price) for use, price in reversed(found) if use and price > 0]
+    return max(prices, key=likeness, default=(Use.NONE, 0.0))
+
+
+def _implied(tag: str, context: PriceContext) -> float | None:
+    if tag == "MIDDLE":
+        return context.bid and round((context.bid + context.asking) / 2, 2)
+    return {"FULL": context.listing, "HALF": round(context.listing / 2, 2)}.get(tag)
+
+
+def _clause(words: list[Word]) -> list[Word]:
+    """The words up to the clause's edge, or up to another number."""
+    end = next(
+        (at for at, word in enumerate(words[:_REACH]) if word.tag in _CLAUSE_BREAKS | _NUMBERS), _REACH
+    )
+    return words[:end]
+
+
+def _read(sentence: list[Word], at: int, speaker: int, context: PriceContext) -> tuple[Use, float]:
+    word, amount = sentence[at], sentence[at].number
+    # Nearest first, both of them.
+    before, after = (
+        _clause(sentence[max(at - _REACH, 0) : at][::-1]),
+        _clause(sentence[at + 1 : at + 1 + _REACH]),
+    )
+    lead, tail = [word.tag for word in before], [word.tag for word in after]
+    if tail[:1] == ["PERCENT"]:
+        is_discount = "NOT" not in lead and (tail[1:2] == ["OFF"] or "KNOCK" in lead[:2])
+        return Use.LISTED if is_discount else Use.NONE, round(context.listing * (1 - amount / 100), 2)
+    if word.tag == "NUMBER" and _counts_something(word, before, after, context):
+        return Use.NONE, amount
+
+    is_change = amount < 0.5 * context.listing
+    if is_change and ("OFF" in tail[:2] or "KNOCK" in lead[:2]):
+        is_offer = "NOT" not in lead and "SIDE" not in tail and "REFERENCE" not in lead
+        is_news = context.listing - amount != context.asking
+        return Use.LISTED if is_offer and is_news else Use.NONE, round(context.asking - amount, 2)
+    if is_change and (
+        "EXTRA" in lead[:2] + tail[:1] or (amount < 0.35 * context.listing and "SIDE" in tags_of(sentence))
+    ):
+        return Use.NONE, amount
+
+    # The less a number looks like an offer, the nearer to the listing it must be.
+    alone = len(sentence) <= 2 and "UNKNOWN" not in tags_of(sentence)
+    cued = bool(_CUES & {*lead[:5], *tail[:3]})
+    signs = (cued or alone) + (word.tag == "MONEY")
+    low, high = ((0.3, 1.5), (0.1, 3), (0, float("inf")))[signs]
+    if not low <= amount / context.listing <= high:
+        return Use.NONE, amount
+    return _use(lead, tail, cued), amount
+
+
+def _counts_something(word: Word, before: list[Word], after: list[Word], context: PriceContext) -> bool:
+    """Whether a number with no currency is a size, a model, a year or the like."""
+    lead, tail = [word.tag for word in before], [word.tag for word in after]
+    glued = (before and before[0].end == word.start and len(before[0].text) < 3) or (
+        after and after[0].start == word.end and tail[0] == "UNKNOWN"
+    )
+    if glued or tail[:1] == ["UNIT"] or lead[:1] == ["NAMED"] or word.text == "one":
+        return word.text != "one" or word.number == 1
+    if _CUES & set(lead[:2]) and lead[0] not in ("ARTICLE", "MY"):
+        return tail[:1] == ["UNKNOWN"] and word.number < 0.3 * context.listing
+    if word.number in (context.listing, *context.offers):
+        return False
+    is_year = re.fullmatch(r"19[5-9]\d|20[0-3]\d", word.text)
+    in_title = re.search(rf"(?<![\d$]){re.escape(word.text)}(?!\d)", context.title)
+    named = lead[:1] in (["ARTICLE"], ["MY"])
+    return bool((is_year or in_title) and (named or tail[:1] == ["UNKNOWN"])) or (
+        tail[:1] == ["UNKNOWN"] and word.number < min(20, context.listing / 2)
+    )
+
+
+def _use(lead: list[str], tail: list[str], cued: bool) -> Use:
+    negated = "NOT" in lead and not {"BOUND", "AND"} & set(lead[: lead.index("NOT")])
+    own_tail = tail[: next((at for at, tag in enumerate(tail) if tag in ("AND", "OFFER")), 5)]
+    rebuffed = "TOO" in own_tail or ("NOT" in own_tail[:3] and "BOUND" not in own_tail)
+    if negated or (rebuffed and "OFFER" not in lead[:2]):
+        return Use.REFUSED
+    nearest = next((tag for tag in lead if tag in ("OFFER", "REFERENCE", "LISTED")), None)
+    if nearest == "REFERENCE" or (nearest is None and "REFERENCE" in tail[:2]):
+        return Use.QUOTED
+    if nearest == "LISTED":
+        return Use.LISTED
+    return Use.OFFERED if cued else Use.SAID

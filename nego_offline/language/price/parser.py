@@ -1,0 +1,52 @@
+"""Reads one message of a sale as an act and a price."""
+
+from ..phrases import Word, tags_of
+from ..turn import Turn
+from .amounts import Use, find_price
+from .context import PriceContext
+from .stance import Stance, find_stance
+from .words import tag_words
+
+
+def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
+    words = tag_words(text, context.listing)
+    if "NEGATIVE" in tags_of(words):
+        return Turn(speaker, text, "talk", "unclear")
+    stance = find_stance(words, context.last)
+    use, price = find_price(words, speaker, context)
+    if use < Use.LISTED or (use == Use.LISTED and _is_old_news(price, speaker, words, context)):
+        if stance.agrees and any(
+            word.tag == "MONEY" or word.number > 0.1 * context.listing for word in words
+        ):
+            return Turn(speaker, text, "talk", "unclear")  # a yes beside an amount that is no offer
+        return _without_price(speaker, text, stance, use == Use.REFUSED, context)
+    if price == context.acceptable(speaker) and not stance.final:
+        if stance.agrees or (stance.plain and (use == Use.OFFERED or len(words) <= 2)):
+            return Turn(speaker, text, "accept", "agree")
+        if use < Use.OFFERED or stance.refuses:  # "why 240?"
+            return _without_price(speaker, text, stance, False, context)
+    return Turn(
+        speaker, text, "final" if stance.final else "propose", context.intent_of(speaker, price), price
+    )
+
+
+def _is_old_news(price: float, speaker: int, words: list[Word], context: PriceContext) -> bool:
+    """Whether a quoted price is no offer: the other side's, or a listing that the seller has left."""
+    if speaker == context.seller:
+        return price == context.listing and context.offers[speaker] is not None
+    return price in (context.listing, context.asking) and "FULL" not in tags_of(words)
+
+
+def _without_price(
+    speaker: int, text: str, stance: Stance, refuses_price: bool, context: PriceContext
+) -> Turn:
+    own = context.asking if speaker == context.seller else context.bid
+    if own and (stance.final or (stance.firm and not stance.agrees and not stance.leaves)):
+        return Turn(speaker, text, "final" if stance.final else "propose", "insist", own)
+    if stance.leaves:
+        return Turn(speaker, text, "quit", "quit")
+    if stance.agrees:
+        return context.assent(speaker, text)
+    if stance.refuses or refuses_price:
+        return Turn(speaker, text, "reject", "refuse")
+    return Turn(speaker, text, "talk", stance.small_talk)

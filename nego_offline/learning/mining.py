@@ -1,0 +1,33 @@
+"""What a model takes from its buffer beside the moves: people's wordings, and scenarios to chat on."""
+
+from typing import Any
+
+from ..buffer.contents import Buffer
+from ..games.division import DivisionGame
+from ..games.price import SELLER, PriceGame
+from ..language.division import templates as division
+from ..language.price import templates as price
+from ..language.templates import Templates
+
+SCENARIOS_KEPT = 100
+
+
+def mine_templates(buffer: Buffer) -> Templates:
+    train = buffer.split("train")
+    said = [train.messages[column] for column in ("text", "act", "intent")]
+    if isinstance(buffer.game, DivisionGame):
+        return division.mine_templates(zip(*said, strict=True), buffer.game.items)
+    if isinstance(buffer.game, PriceGame):
+        selling = train.dialogues["scenario"][train.messages["dialogue"], SELLER] == train.messages["speaker"]
+        roles = ["seller" if sells else "buyer" for sells in selling]
+        return price.mine_templates(zip(*said, roles, train.messages["price"], strict=True))
+    return {}
+
+
+def sample_scenarios(buffer: Buffer) -> list[dict[str, Any]]:
+    """Held-out ones where there are any, evenly spread over their split."""
+    dialogues = buffer.splits.get("validation", buffer.split("train")).dialogues
+    rows = range(0, len(dialogues["title"]), -(-len(dialogues["title"]) // SCENARIOS_KEPT))
+    return [
+        {"scenario": dialogues["scenario"][row].tolist(), "title": dialogues["title"][row]} for row in rows
+    ]

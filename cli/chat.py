@@ -104,8 +104,8 @@ def _converse(output: Output, model: "Model", talk: "Conversation", opens: bool,
             answer(None)
         while not talk.done:
             if text := output.ask("you> ").strip():
-                answer(text)
                 took_part = True
+                answer(text)
     except (EOFError, KeyboardInterrupt):
         click.echo()
         talk.reply(LEAVING)

@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from nego_cli.main import main
 from nego_offline.buffer.build import write_buffer
 from nego_offline.corpora.datasets import read_dataset
+from nego_offline.corpora.logs.reader import read_logs
 from nego_offline.corpora.simulated import simulate_corpus
 from nego_offline.learning.journal import Job
 from nego_offline.learning.settings import Settings
@@ -18,6 +19,9 @@ torch.set_num_threads(1)
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+CAMPING, SALES = (
+    Path(__file__).parents[1] / "examples" / f"made-up-{name}" for name in ("camping.csv", "sales.jsonl")
+)
 DATA = Path(os.environ.get("NEGO_DATA_DIR") or Path(__file__).parents[2] / "shared" / "data").resolve()
 
 
@@ -39,6 +43,18 @@ def real_corpus():
 @pytest.fixture(scope="session")
 def real_buffer(real_corpus, tmp_path_factory):
     return write_buffer(real_corpus, tmp_path_factory.mktemp("real") / "dealornodeal.h5")
+
+
+@pytest.fixture(scope="session")
+def real_sales():
+    if not any((folder / "train.json").exists() for folder in (DATA, DATA / "craigslistbargain")):
+        pytest.skip(f"CraigslistBargain is not in {DATA}; set NEGO_DATA_DIR to run this test")
+    return read_dataset("craigslistbargain", DATA)
+
+
+@pytest.fixture(scope="session")
+def real_sales_buffer(real_sales, tmp_path_factory):
+    return write_buffer(real_sales, tmp_path_factory.mktemp("real") / "craigslistbargain.h5")
 
 
 @pytest.fixture(scope="session")
@@ -68,7 +84,25 @@ def model(buffer, tiny, tmp_path_factory):
     return train_offline(buffer, Settings(**tiny), tmp_path_factory.mktemp("model"), Job())
 
 
+def train_on(logs, settings, folder):
+    return train_offline(
+        write_buffer(read_logs(logs), folder / "buffer.h5"), Settings(**settings), folder / "model", Job()
+    )
+
+
+@pytest.fixture(scope="session")
+def sales_model(tiny, tmp_path_factory):
+    return train_on(SALES, tiny, tmp_path_factory.mktemp("sales"))
+
+
+@pytest.fixture(scope="session")
+def camping_model(tiny, tmp_path_factory):
+    return train_on(CAMPING, tiny, tmp_path_factory.mktemp("camping"))
+
+
 @pytest.fixture
 def nego():
     """Runs the command, and lets anything that would be a traceback fail the test."""
-    return lambda *words: CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+    return lambda *words, typed=None: CliRunner().invoke(
+        main, [str(word) for word in words], typed, catch_exceptions=False
+    )

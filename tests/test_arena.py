@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nego_offline.agents.rosters import BASELINES, PANEL_SCRIPTS, draw_script
+from nego_offline.agents.rosters import BASELINES, draw_script, panel_scripts
 from nego_offline.agents.scripted import Floored, Impatient, RandomPlayer, Script, Touchy
-from nego_offline.arena.metrics import Results, face, summarise
+from nego_offline.arena.metrics import Results, face, summarise, unusual_prices
 from nego_offline.arena.play import play
 from nego_offline.buffer.split import record
 from nego_offline.games.division import DivisionGame
+from nego_offline.games.price import PriceGame
 
 GAME = DivisionGame()
 SCENARIOS = GAME.draw_scenarios(60, np.random.default_rng(0))
@@ -18,13 +19,18 @@ def meet(player, opponent):
     return face(GAME, player, opponent, SCENARIOS, np.random.default_rng(0))
 
 
-def test_every_script_plays_only_legal_moves():
+@pytest.mark.parametrize("game", [GAME, PriceGame()], ids=repr)
+def test_every_script_plays_only_legal_moves(game):
     rng = np.random.default_rng(0)
-    players = [*BASELINES.values(), *PANEL_SCRIPTS.values(), *(draw_script(rng) for _ in range(40))]
-    scenarios = np.tile(SCENARIOS, (20, 1, 1))
-    moves = play(GAME, scenarios, players, rng.integers(len(players), size=(len(scenarios), 2)), rng)
+    players = [
+        *BASELINES.values(),
+        *panel_scripts(game).values(),
+        *(draw_script(game, rng) for _ in range(40)),
+    ]
+    scenarios = game.draw_scenarios(1200, rng)
+    moves = play(game, scenarios, players, rng.integers(len(players), size=(len(scenarios), 2)), rng)
     assert (
-        len(record(GAME, scenarios, moves, source="test").dialogues["moves"]) == 1200
+        len(record(game, scenarios, moves, source="test").dialogues["moves"]) == 1200
     )  # record checks legality
 
 
@@ -76,6 +82,7 @@ def test_metrics_by_hand():
     results = Results(
         *np.array([[0, 1, 2, 3]]),
         *np.array([[1, 0.6, 0.5, 0], [0.4, 0.6, 0.8, 0], [1, 1, 1, 0], [1, 0, 1, 0], [2, 4, 6, 8]]),
+        *np.zeros((2, 4)),
     )
     means = {name: figure["mean"] for name, figure in summarise(results, 10).items()}
     expected = {"agreement": 0.75, "points_per_deal": 7, "points_per_game": 5.25, "pareto_optimal": 2 / 3}
@@ -84,13 +91,18 @@ def test_metrics_by_hand():
 
 def coin_flips(scenarios, repeats=1):
     agreed = np.repeat(np.arange(scenarios) % 2, repeats)
-    return Results(np.repeat(np.arange(scenarios), repeats), agreed, agreed, agreed, agreed, agreed)
+    return Results(np.repeat(np.arange(scenarios), repeats), *[agreed] * 7)
 
 
 def test_an_interval_has_the_textbook_width_and_repeats_of_a_scenario_do_not_narrow_it():
     once, repeated = (summarise(coin_flips(400, repeats), 10)["agreement"] for repeats in (1, 8))
     assert once["high"] - once["low"] == pytest.approx(2 * 1.96 * 0.5 / 20, rel=0.1)
     assert repeated == once
+
+
+def test_unusual_prices_are_counted_over_deals():
+    results = replace(coin_flips(8), price=np.array([np.nan, 0.5, np.nan, 0.6, np.nan, 1, np.nan, 0.8]))
+    assert unusual_prices(results, (0.6, 1))["mean"] == 0.25
 
 
 def test_without_a_deal_there_is_no_figure_for_deals():

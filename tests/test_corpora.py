@@ -8,6 +8,7 @@ import pytest
 from nego_offline import NegoError
 from nego_offline.corpora import datasets
 from nego_offline.corpora.datasets import read_dataset
+from nego_offline.corpora.dealornodeal import read_dealornodeal
 from nego_offline.corpora.locate import SplitFile
 from nego_offline.corpora.simulated import simulate_corpus
 
@@ -23,6 +24,7 @@ SAME_DEAL = (
     "<partner_input> 1 4 2 0 3 2 </partner_input>"
 )
 LOST = DEAL.replace("item0=1 item1=0 item2=3 item0=0 item1=2 item2=0", "<disconnect> " * 6)
+READ = ((0, "book and balls for me"), (1, "deal")), {"book": 1, "hat": 0, "ball": 3}
 
 
 def read(tmp_path, text):
@@ -40,7 +42,7 @@ def test_two_views_make_one_dialogue(tmp_path, lines, kept):
     assert corpus.dropped["train"].total() == len(lines) - kept
     for dialogue in corpus.splits["train"]:
         assert dialogue.scenario.tolist() == [[1, 2, 3], [4, 0, 2], [2, 4, 0]]
-        assert (dialogue.messages, dialogue.deal) == (("book and balls for me", "deal"), (1, 0, 3))
+        assert (dialogue.messages, dialogue.deal) == READ
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_two_views_make_one_dialogue(tmp_path, lines, kept):
 )
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
     (dialogue,) = read(tmp_path, saved).splits["train"]
-    assert (dialogue.messages, dialogue.deal) == (("book and balls for me", "deal"), (1, 0, 3))
+    assert (dialogue.messages, dialogue.deal) == READ
 
 
 @pytest.mark.parametrize(
@@ -96,11 +98,8 @@ def published(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/train.txt"
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(
-        datasets,
-        "FILES",
-        {"train": SplitFile(("train.txt",), url, hashlib.sha256(DEAL.encode()).hexdigest())},
-    )
+    files = {"train": SplitFile(("train.txt",), url, hashlib.sha256(DEAL.encode()).hexdigest())}
+    monkeypatch.setitem(datasets._PUBLISHED, "dealornodeal", (files, read_dealornodeal))
     monkeypatch.setattr(datasets, "simulate_corpus", partial(simulate_corpus, 30))
     yield site / "train.txt"
     server.shutdown()

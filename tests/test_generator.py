@@ -7,6 +7,7 @@ from test_parser import messages
 from nego_offline import DivisionBrief, parse_dialogue
 from nego_offline.language.division.context import DivisionContext
 from nego_offline.language.division.templates import mine_templates
+from nego_offline.language.division.wording import BUILT_IN
 from nego_offline.language.generator import word_move
 
 ITEMS = ("book", "hat", "ball")
@@ -57,6 +58,33 @@ def real_templates(real_buffer):
 @given(situation=situations(), seed=st.integers(0, 99))
 def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
     check_round_trip(situation, real_templates, seed)
+
+
+NAMES = (
+    "food, water, Firewood, apples, sleeping_bag, tent, box, glass, TV, pack, deal, rest, share, "
+    "type a, mp3 player, caf\u00e9, cap, hat, points, day, item1, item2, t-shirt, offer, items, wood"
+)
+
+
+@settings(max_examples=600)
+@given(st.data(), st.lists(st.sampled_from(NAMES.split(", ")), min_size=2, max_size=5, unique=True))
+def test_so_do_moves_over_any_items(data, items):
+    counts = {item: data.draw(st.integers(1, 12)) for item in items}
+    brief = DivisionBrief(counts, dict.fromkeys(items, 1))
+    context, dialogue = DivisionContext(counts), []
+    for speaker, act in enumerate(
+        [data.draw(st.sampled_from(["propose", "final"])), data.draw(st.sampled_from(list(BUILT_IN)))]
+    ):
+        offer = (
+            {item: data.draw(st.integers(0, n)) for item, n in counts.items()}
+            if act in ("propose", "final")
+            else None
+        )
+        turn = word_move(speaker, act, offer, context, {}, np.random.default_rng(0))
+        dialogue.append((speaker, turn.text))
+        heard = parse_dialogue(dialogue, brief)[-1]
+        assert (heard.act, heard.offer) == (act, offer)
+        context = context.after(turn)
 
 
 def test_mined_wordings_come_before_the_built_in_one():

@@ -8,9 +8,9 @@ LAYERS = ["games", "language", "corpora", "buffer", "agents", "arena", "learning
 
 def test_no_folder_imports_from_a_later_one():
     for level, layer in enumerate(LAYERS):
-        for path in (ROOT / "nego_offline" / layer).glob("*.py"):
+        for path in (ROOT / "nego_offline" / layer).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-                if isinstance(node, ast.ImportFrom) and node.level == 2:
+                if isinstance(node, ast.ImportFrom) and node.level == len(path.relative_to(ROOT).parts) - 1:
                     assert node.module.split(".")[0] not in LAYERS[level:], path
 
 

@@ -173,6 +173,35 @@ def test_items_follow_the_brief():
     }
 
 
+CAMP = DivisionBrief(dict.fromkeys(("food", "water", "firewood"), 3), {"food": 5, "water": 4, "firewood": 3})
+
+
+@pytest.mark.parametrize(
+    ("text", "act", "share"),
+    [
+        (
+            "Fun! I'd like 2 packages of firewood, 1 food pack and 2 waters since it is cold.",
+            "propose",
+            (1, 2, 2),
+        ),
+        ("You take the food and I take the water and the wood", "propose", (0, 3, 3)),
+        ("Since you need water, you can have 3 water if I get 3 firewood and 2 food.", "propose", (2, 0, 3)),
+        ("I take 2 additional packages of food and 1 water", "propose", (2, 1, 0)),
+        ("Hello! I am camping with my 3 kids and we really need extra water.", "talk", None),
+        ("There is no food near the site, so we are careful with the water.", "talk", None),
+        ("That works for me. I hope you have fun and don't get too cold!", "accept", None),
+    ],
+)
+def test_chatty_talk_about_things_that_are_not_counted_in_ones(text, act, share):
+    turn = last_turn("I take 1 food, 1 water and 2 firewood", text, brief=CAMP)
+    assert (turn.act, kept(turn)) == (act, share) and turn.intent != "unclear"
+
+
+def test_names_may_be_plural_or_joined_as_in_a_column():
+    brief = DivisionBrief({"batteries": 3, "sleeping_bag": 2}, {"batteries": 1, "sleeping_bag": 1})
+    assert kept(last_turn("one battery and the sleeping bags for me", brief=brief)) == (1, 2)
+
+
 WORDS = [
     *sorted({phrase for phrases in PHRASES.values() for phrase in phrases[:3]}),
     *"hat hats book balls 1 2 9 , . ?".split(),

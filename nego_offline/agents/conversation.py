@@ -6,7 +6,7 @@ import numpy as np
 
 from ..games.bargaining import Act, BargainingGame
 from ..games.base import Array
-from ..games.brief import Brief
+from ..games.brief import Brief, PriceBrief
 from ..games.division import DivisionGame
 from ..games.view import View
 from ..language.division.remarks import find_remarks
@@ -97,16 +97,27 @@ class Conversation:
         return self._ask_again() if unread else self._say(act, offer)
 
     def _choices(self) -> Array:
-        """The legal moves, less those under the floor and offers worse than the one on the table.
+        """The legal moves, less those under the floor, and offers that undercut the table or go back.
 
         It goes by what was really said: the game knows only the nearest of its own prices.
         """
         offered = self._context.acceptable(AGENT)
         on_table = -np.inf if offered is None else self._brief.worth(offered)
-        fit = self._worths[self._game.offers[:-1]] >= max(self._floor, on_table)
+        worths = self._worths[self._game.offers[:-1]]
+        fit = (worths >= max(self._floor, on_table)) & (worths <= self._ceiling())
         fit[: Act.PROPOSE] = True
         fit[Act.ACCEPT] = on_table >= self._floor
+        fit[Act.QUIT] = len(self.turns) > 1 or self._state.final[0]  # it does not open by leaving
         return self._game.legal(self._state) & fit
+
+    def _ceiling(self) -> float:
+        """In a sale the agent never goes back on its price, and as a seller it starts from the listing."""
+        brief, asked = self._brief, self._context.offers[AGENT]
+        if not isinstance(brief, PriceBrief):
+            return np.inf
+        if asked is None:
+            return brief.listing_price if brief.selling and self._floor <= brief.listing_price else np.inf
+        return brief.worth(asked)
 
     def _hold_firm(self, heard: Turn, unread: bool) -> Turn:
         """The game allows no third answer to a final offer, but people give one."""

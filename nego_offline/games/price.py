@@ -155,7 +155,7 @@ class PriceGame(BargainingGame):
             "at_listing": price == 1,
             "over_listing": price > 1,
             "concession": concession,
-            "retreats": (concession < -1e-4) * seen("has_asked"),
+            "retreats": (concession < -1e-4) & (selling | (seen("has_asked") > 0)) & (acts != Act.ACCEPT),
             "repeats_last": (np.abs(concession) < 1e-4) * seen("has_asked"),
             "distance_to_partner": np.abs(beyond_partner),
             "meets_demand": (np.abs(beyond_partner) < 1e-4) * seen("was_offered"),

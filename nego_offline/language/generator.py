@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import NegoError
 from .context import Context
 from .division import wording as division
 from .division.context import DivisionContext
@@ -26,7 +27,7 @@ def word_move(
         turn = parse_message(speaker, text, context)
         if (turn.act, turn.offer) == (act, offer):
             return turn
-    raise RuntimeError(f"No wording of {act} {offer} parses back to it.")
+    raise NegoError(f"The agent has no words for its move ({act}). Is an item named like an everyday word?")
 
 
 def ask_again(speaker: int, context: Context) -> Turn:

@@ -98,6 +98,9 @@ class DSAC(Learner):
 
         rewards = batch.rewards * self.game.points - settings.no_deal_penalty * batch.no_deal
         rewards += settings.pareto_bonus * batch.pareto_optimal
+        if "retreats" in self.game.move_feature_names:
+            retreats = batch.view.move_feature("retreats")[np.arange(len(rewards)), batch.slots]
+            rewards -= settings.retreat_penalty * retreats
         reward, discount = torch.as_tensor(
             np.stack([rewards, settings.discount * ~batch.terminals], dtype=np.float32), device=self.device
         )

@@ -13,7 +13,15 @@ from .styles import style_name
 
 ALGORITHMS = ("dsac", "bc")
 _SHARES = ("alpha", "discount", "target_rate", "logged_share", "self_share", "snapshot_share")
-_MAY_BE_ZERO = ("seed", "no_deal_penalty", "pareto_bonus", "offline_kl", "finetune_kl", "play_temperature")
+_MAY_BE_ZERO = (
+    "seed",
+    "no_deal_penalty",
+    "pareto_bonus",
+    "retreat_penalty",
+    "offline_kl",
+    "finetune_kl",
+    "play_temperature",
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class Settings:
     finetune_kl: float = 0.01
     no_deal_penalty: float = 0.0
     pareto_bonus: float = 1.0  # without it, an agent has no reason to hand over what it has no use for
+    retreat_penalty: float = 1.0  # for going back on a price: programs put up with that, and people do not
     play_temperature: float = 0.0  # of the trained actor, once saved; a clone always plays at 1
 
     games_per_epoch: int = 1024

@@ -84,7 +84,7 @@ def finetune_settings(start: Model, **chosen: Any) -> Settings:
         name for name in _SHAPE if chosen.get(name, start.card.settings[name]) != start.card.settings[name]
     ]:
         raise NegoError(f"Fine-tuning cannot change a model's {' or '.join(fixed)}.")
-    inherited = (*_SHAPE, "alpha", "discount", "no_deal_penalty", "pareto_bonus")
+    inherited = (*_SHAPE, "alpha", "discount", "no_deal_penalty", "pareto_bonus", "retreat_penalty")
     return Settings(**{name: start.card.settings[name] for name in inherited} | chosen)
 
 

@@ -71,8 +71,17 @@ def _item(words: list[Word], first: int, at: int) -> Mention:
     else:
         amount = "all" if words[at].plural or "ALL" in lead else "one"
     amends = "LEAST" in lead or (bool(numbers) and "OF" in lead)
-    vague = is_mass(words[at].item) and (set(lead) <= {"MORE", "OF"} or lead[-2:] == ["THE", "MORE"])
-    return Mention(words[at].item, amount, first, at, amends, "MORE" in lead, vague)
+    if not is_mass(words[at].item):
+        return Mention(words[at].item, amount, first, at, amends, extra="MORE" in lead)
+    # "2 extra water" is 2 water, and "careful with the water" or "there is no water" no share at all.
+    extra = any(word.text in ("more", "another") for word in words[first:at])
+    in_passing = first > 0 and (
+        words[first - 1].tag in ("UNKNOWN", "FILLER") or words[first - 1].text == "with"
+    )
+    vague = (
+        set(lead) <= {"MORE", "OF"} or lead == ["THE", "MORE"] or (in_passing and lead in (["THE"], ["NO"]))
+    )
+    return Mention(words[at].item, amount, first, at, amends, extra, vague)
 
 
 def _stand_in(words: list[Word], first: int, at: int, topic: str) -> Mention | None:

@@ -86,6 +86,8 @@ _PATTERNS = {
     "EARLIER": "your original/initial/first/opening, you originally/initially/first",
     "GREET": "hi, hello, hey, howdy, hiya, greetings, good morning/afternoon/evening/day",
     "THANKS": "thanks, thank you, thx, ty, cheers, have a good/great/nice day/one/night",
+    "WISH": "i? hope you/your/the/we, enjoy your/the trip/time/stay/weekend, have fun, have a "
+    "good/great/nice/wonderful/fun/safe time/trip, stay safe, nice/good/great talking/chatting",
     "SUGGEST": "how/what about/bout, what if, what do you say/think, would/do you mind, if you dont mind, "
     "why dont, id say, i propose/suggest/think/guess/said/meant/mean, i can do",
     "WH": "what, whats, which, how, why, who, when, where",

@@ -1,13 +1,18 @@
 """Reads one message of a division as an act and a share."""
 
+from dataclasses import replace
+
 from ..turn import Turn
 from .bundles import lists_unknown_item
 from .claims import find_claims
 from .context import DivisionContext
 from .notation import in_spoken_order
+from .nouns import is_mass
 from .shares import ImpossibleShare, resolve_share
 from .stance import Stance, find_stance
 from .words import tag_words
+
+CHATTY = 8  # words: a longer message that only mentions water, say, tells of its speaker
 
 
 def parse_division(speaker: int, text: str, context: DivisionContext) -> Turn:
@@ -25,7 +30,9 @@ def parse_division(speaker: int, text: str, context: DivisionContext) -> Turn:
     if share is None and stance.recalls and (opening := context.openings[1 - speaker]):
         share = context.mirror(opening)
     if share is None:
-        return _without_offer(speaker, text, stance, context)
+        turn = _without_offer(speaker, text, stance, context)
+        chats = turn.intent == "unclear" and len(words) > CHATTY and any(is_mass(word.item) for word in words)
+        return replace(turn, intent="inform") if chats else turn
 
     if stance.confirms and share == context.acceptable(speaker):
         return Turn(speaker, text, "accept", "agree")

@@ -31,6 +31,7 @@ class Stance:
 
 def find_stance(words: list[Word], heard: list[Word]) -> Stance:
     """`heard` is the message before."""
+    words = _without_wishes(words)
     tags = tags_of(words)
     asks = bool(tags & {"QUESTION", "WH", "PROBE"}) or any(map(_is_inverted, _clauses(words)))
     # What follows a "but" is the answer: "not great, but fine"; "good, but no".
@@ -58,6 +59,17 @@ def find_stance(words: list[Word], heard: list[Word]) -> Stance:
         recalls="EARLIER" in tags and not (asks or _NO & tags),
         small_talk=_small_talk(tags, asks),
     )
+
+
+def _without_wishes(words: list[Word]) -> list[Word]:
+    """Takes "i hope you don't get cold" for a courtesy, whatever its words would mean elsewhere."""
+    kept, wishing = [], False
+    for word in words:
+        wishing = wishing and word.tag not in ("STOP", "QUESTION", "BUT", "IF", "ITEM")
+        if not wishing:
+            wishing = word.tag == "WISH"
+            kept.append(word._replace(tag="THANKS") if wishing else word)
+    return kept
 
 
 def _clauses(words: list[Word]) -> list[list[Word]]:

@@ -17,6 +17,11 @@ BUILT_IN = {
     "talk": "Which items do you want most?",
     "quit": "No deal. Goodbye.",
 }
+_WITHOUT_NOUNS = {
+    "accept": "Agreed.",
+    "talk": "What do you need?",
+    "quit": "Goodbye.",
+}  # for an item that is called "deal", say
 NOT_UNDERSTOOD = "Sorry, I didn't follow. Which items do you want, and how many of each?"
 
 
@@ -32,7 +37,11 @@ def wordings(
     share = context.acceptable(speaker) if act == "accept" else offer
     mine, yours = (list_items(share), list_items(context.mirror(share))) if share else ("", "")
     intent = PLAIN_INTENTS[act] if offer is None else context.intent_of(speaker, offer)
-    for template in (*retrieve(templates, f"{act}/{intent}", rng), BUILT_IN[act]):
+    for template in (
+        *retrieve(templates, f"{act}/{intent}", rng),
+        BUILT_IN[act],
+        _WITHOUT_NOUNS.get(act, "No."),
+    ):
         if act == "accept":  # it spells the deal out, so that the other side sees how its offer was read
             template += " " + BUILT_IN["propose"]
         yield template.replace("{mine}", mine).replace("{yours}", yours)

@@ -34,7 +34,7 @@ class Tagger:
         meanings |= {phrase: Word("NUMBER", number=n) for phrase, n in NUMBERS.items()}
         # An item's own name comes last, so that it wins over another item's synonym or plural.
         names = [(name, item) for item in items for name in SYNONYMS.get(item.lower(), ())]
-        names += [(" ".join(word for word, _ in _tokens(spoken(item))), item) for item in items]
+        names += [(" ".join(word for word, _ in _tokens(spoken(item))) or item, item) for item in items]
         self._item_words = []
         for name, item in names:
             one, many = forms(name)

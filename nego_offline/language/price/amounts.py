@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from itertools import takewhile
 
 from ..phrases import Word, split_at, tags_of
 from .context import PriceContext
@@ -9,7 +10,8 @@ from .context import PriceContext
 SENTENCE_BREAKS = {"STOP", "QUESTION"}
 _CLAUSE_BREAKS = {"COMMA", "BUT", "IF", "BECAUSE"}
 _NUMBERS = {"NUMBER", "MONEY"}
-_CUES = {"OFFER", "DEAL", "CLOSE", "FINAL", "FIRM", "BOUND", "MIDDLE", "HAGGLE"}
+_CUES = {"OFFER", "DEAL", "CLOSE", "FINAL", "FIRM", "BOUND", "MIDDLE", "HAGGLE", "HEDGE", "YES"}
+_UNDOES_IMPLIED = {"NOT", "BOUND", "WH", "OFF", "HAGGLE"}
 _REACH = 8  # words
 
 
@@ -20,8 +22,9 @@ class Use(IntEnum):
     REFUSED = 1  # "i can't do 200"
     QUOTED = 2  # "i paid 400 for it"
     LISTED = 3  # "i'm asking 265"
-    SAID = 4
-    OFFERED = 5
+    IMPLIED = 4  # "20 off", "let's split the difference"
+    SAID = 5
+    OFFERED = 6
 
 
 def find_price(words: list[Word], speaker: int, context: PriceContext) -> tuple[Use, float]:
@@ -32,14 +35,16 @@ def find_price(words: list[Word], speaker: int, context: PriceContext) -> tuple[
             if word.tag in _NUMBERS:
                 found.append(_read(sentence, at, speaker, context))
             elif price := _implied(word.tag, context):
-                before = tags_of(_clause(sentence[:at][::-1]))
-                offered = word.tag == "MIDDLE" or ("OFFER" in before and speaker != context.seller)
-                if offered and not before & {"NOT", "BOUND", "WH", "OFF", "HAGGLE"}:
-                    found.append((Use.LISTED if word.tag == "FULL" else Use.SAID, price))
+                before = tags_of(_clause(sentence[max(at - _REACH, 0) : at][::-1]))
+                if (word.tag == "MIDDLE" or "OFFER" in before) and not before & _UNDOES_IMPLIED:
+                    found.append((Use.IMPLIED, price))
 
-    def likeness(candidate: tuple[Use, float]) -> tuple[bool, Use]:
+    def likeness(candidate: tuple[Use, float]) -> tuple[bool, bool, bool, Use]:
         use, price = candidate
-        return use >= Use.SAID and (context.bid or 0.3 * context.listing) <= price <= context.asking, use
+        plausible = use >= Use.LISTED and 0.3 <= price / context.listing <= 1.5
+        said = plausible and use >= Use.SAID
+        is_new = price not in (context.listing, *context.offers)
+        return plausible, said and is_new, said and (context.bid or 0) <= price <= context.asking, use
 
     # Of equals the last counts, since people name the price that they turn down before their own.
     prices = [(use, price) for use, price in reversed(found) if use and price > 0]
@@ -70,17 +75,26 @@ def _read(sentence: list[Word], at: int, speaker: int, context: PriceContext) ->
     lead, tail = [word.tag for word in before], [word.tag for word in after]
     if tail[:1] == ["PERCENT"]:
         is_discount = "NOT" not in lead and (tail[1:2] == ["OFF"] or "KNOCK" in lead[:2])
-        return Use.LISTED if is_discount else Use.NONE, round(context.listing * (1 - amount / 100), 2)
+        return Use.IMPLIED if is_discount else Use.NONE, round(context.listing * (1 - amount / 100), 2)
     if word.tag == "NUMBER" and _counts_something(word, before, after, context):
         return Use.NONE, amount
 
     is_change = amount < 0.5 * context.listing
     if is_change and ("OFF" in tail[:2] or "KNOCK" in lead[:2]):
-        is_offer = "NOT" not in lead and "SIDE" not in tail and "REFERENCE" not in lead
+        is_offer = (
+            {"OFFER", "KNOCK"} & set(lead) and not {"NOT", "REFERENCE"} & set(lead) and "SIDE" not in tail
+        )
         is_news = context.listing - amount != context.asking
-        return Use.LISTED if is_offer and is_news else Use.NONE, round(context.asking - amount, 2)
+        return Use.IMPLIED if is_offer and is_news else Use.NONE, round(context.asking - amount, 2)
     if is_change and (
         "EXTRA" in lead[:2] + tail[:1] or (amount < 0.35 * context.listing and "SIDE" in tags_of(sentence))
+    ):
+        return Use.NONE, amount
+
+    if (
+        (after
+        and after[0].text in ("deposit", "fee"))
+        or (len(before) > 1 and before[1].text in ("deposit", "fee") and before[0].text in ("of", "to", "is"))
     ):
         return Use.NONE, amount
 
@@ -91,7 +105,7 @@ def _read(sentence: list[Word], at: int, speaker: int, context: PriceContext) ->
     low, high = ((0.3, 1.5), (0.1, 3), (0, float("inf")))[signs]
     if not low <= amount / context.listing <= high:
         return Use.NONE, amount
-    return _use(lead, tail, cued), amount
+    return Use.REFUSED if _is_negated(before) else _use(lead, tail, cued), amount
 
 
 def _counts_something(word: Word, before: list[Word], after: list[Word], context: PriceContext) -> bool:
@@ -100,25 +114,41 @@ def _counts_something(word: Word, before: list[Word], after: list[Word], context
     glued = (before and before[0].end == word.start and len(before[0].text) < 3) or (
         after and after[0].start == word.end and tail[0] == "UNKNOWN"
     )
-    if glued or tail[:1] == ["UNIT"] or lead[:1] == ["NAMED"] or word.text == "one":
+    is_rent = after and after[0].text in ("month", "week") and word.number > 100  # "900/month"
+    if glued or (tail[:1] == ["UNIT"] and not is_rent) or lead[:1] == ["NAMED"] or word.text == "one":
         return word.text != "one" or word.number == 1
-    if _CUES & set(lead[:2]) and lead[0] not in ("ARTICLE", "MY"):
+    if (_CUES - {"YES"}) & set(lead[:2]) and lead[0] not in ("ARTICLE", "MY"):
         return tail[:1] == ["UNKNOWN"] and word.number < 0.3 * context.listing
     if word.number in (context.listing, *context.offers):
         return False
     is_year = re.fullmatch(r"19[5-9]\d|20[0-3]\d", word.text)
     in_title = re.search(rf"(?<![\d$]){re.escape(word.text)}(?!\d)", context.title)
-    named = lead[:1] in (["ARTICLE"], ["MY"])
+    asked = (
+        context.last
+        and re.search(r"\b(year|old|when)\b", context.last.text, re.IGNORECASE)
+        and context.last.intent == "ask"
+    )
+    named = lead[:1] in (["ARTICLE"], ["MY"]) or asked
     return bool((is_year or in_title) and (named or tail[:1] == ["UNKNOWN"])) or (
         tail[:1] == ["UNKNOWN"] and word.number < min(20, context.listing / 2)
     )
 
 
+def _is_negated(before: list[Word]) -> bool:
+    """As in "i don't think i can do 200", but not "i can't go under 200" or "it's not new so i'd pay 200"."""
+    between = list(takewhile(lambda word: word.tag != "NOT", before))
+    if len(between) == len(before) or tags_of(between) & {"BOUND", "AND"}:
+        return False
+    said = " ".join(word.text for word in reversed(between)).split()
+    return "think" in said or not {"i", "ill", "id", "so", "then"} & set(said)
+
+
 def _use(lead: list[str], tail: list[str], cued: bool) -> Use:
-    negated = "NOT" in lead and not {"BOUND", "AND"} & set(lead[: lead.index("NOT")])
     own_tail = tail[: next((at for at, tag in enumerate(tail) if tag in ("AND", "OFFER")), 5)]
-    rebuffed = "TOO" in own_tail or ("NOT" in own_tail[:3] and "BOUND" not in own_tail)
-    if negated or (rebuffed and "OFFER" not in lead[:2]):
+    rebuffed = "TOO" in own_tail or (
+        [tag for tag in own_tail if tag != "FILLER"][:1] == ["NOT"] and "BOUND" not in own_tail
+    )
+    if rebuffed and "OFFER" not in lead[:2]:
         return Use.REFUSED
     nearest = next((tag for tag in lead if tag in ("OFFER", "REFERENCE", "LISTED")), None)
     if nearest == "REFERENCE" or (nearest is None and "REFERENCE" in tail[:2]):

@@ -19,9 +19,10 @@ _PATTERNS = {
     # Words that may stand in a plain yes
     "FILLER": "i, ill, id, im, ive, we, well, weve, you, u, youve, youre, me, us, that, thats, thatll, "
     "this, it, its, is, are, be, will, would, can, could, should, do, does, lets, so, then, sounds, sound, "
-    "seems, looks, like, very, really, enough, oh, ah, hmm, um, lol, haha, please, sir, friend, man, "
-    "suppose, guess, think, say, by, to, with, of, on, am, have, got, now, just, totally, definitely, "
-    "actually, too, also, both, price, yourself, about, around, maybe i, me too, sorry, much, cash",
+    "seems, looks, sounds/sound/seems/looks like, very, really, enough, oh, ah, hmm, um, lol, haha, please, "
+    "sir, friend, man, suppose, guess, think, say, by, to, with, of, on, am, have, got, now, just, totally, "
+    "definitely, actually, too, also, both, price, yourself, about, around, maybe i, me too, sorry, much, "
+    "cash",
     "ARTICLE": "a, an, the, your, in, since, from",
     "MY": "my",
     "AND": "and",
@@ -39,25 +40,27 @@ _PATTERNS = {
     "yrs, month, months, week, weeks, day, days, hour, hours, hr, hrs, minute, minutes, min, mins, pm, "
     "oclock, bedroom, bedrooms, bed, beds, br, bd, bath, baths, bathroom, bathrooms, ba, sq, sqft, square, "
     'ft, feet, foot, inch, inches, ", cm, mm, lb, lbs, kg, pound, pounds, watt, watts, volt, volts, speed, '
-    "speeds, gears, door, doors, seats, owner, owners, times, people, piece, pieces, blocks, model, of "
-    "them/these/those",
+    "speeds, gears, door, doors, seats, owner, owners, times, people, piece, pieces, blocks, wide, long, "
+    "deep, tall, model, of them/these/those",
     "NAMED": "iphone, galaxy, note, ipad, model, series, size, version, gen, number, route, highway, year "
     "is, mileage is/of?, odometer, built in, made in, call/text me at/on",
-    "OFFER": "pay, paying, offer, offering, give, take, accept, sell, selling, buy, go, spend, afford, do "
-    "it, can/could/ill/id/will/would/to/lets do, you/u/i/we do, how/what about/bout, hows, how does, what "
-    "if, meet, settle, consider, counter, budget, make/call it, willing, hoping, thinking, looking for, "
-    "down/up to, come down/up, drop, swing, lets say, say to, agree to/on/at, want, need, yours for, it "
-    "for, part with, let it/them go, only have, max, tops, firm at, price is, deal at/for, consider going "
-    "for",
+    "OFFER": "work, pay, paying, offer, offering, give, take, accept, sell, selling, buy, go, spend, "
+    "afford, do it, can/could/ill/id/will/would/to/lets do, you/u/i/we do, how/what about/bout, hows, how "
+    "does/is, along the lines, what if, meet, settle, consider, counter, budget, make/call it, willing, "
+    "hoping, thinking, looking for, down/up to, come down/up, drop, swing, lets say, say to, agree "
+    "to/on/at, want, need, yours for, it for, part with, let it/them go, only have, max, tops, firm at, "
+    "price is, deal at/for, consider going for",
     "FOR": "for, at",
-    "BOUND": "lower/less/more/higher than/then/that, below, under, above, over, past, beyond, any? "
-    "lower/higher",
+    "BOUND": "at least, not even, lower/less/more/higher/better than/then/that, below, under, above, over, "
+    "past, beyond, any? lower/higher",
     "LISTED": "listed, listing, list, asking, posted, advertised, priced, ad says, rent is, original price, "
     "you want/said/wanted, was/were hoping/looking/thinking",
-    "REFERENCE": "paid, bought, purchased, spent, retail, retails, retailed, worth, value, valued, values, "
-    "cost, costs, sells/goes/going for, they/these/those sell/go for, originally, new ones/one, msrp, blue "
-    "book, bluebook, kbb, online, amazon, ebay, offered, offers, another buyer/offer/seller, someone else, "
-    "other buyers/offers, normally, usually, invested, save, saving, instead of, rather than, down from",
+    "REFERENCE": "paid, payed, got/bought it/them/this for, got the item for, went/rents for, similar, "
+    "seen, found, saved, store, owe, rated, bought, purchased, spent, retail, retails, retailed, worth, "
+    "value, valued, values, cost, costs, sells/goes/going for, they/these/those sell/go for, originally, "
+    "new ones/one, msrp, blue book, bluebook, kbb, online, amazon, ebay, offered, offers, another "
+    "buyer/offer/seller, someone else, other buyers/offers, normally, usually, invested, save, saving, "
+    "instead of, rather than, down from",
     "SIDE": "deposit, fee, fees, deliver, delivery, delivering, ship, shipping, gas, utilities, repair, "
     "repairs, fix, replace, pet, pets, parking, card, tip",
     "OFF": "off, less, discount, cheaper",
@@ -73,13 +76,13 @@ _PATTERNS = {
     "FULL": "full/asking/listed/listing/list price, full asking price, full amount",
     "HALF": "half price, half the/your price, half off",
     # Stances
-    "YES": "ok, okay, k, okey, yes, yeah, yep, yup, yea, ya, sure, fine, alright, all right, alrighty, good, "
-    "great, perfect, fair, cool, awesome, excellent, absolutely, reasonable, wonderful, fantastic, sweet, "
-    "sure thing, of course, no problem, no worries, you bet, happy, glad, gladly, why not",
-    "DEAL": "deal, agreed, agree, accepted, sold, done, works, work, will do, acceptable, doable, you got "
-    "it, take/accept/do that, live/go/work with that, make that/it work, lets/ill/can/will do it, "
-    "i/ill/will/gladly accept, ill/will/gladly take it/them, accept/take your/the offer/deal, its/theyre "
-    "yours",
+    "YES": "ok, okay, k, okey, yes, yeah, yep, yup, yea, ya, sure, fine, alright, all right, alrighty, "
+    "good, great, perfect, fair, cool, awesome, excellent, absolutely, reasonable, wonderful, fantastic, "
+    "sweet, sure thing, of course, no problem, no worries, you bet, happy, glad, gladly, why not",
+    "DEAL": "deal, agreed, agree, accepted, sold, done, works, will/would/should/can/thatll/thatd work, "
+    "will do, acceptable, doable, you got it, take/accept/do that, live/go/work with that, make that/it "
+    "work, lets/ill/can/could/will/would do it/that, i/ill/will/gladly accept, ill/will/gladly take "
+    "it/them/that, can/could/ill/will accept that, accept/take your/the offer/deal, its/theyre yours",
     "CLOSE": "have/got/gotta yourself/ourselves? a deal, its/thats a deal, it/that is a deal, done deal, "
     "call it a deal, sounds like a deal",
     "REFUSE": "nope, nah, naw, no thanks, no can do, no thank you, reject, rejected, decline, refuse, "
@@ -96,12 +99,12 @@ _PATTERNS = {
     "compromise, how much, work with you/me",
     "HEDGE": "maybe, perhaps, wait, think about, let me think/see/check, hold on, might, unsure, not sure, "
     "first",
-    "HANDOVER": "pick it/them? up, pickup, see you/ya, address, when/where can/should/do/would/shall, "
-    "what time, today, tonight, tomorrow, come get/by/over, bring, send, submit, look/looking forward, "
-    "cant wait, enjoy",
+    "HANDOVER": "pick it/them? up, pickup, see you/ya, address, when/where can/should/do/would/shall, what "
+    "time, today, tonight, tomorrow, come get/by/over, bring, send, submit, look/looking forward, cant "
+    "wait, enjoy",
     "GREET": "hi, hello, hey, howdy, hiya, greetings, good morning/afternoon/evening/day, how are you/u",
-    "THANKS": "thanks, thank you, thx, ty, cheers, appreciate, pleasure, doing business, thanks a lot, "
-    "have a good/great/nice day/one/night",
+    "THANKS": "thanks, thank you, thx, ty, cheers, appreciate, pleasure, doing business, thanks a lot, have "
+    "a good/great/nice day/one/night",
     "WH": "what, whats, which, how, why, who, when, where, tell me",
     "INTEREST": "interested, available, saw your, your ad/post/listing",
 }

@@ -1,11 +1,13 @@
 """Reads one message of a sale as an act and a price."""
 
-from ..phrases import Word, tags_of
+from ..phrases import tags_of
 from ..turn import Turn
 from .amounts import Use, find_price
 from .context import PriceContext
 from .stance import Stance, find_stance
 from .words import tag_words
+
+BRIEF_REFUSAL = 10  # words
 
 
 def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
@@ -14,7 +16,7 @@ def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
         return Turn(speaker, text, "talk", "unclear")
     stance = find_stance(words, context.last)
     use, price = find_price(words, speaker, context)
-    if use < Use.LISTED or (use == Use.LISTED and _is_old_news(price, speaker, words, context)):
+    if use < Use.LISTED or (use == Use.LISTED and _is_old_news(price, speaker, context)):
         if stance.agrees and any(
             word.tag == "MONEY" or word.number > 0.1 * context.listing for word in words
         ):
@@ -23,18 +25,18 @@ def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
     if price == context.acceptable(speaker) and not stance.final:
         if stance.agrees or (stance.plain and (use == Use.OFFERED or len(words) <= 2)):
             return Turn(speaker, text, "accept", "agree")
-        if use < Use.OFFERED or stance.refuses:  # "why 240?"
+        if use < Use.OFFERED or "TOO" in tags_of(words):  # "why 240?"
             return _without_price(speaker, text, stance, False, context)
     return Turn(
         speaker, text, "final" if stance.final else "propose", context.intent_of(speaker, price), price
     )
 
 
-def _is_old_news(price: float, speaker: int, words: list[Word], context: PriceContext) -> bool:
+def _is_old_news(price: float, speaker: int, context: PriceContext) -> bool:
     """Whether a quoted price is no offer: the other side's, or a listing that the seller has left."""
     if speaker == context.seller:
         return price == context.listing and context.offers[speaker] is not None
-    return price in (context.listing, context.asking) and "FULL" not in tags_of(words)
+    return price in (context.listing, context.asking)
 
 
 def _without_price(
@@ -46,7 +48,10 @@ def _without_price(
     if stance.leaves:
         return Turn(speaker, text, "quit", "quit")
     if stance.agrees:
-        return context.assent(speaker, text)
+        # After a long message, a yes may answer any part of it, and is no giving in.
+        if context.acceptable(speaker) or (context.last and len(context.last.text.split()) <= BRIEF_REFUSAL):
+            return context.assent(speaker, text)
+        return Turn(speaker, text, "talk", "agree")
     if stance.refuses or refuses_price:
         return Turn(speaker, text, "reject", "refuse")
     return Turn(speaker, text, "talk", stance.small_talk)

@@ -81,7 +81,8 @@ def _is_yes(clause: list[Word]) -> bool:
         return not tags & {"NOT", "AND"} or tags <= _PLAIN - {"OFFER"}
     about_item = texts[0] in ("it", "its", "this") and not {"sounds", "me"} & set(texts) and len(texts) > 1
     urges = texts[0] in ("be", "please")
-    return bool(tags & _YES) and tags <= _PLAIN and not (about_item or urges)
+    wishes = "OFFER" in tags and not tags & {"MONEY", "NUMBER"}  # "i want a good deal"
+    return bool(tags & _YES) and tags <= _PLAIN and not (about_item or urges or wishes)
 
 
 def _is_refusal(clause: list[Word]) -> bool:

@@ -34,6 +34,8 @@ def tag_words(text: str, listing: float) -> list[Word]:
         number = words[at]._replace(
             tag="NUMBER", end=words[end - 1].end, number=_value(words[at:end], listing)
         )
+        if number.text.endswith(".00"):
+            number = number._replace(tag="MONEY")
         if joined and joined[-1].tag == "CURRENCY" and len(joined[-1].text) in (1, 3):
             number = number._replace(tag="MONEY", start=joined.pop().start)
         # In "2 $50 cards" the sign belongs to the next number.

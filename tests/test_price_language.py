@@ -1,0 +1,205 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nego_offline import PriceBrief, parse_dialogue
+from nego_offline.buffer.reading import states_deal
+from nego_offline.language.generator import word_move
+from nego_offline.language.parser import open_context
+from nego_offline.language.price.lexicon import PHRASES
+from nego_offline.language.price.templates import mine_templates
+from nego_offline.learning import mining
+
+BRIEF = PriceBrief("buyer", 1500, 1000, "2008 scooter, 150cc")
+
+
+def turns_of(*texts, brief=BRIEF):
+    """The buyer speaks last."""
+    return parse_dialogue([((len(texts) - 1 - at) % 2, text) for at, text in enumerate(texts)], brief)
+
+
+@pytest.mark.parametrize(
+    ("text", "price"),
+    [
+        ("$1,200", 1200),
+        ("how about 1.2k?", 1200),
+        ("I can pay twelve hundred", 1200),
+        ("i'll give you 950 bucks", 950),
+        ("1200$ cash", 1200),
+        ("Would you take $1,199.99.", 1199.99),
+        ("one thousand one hundred and twenty-five", 1125),
+        ("a grand", 1000),
+        ("could you do twelve fifty", 1250),
+        ("It's a 2008 model, so 1100", 1100),
+        ("1100 and I'll be there at 5pm with 2 friends", 1100),
+        ("I can't do 1400, but I could do 1100", 1100),
+        ("I can go to 1100. $1,450 is too high", 1100),
+        ("I can't go higher than 1150", 1150),
+        ("New ones cost $1,300, so $900", 900),
+        ("1100, and an extra $20 for delivery", 1100),
+        ("would you take $100 off?", 1400),
+        ("how about 10% off", 1350),
+        ("I'll pay the asking price", 1500),
+        ("I'll give you $5", 5),
+    ],
+)
+def test_prices_as_people_write_them(text, price):
+    assert [(turn.act, turn.offer) for turn in turns_of(text)] == [("propose", price)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Is it a 2008?",
+        "I had a 1999 Vespa once",
+        "does the phone mount fit a 32GB iPhone 6s?",
+        "I have 2 bedrooms and 1200 sq ft",
+        "I can come at 5pm, or 10:30",
+        "it has done 1,200 miles?",
+        "call me on 555-1200",
+        "I paid $1,100 for my last one",
+        "I see you are asking $1,500",
+        "I can do one thing",
+        "I'll pay -1200",
+        "$-1200",
+        "$0",
+    ],
+)
+def test_numbers_that_are_no_offers(text):
+    assert turns_of(text)[0].offer is None
+
+
+@pytest.mark.parametrize(
+    ("text", "act"),
+    [
+        ("deal", "accept"),
+        ("Ok", "accept"),
+        ("Sounds good, see you tonight!", "accept"),
+        ("You've got a deal. When can I pick it up?", "accept"),
+        ("ok, 1300 works", "accept"),
+        ("I can do $1,300", "accept"),
+        ("I can do that", "accept"),
+        ("That would work for me", "accept"),
+        ("I want a good deal", "talk"),
+        ("deal?", "talk"),
+        ("ok, but does it start?", "talk"),
+        ("I could do that if you deliver", "talk"),
+        ("Great. How old is it?", "talk"),
+        ("why 1300?", "talk"),
+        ("You want $1,300? Wow.", "talk"),
+        ("ok, deal at $1,100", "propose"),
+        ("no", "reject"),
+        ("$1,300 is too much", "reject"),
+        ("I can't accept that", "reject"),
+        ("that is not a good deal", "reject"),
+        ("no deal", "quit"),
+        ("1100, take it or leave it", "final"),
+    ],
+)
+def test_answers_to_an_offer(text, act):
+    assert turns_of("I can do 1300", text)[-1].act == act
+
+
+def test_intents():
+    texts = [
+        "hi",
+        "what would you like to know?",
+        "I need it for work",
+        "$1,400",
+        "1100",
+        "no",
+        "1100",
+        "fine",
+        "zzz",
+    ]
+    intents = ["greet", "ask", "inform", "propose", "counter", "refuse", "insist", "agree", "unclear"]
+    assert [turn.intent for turn in turns_of(*texts)] == intents
+
+
+def test_splitting_the_difference():
+    assert turns_of("1000", "1300", "let's split the difference")[-1].offer == 1150
+
+
+WORDS = [
+    *sorted({p for phrases in PHRASES.values() for p in phrases[:3]}),
+    *"$ 0 5 900 1,200 two hundred k , . ?".split(),
+]
+messages = st.text() | st.lists(st.sampled_from(WORDS) | st.sampled_from(WORDS[-11:]), max_size=12).map(
+    " ".join
+)
+briefs = st.builds(
+    PriceBrief,
+    st.sampled_from(["buyer", "seller"]),
+    st.sampled_from([3, 10, 265, 1500, 2008, 15000.5]),
+    st.just(2),
+    st.sampled_from(["", "Action camera", "Best deal or no deal", "2008 sedan $900"]),
+)
+
+
+@st.composite
+def situations(draw):
+    brief = draw(briefs)
+    said = messages | st.sampled_from(
+        ["hi", "how old is it?", "no", "deal", f"I can do ${brief.listing_price}"]
+    )
+    dialogue = draw(st.lists(st.tuples(st.integers(0, 1), said), max_size=4))
+    context = open_context(brief)
+    for turn in parse_dialogue(dialogue, brief):
+        assert (turn.offer is not None) == (turn.act in ("propose", "final"))
+        assert turn.offer is None or (type(turn.offer) is float and turn.offer > 0)
+        context = context.after(turn)
+    act = draw(
+        st.sampled_from(
+            ["propose", "final", "reject", "talk", "quit"] + ["accept"] * bool(context.acceptable(0))
+        )
+    )
+    price = round(brief.listing_price * draw(st.sampled_from([0.1, 0.5, 0.8, 1, 1.25])), 2)
+    return brief, dialogue, context, act, price if act in ("propose", "final") else None
+
+
+def check_round_trip(situation, templates, seed):
+    brief, dialogue, context, act, price = situation
+    text = word_move(0, act, price, context, templates, np.random.default_rng(seed)).text
+    heard = parse_dialogue([*dialogue, (0, text)], brief)[-1]
+    assert (heard.act, heard.offer) == (act, price), text
+    assert len(re.findall(r"\d[\d,.]*", text)) == (act in ("propose", "final", "accept"))
+
+
+@settings(max_examples=500)
+@given(situations(), st.integers(0, 99))
+def test_what_the_agent_says_parses_back_to_its_move(situation, seed):
+    check_round_trip(situation, {"buyer/propose/counter": {"I can't do {price}.": 9}}, seed)
+
+
+@pytest.fixture(scope="module")
+def real_templates(real_sales_buffer):
+    return mining.mine_templates(real_sales_buffer)
+
+
+@settings(max_examples=300)
+@given(situation=situations(), seed=st.integers(0, 99))
+def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
+    check_round_trip(situation, real_templates, seed)
+
+
+def test_templates_hold_no_fact_and_no_promise():
+    texts = ["It is like new. would you pay 90 bucks?", "I can do 90 and deliver it.", "It's worth 90."]
+    mined = mine_templates([(text, "propose", "counter", "seller", 90.0) for text in texts * 3])
+    assert mined == {"seller/propose/counter": {"Would you pay {price}?": 3}}
+
+
+def test_the_agent_names_the_item_and_refers_questions_to_the_listing():
+    context, rng = open_context(PriceBrief("seller", 265, title="Action camera")), np.random.default_rng(0)
+    assert "Action camera" in word_move(0, "propose", 265.0, context, {}, rng).text
+    asked = context.after(turns_of("is it waterproof?")[0])
+    assert word_move(0, "propose", 265.0, asked, {}, rng).text.startswith(
+        "All I can tell you is in the listing."
+    )
+
+
+def test_the_last_price_is_the_formal_offer_in_most_real_deals(real_sales):
+    deals = [dialogue for dialogue in real_sales.splits["validation"] if dialogue.deal]
+    assert sum(states_deal(real_sales.game, dialogue) for dialogue in deals) / len(deals) >= 0.91

@@ -119,6 +119,10 @@ def test_intents():
     assert [turn.intent for turn in turns_of(*texts)] == intents
 
 
+def test_a_dear_item_is_haggled_over_in_thousands():
+    assert turns_of("make it 10.5", brief=PriceBrief("buyer", 12_500, 9000))[0].offer == 10_500
+
+
 def test_splitting_the_difference():
     assert turns_of("1000", "1300", "let's split the difference")[-1].offer == 1150
 

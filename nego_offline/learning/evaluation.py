@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +36,22 @@ class Evaluation:
     def pooled(self, player: str) -> Results:
         return Results.pooled(list(self.results[player].values()))
 
+    @cached_property
+    def usual_prices(self) -> list[float]:
+        """The range of most logged training deals, as shares of the listing price; empty without any."""
+        dialogues = self.buffer.split("train").dialogues
+        deals = dialogues["agreed"] & (dialogues["source"] != SELF_PLAY)
+        if not (isinstance(self.buffer.game, PriceGame) and deals.any()):
+            return []
+        shares = dialogues["price"][deals] / dialogues["scenario"][deals, LISTING]
+        return np.percentile(shares, USUAL_PERCENTILES).tolist()
+
+    def figures(self, results: Results) -> dict[str, Any]:
+        extra = {"unusual_prices": unusual_prices(results, self.usual_prices)} if self.usual_prices else {}
+        return summarise(results, self.buffer.game.points) | extra
+
     def report(self) -> dict[str, Any]:
-        usual = usual_prices(self.buffer)
-
-        def figures(results: Results) -> dict[str, Any]:
-            extra = {"unusual_prices": unusual_prices(results, usual)} if usual else {}
-            return summarise(results, self.buffer.game.points) | extra
-
+        usual, figures = self.usual_prices, self.figures
         against = next(iter(self.results.values()))
         first = next(iter(against.values()))
         return {
@@ -70,17 +80,6 @@ class Evaluation:
             sale = sale_columns(self.buffer.game, dialogues["scenario"], dialogues["price"], np.array(seat))
             sides.append(Results(ids, own, partner, agreed, optimal, length, *sale))
         return Results.pooled(sides)
-
-
-def usual_prices(buffer: Buffer) -> list[float]:
-    """The range that most logged training deals lie in, as shares of the listing price; empty without any."""
-    dialogues = buffer.split("train").dialogues
-    deals = dialogues["agreed"] & (dialogues["source"] != SELF_PLAY)
-    if not (isinstance(buffer.game, PriceGame) and deals.any()):
-        return []
-    return np.percentile(
-        dialogues["price"][deals] / dialogues["scenario"][deals, LISTING], USUAL_PERCENTILES
-    ).tolist()
 
 
 def evaluate(

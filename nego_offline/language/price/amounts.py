@@ -79,6 +79,9 @@ def _read(sentence: list[Word], at: int, speaker: int, context: PriceContext) ->
     if word.tag == "NUMBER" and _counts_something(word, before, after, context):
         return Use.NONE, amount
 
+    in_thousands = (context.bid or 0.5 * context.listing) <= amount * 1000 <= context.asking
+    if in_thousands and amount > 2 and word.tag == "NUMBER" and lead[:1] == ["OFFER"]:  # "make it 10"
+        amount *= 1000
     is_change = amount < 0.5 * context.listing
     if is_change and ("OFF" in tail[:2] or "KNOCK" in lead[:2]):
         is_offer = (
@@ -91,10 +94,8 @@ def _read(sentence: list[Word], at: int, speaker: int, context: PriceContext) ->
     ):
         return Use.NONE, amount
 
-    if (
-        (after
-        and after[0].text in ("deposit", "fee"))
-        or (len(before) > 1 and before[1].text in ("deposit", "fee") and before[0].text in ("of", "to", "is"))
+    if (after and after[0].text in ("deposit", "fee")) or (
+        len(before) > 1 and before[1].text in ("deposit", "fee") and before[0].text in ("of", "to", "is")
     ):
         return Use.NONE, amount
 

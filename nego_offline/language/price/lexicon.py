@@ -72,7 +72,8 @@ _PATTERNS = {
     "over my budget, more than i, lower/less/higher than i, lowball, insulting, ridiculous, is a lot, "
     "overpriced",
     # Prices without a number
-    "MIDDLE": "split the difference, meet me/you? in the middle, meet me/you? halfway, meet me/you? half way",
+    "MIDDLE": "split the difference, meet me/you? somewhere? in the middle, meet me/you? halfway, meet "
+    "me/you? half way",
     "FULL": "full/asking/listed/listing/list price, full asking price, full amount",
     "HALF": "half price, half the/your price, half off",
     # Stances

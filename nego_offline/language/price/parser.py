@@ -16,6 +16,13 @@ def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
         return Turn(speaker, text, "talk", "unclear")
     stance = find_stance(words, context.last)
     use, price = find_price(words, speaker, context)
+    if (
+        use < Use.OFFERED
+        and context.last
+        and context.last.act == "accept"
+        and price != context.standing(speaker)
+    ):
+        use = Use.NONE  # after a yes, only a plain offer opens the matter again
     if use < Use.LISTED or (use == Use.LISTED and _is_old_news(price, speaker, context)):
         if stance.agrees and any(
             word.tag == "MONEY" or word.number > 0.1 * context.listing for word in words

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from ..templates import PLAIN_INTENTS, Templates, commonest
 from .words import tag_words
 
-# A sentence of these words alone can neither describe the item nor promise a delivery.
+# A sentence of these words alone cannot describe the item, promise a delivery or claim a limit.
 _HAGGLING = frozenset(
     "{price} i i'll i'd i'm you you've we me my your that that's it a the to for of at with on about around "
     "can could would will can't cannot do does go come meet give take pay offer accept sell buy consider "
     "settle agree let let's how what is be have got am was willing able hoping thinking think sound sounds "
-    "work works down up low high lowest highest best final too way much bit little just still only not no "
+    "work works down up low high final too way much bit little just still not no "
     "sorry ok okay well deal fair price".split()
 )
 _SHOWS_ACT = {"accept": r"deal|accept|agree|that", "reject": r"too|can't|cannot", "quit": r"no deal"}

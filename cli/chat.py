@@ -22,7 +22,10 @@ def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[st
         return None
     pairs = (pair.partition("=") for pair in text.split(","))
     try:
-        return {item.strip().lower(): int(n) if n.strip().isdecimal() else float(n) for item, _, n in pairs}
+        return {
+            "_".join(item.lower().split()): int(n) if n.strip().isdecimal() else float(n)
+            for item, _, n in pairs
+        }
     except ValueError:
         raise click.BadParameter("write it as book=1,hat=2,ball=3.") from None
 
@@ -85,6 +88,7 @@ def chat(
 def _converse(output: Output, model: "Model", talk: "Conversation", opens: bool, explain: bool) -> bool:
     """Returns whether the user said anything."""
     from nego_offline.agents.explain import top_moves
+    from nego_offline.language.phrases import MAX_MESSAGE
     from nego_offline.reports.chat import options_text, reading_text
 
     def answer(text: str | None) -> None:
@@ -103,7 +107,8 @@ def _converse(output: Output, model: "Model", talk: "Conversation", opens: bool,
         if opens:
             answer(None)
         while not talk.done:
-            if text := output.ask("you> ").strip():
+            # A log's cells are limited too. What is cut here was too long to be read anyway.
+            if text := output.ask("you> ").strip()[: 2 * MAX_MESSAGE]:
                 took_part = True
                 answer(text)
     except (EOFError, KeyboardInterrupt):

@@ -197,6 +197,11 @@ def test_chatty_talk_about_things_that_are_not_counted_in_ones(text, act, share)
     assert (turn.act, kept(turn)) == (act, share) and turn.intent != "unclear"
 
 
+def test_irregular_plurals_and_the_last_word_of_a_name():
+    brief = DivisionBrief({"mouse": 3, "office_chair": 2}, {"mouse": 1, "office_chair": 1})
+    assert kept(last_turn("i take 2 mice and both chairs", brief=brief)) == (2, 2)
+
+
 def test_names_may_be_plural_or_joined_as_in_a_column():
     brief = DivisionBrief({"batteries": 3, "sleeping_bag": 2}, {"batteries": 1, "sleeping_bag": 1})
     assert kept(last_turn("one battery and the sleeping bags for me", brief=brief)) == (1, 2)

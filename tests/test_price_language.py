@@ -44,6 +44,10 @@ def turns_of(*texts, brief=BRIEF):
         ("how about 10% off", 1350),
         ("I'll pay the asking price", 1500),
         ("I'll give you $5", 5),
+        ("1 200 dollars", 1200),
+        ("I can pay a couple hundred", 200),
+        ("a grand and a half", 1500),
+        ("I can come down to 1100", 1100),
     ],
 )
 def test_prices_as_people_write_them(text, price):
@@ -66,6 +70,23 @@ def test_prices_as_people_write_them(text, price):
         "I'll pay -1200",
         "$-1200",
         "$0",
+        "I drive about 1200 a year",
+        "Is it the 1100?",
+        "Is it a 1100 or 1200?",
+        "I'm at 1310 Main Street",
+        "Call 415 955 0142",
+        "can i come by at 1230 tomorrow",
+        "My credit score is 780",
+        "Is the deposit $1000?",
+        "Shipping is $600",
+        "Is unit 1204 the one?",
+        "Is the square footage 1100?",
+        "I currently pay 1100",
+        "Does it do 960 fps?",
+        "Is it really $1,500?",
+        "I already have an offer for 1230",
+        "Tags are good until 2027",
+        "700 down and 600 next month",
     ],
 )
 def test_numbers_that_are_no_offers(text):
@@ -91,6 +112,15 @@ def test_numbers_that_are_no_offers(text):
         ("why 1300?", "talk"),
         ("You want $1,300? Wow.", "talk"),
         ("ok, deal at $1,100", "propose"),
+        ("\N{THUMBS UP SIGN}", "accept"),
+        ("Can't say no to that", "accept"),
+        ("ok, see you at 6", "accept"),
+        ("ok 6", "talk"),
+        ("Yes it does", "talk"),
+        ("No, it doesn't", "talk"),
+        ("deal, minus shipping", "talk"),
+        ("I'd rather not walk away", "talk"),
+        ("I can't pay that so I'll pass", "quit"),
         ("no", "reject"),
         ("$1,300 is too much", "reject"),
         ("I can't accept that", "reject"),
@@ -119,8 +149,9 @@ def test_intents():
     assert [turn.intent for turn in turns_of(*texts)] == intents
 
 
-def test_a_dear_item_is_haggled_over_in_thousands():
-    assert turns_of("make it 10.5", brief=PriceBrief("buyer", 12_500, 9000))[0].offer == 10_500
+@pytest.mark.parametrize("text", ["make it 5.5", "how about 55", "5.5?", "ok 55", "five and a half grand"])
+def test_a_dear_item_is_haggled_over_in_short(text):
+    assert turns_of("6200", text, brief=PriceBrief("buyer", 6500, 5000))[-1].offer == 5500
 
 
 def test_splitting_the_difference():
@@ -190,7 +221,7 @@ def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
 
 
 def test_templates_hold_no_fact_and_no_promise():
-    texts = ["It is like new. would you pay 90 bucks?", "I can do 90 and deliver it.", "It's worth 90."]
+    texts = ["It is like new. would you pay 90 bucks.", "I can do 90 and deliver it.", "It's worth 90."]
     mined = mine_templates([(text, "propose", "counter", "seller", 90.0) for text in texts * 3])
     assert mined == {"seller/propose/counter": {"Would you pay {price}?": 3}}
 

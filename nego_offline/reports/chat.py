@@ -22,6 +22,8 @@ def brief_text(brief: Brief) -> str:
 
 
 def reading_text(turn: Turn) -> str:
+    if turn.intent == "unclear":
+        return "  (read as: talk, unclear: no move, or a share or price that cannot be)"
     if turn.offer is None:
         return f"  (read as: {turn.act}, {turn.intent})"
     keeps = "you keep " * isinstance(turn.offer, dict)

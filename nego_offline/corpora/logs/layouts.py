@@ -11,7 +11,7 @@ import numpy as np
 from ...errors import NegoError
 from ...games.bargaining import BargainingGame
 from ...games.base import Array
-from ...games.brief import HIGHEST_PRICE, ROLES, Brief, DivisionBrief, PriceBrief
+from ...games.brief import ROLES, Brief, DivisionBrief, PriceBrief
 from ...games.division import DivisionGame
 from ...games.price import PriceGame
 from ..corpus import Unusable
@@ -19,6 +19,7 @@ from .rows import LogFile, column_name
 
 KINDS = range(2, 6)
 MAX_SPLITS = 1024
+MAX_MARKUP = 10  # beyond it, a final price is in other units or mistyped
 _PER_ITEM = ("count", "value", "got")
 _PRICES = ("listing_price", "target", "final_price")
 
@@ -83,8 +84,8 @@ class SaleLayout(Layout):
             brief = PriceBrief("buyer", listing, sides[roles.index("buyer")].get("target"))
         except NegoError:
             raise Unusable("no listing price, or no buyer's target below it") from None
-        if deal is not None and not 0 < deal <= HIGHEST_PRICE:
-            raise Unusable("a final price that is not above 0, or beyond any real one")
+        if deal is not None and not 0 < deal <= MAX_MARKUP * listing:
+            raise Unusable(f"a final price that is not above 0, or over {MAX_MARKUP} times the listing")
         return np.array([listing, brief.target, roles.index("seller")], float), deal
 
     def game(self, scenarios: Array) -> PriceGame:

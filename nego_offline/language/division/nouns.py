@@ -15,6 +15,7 @@ MASS_NOUNS = frozenset(
     "furniture luggage clothing gear land space time energy power storage memory software art jewelry "
     "jewellery ice sand paper soap rope timber lumber cloth corn sheep cattle stock staff budget".split()
 )
+_IRREGULAR = (("mouse", "mice"), ("goose", "geese"), ("person", "people"), ("leaf", "leaves"))
 
 
 def spoken(item: str) -> str:
@@ -28,6 +29,8 @@ def is_mass(item: str) -> bool:
 
 def forms(name: str) -> tuple[str, str]:
     """The singular and the plural of a name that is given as either."""
+    if irregular := next((pair for pair in _IRREGULAR if name in pair), None):
+        return irregular
     if re.search(r"[a-z]{2}[^sui]s$", name) or name.endswith("ies"):
         if re.search(r"(ss|x|ch|sh|[at]to)es$", name):
             return name[:-2], name

@@ -34,7 +34,12 @@ class Tagger:
         meanings |= {phrase: Word("NUMBER", number=n) for phrase, n in NUMBERS.items()}
         # An item's own name comes last, so that it wins over another item's synonym or plural.
         names = [(name, item) for item in items for name in SYNONYMS.get(item.lower(), ())]
-        names += [(" ".join(word for word, _ in _tokens(spoken(item))) or item, item) for item in items]
+        full = [(" ".join(word for word, _ in _tokens(spoken(item))) or item, item) for item in items]
+        # "Chair" stands for "office chair", unless the word is taken.
+        heads = [(forms(name.rpartition(" ")[2])[0], item) for name, item in full]
+        taken = [head for head, _ in heads] + list(meanings)
+        names += [(head, item) for head, item in heads if " " in spoken(item) and taken.count(head) == 1]
+        names += full
         self._item_words = []
         for name, item in names:
             one, many = forms(name)

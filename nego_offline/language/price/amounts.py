@@ -79,9 +79,9 @@ def _read(sentence: list[Word], at: int, speaker: int, context: PriceContext) ->
     if word.tag == "NUMBER" and _counts_something(word, before, after, context):
         return Use.NONE, amount
 
-    in_thousands = (context.bid or 0.5 * context.listing) <= amount * 1000 <= context.asking
-    if in_thousands and amount > 2 and word.tag == "NUMBER" and lead[:1] == ["OFFER"]:  # "make it 10"
-        amount *= 1000
+    alone = len(sentence) <= 2 and "UNKNOWN" not in tags_of(sentence)
+    if word.tag == "NUMBER" and (lead[:1] == ["OFFER"] or (alone and context.last and context.last.offer)):
+        amount = _in_full(amount, context)
     is_change = amount < 0.5 * context.listing
     if is_change and ("OFF" in tail[:2] or "KNOCK" in lead[:2]):
         is_offer = (
@@ -94,19 +94,41 @@ def _read(sentence: list[Word], at: int, speaker: int, context: PriceContext) ->
     ):
         return Use.NONE, amount
 
-    if (after and after[0].text in ("deposit", "fee")) or (
-        len(before) > 1 and before[1].text in ("deposit", "fee") and before[0].text in ("of", "to", "is")
-    ):
+    cued = bool(_CUES & {*lead[:5], *tail[:3]})
+    if _is_fee(before, after) or (word.tag == "NUMBER" and not cued and _is_fact(sentence, at, before)):
         return Use.NONE, amount
 
     # The less a number looks like an offer, the nearer to the listing it must be.
-    alone = len(sentence) <= 2 and "UNKNOWN" not in tags_of(sentence)
-    cued = bool(_CUES & {*lead[:5], *tail[:3]})
     signs = (cued or alone) + (word.tag == "MONEY")
     low, high = ((0.3, 1.5), (0.1, 3), (0, float("inf")))[signs]
     if not low <= amount / context.listing <= high:
         return Use.NONE, amount
     return Use.REFUSED if _is_negated(before) else _use(lead, tail, cued), amount
+
+
+def _in_full(amount: float, context: PriceContext) -> float:
+    """Over a dear item, "make it 5.8" and "make it 58" both mean 5,800."""
+    lowest = max(context.bid or 0.5 * context.listing, 1000)
+    readings = [round(amount * scale, 2) for scale in (1000, 100) if amount > 2]
+    return next((reading for reading in readings if lowest <= reading <= context.asking), amount)
+
+
+def _is_fee(before: list[Word], after: list[Word]) -> bool:
+    """As in "a $500 deposit" or "shipping is $100"."""
+    said = " ".join(word.text for word in reversed(before))
+    named = (
+        r"(deposit|fee) (of|to|is)$|the (deposit|fee)$|(?<!with )(shipping|delivery) (is|would be|will be)$"
+    )
+    return bool(re.search(named, said) or (after and after[0].text in ("deposit", "fee")))
+
+
+def _is_fact(sentence: list[Word], at: int, before: list[Word]) -> bool:
+    """Whether a bare number is said of something else: "my son is 9", "is it the 256?"."""
+    if {"price", "rent", "cash", "for"} & {word.text for word in sentence[max(at - _REACH, 0) : at + 3]}:
+        return False
+    texts = [word.text for word in before if word.text not in ("about", "around")]
+    asks_whether = at > 1 and sentence[0].text in ("is", "are", "does", "was") and sentence[1].text != "you"
+    return asks_whether or (texts[:1] in (["is"], ["are"], ["has"]) and "UNKNOWN" in tags_of(before))
 
 
 def _counts_something(word: Word, before: list[Word], after: list[Word], context: PriceContext) -> bool:
@@ -118,6 +140,9 @@ def _counts_something(word: Word, before: list[Word], after: list[Word], context
     is_rent = after and after[0].text in ("month", "week") and word.number > 100  # "900/month"
     if glued or (tail[:1] == ["UNIT"] and not is_rent) or lead[:1] == ["NAMED"] or word.text == "one":
         return word.text != "one" or word.number == 1
+    arrives = any(word.tag == "ARRIVE" or word.text in ("come by", "come over") for word in before[:4])
+    if (arrives and before[0].text in ("at", "in", "by", "around")) or "STREET" in tail[:2]:
+        return True
     if (_CUES - {"YES"}) & set(lead[:2]) and lead[0] not in ("ARTICLE", "MY"):
         return tail[:1] == ["UNKNOWN"] and word.number < 0.3 * context.listing
     if word.number in (context.listing, *context.offers):

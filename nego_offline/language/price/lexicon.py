@@ -12,6 +12,9 @@ SMALL_NUMBERS = {
     },
     **{w: 10 * n for n, w in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)},
     "fourty": 40,
+    "and a half": 0.5,
+    **dict.fromkeys(expand("a? couple of? hundred"), 200),
+    **dict.fromkeys(expand("a? couple of? thousand/grand"), 2000),
 }
 MULTIPLIERS = {"hundred": 100, "k": 1e3, "grand": 1e3, "thousand": 1e3, "million": 1e6, "mil": 1e6}
 
@@ -28,7 +31,7 @@ _PATTERNS = {
     "AND": "and",
     "OR": "or",
     "BUT": "but, however, though, although",
-    "IF": "if, as/so long as, provided, providing, assuming, unless, only if, on condition",
+    "IF": "if, as/so long as, provided, providing, assuming, unless, only if, on condition, minus, except",
     "BECAUSE": "because, cause, cuz",
     "NOT": "not, cant, cannot, wont, dont, doesnt, isnt, arent, couldnt, wouldnt, didnt, aint, never, "
     "unable, no way, refuse to",
@@ -41,28 +44,31 @@ _PATTERNS = {
     "oclock, bedroom, bedrooms, bed, beds, br, bd, bath, baths, bathroom, bathrooms, ba, sq, sqft, square, "
     'ft, feet, foot, inch, inches, ", cm, mm, lb, lbs, kg, pound, pounds, watt, watts, volt, volts, speed, '
     "speeds, gears, door, doors, seats, owner, owners, times, people, piece, pieces, blocks, wide, long, "
-    "deep, tall, model, of them/these/those",
+    "deep, tall, model, fps, hz, cents, a/per year, of them/these/those",
+    "STREET": "street, st, avenue, ave, road, rd, blvd, boulevard, lane",
+    "ARRIVE": "come, coming, be there/over/home/here, arrive, stop/swing/drop by",
     "NAMED": "iphone, galaxy, note, ipad, model, series, size, version, gen, number, route, highway, year "
-    "is, mileage is/of?, odometer, built in, made in, call/text me at/on",
+    "is, mileage is/of?, odometer, built in, made in, call/text me at/on, unit, apt, until, till",
     "OFFER": "work, pay, paying, offer, offering, give, take, accept, sell, selling, buy, go, spend, "
     "afford, do it, can/could/ill/id/will/would/to/lets do, you/u/i/we do, how/what about/bout, hows, how "
     "does/is, along the lines, what if, meet, settle, consider, counter, budget, make/call it, willing, "
     "hoping, thinking, looking for, down/up to, come down/up, drop, swing, lets say, say to, agree "
     "to/on/at, want, need, yours for, it for, part with, let it/them go, only have, max, tops, firm at, "
-    "price is, deal at/for, consider going for",
+    "price/mine is, my range is, deal at/for, consider going for",
     "FOR": "for, at",
     "BOUND": "at least, not even, lower/less/more/higher/better than/then/that, below, under, above, over, "
     "past, beyond, any? lower/higher",
-    "LISTED": "listed, listing, list, asking, posted, advertised, priced, ad says, rent is, original price, "
-    "you want/said/wanted, was/were hoping/looking/thinking",
+    "LISTED": "is it really/still, listed, listing, list, asking, posted, advertised, priced, ad says, "
+    "rent is, original price, you want/said/wanted, was/were hoping/looking/thinking",
     "REFERENCE": "paid, payed, got/bought it/them/this for, got the item for, went/rents for, similar, "
     "seen, found, saved, store, owe, rated, bought, purchased, spent, retail, retails, retailed, worth, "
     "value, valued, values, cost, costs, sells/goes/going for, they/these/those sell/go for, originally, "
     "new ones/one, msrp, blue book, bluebook, kbb, online, amazon, ebay, offered, offers, another "
     "buyer/offer/seller, someone else, other buyers/offers, normally, usually, invested, save, saving, "
-    "instead of, rather than, down from",
+    "instead of, rather than, down from, currently/already pay/paying, have/had/got an offer",
     "SIDE": "deposit, fee, fees, deliver, delivery, delivering, ship, shipping, gas, utilities, repair, "
     "repairs, fix, replace, pet, pets, parking, card, tip",
+    "INSTALMENT": "down and, down now/today, up front, upfront, next month/week, installments, the rest",
     "OFF": "off, less, discount, cheaper",
     "KNOCK": "knock/take/shave off/down, knock, discount of, drop/reduce/lower it? by, reduce/lower it",
     "EXTRA": "more, extra, additional, another, add",
@@ -79,18 +85,20 @@ _PATTERNS = {
     # Stances
     "YES": "ok, okay, k, okey, yes, yeah, yep, yup, yea, ya, sure, fine, alright, all right, alrighty, "
     "good, great, perfect, fair, cool, awesome, excellent, absolutely, reasonable, wonderful, fantastic, "
-    "sweet, sure thing, of course, no problem, no worries, you bet, happy, glad, gladly, why not",
+    "sweet, sure thing, of course, no problem, no worries, you bet, happy, glad, gladly, why not, "
+    "\U0001f44d, \U0001f44c, \U0001f91d",
     "DEAL": "deal, agreed, agree, accepted, sold, done, works, will/would/should/can/thatll/thatd work, "
     "will do, acceptable, doable, you got it, take/accept/do that, live/go/work with that, make that/it "
     "work, lets/ill/can/could/will/would do it/that, i/ill/will/gladly accept, ill/will/gladly take "
-    "it/them/that, can/could/ill/will accept that, accept/take your/the offer/deal, its/theyre yours",
+    "it/them/that, can/could/ill/will accept that, accept/take your/the offer/deal, its/theyre yours, "
+    "cant/cannot say no to that, cant/cannot refuse/beat that, cant/cannot argue with that",
     "CLOSE": "have/got/gotta yourself/ourselves? a deal, its/thats a deal, it/that is a deal, done deal, "
     "call it a deal, sounds like a deal",
     "REFUSE": "nope, nah, naw, no thanks, no can do, no thank you, reject, rejected, decline, refuse, "
     "unacceptable, impossible",
     "LEAVE": "no deal/dice, quit, walk/walking away, im out/leaving, i am out/leaving, goodbye, good bye, "
     "bye, forget it, never mind, nevermind, not/longer interested, ill/will/gonna/i pass, have/going to "
-    "pass, look/looking elsewhere, keep looking",
+    "pass, look/looking elsewhere, keep looking, already sold, no longer available",
     "FINAL": "final/last offer/price, take it or leave it, thats/is final, best and final, or no deal, or i "
     "walk",
     "FIRM": "im/am/pretty/stay/stand firm, price is firm, firm on, as low/high as i, "

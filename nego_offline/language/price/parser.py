@@ -1,6 +1,6 @@
 """Reads one message of a sale as an act and a price."""
 
-from ..phrases import tags_of
+from ..phrases import Word, tags_of
 from ..turn import Turn
 from .amounts import Use, find_price
 from .context import PriceContext
@@ -12,7 +12,7 @@ BRIEF_REFUSAL = 10  # words
 
 def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
     words = tag_words(text, context.listing)
-    if "NEGATIVE" in tags_of(words):
+    if "NEGATIVE" in tags_of(words) or _pays_in_parts(words, context):
         return Turn(speaker, text, "talk", "unclear")
     stance = find_stance(words, context.last)
     use, price = find_price(words, speaker, context)
@@ -24,9 +24,7 @@ def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
     ):
         use = Use.NONE  # after a yes, only a plain offer opens the matter again
     if use < Use.LISTED or (use == Use.LISTED and _is_old_news(price, speaker, context)):
-        if stance.agrees and any(
-            word.tag == "MONEY" or word.number > 0.1 * context.listing for word in words
-        ):
+        if stance.agrees and _has_amount(words, context):
             return Turn(speaker, text, "talk", "unclear")  # a yes beside an amount that is no offer
         return _without_price(speaker, text, stance, use == Use.REFUSED, context)
     if price == context.acceptable(speaker) and not stance.final:
@@ -37,6 +35,19 @@ def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
     return Turn(
         speaker, text, "final" if stance.final else "propose", context.intent_of(speaker, price), price
     )
+
+
+def _pays_in_parts(words: list[Word], context: PriceContext) -> bool:
+    """As in "3000 down and 2500 next month", where neither sum is the price."""
+    parts = [word.number for word in words if 0.1 < word.number / context.listing < 0.7]
+    return "INSTALMENT" in tags_of(words) and len(parts) == 2
+
+
+def _has_amount(words: list[Word], context: PriceContext) -> bool:
+    """A small number needs other words to explain it: "ok, see you at 6", but not "ok 6"."""
+    explained = tags_of(words) & {"UNKNOWN", "UNIT", "HANDOVER", "ARRIVE"}
+    least = 0.1 * context.listing if explained else 0
+    return any(word.tag == "MONEY" or word.number > least for word in words)
 
 
 def _is_old_news(price: float, speaker: int, context: PriceContext) -> bool:

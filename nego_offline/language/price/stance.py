@@ -12,6 +12,7 @@ _PLAIN = {*_YES, "FILLER", "ARTICLE", "AND", "FOR", "THANKS", "MONEY", "NUMBER",
 _DOUBTS = {"IF", "HEDGE", "HAGGLE", "TOO", "OR", "REFUSE", "BOUND", "EXTRA"}
 _SHORT = 16  # words
 _AUXILIARIES = set("is are was do does did can could would will has have shall any".split())
+_SHORT_ANSWER = re.compile(r"((ye\w+|no) )?(it|they|there) (is|are|does|do|has|have)(nt| not)?")
 _SUBJECTS = set("i you u we that it this there they the".split())
 
 
@@ -38,7 +39,9 @@ def find_stance(words: list[Word], heard: Turn | None) -> Stance:
     doubts = bool(tags & {"IF", "HEDGE"} or tags_of(answer) & _DOUBTS) or any(map(_is_refusal, clauses))
 
     # A mere "ok" may lead into something else, or answer a question about the item.
-    answers_question = heard is not None and heard.intent in ("ask", "greet")
+    answers_question = (heard is not None and heard.intent in ("ask", "greet")) or any(
+        _SHORT_ANSWER.fullmatch(" ".join(word.text for word in clause)) for clause in clauses
+    )
     winds_up = all(other <= {"FILLER"} or other & {"THANKS", "HANDOVER"} for other in others)
     firm_yes = any(tags_of(clause) & {"DEAL", "CLOSE"} for clause in yeses)
     agrees = bool(yeses) and not doubts and (firm_yes or (winds_up and not answers_question))
@@ -46,11 +49,8 @@ def find_stance(words: list[Word], heard: Turn | None) -> Stance:
         agrees=agrees,
         plain=not (doubts or questions) and len(words) <= _SHORT,
         refuses=refusal and not (answers_question and not tags & {"TOO", "REFUSE", "OFFER"}),
-        leaves="LEAVE" in tags and not (questions or agrees or tags & {"IF", "BUT", "OR"}),
-        final="FINAL" in tags
-        and not agrees
-        and not any(c for c in questions if "FINAL" in tags_of(c))
-        and not _denies_final(words),
+        leaves=_says(words, "LEAVE") and not (questions or agrees or tags & {"IF", "BUT", "OR"}),
+        final=_says(words, "FINAL") and not agrees and not any("FINAL" in tags_of(c) for c in questions),
         firm="FIRM" in tags and not questions,
         small_talk=_small_talk(words, bool(questions)),
     )
@@ -70,8 +70,10 @@ def _questions(words: list[Word]) -> list[list[Word]]:
     return [clause for clause in split_at(_BREAKS, words) if asks(clause)]
 
 
-def _denies_final(words: list[Word]) -> bool:
-    return any({"NOT", "FINAL"} <= tags_of(clause) for clause in split_at(_BREAKS, words))
+def _says(words: list[Word], tag: str) -> bool:
+    """Whether the phrase is there and not denied, as it is in "i don't want to walk away"."""
+    said = " ".join("STOP" if word.text in ("so", "then", "i", "ill") else word.tag for word in words)
+    return tag in tags_of(words) and not re.search(rf"NOT ((FILLER|OFFER|MY|ARTICLE) ){{0,3}}{tag}", said)
 
 
 def _is_yes(clause: list[Word]) -> bool:
@@ -102,7 +104,7 @@ def _small_talk(words: list[Word], asks: bool) -> str:
     known = sum(word.tag not in ("UNKNOWN", "STOP", "COMMA", "QUESTION", "NUMBER", "MONEY") for word in words)
     if "GREET" in tags and not (asks and tags & {"UNKNOWN", "HAGGLE"} and "INTEREST" not in tags):
         return "greet"
-    if not known:
+    if not (known or (asks and words[0].text in _AUXILIARIES)):
         return "unclear"
     if asks:
         return "ask"

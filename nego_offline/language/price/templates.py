@@ -39,4 +39,5 @@ def _templates(text: str, act: str, price: float) -> Iterator[str]:
             # "Ok, 50" and "that's 50" answer something that the agent's partner may not have said.
             fits = not re.match(r"ok|no\b|sorry|that|it\b|\{", sentence)
         if fits and set(re.split(r"[ ,.!?]+", sentence)) <= {*_HAGGLING, ""} and sentence[-1] != ",":
-            yield sentence
+            asks = re.match(r"(how|what|would|will|can|could) (?!do)", sentence)
+            yield sentence.rstrip(".!?") + "?" if asks else sentence

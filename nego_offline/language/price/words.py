@@ -8,10 +8,11 @@ from ..phrases import APOSTROPHES, LETTERS, MARKS, MAX_MESSAGE, PhraseTagger, Wo
 from .lexicon import MULTIPLIERS, PHRASES, SMALL_NUMBERS
 
 _TOKEN = re.compile(
-    r"(?:\d{3}-)?\d{3}-\d{4}\b"  # a telephone number
+    r"(?:\d{3}-)?\d{3}-\d{4}\b|\d{3}\)? \d{3}[ -]\d{4}\b"  # a telephone number
     r"|(?<![^\s$(])-[$\u20ac\u00a3]?\d[\d,.]*"  # a negative one
-    r"|(?<=\$)\d{1,3}(?: \d{3})+\b|\d+(?:[,.:/]\d+)*"
-    rf"|{LETTERS}|[.!?;,\n$\u20ac\u00a3%-]|(?<=\d)\""
+    r"|(?<=\$)\d{1,3}(?: \d{3})+\b|\d{1,2} \d{3}(?= ?(?:dollars|bucks|euros|\u20ac))"
+    r"|\d+(?:[,.:/]\d+)*"
+    rf"|{LETTERS}|[.!?;,\n$\u20ac\u00a3%\U0001f44d\U0001f44c\U0001f91d-]|(?<=\d)\""
 )
 _NUMERIC = ("NUMBER", "SPELT", "TIMES")
 
@@ -84,7 +85,8 @@ def _end_of_number(words: list[Word], at: int) -> int:
     while end < min(len(words), at + 12):
         last, word, following = words[end - 1], words[end], [word.tag for word in words[end + 1 : end + 2]]
         joins = following == ["SPELT"] and (word.text, last.tag) in (("and", "TIMES"), ("-", "SPELT"))
-        if not (word.tag == "TIMES" or (word.tag == "SPELT" and last.tag != "NUMBER") or joins):
+        goes_on = word.tag == "SPELT" and (last.tag != "NUMBER" or word.text == "and a half")
+        if not (word.tag == "TIMES" or goes_on or joins):
             break
         end += 1
     return end
@@ -98,6 +100,8 @@ def _value(words: list[Word], listing: float) -> float:
             group = (group or 1) * word.number
             if word.number > 100:
                 total, group = total + group, 0
+        elif word.text == "and a half" and at and parts[at - 1].tag == "TIMES":  # "a grand and a half"
+            group += parts[at - 1].number / 2
         elif group % 100 and word.number >= 10:  # "two fifty" is 250 or 2.50
             readings = (group * 100 + (rest := _value(parts[at:], listing)), group + rest / 100)
             return min(readings, key=lambda reading: abs(math.log(reading / listing)))

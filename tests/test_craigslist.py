@@ -87,6 +87,13 @@ def test_unusable_dialogues_are_counted_by_reason():
     assert len(corpus.splits["train"]) == 1 and sorted(corpus.dropped["train"].values()) == [1, 1, 2]
 
 
+def test_an_unknown_event_is_not_passed_over():
+    shouted, odd = sale((BUYER, "hi")), sale((BUYER, "hi"), (SELLER, "[barter]"))
+    shouted["events"][0]["action"] = "MESSAGE"
+    corpus = read(shouted, odd)
+    assert len(corpus.splits["train"]) == 1 and "an event that is no" in next(iter(corpus.dropped["train"]))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -95,7 +95,8 @@ def _read_sale(sale: dict[str, Any], origin: str) -> Dialogue:
     deal = _price(outcome.get("offer")) if outcome.get("reward") == 1 else None
     if outcome.get("reward") == 1 and deal is None:
         raise Unusable("a deal without a price")
-    events = [event for event in sale["events"] if _is_move(event)]
+    events = [event | {"action": str(event["action"]).strip().lower()} for event in sale["events"]]
+    events = list(filter(_is_move, events))
     if not events:
         raise Unusable("no message and no formal move")
     first = events[0]["agent"]
@@ -118,11 +119,11 @@ def _price(offer: dict[str, Any] | None) -> float | None:
 def _is_move(event: dict[str, Any]) -> bool:
     if event["action"] == "offer":
         return _price(event["data"]) is not None
-    return (
-        bool(event["data"])
-        if event["action"] == "message"
-        else event["action"] in ("accept", "reject", "quit")
-    )
+    if event["action"] == "message":
+        return bool(event["data"])
+    if event["action"] not in ("accept", "reject", "quit"):
+        raise Unusable("an event that is no message, offer, accept, reject or quit")
+    return True
 
 
 def _message(event: dict[str, Any], seat: int) -> tuple[int, str] | Turn:

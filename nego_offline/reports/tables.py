@@ -103,7 +103,8 @@ def buffer_text(summary: Mapping[str, Any]) -> str:
         repaired, dropped = report["kept"] - report["kept_unrepaired"], sum(report["dropped"].values())
         lines += [
             "",
-            f"{split}: kept {report['kept']:,} dialogues, repaired {repaired:,} of them, "
+            f"{split}: kept {report['kept']:,} dialogue{'s' * (report['kept'] != 1)}, "
+            f"repaired {repaired:,} of them, "
             f"dropped {dropped:,} records (a dialogue may need several repairs)",
         ]
         lines += [

@@ -40,6 +40,7 @@ def check_round_trip(situation, templates, seed):
     text = word_move(0, act, offer, context, templates, np.random.default_rng(seed)).text
     heard = parse_dialogue([*dialogue, (0, text)], brief)[-1]
     assert (heard.act, heard.offer) == (act, offer), text
+    return text
 
 
 @settings(max_examples=500)

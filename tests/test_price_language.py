@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from test_generator import check_round_trip
 
 from nego_offline import PriceBrief, parse_dialogue
 from nego_offline.buffer.reading import states_deal
@@ -195,18 +196,16 @@ def situations(draw):
     return brief, dialogue, context, act, price if act in ("propose", "final") else None
 
 
-def check_round_trip(situation, templates, seed):
-    brief, dialogue, context, act, price = situation
-    text = word_move(0, act, price, context, templates, np.random.default_rng(seed)).text
-    heard = parse_dialogue([*dialogue, (0, text)], brief)[-1]
-    assert (heard.act, heard.offer) == (act, price), text
+def check_wording(situation, templates, seed):
+    *_, act, _ = situation
+    text = check_round_trip(situation, templates, seed)
     assert len(re.findall(r"\d[\d,.]*", text)) == (act in ("propose", "final", "accept"))
 
 
 @settings(max_examples=500)
 @given(situations(), st.integers(0, 99))
 def test_what_the_agent_says_parses_back_to_its_move(situation, seed):
-    check_round_trip(situation, {"buyer/propose/counter": {"I can't do {price}.": 9}}, seed)
+    check_wording(situation, {"buyer/propose/counter": {"I can't do {price}.": 9}}, seed)
 
 
 @pytest.fixture(scope="module")
@@ -217,7 +216,7 @@ def real_templates(real_sales_buffer):
 @settings(max_examples=300)
 @given(situation=situations(), seed=st.integers(0, 99))
 def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
-    check_round_trip(situation, real_templates, seed)
+    check_wording(situation, real_templates, seed)
 
 
 def test_templates_hold_no_fact_and_no_promise():

@@ -24,11 +24,13 @@ def top_moves(model: Model, view: View, count: int = 5) -> list[Option]:
     inputs = Inputs.of(view, model.policy.device)
     probabilities = model.policy.log_policy(inputs)[0].exp().cpu().numpy()
     slots = np.argsort(-probabilities, kind="stable")[: min(count, view.allowed[0].sum())]
+    critic = model.networks.get("critic")
+    encoded = critic.encode(inputs) if critic else None
     options = []
     for slot in slots:
         returns = []
-        if critic := model.networks.get("critic"):
-            quantiles = critic.outputs(critic.encode(inputs), inputs.moves[:, slot]).mean(dim=0)[0]
+        if critic and encoded is not None:
+            quantiles = critic.outputs(encoded, inputs.moves[:, slot]).mean(dim=0)[0]
             returns = np.quantile(quantiles.cpu().numpy(), LEVELS, method="hazen").tolist()
         options.append(Option(int(view.actions[0, slot]), float(probabilities[slot]), returns))
     return options

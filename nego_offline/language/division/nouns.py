@@ -34,18 +34,14 @@ def forms(name: str) -> tuple[str, str]:
     if re.search(r"[a-z]{2}[^sui]s$", name) or name.endswith("ies"):
         if re.search(r"(ss|x|ch|sh|[at]to)es$", name):
             return name[:-2], name
-        return name[:-1] if re.search(r"^.ies$|(cook|mov|brown|hood)ies$", name) else re.sub(
-            "ies$|s$", _unplural, name
-        ), name
+        if name.endswith("ies") and not re.search(r"^.ies$|(cook|mov|brown|hood)ies$", name):
+            return name[:-3] + "y", name
+        return name[:-1], name
     if re.search(r"[^aeiou]y$", name):
         return name, name[:-1] + "ies"
     if re.search("(knife|loaf|shelf|scarf)$", name):
         return name, re.sub("fe?$", "ves", name)
     return name, name + ("es" if name.endswith(("s", "x", "ch", "sh", "ato")) else "s")
-
-
-def _unplural(ending: re.Match[str]) -> str:
-    return "y" if ending[0] == "ies" else ""
 
 
 def counted(count: int, item: str) -> str:

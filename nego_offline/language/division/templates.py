@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..phrases import Word
+from ..phrases import Word, tags_of
 from ..templates import Templates, commonest
 from .claims import SPEAKER, Basis, find_claims
 from .words import tag_words
@@ -46,7 +46,7 @@ def _safe(words: list[Word]) -> bool:
 
 def _as_it_is(text: str, words: list[Word], act: str) -> str | None:
     """Only what fits whatever was said before: not "neither can i", "are you sure?" or "ok, no deal"."""
-    tags = {word.tag for word in words}
+    tags = tags_of(words)
     if act == "talk":
         stands_alone = {"WH", "WANT", "QUESTION"} <= tags and "YES" not in tags
     else:

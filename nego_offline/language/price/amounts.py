@@ -7,7 +7,7 @@ from itertools import takewhile
 from ..phrases import Word, split_at, tags_of
 from .context import PriceContext
 
-SENTENCE_BREAKS = {"STOP", "QUESTION"}
+_SENTENCE_BREAKS = {"STOP", "QUESTION"}
 _CLAUSE_BREAKS = {"COMMA", "BUT", "IF", "BECAUSE"}
 _NUMBERS = {"NUMBER", "MONEY"}
 _CUES = {"OFFER", "DEAL", "CLOSE", "FINAL", "FIRM", "BOUND", "MIDDLE", "HAGGLE", "HEDGE", "YES"}
@@ -27,13 +27,13 @@ class Use(IntEnum):
     OFFERED = 6
 
 
-def find_price(words: list[Word], speaker: int, context: PriceContext) -> tuple[Use, float]:
+def find_price(words: list[Word], context: PriceContext) -> tuple[Use, float]:
     """The amount that is most like an offer, and its use."""
     found = []
-    for sentence in split_at(SENTENCE_BREAKS, words):
+    for sentence in split_at(_SENTENCE_BREAKS, words):
         for at, word in enumerate(sentence):
             if word.tag in _NUMBERS:
-                found.append(_read(sentence, at, speaker, context))
+                found.append(_read(sentence, at, context))
             elif price := _implied(word.tag, context):
                 before = tags_of(_clause(sentence[max(at - _REACH, 0) : at][::-1]))
                 if (word.tag == "MIDDLE" or "OFFER" in before) and not before & _UNDOES_IMPLIED:
@@ -65,7 +65,7 @@ def _clause(words: list[Word]) -> list[Word]:
     return words[:end]
 
 
-def _read(sentence: list[Word], at: int, speaker: int, context: PriceContext) -> tuple[Use, float]:
+def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, float]:
     word, amount = sentence[at], sentence[at].number
     # Nearest first, both of them.
     before, after = (

@@ -15,7 +15,7 @@ def parse_price(speaker: int, text: str, context: PriceContext) -> Turn:
     if "NEGATIVE" in tags_of(words) or _pays_in_parts(words, context):
         return Turn(speaker, text, "talk", "unclear")
     stance = find_stance(words, context.last)
-    use, price = find_price(words, speaker, context)
+    use, price = find_price(words, context)
     if (
         use < Use.OFFERED
         and context.last

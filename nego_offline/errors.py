@@ -5,6 +5,13 @@ class NegoError(ValueError):
     """Bad input. The message names the cause and, where there is one, the mend."""
 
 
+class MissingExtra(NegoError, ImportError):
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(
+            f'{feature} will work once the {extra} extra is there: pip install "nego-offline[{extra}]".'
+        )
+
+
 def check_format_version(found: int, supported: int, path: object) -> None:
     if found > supported:
         raise NegoError(

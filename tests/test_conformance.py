@@ -34,7 +34,8 @@ def random_play(game, seed, games=12):
 
 def assert_same(first, second):
     for name, column in vars(first).items():
-        np.testing.assert_array_equal(column, vars(second)[name], name)
+        if isinstance(column, np.ndarray):
+            np.testing.assert_array_equal(column, vars(second)[name], name)
 
 
 @few

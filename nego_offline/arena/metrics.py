@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..agents.base import Player
+from ..agents.base import Contestant
 from ..games.base import Array, Game
 from ..games.price import LISTING, SELLER, PriceGame
 from .play import challenge
@@ -45,12 +45,13 @@ class Results:
         return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
 
     def totals(self) -> Array:
-        """[scenarios, 6]: the sums that every metric is made of."""
+        """[scenarios, 7]: the sums that every metric is made of."""
         welfare = self.payoff + self.partner_payoff
         columns = (
             np.ones(len(welfare)),
             self.agreed,
             self.payoff,
+            self.payoff * self.agreed,
             welfare * self.agreed,
             self.pareto_optimal,
             self.length,
@@ -71,7 +72,9 @@ def scenario_ids(game: Game, scenarios: Array) -> Array:
     return np.array([ids.setdefault(key, len(ids)) for key in keys])
 
 
-def face(game: Game, player: Player, opponent: Player, scenarios: Array, rng: np.random.Generator) -> Results:
+def face(
+    game: Game, player: Contestant, opponent: Contestant, scenarios: Array, rng: np.random.Generator
+) -> Results:
     """Play every scenario four ways: with each side's brief, moving first and second."""
     tables = np.concatenate([scenarios, game.swap_seats(scenarios)] * 2)
     seats = np.repeat([0, 1], len(tables) // 2)
@@ -81,9 +84,9 @@ def face(game: Game, player: Player, opponent: Player, scenarios: Array, rng: np
 
 def metrics(totals: Array, points: float) -> dict[str, Array]:
     """Every metric, from sums along the last axis. Those taken over deals are NaN without a deal."""
-    games, deals, payoff, welfare, pareto_optimal, turns = np.moveaxis(totals, -1, 0)
+    games, deals, payoff, deal_payoff, welfare, pareto_optimal, turns = np.moveaxis(totals, -1, 0)
     with np.errstate(invalid="ignore", divide="ignore"):
-        agreement, utility, length = deals / games, payoff / deals, turns / games
+        agreement, utility, length = deals / games, deal_payoff / deals, turns / games
         return {
             "agreement": agreement,
             "points_per_deal": utility * points,

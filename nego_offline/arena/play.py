@@ -4,38 +4,47 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..agents.base import Player
-from ..games.base import NO_MOVE, Array, Game
+from ..agents.base import Contestant, Guest
+from ..games.base import Array, Game
 from ..games.view import View
 
 _CHUNK = 1024  # games in play at once, which bounds memory
 
 
 def play(
-    game: Game, scenarios: Array, players: Sequence[Player], seating: Array, rng: np.random.Generator
+    game: Game, scenarios: Array, players: Sequence[Contestant], seating: Array, rng: np.random.Generator
 ) -> Array:
     """The moves of each game, where `seating` [games, 2] says which of `players` holds each seat."""
-    moves = np.full((len(scenarios), game.deadline), NO_MOVE, np.int16)
-    for start in range(0, len(scenarios), _CHUNK):
-        ids = np.arange(start, min(start + _CHUNK, len(scenarios)))
-        state = game.init(scenarios[ids])
-        while len(ids):
-            view = View.of(game, game.observe(state), game.legal(state))
-            movers = seating[ids, state.seat]
-            actions = np.empty(len(ids), int)
-            for mover in np.unique(movers):
-                rows = np.flatnonzero(movers == mover)
-                actions[rows] = players[mover].act(view.take(rows), rng)
-            moves[ids, state.turn] = actions
-            state = game.step(state, actions)
-            state, ids = state.take(~state.done), ids[~state.done]
+    chunks = (slice(start, start + _CHUNK) for start in range(0, len(scenarios), _CHUNK))
+    return np.concatenate([_play_out(game, scenarios[rows], players, seating[rows], rng) for rows in chunks])
+
+
+def _play_out(
+    game: Game, scenarios: Array, players: Sequence[Contestant], seating: Array, rng: np.random.Generator
+) -> Array:
+    guests = {n: player.enter(game, rng) for n, player in enumerate(players) if isinstance(player, Guest)}
+    state, ids = game.init(scenarios), np.arange(len(scenarios))
+    moves = state.moves.copy()
+    while len(ids):
+        view = View.of(game, game.observe(state), game.legal(state))
+        movers = seating[ids, state.seat]
+        actions = np.empty(len(ids), int)
+        for mover in np.unique(movers):
+            rows, player = np.flatnonzero(movers == mover), players[mover]
+            if isinstance(player, Guest):
+                actions[rows] = guests[mover](state.take(rows), ids[rows])
+            else:
+                actions[rows] = player.act(view.take(rows), rng)
+        state = game.step(state, actions)
+        moves[ids[state.done]] = state.moves[state.done]
+        state, ids = state.take(~state.done), ids[~state.done]
     return moves
 
 
 def challenge(
     game: Game,
-    player: Player,
-    opponents: Sequence[Player],
+    player: Contestant,
+    opponents: Sequence[Contestant],
     scenarios: Array,
     against: Array,
     seats: Array,

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..games.base import Array, Game
+from ..games.base import Array, Game, stack_scenarios
 
 Table = dict[str, Array]
 
@@ -108,7 +108,8 @@ def _replay(game: Game, scenarios: Array, moves: Array, ids: Array) -> Table:
     state = game.init(scenarios)
     while len(ids):
         rows = np.arange(len(ids))
-        actions, masks = moves[rows, state.turn], game.legal(state)
+        made, masks = moves[rows, state.turn], game.legal(state)
+        actions = game.as_actions(state, made)
         if (actions < 0).any() or not masks[rows, actions].all():
             raise RuntimeError("A recorded game is unfinished or holds an illegal move.")
         turns.append(
@@ -121,14 +122,18 @@ def _replay(game: Game, scenarios: Array, moves: Array, ids: Array) -> Table:
                 "action_masks": masks,
             }
         )
-        state = game.step(state, actions)
+        state = game.step(state, made)
         live = ~state.done
         state, moves, ids = state.take(live), moves[live], ids[live]
     return _stack(turns)
 
 
 def _stack(tables: Sequence[Table]) -> Table:
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    columns = {name: [table[name] for table in tables] for name in tables[0]}
+    return {
+        name: stack_scenarios(parts) if name == "scenario" else np.concatenate(parts)
+        for name, parts in columns.items()
+    }
 
 
 def join(splits: Sequence[Split]) -> Split:

@@ -6,9 +6,10 @@ from typing import Any
 from ..errors import NegoError
 from .base import Game
 from .division import DivisionGame
+from .multi_issue.game import MultiIssueGame
 from .price import PriceGame
 
-GAMES: dict[str, type[Game]] = {game.name: game for game in (DivisionGame, PriceGame)}
+GAMES: dict[str, type[Game]] = {game.name: game for game in (DivisionGame, PriceGame, MultiIssueGame)}
 
 
 def describe_game(game: Game) -> dict[str, Any]:

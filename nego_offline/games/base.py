@@ -1,6 +1,7 @@
 """What every game provides: two seats that take turns, private payoffs and a masked set of moves."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 NO_MOVE = -1
+PADDING = -1  # fills out a scenario that is smaller than others in its batch
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class State:
     """A batch of games: the first axis of every field. Seat 0 moves first."""
 
     scenarios: Array
-    moves: Array  # [games, deadline] action ids, NO_MOVE where not yet played
+    moves: Array  # [games, deadline]: what replays the game, mostly action ids; NO_MOVE where not yet played
     turn: Array
     done: Array
 
@@ -29,6 +31,15 @@ class State:
 
     def take(self, rows: Array) -> Self:
         return replace(self, **{name: column[rows] for name, column in vars(self).items()})
+
+
+def stack_scenarios(batches: Sequence[Array]) -> Array:
+    """The batches end to end, padded to one shape."""
+    shape = np.max([batch.shape[1:] for batch in batches], axis=0)
+    room = ([(0, 0), *((0, more) for more in shape - batch.shape[1:])] for batch in batches)
+    return np.concatenate(
+        [np.pad(*pair, constant_values=PADDING) for pair in zip(batches, room, strict=True)]
+    )
 
 
 S = TypeVar("S", bound=State)
@@ -88,6 +99,10 @@ class Game(ABC, Generic[S]):
     def deal_prices(self, state: S) -> Array:
         """NaN without a deal, and in a game without prices."""
         return np.full(len(state.turn), np.nan)
+
+    def as_actions(self, state: S, moves: Array) -> Array:
+        """The action ids that the next recorded `moves` stand for, where a game records more than ids."""
+        return moves
 
     def observe(self, state: S) -> Array:
         return np.stack(list(self.features(state).values()), axis=1, dtype=np.float32)

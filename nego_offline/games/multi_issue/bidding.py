@@ -1,0 +1,127 @@
+"""From a target utility to a bid: the one near it that a frequency model of the partner likes most."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..base import Array
+from .domain import Profile, every_outcome
+from .position import Position
+
+TARGETS = np.r_[np.arange(0, 20, 2), np.arange(20, 41)] / 40  # finer in the half where most deals are made
+REACH = 0.15  # a bid is worth its target, or up to this much more
+PER_BAND = 40  # outcomes kept between one target and the next
+CONSIDERED = 160  # of those, the nearest above a target
+LISTED = 2**16  # a domain with more outcomes is sampled
+REFUSALS_REMEMBERED = 8
+TOLERANCE = 1e-6
+AGEING, REFUSED, NEAR = 2.0, 0.03, 0.05
+
+
+def band(utility: Array) -> Array:
+    """The highest target that a utility meets."""
+    return np.searchsorted(TARGETS, utility + TOLERANCE, side="right") - 1
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """The bids that a side draws on, by rising utility. Stacked, every field gains a first axis."""
+
+    choices: Array  # [rungs, issues]
+    worth: Array  # [rungs]
+    starts: Array  # [targets]: the lowest rung that meets each
+    reachable: Array  # [targets]: whether a bid lies between it and the next
+
+    @classmethod
+    def of(cls, profile: Profile) -> Self:
+        choices = candidates(profile)
+        worth = profile.worth(choices)
+        order = np.argsort(worth, kind="stable")
+        edges = np.searchsorted(band(worth[order]), np.arange(len(TARGETS) + 1))
+        counts = np.minimum(np.diff(edges), PER_BAND)
+        spread = zip(edges[:-1], edges[1:] - 1, counts, strict=True)
+        kept = order[np.concatenate([np.linspace(*ends) for ends in spread]).round().astype(int)]
+        return cls(choices[kept].astype(np.int32), worth[kept], counts.cumsum() - counts, counts > 0)
+
+    @classmethod
+    def stack(cls, ladders: Sequence[Self], issues: int) -> Self:
+        """With room for `issues`, and with rungs out of reach above the best, so that any window fits."""
+        rungs = max(len(ladder.worth) for ladder in ladders) + CONSIDERED
+        choices, worth = (
+            np.zeros((len(ladders), rungs, issues), np.int32),
+            np.full((len(ladders), rungs), 9.0),
+        )
+        for n, ladder in enumerate(ladders):
+            choices[n, : len(ladder.worth), : ladder.choices.shape[1]] = ladder.choices
+            worth[n, : len(ladder.worth)] = ladder.worth
+        starts, reachable = (
+            np.array([vars(each)[name] for each in ladders]) for name in ("starts", "reachable")
+        )
+        return cls(choices, worth, starts, reachable)
+
+    def choose(self, ladders: Array, targets: Array, position: Position) -> Array:
+        """[games, issues]: the bid for each reachable target, from a stack's `ladders`."""
+        rows, received = np.arange(len(targets)), position.received
+        rungs = ladders[:, None], self.starts[ladders, targets][:, None] + np.arange(CONSIDERED)
+        choices, worth = self.choices[rungs], self.worth[rungs]
+        surplus = worth - TARGETS[targets][:, None]
+        # With nothing else to go by, a bid is near its target, and is not one that was just turned down.
+        liking = partner_liking(position, choices) - NEAR * surplus
+        refused = np.abs(worth[:, :, None] - position.sent.worth[:, None, :REFUSALS_REMEMBERED]) < TOLERANCE
+        liking -= REFUSED * refused.sum(axis=2)
+        chosen = choices[rows, np.where(surplus <= REACH, liking, -np.inf).argmax(axis=1)]
+
+        # No estimate beats a bid that the partner has made itself.
+        best = received.worth.argmax(axis=1)
+        surplus = received.worth[rows, best] - TARGETS[targets]
+        in_reach = (received.count > 0) & (surplus > -TOLERANCE) & (surplus <= REACH)
+        return np.where(in_reach[:, None], received.choices[rows, best], chosen)
+
+
+_LADDERS: WeakKeyDictionary[Profile, Ladder] = WeakKeyDictionary()
+
+
+def ladder_of(profile: Profile) -> Ladder:
+    """Built once, for as long as the profile lives."""
+    if profile not in _LADDERS:
+        _LADDERS[profile] = Ladder.of(profile)
+    return _LADDERS[profile]
+
+
+def partner_liking(position: Position, choices: Array) -> Array:
+    """[games, n]: the partner's utility of `choices` [games, n, issues], by how often it bid each value.
+
+    Early bids count most, since a partner starts from what it likes best. An issue on which it keeps to one
+    value weighs more than one on which it moves.
+    """
+    received = position.received
+    games, places, issues = received.choices.shape
+    cells = (np.arange(games * issues) * position.values).reshape(games, 1, issues)
+    earlier_bids = np.maximum(received.count[:, None] - 1 - np.arange(places), 0)
+    weights = received.made / (1 + AGEING * earlier_bids / (position.deadline // 2))
+    bid_cells = cells + received.choices
+    counts = np.bincount(
+        bid_cells.ravel(), np.repeat(weights.ravel(), issues), games * issues * position.values
+    )
+    peak = counts[bid_cells].max(axis=1)
+    importance = peak / np.maximum(peak.sum(axis=1, keepdims=True), TOLERANCE)
+    return np.einsum(
+        "gni,gi->gn", np.sqrt(counts[cells + choices]), importance / np.sqrt(np.maximum(peak, TOLERANCE))
+    )
+
+
+def candidates(profile: Profile) -> Array:
+    """Every outcome; or in a large domain a fixed sample that runs from the worst to the best."""
+    if math.prod(profile.sizes) <= LISTED:
+        return every_outcome(profile.sizes)
+    rng = np.random.default_rng(0)
+    # Each draw leans its own way, on every issue. A uniform sample would bunch around the mean utility.
+    lean = np.exp(rng.uniform(-2.5, 2, (LISTED, 1)))
+    ranks = np.r_[rng.random((LISTED, len(profile.sizes))) ** lean, np.indices((2, len(profile.sizes)))[0]]
+    by_worth = [np.argsort(adds, kind="stable") for adds in profile.contributions]
+    positions = (ranks * profile.sizes).astype(int).clip(max=np.array(profile.sizes) - 1)
+    return np.unique(np.column_stack([order[positions[:, n]] for n, order in enumerate(by_worth)]), axis=0)

@@ -1,0 +1,223 @@
+"""The rules."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from numbers import Integral
+from typing import ClassVar, Self
+
+import numpy as np
+
+from ...errors import NegoError
+from ..base import NO_MOVE, PADDING, Array, Game, State, stack_scenarios
+from .bidding import TARGETS, TOLERANCE, Ladder, band, ladder_of
+from .domain import Domain, Profile, decode, encode
+from .generator import draw_domain
+from .position import SHOWN, Bids, Position
+
+ACCEPT, QUIT, FIRST_TARGET = 0, 1, 2
+# Two kinds of move are no action: an outside agent's failure, and a bid given as its outcome's number.
+FORFEIT = FIRST_TARGET + len(TARGETS)
+FIRST_BID = FORFEIT + 1
+MOST_ROUNDS = 1000
+CACHED = 4096  # profiles, and frontiers
+
+
+class Ladders:
+    """The ladders of a batch's distinct profiles. Built on first use, which scoring never comes to."""
+
+    def __init__(self, scenarios: Array) -> None:
+        numbers: dict[bytes, int] = {}
+        tables = scenarios.reshape(-1, *scenarios.shape[2:])
+        self.seats = np.array(
+            [numbers.setdefault(table.tobytes(), len(numbers)) for table in tables]
+        ).reshape(-1, 2)
+        self._tables = tables[np.unique(self.seats, return_index=True)[1]]
+
+    @cached_property
+    def stacked(self) -> Ladder:
+        return Ladder.stack(
+            [ladder_of(profile_of(table)) for table in self._tables], self._tables.shape[1] - 1
+        )
+
+
+def profile_of(table: Array) -> Profile:
+    """The same object for the same seat of a scenario, so that what is derived from it is kept too."""
+    return _profile(table.tobytes(), table.shape)
+
+
+@lru_cache(CACHED)
+def _profile(table: bytes, shape: tuple[int, ...]) -> Profile:
+    return Profile.of_table(np.frombuffer(table, np.float32).reshape(shape))
+
+
+@lru_cache(CACHED)
+def _frontier(scenario: bytes, shape: tuple[int, ...]) -> Array:
+    return Domain.of_scenario(np.frombuffer(scenario, np.float32).reshape(shape)).frontier
+
+
+@dataclass(frozen=True)
+class MultiIssueState(State):
+    sizes: Array  # [games, issues]; 1 where a game has fewer issues
+    choices: Array  # [games, turns, issues]: each turn's bid
+    worth: Array  # [games, turns, 2]: and each seat's undiscounted utility of it
+    ladder: Array  # [games, 2]: which of `ladders` each seat has
+    ladders: Ladders  # shared by the batch
+
+    def take(self, rows: Array) -> Self:
+        return replace(
+            self, **{name: column[rows] for name, column in vars(self).items() if name != "ladders"}
+        )
+
+    @property
+    def last_move(self) -> Array:
+        return self.moves[np.arange(len(self.turn)), self.turn - 1]
+
+
+@dataclass(frozen=True)
+class MultiIssueGame(Game[MultiIssueState]):
+    """A round is a move by each side. A move names a target utility, accepts the latest bid, or quits.
+
+    A state records the bid that a target became, so a stored game replays whatever the opponent model.
+    """
+
+    name: ClassVar[str] = "multi-issue"
+    deadline: int = 60
+
+    @classmethod
+    def of_rounds(cls, rounds: int) -> Self:
+        if not isinstance(rounds, Integral) or not 1 <= rounds <= MOST_ROUNDS:
+            raise NegoError(f"The number of rounds must be from 1 to {MOST_ROUNDS:,}, not {rounds!r}.")
+        return cls(2 * int(rounds))
+
+    @property
+    def rounds(self) -> int:
+        return self.deadline // 2
+
+    @cached_property
+    def action_names(self) -> list[str]:
+        return ["accept", "quit", *(f"target {target:.3f}" for target in TARGETS)]
+
+    def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
+        return stack_scenarios([draw_domain(rng).scenario()[None] for _ in range(count)])
+
+    def swap_seats(self, scenarios: Array) -> Array:
+        return scenarios[:, ::-1]
+
+    def init(self, scenarios: Array) -> MultiIssueState:
+        scenarios = np.asarray(scenarios, np.float32)
+        games, sizes = len(scenarios), np.maximum((scenarios[:, 0, 1:] != PADDING).sum(axis=2), 1)
+        ladders = Ladders(scenarios)
+        return MultiIssueState(
+            scenarios,
+            moves=np.full((games, self.deadline), NO_MOVE, np.int32),
+            turn=np.zeros(games, int),
+            done=np.zeros(games, bool),
+            sizes=sizes,
+            choices=np.zeros((games, self.deadline, sizes.shape[1]), np.uint8),
+            worth=np.zeros((games, self.deadline, 2), np.float32),
+            ladder=ladders.seats,
+            ladders=ladders,
+        )
+
+    def legal(self, state: MultiIssueState) -> Array:
+        reachable = state.ladders.stacked.reachable[state.ladder[np.arange(len(state.turn)), state.seat]]
+        return legal_actions(state.turn > 0, reachable) & ~state.done[:, None]
+
+    def step(self, state: MultiIssueState, actions: Array) -> MultiIssueState:
+        live = ~state.done
+        played = np.where(live, actions, NO_MOVE)
+        if len(aiming := np.flatnonzero((played >= FIRST_TARGET) & (played < FORFEIT))):
+            played[aiming] = self._bid_for(state.take(aiming), played[aiming] - FIRST_TARGET)
+        moves, choices, worth = state.moves.copy(), state.choices.copy(), state.worth.copy()
+        moves[live, state.turn[live]] = played[live]
+        bidding = np.flatnonzero(played >= FIRST_BID)
+        at = bidding, state.turn[bidding]
+        choices[at], worth[at] = self._read_bids(state, bidding, played[bidding])
+        turn = state.turn + live
+        done = (played < FIRST_BID) | (turn == self.deadline)
+        return replace(state, moves=moves, turn=turn, done=done, choices=choices, worth=worth)
+
+    def as_actions(self, state: MultiIssueState, moves: Array) -> Array:
+        """A bid counts as the highest target that it meets."""
+        actions, bidding = np.where(moves == FORFEIT, QUIT, moves), np.flatnonzero(moves >= FIRST_BID)
+        seats = state.seat[bidding]
+        met = band(self._read_bids(state, bidding, moves[bidding])[1][np.arange(len(bidding)), seats])
+        reachable = state.ladders.stacked.reachable[state.ladder[bidding, seats]]
+        # An outside agent may find a bid in a band that the sample of a large domain missed.
+        distance = np.where(reachable, np.abs(np.arange(len(TARGETS)) - met[:, None]), np.inf)
+        actions[bidding] = FIRST_TARGET + distance.argmin(axis=1)
+        return actions
+
+    def _bid_for(self, state: MultiIssueState, targets: Array) -> Array:
+        ladders = state.ladder[np.arange(len(targets)), state.seat]
+        return FIRST_BID + encode(
+            state.ladders.stacked.choose(ladders, targets, self.position(state)), state.sizes
+        )
+
+    @staticmethod
+    def _read_bids(state: MultiIssueState, rows: Array, moves: Array) -> tuple[Array, Array]:
+        """The choices of the bids made in `rows`, and each seat's utility of them."""
+        choices = decode(moves - FIRST_BID, state.sizes[rows])
+        adds = state.scenarios[rows[:, None], :, 1 + np.arange(choices.shape[1]), choices]
+        return choices, adds.clip(min=0).sum(axis=1, dtype=float)
+
+    def agreed(self, state: MultiIssueState) -> Array:
+        return state.last_move == ACCEPT
+
+    def payoffs(self, state: MultiIssueState) -> Array:
+        reservation, discount = state.scenarios[:, :, 0, 0], state.scenarios[:, :, 0, 1]
+        # Rounds count from 0: a deal in the first loses nothing, and running out costs the whole discount.
+        closing_turn = state.turn - (state.last_move < FIRST_BID)
+        worth = np.where(self.agreed(state)[:, None], self._deal(state), reservation)
+        forfeited = (state.last_move == FORFEIT)[:, None] & (closing_turn[:, None] % 2 == np.arange(2))
+        earned = worth * discount ** (closing_turn // 2 / self.rounds)[:, None]
+        return np.where(state.done[:, None] & ~forfeited, earned, 0)
+
+    def pareto_optimal(self, state: MultiIssueState) -> Array:
+        optimal, deals = self.agreed(state), self._deal(state)
+        for row in np.flatnonzero(optimal):
+            gains = _frontier(state.scenarios[row].tobytes(), state.scenarios.shape[1:]) - deals[row]
+            optimal[row] = not ((gains > -TOLERANCE).all(axis=1) & (gains > TOLERANCE).any(axis=1)).any()
+        return optimal
+
+    @staticmethod
+    def _deal(state: MultiIssueState) -> Array:
+        return state.worth[np.arange(len(state.turn)), np.maximum(state.turn - 2, 0)]
+
+    def position(self, state: MultiIssueState) -> Position:
+        rows, seat = np.arange(len(state.turn)), state.seat
+
+        def bids(latest: Array) -> Bids:
+            turns = latest[:, None] - 2 * np.arange(max(SHOWN, (state.turn.max() + 1) // 2))
+            made, at = turns >= 0, (rows[:, None], turns.clip(min=0))
+            return Bids(state.choices[at] * made[:, :, None], state.worth[*at, seat[:, None]] * made, made)
+
+        reservation, discount = state.scenarios[rows, seat, 0, :2].T
+        sent, received = bids(state.turn - 2), bids(state.turn - 1)
+        return Position(
+            state.turn, self.deadline, reservation, discount, sent, received, state.scenarios.shape[3]
+        )
+
+    def features(self, state: MultiIssueState) -> dict[str, Array]:
+        return self.position(state).features()
+
+    def move_features(self, observations: Array, actions: Array) -> dict[str, Array]:
+        seen = dict(zip(self.feature_names, observations.T[:, :, None], strict=True))
+        accept, quits, propose = actions == ACCEPT, actions == QUIT, actions >= FIRST_TARGET
+        target = TARGETS[np.maximum(actions - FIRST_TARGET, 0)]
+        payoff = np.select([accept, quits], [seen["offered_1"], seen["reservation"]], target)
+        return {
+            "accept": accept,
+            "quit": quits,
+            "propose": propose,
+            "own_payoff": payoff,
+            "certain_payoff": ~propose * payoff * seen["value_left"],
+            "over_reservation": payoff - seen["reservation"],
+            "over_best_offer": payoff - seen["offered_best"],
+            "concession": propose * seen["has_asked"] * (seen["asked_least"] - payoff),
+            "meets_partner": propose * seen["can_accept"] * (payoff <= seen["offered_best"] + TOLERANCE),
+        }
+
+
+def legal_actions(can_accept: Array, reachable: Array) -> Array:
+    return np.column_stack([can_accept, np.ones_like(can_accept), reachable])

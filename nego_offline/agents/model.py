@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,11 @@ from ..games import describe_game, make_game
 from ..games.bargaining import BargainingGame
 from ..games.base import Array, Game
 from ..games.brief import BRIEFS, Brief
+from ..games.multi_issue.game import MultiIssueGame
 from ..games.view import View
+from .multi_issue.agent import Agent
+from .multi_issue.prudence import imprudent
+from .multi_issue.side import Move, Side
 from .network import Architecture, MoveNetwork, NetworkPlayer
 
 if TYPE_CHECKING:
@@ -28,6 +33,7 @@ FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 TEMPLATES, SCENARIOS = "templates.json", "scenarios.json"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
+SHIPPED = Path(__file__).parents[1] / "shipped"
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class ModelCard:
     finished: bool
     style: str
     temperature: float
-    buffer: str  # the path of the buffer that it was trained on
+    buffer: str  # the path of the buffer that it was trained on; empty in a shipped model
     buffer_sha256: str
     dataset: str
     simulated: bool
@@ -46,11 +52,13 @@ class ModelCard:
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(Agent):
+    """A batched player of its game. A multi-issue model is an `Agent` too."""
+
     game: Game
     card: ModelCard
     architecture: Architecture = field(repr=False)
-    networks: dict[str, MoveNetwork] = field(repr=False)  # "clone", and after DSAC "actor" and "critic"
+    networks: dict[str, MoveNetwork] = field(repr=False)  # "clone", and later "actor" and "critic"
     templates: "Templates" = field(repr=False)
     scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
@@ -60,7 +68,23 @@ class Model:
         return self.networks.get("actor", self.networks["clone"])
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
-        return NetworkPlayer(self.policy, self.card.temperature).act(view, rng)
+        preferences = NetworkPlayer(self.policy, self.card.temperature).preferences(view, rng)
+        if isinstance(self.game, MultiIssueGame):
+            preferences[imprudent(view)] = -np.inf
+        return view.best(preferences)
+
+    @cached_property
+    def name(self) -> str:  # type: ignore[override]
+        return self.path.name if self.path.parent == SHIPPED else str(self.path)
+
+    def respond(self, side: Side) -> Move:
+        return side.ask(self)
+
+    def require_ready(self) -> None:
+        if not isinstance(self.game, MultiIssueGame):
+            raise NegoError(
+                f"{self.path} plays the {self.game.name} game, and a multi-issue model is needed."
+            )
 
     def negotiate(
         self, brief: Brief, seed: int | None = None, minimum: float | None = None
@@ -98,13 +122,19 @@ def save_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str
         draft.write_bytes(safetensors.torch.save(tensors, metadata))
 
 
+def shipped_models() -> dict[str, Path]:
+    return {config.parent.name: config.parent for config in sorted(SHIPPED.glob(f"*/{CONFIG}"))}
+
+
 def load_agent(path: str | Path) -> Model:
-    """The model in a folder, or the furthest trained model of a run."""
+    """The model in a folder, the furthest trained model of a run, or else a shipped model of that name."""
     candidates = [Path(path), *(Path(path) / stage for stage in STAGE_FOLDERS)]
+    candidates += [folder for name, folder in shipped_models().items() if name == str(path)]
     folder = next((folder for folder in candidates if (folder / CONFIG).is_file()), None)
     if folder is None:
         raise NegoError(
-            f"There is no model at {path}: no {CONFIG} there. Train one with `nego offline-train`."
+            f"There is no model at {path}: no {CONFIG} there. Train one with `nego offline-train`, "
+            f"or name a shipped one: {', '.join(shipped_models())}."
         )
     try:
         return _read_model(folder)
@@ -134,6 +164,7 @@ def _read_model(folder: Path) -> Model:
     if not isinstance(templates, dict) or not all(isinstance(uses, dict) for uses in templates.values()):
         raise ValueError(f"{TEMPLATES} holds no templates")
     scenarios = json.loads((folder / SCENARIOS).read_text(encoding="utf-8-sig"))
-    if not scenarios or any(set(kept) != {"scenario", "title"} for kept in scenarios):
+    chats = isinstance(game, BargainingGame)
+    if (chats and not scenarios) or any(set(kept) != {"scenario", "title"} for kept in scenarios):
         raise ValueError(f"{SCENARIOS} holds no scenarios")
     return Model(game, card, architecture, networks, templates, scenarios, folder)

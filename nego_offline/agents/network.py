@@ -104,10 +104,18 @@ class MoveNetwork(nn.Module):
         shared = (self.state_output(state) + self.move_output.bias) @ weights
         return (readout[:, :, None] @ hidden.mT)[:, :, 0] + shared[:, :, None]
 
+    def move_scores(self, inputs: Inputs) -> Tensor:
+        """[members, games, slots], for a network of one output."""
+        scores = self.scores(self.encode(inputs), inputs.moves, torch.ones(1, device=self.device))
+        return scores.masked_fill(~inputs.allowed, ILLEGAL)
+
+    def log_policies(self, inputs: Inputs) -> Tensor:
+        return self.move_scores(inputs).log_softmax(dim=2)
+
     def log_policy(self, inputs: Inputs) -> Tensor:
-        """[games, slots], for a network of one member and one output."""
-        logits = self.scores(self.encode(inputs), inputs.moves, torch.ones(1, device=self.device))[0]
-        return logits.masked_fill(~inputs.allowed, ILLEGAL).log_softmax(dim=1)
+        """[games, slots]: of the mean of the members' policies."""
+        each = self.log_policies(inputs)
+        return each[0] if len(each) == 1 else each.logsumexp(dim=0) - math.log(len(each))
 
     def _hidden(self, state: Tensor, moves: Tensor) -> tuple[Tensor, Tensor]:
         """The state shifts each move's hidden units, and gates what they add."""
@@ -130,6 +138,10 @@ class NetworkPlayer:
     temperature: float = 1.0
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
+        return view.best(self.preferences(view, rng))
+
+    def preferences(self, view: View, rng: np.random.Generator) -> Array:
+        """[games, slots]: the highest of any set of slots is a draw from the policy within that set."""
         with torch.no_grad():
             log_policy = self.network.log_policy(Inputs.of(view, self.network.device)).cpu().numpy()
-        return view.best(log_policy + self.temperature * rng.gumbel(size=log_policy.shape))
+        return log_policy + self.temperature * rng.gumbel(size=log_policy.shape)

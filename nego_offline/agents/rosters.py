@@ -3,9 +3,11 @@
 import numpy as np
 
 from ..games.base import Game
+from ..games.multi_issue.game import MultiIssueGame
 from ..games.price import PriceGame
 from .base import Player
 from .haggler import Haggler
+from .multi_issue import rosters as multi_issue
 from .scripted import TASTES, Impatient, RandomPlayer, Script, Touchy
 
 BASELINES: dict[str, Player] = {
@@ -39,7 +41,13 @@ PRICE_PANEL_SCRIPTS: dict[str, Player] = {
 HAGGLER_SHARE = 0.6  # of the league's scripts in the price game
 
 
+def baselines(game: Game) -> dict[str, Player]:
+    return multi_issue.BASELINES if isinstance(game, MultiIssueGame) else BASELINES
+
+
 def panel_scripts(game: Game) -> dict[str, Player]:
+    if isinstance(game, MultiIssueGame):
+        return multi_issue.PANEL_SCRIPTS
     return PRICE_PANEL_SCRIPTS if isinstance(game, PriceGame) else PANEL_SCRIPTS
 
 
@@ -49,6 +57,8 @@ def draw_script(game: Game, rng: np.random.Generator) -> Player:
     def sometimes(chance: float, low: float, high: float, otherwise: float = 0.0) -> float:
         return rng.uniform(low, high) if rng.random() < chance else otherwise
 
+    if isinstance(game, MultiIssueGame):
+        return multi_issue.draw_tactic(rng)
     if isinstance(game, PriceGame) and rng.random() < HAGGLER_SHARE:
         haggler = Haggler(
             lowest_sale=rng.uniform(0.55, 0.95),

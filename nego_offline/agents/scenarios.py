@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import NegoError
+from ..games.bargaining import BargainingGame
 from ..games.brief import Brief, DivisionBrief, PriceBrief, briefs_of
 from ..games.division import DivisionGame
 from .model import Model
@@ -49,6 +50,11 @@ class DivisionTerms:
 
 def chat_briefs(model: Model, given: dict[str, Any], rng: np.random.Generator) -> tuple[Brief, Brief]:
     """The agent's brief and the user's. `given` holds fields of SaleTerms or DivisionTerms."""
+    if not isinstance(model.game, BargainingGame):
+        raise NegoError(
+            f"{model.name} plays the {model.game.name} game, which has no words to chat in. "
+            "Play it from Python, with nego_offline.Negotiation."
+        )
     kind = DivisionTerms if isinstance(model.game, DivisionGame) else SaleTerms
     known = [field.name for field in fields(kind)]
     if unknown := sorted(given.keys() - known):

@@ -1,6 +1,7 @@
 """A buffer in memory, and its views as tables."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from ..errors import NegoError
 from ..games import describe_game
 from ..games.base import Game
+from ..games.multi_issue.game import MultiIssueGame
 from ..games.price import PriceGame
 from .split import Split
 
@@ -48,6 +50,21 @@ class Buffer:
             )
         return self.splits[name]
 
+    def part(self, titles: Sequence[str]) -> "Buffer":
+        """Only the games on these domains, whatever the letter case. A split without any is left out."""
+        known = dict.fromkeys(self.split("train").dialogues["title"])
+        if not isinstance(self.game, MultiIssueGame):
+            raise NegoError(f"{self.path} holds the {self.game.name} game, which has no domains.")
+        wanted = {title.casefold() for title in titles}
+        if not (chosen := [title for title in known if title.casefold() in wanted]):
+            raise NegoError(
+                f"{self.path} has no games on {', '.join(titles)}. Its domains are: {', '.join(known)}."
+            )
+        kept = {name: np.isin(split.dialogues["title"], chosen) for name, split in self.splits.items()}
+        return replace(
+            self, splits={name: self.splits[name].select(rows) for name, rows in kept.items() if rows.any()}
+        )
+
     def episodes(self, split: str = "train") -> "DataFrame":
         """One row for each side of each dialogue."""
         data = self.split(split)
@@ -60,6 +77,7 @@ class Buffer:
             **{
                 name: data.by_episode(name) for name in ("title", "price") if isinstance(self.game, PriceGame)
             },
+            **({"domain": data.by_episode("title")} if isinstance(self.game, MultiIssueGame) else {}),
             steps=np.diff(data.bounds),
             payoff=data.by_episode("payoffs")[rows, seat],
             partner_payoff=data.by_episode("payoffs")[rows, 1 - seat],

@@ -1,4 +1,4 @@
-"""Draws training batches of whole episodes, so that each next state is simply the next row."""
+"""Draws training batches: whole episodes, where each next state is the next row, or single transitions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ class Batch:
     terminals: Array
     no_deal: Array  # True at the end of an episode without a deal
     pareto_optimal: Array  # True at the end of an episode with such a deal
+    successors: View | None = None  # the next states, unless they are the next rows
 
 
 class Sampler:
@@ -40,16 +41,48 @@ class Sampler:
         rows = np.repeat(self._split.bounds[episodes + 1] - lengths.cumsum(), lengths) + np.arange(
             lengths.sum()
         )
+        return self._take(rows, np.repeat(episodes, lengths))
+
+    def _take(self, rows: Array, episodes: Array) -> Table:
         table = {name: column[rows] for name, column in self._split.transitions.items()}
-        table["no_deal"] = table["terminals"] & np.repeat(self._no_deal[episodes], lengths)
-        table["pareto_optimal"] = table["terminals"] & np.repeat(self._pareto_optimal[episodes], lengths)
+        table["no_deal"] = table["terminals"] & self._no_deal[episodes]
+        table["pareto_optimal"] = table["terminals"] & self._pareto_optimal[episodes]
         return table
 
 
+class TransitionSampler(Sampler):
+    """Draws single transitions: any alike, or from `rows` in proportion to their `weights`."""
+
+    def __init__(self, split: Split, rows: Array | None = None, weights: Array | None = None) -> None:
+        super().__init__(split)
+        self._rows = self.size if rows is None else rows
+        self._chances = None if weights is None else weights / weights.sum()
+
+    def draw(self, transitions: int, rng: np.random.Generator) -> Table:
+        rows = rng.choice(self._rows, transitions, p=self._chances)
+        table = self._take(rows, np.searchsorted(self._split.bounds, rows, side="right") - 1)
+        following = rows + ~table["terminals"]
+        return table | {
+            f"next_{name}": self._split.transitions[name][following]
+            for name in ("observations", "action_masks")
+        }
+
+
 def draw_batch(game: Game, mix: Sequence[tuple[Sampler, int]], rng: np.random.Generator) -> Batch:
-    """A batch with about so many transitions from each sampler."""
+    """A batch with about so many transitions from each sampler. The samplers are of one kind."""
     parts = [sampler.draw(transitions, rng) for sampler, transitions in mix if transitions]
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     view = View.of(game, table["observations"], table["action_masks"])
     slots = (view.actions == table["actions"][:, None]).argmax(axis=1)
-    return Batch(view, slots, table["rewards"], table["terminals"], table["no_deal"], table["pareto_optimal"])
+    successors = None
+    if "next_observations" in table:
+        successors = View.of(game, table["next_observations"], table["next_action_masks"])
+    return Batch(
+        view,
+        slots,
+        table["rewards"],
+        table["terminals"],
+        table["no_deal"],
+        table["pareto_optimal"],
+        successors,
+    )

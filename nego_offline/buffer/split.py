@@ -40,6 +40,24 @@ class Split:
     def by_episode(self, dialogue_column: str) -> Array:
         return self.dialogues[dialogue_column][self.episodes["dialogue"]]
 
+    def select(self, kept: Array) -> "Split":
+        """The dialogues where `kept` is true, numbered anew."""
+        numbers = kept.cumsum() - 1
+
+        def rows_of(table: Table, rows: Array) -> Table:
+            return {
+                name: (numbers[column] if name == "dialogue" else column)[rows]
+                for name, column in table.items()
+            }
+
+        episodes = kept[self.episodes["dialogue"]]
+        return Split(
+            rows_of(self.transitions, np.repeat(episodes, np.diff(self.bounds))),
+            rows_of(self.episodes, episodes),
+            rows_of(self.dialogues, kept),
+            rows_of(self.messages, kept[self.messages["dialogue"]]),
+        )
+
 
 def record(
     game: Game,

@@ -96,6 +96,10 @@ class Game(ABC, Generic[S]):
     def move_features(self, observations: Array, actions: Array) -> dict[str, Array]:
         """Named [games, moves] descriptions of candidate `actions`, from the observation alone."""
 
+    def is_like(self, other: "Game") -> bool:
+        """Whether a model of this game can play the other."""
+        return self == other
+
     def deal_prices(self, state: S) -> Array:
         """NaN without a deal, and in a game without prices."""
         return np.full(len(state.turn), np.nan)

@@ -1,15 +1,14 @@
 """Distributional soft actor-critic over masked moves, held near a clone."""
 
-from copy import deepcopy
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..agents.network import Inputs, MoveNetwork
-from ..buffer.sampling import Batch, Sampler
+from ..buffer.sampling import Batch
 from ..games.base import Game
-from .learner import Learner, Tensors
+from .actor_critic import ActorCritic
+from .learner import Tensors
 from .settings import Settings
 from .styles import style_weights
 
@@ -29,7 +28,7 @@ def quantile_huber_gradient(predicted: Tensor, samples: Tensor) -> Tensor:
     return -(levels * above + (1 - levels) * (both - above))
 
 
-class DSAC(Learner):
+class DSAC(ActorCritic):
     def __init__(
         self,
         game: Game,
@@ -44,17 +43,8 @@ class DSAC(Learner):
             game, settings.architecture, CRITICS, settings.quantiles, settings.seed_for("critic")
         )
         self.kl = kl
-        self.actor, self.critic = (deepcopy(net).requires_grad_() for net in (actor or clone, critic))
-        self.clone, self.target = (deepcopy(net).requires_grad_(False) for net in (clone, critic))
-        super().__init__(
-            game, settings, {name: getattr(self, name) for name in ("actor", "critic", "clone", "target")}
-        )
+        super().__init__(game, settings, clone, actor or clone, critic)
         self._style = torch.as_tensor(style_weights(settings.alpha, settings.quantiles), device=self.device)
-
-    def run_epoch(self, sampler: Sampler, epoch: int) -> dict[str, float]:
-        return self.train_offline(
-            sampler, epoch / self.settings.offline_epochs, self.settings.rng("offline", epoch)
-        )
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
         inputs = Inputs.of(batch.view, self.device)
@@ -89,24 +79,14 @@ class DSAC(Learner):
 
         Entropy and KL stay out of them, so that the quantiles are those of what the agent earns.
         """
-        settings = self.settings
+        if batch.successors:
+            inputs = Inputs.of(batch.successors, self.device)
+            log_policy = self.actor.log_policy(inputs)
         rows = torch.arange(len(log_policy), device=self.device)
         # One drawn move, because averaging quantiles over moves would erase their spread.
         drawn = (log_policy.cpu().numpy() + rng.gumbel(size=log_policy.shape)).argmax(axis=1)
         twins = self.target.outputs(self.target.encode(inputs), inputs.moves[rows, drawn])
         lower = twins[twins.mean(dim=2).argmin(dim=0), rows]
 
-        rewards = batch.rewards * self.game.points - settings.no_deal_penalty * batch.no_deal
-        rewards += settings.pareto_bonus * batch.pareto_optimal
-        if "retreats" in self.game.move_feature_names:
-            retreats = batch.view.move_feature("retreats")[np.arange(len(rewards)), batch.slots]
-            rewards -= settings.retreat_penalty * retreats
-        reward, discount = torch.as_tensor(
-            np.stack([rewards, settings.discount * ~batch.terminals], dtype=np.float32), device=self.device
-        )
-        return reward[:, None] + discount[:, None] * lower.roll(-1, dims=0)
-
-    @torch.no_grad()
-    def after_update(self) -> None:
-        for target, weight in zip(self.target.parameters(), self.critic.parameters(), strict=True):
-            target.lerp_(weight, self.settings.target_rate)
+        reward, discount = self.rewards_and_discounts(batch)
+        return reward[:, None] + discount[:, None] * (lower if batch.successors else lower.roll(-1, dims=0))

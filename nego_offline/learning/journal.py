@@ -34,6 +34,10 @@ class Job:
         return self.resume or self.overwrite
 
 
+def _fixed_settings(settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in asdict(settings).items() if name not in _MAY_CHANGE}
+
+
 class Resumable(Protocol):
     def state(self) -> Tensors: ...
 
@@ -44,9 +48,7 @@ class Journal:
     def __init__(self, folder: Path, settings: Settings, inputs: dict[str, str], job: Job) -> None:
         """`inputs` are checksums of what the run starts from. A resumed run must have the same."""
         self._folder, self._track = folder, job.track
-        self._identity = {
-            name: value for name, value in asdict(settings).items() if name not in _MAY_CHANGE
-        } | inputs
+        self._identity = _fixed_settings(settings) | inputs
         self._checkpoint: Tensors = {}
         self.log: list[dict[str, Any]] = []
         if job.resume and (folder / CHECKPOINT).exists():
@@ -97,8 +99,10 @@ class Journal:
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise NegoError(f"{path} is damaged or cut off. Start afresh with --overwrite.") from error
         check_format_version(header["format_version"], FORMAT_VERSION, path)
-        for name, value in self._identity.items():
-            if (before := header["identity"].get(name)) != value:
+        # A setting that is newer than the checkpoint was at its default.
+        identity = _fixed_settings(Settings()) | header["identity"]
+        for name in self._identity | identity:
+            if (before := identity.get(name)) != (value := self._identity.get(name)):
                 raise NegoError(
                     f"The run in {self._folder} had another {name}: {before}, not {value}. "
                     "Resume it as it was started, or start afresh with --overwrite."

@@ -12,6 +12,7 @@ from ..agents.rosters import draw_script, draw_temper
 from ..agents.scripted import Floored
 from ..arena.metrics import Results, metrics
 from ..arena.play import challenge
+from ..games.bargaining import BargainingGame
 from ..games.base import Array, Game
 from .learner import Tensors, within
 from .settings import Settings
@@ -39,7 +40,7 @@ class League:
             Member(f"script-{n}", draw_script(game, rng)) for n in range(settings.league_scripts)
         ]
         self.regulars += [
-            Member(f"clone-{n}", draw_temper(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng))
+            Member(f"clone-{n}", self._tempered(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng))
             for n in range(settings.league_clones)
         ]
         self.pool: list[Member] = []
@@ -70,7 +71,12 @@ class League:
         """
         if member is not self._self and member.name not in self._snapshots:
             return member.player
+        if not isinstance(self._game, BargainingGame):  # the others have no final offers
+            return member.player
         return draw_temper(Floored(member.player, rng.uniform(0.3, 0.7)), rng)
+
+    def _tempered(self, player: Player, rng: np.random.Generator) -> Player:
+        return draw_temper(player, rng) if isinstance(self._game, BargainingGame) else player
 
     def report(self, member: Member, own: Array, theirs: Array) -> None:
         """Note the payoffs of the learner's games against a member."""

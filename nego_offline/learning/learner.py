@@ -1,4 +1,4 @@
-"""What cloning and DSAC share: one optimiser, an epoch of updates, and a state that can be stored."""
+"""What every learner has: one optimiser, an epoch of updates, and a state that can be stored."""
 
 import math
 from abc import ABC, abstractmethod

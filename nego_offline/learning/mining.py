@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..buffer.contents import Buffer
+from ..games.bargaining import BargainingGame
 from ..games.division import DivisionGame
 from ..games.price import SELLER, PriceGame
 from ..language.division import templates as division
@@ -26,6 +27,8 @@ def mine_templates(buffer: Buffer) -> Templates:
 
 def sample_scenarios(buffer: Buffer) -> list[dict[str, Any]]:
     """Held-out ones where there are any, evenly spread over their split."""
+    if not isinstance(buffer.game, BargainingGame):
+        return []
     dialogues = buffer.splits.get("validation", buffer.split("train")).dialogues
     rows = range(0, len(dialogues["title"]), -(-len(dialogues["title"]) // SCENARIOS_KEPT))
     return [

@@ -1,66 +1,113 @@
-"""Fine-tuning's loop: play the league, add the games to the replay data, learn."""
+"""Fine-tuning's loop: play the league or named opponents, add the games to the replay data, learn."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 
+from ..agents.base import Contestant
+from ..agents.lineup import Lineup
 from ..agents.network import NetworkPlayer
 from ..arena.play import challenge
-from ..buffer.sampling import Sampler
-from ..buffer.split import SELF_PLAY, Split, Table, join, record
-from .dsac import DSAC
+from ..buffer.split import SELF_PLAY, Split, Table, record
+from ..games.base import Array
+from ..games.multi_issue.game import MultiIssueGame
+from ..games.scenarios import Scenarios
+from .actor_critic import ActorCritic
 from .league import League
 from .learner import Tensors, within
+from .replay import replay_mix
 
 
 class SelfPlay:
-    def __init__(self, learner: DSAC, logged: Split) -> None:
+    def __init__(
+        self,
+        learner: ActorCritic,
+        logged: Split,
+        scenarios: Scenarios | None = None,
+        opponents: Lineup | None = None,
+    ) -> None:
+        """Plays on the logs' scenarios and against the league, unless others are given."""
         self._learner, self._game, self._settings = learner, learner.game, learner.settings
-        self._logged = Sampler(logged)
-        scenarios = logged.dialogues["scenario"]
-        self._scenarios = np.unique(np.concatenate([scenarios, self._game.swap_seats(scenarios)]), axis=0)
+        self._logged, self._opponents = logged, opponents
+        scenarios = scenarios or Scenarios("logged", logged.dialogues["title"], logged.dialogues["scenario"])
+        both_ways = np.concatenate([scenarios.tables, self._game.swap_seats(scenarios.tables)])
+        self._scenarios, rows = np.unique(both_ways, return_index=True, axis=0)
+        titles = scenarios.titles[rows % len(scenarios.titles)]
+        self._titles = {table.tobytes(): title for table, title in zip(self._scenarios, titles, strict=True)}
         self.league = League(self._game, self._settings, learner.actor, learner.clone, self._scenarios)
+        longest = max(len(name.encode()) for name in opponents.names) if opponents else 0
+        self._name_type = f"S{max(longest, 32)}"  # bytes, because a checkpoint holds only numbers
         self._rounds: list[Table] = []  # every epoch's games, as moves
         self._recent: list[Split] = []  # the latest epochs' games, as transitions
 
     def run_epoch(self, epoch: int) -> dict[str, float]:
         settings = self._settings
         rng = settings.rng("finetune", epoch)
-        if epoch % settings.snapshot_interval == 0:
-            self.league.consider_snapshot(epoch)
-        figures = self._play(rng)
-        logged = round(settings.batch_size * settings.logged_share)
-        mix = [(self._logged, logged), (Sampler(join(self._recent)), settings.batch_size - logged)]
-        figures |= self._learner.train(mix, settings.updates_per_epoch, epoch / settings.finetune_epochs, rng)
-        return figures | {"snapshots": len(self.league.pool)}
-
-    def _play(self, rng: np.random.Generator) -> dict[str, float]:
-        members = self.league.draw(rng)
-        games = np.arange(self._settings.games_per_epoch)
-        scenarios = rng.choice(self._scenarios, len(games))
-        seats, against = games % 2, games // 2 % len(members)
-        opponents = [self.league.seat(member, rng) for member in members]
-        moves = challenge(
-            self._game, NetworkPlayer(self._learner.actor), opponents, scenarios, against, seats, rng
-        )
-        # As bytes, because a checkpoint holds only numbers.
-        names = np.array([member.name for member in members], "S32")[against]
-        self._rounds.append(
-            {"scenarios": scenarios, "moves": moves, "seats": seats, "names": names[:, None].view(np.uint8)}
-        )
-        self._recent = [*self._recent, self._record(self._rounds[-1])][-self._settings.replay_epochs :]
-
-        dialogues = self._recent[-1].dialogues
-        own, theirs = dialogues["payoffs"][games, seats], dialogues["payoffs"][games, 1 - seats]
-        for index in np.unique(against):
-            self.league.report(members[index], own[against == index], theirs[against == index])
-        return {
+        if self._opponents:
+            drawn = self._opponents.draw(settings.opponents_per_epoch, rng)
+            players = [self._opponents.players[n] for n in drawn]
+            self._play(self._opponents.names[drawn].tolist(), players, self._draw_scenarios(rng), rng)
+        else:
+            self._play_league(epoch, rng)
+        own, dialogues = self._payoffs()[0], self._recent[-1].dialogues
+        figures = {
             "points_per_game": float(own.mean()) * self._game.points,
             "agreement": float(dialogues["agreed"].mean()),
         }
+        mix = replay_mix(self._game, settings, self._logged, self._recent, rng)
+        figures |= self._learner.train(mix, settings.updates_per_epoch, epoch / settings.finetune_epochs, rng)
+        return figures | {"logged_share": mix[0][1] / settings.batch_size, "snapshots": len(self.league.pool)}
+
+    def _play_league(self, epoch: int, rng: np.random.Generator) -> None:
+        if epoch % self._settings.snapshot_interval == 0:
+            self.league.consider_snapshot(epoch)
+        members = self.league.draw(rng)
+        scenarios = self._draw_scenarios(rng)
+        against = self._play(
+            [member.name for member in members],
+            [self.league.seat(member, rng) for member in members],
+            scenarios,
+            rng,
+        )
+        own, theirs = self._payoffs()
+        for index in np.unique(against):
+            self.league.report(members[index], own[against == index], theirs[against == index])
+
+    def _draw_scenarios(self, rng: np.random.Generator) -> Array:
+        return rng.choice(self._scenarios, self._settings.games_per_epoch)
+
+    def _play(
+        self, names: list[str], opponents: Sequence[Contestant], scenarios: Array, rng: np.random.Generator
+    ) -> Array:
+        """Returns each game's opponent."""
+        games = np.arange(len(scenarios))
+        seats, against = games % 2, games // 2 % len(opponents)
+        moves = challenge(
+            self._game, NetworkPlayer(self._learner.actor), opponents, scenarios, against, seats, rng
+        )
+        labels = np.array([name.encode() for name in names], self._name_type)[against]
+        self._rounds.append(
+            {"scenarios": scenarios, "moves": moves, "seats": seats, "names": labels[:, None].view(np.uint8)}
+        )
+        self._recent = [*self._recent, self._record(self._rounds[-1])][-self._settings.replay_epochs :]
+        return against
+
+    def _payoffs(self) -> tuple[Array, Array]:
+        """The learner's and its opponents', in the latest epoch's games."""
+        payoffs, seats = self._recent[-1].dialogues["payoffs"], self._rounds[-1]["seats"]
+        games = np.arange(len(seats))
+        return payoffs[games, seats], payoffs[games, 1 - seats]
 
     def _record(self, games: Table) -> Split:
         """Only the learner's side: from the other, the partner would always be the learner."""
-        labels = {"opponent": games["names"].view("S32")[:, 0].astype(str).astype(object)}
+        labels = {
+            "opponent": np.char.decode(games["names"].view(self._name_type)[:, 0], "utf-8").astype(object)
+        }
+        if isinstance(self._game, MultiIssueGame):  # whose titles say which domain a game was on
+            labels["title"] = np.array(
+                [self._titles[table.tobytes()] for table in games["scenarios"]], object
+            )
         return record(
             self._game,
             games["scenarios"],

@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 
 from ..agents.network import Architecture
 from ..errors import NegoError
+from ..games.base import Game
 from .styles import style_name
 
-ALGORITHMS = ("dsac", "bc")
+ALGORITHMS = ("dsac", "cql", "bc")
+REPLAYS = ("auto", "fixed", "balanced", "uniform")
 _SHARES = ("alpha", "discount", "target_rate", "logged_share", "self_share", "snapshot_share")
 _MAY_BE_ZERO = (
     "seed",
@@ -20,8 +22,19 @@ _MAY_BE_ZERO = (
     "retreat_penalty",
     "offline_kl",
     "finetune_kl",
+    "conservatism",
     "play_temperature",
 )
+GAME_DEFAULTS: dict[str, dict[str, Any]] = {
+    # Its games are three times as long, and it is the game that finds the efficient bids.
+    "multi-issue": {
+        "clone_epochs": 5,
+        "finetune_epochs": 40,
+        "games_per_epoch": 128,
+        "updates_per_epoch": 100,
+        "pareto_bonus": 0.0,
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,7 @@ class Settings:
 
     algo: str = "dsac"
     alpha: float = 0.5
+    part: str = ""  # the buffer's domains to learn from, by name with "/" between; empty for all of it
     seed: int = 0
     device: str = "auto"
     batch_size: int = 256
@@ -53,12 +67,15 @@ class Settings:
     no_deal_penalty: float = 0.0
     pareto_bonus: float = 1.0  # without it, an agent has no reason to hand over what it has no use for
     retreat_penalty: float = 1.0  # for going back on a price: programs put up with that, and people do not
+    ensemble: int = 5  # CQL's members
+    conservatism: float = 0.1  # CQL's, offline
     play_temperature: float = 0.0  # of the trained actor, once saved; a clone always plays at 1
 
     games_per_epoch: int = 1024
     updates_per_epoch: int = 50
+    replay: str = "auto"  # balanced for CQL, and fixed for DSAC
     replay_epochs: int = 30  # fine-tuning replays the games of this many latest epochs
-    logged_share: float = 0.05  # of each fine-tuning batch, drawn from the input buffer
+    logged_share: float = 0.05  # of each batch, drawn from the input buffer in fixed replay
     self_share: float = 0.05
     snapshot_share: float = 0.15  # clones and scripts get the rest
     opponents_per_epoch: int = 32
@@ -72,12 +89,27 @@ class Settings:
             _check(field.name, getattr(self, field.name), type(field.default))
         if self.algo not in ALGORITHMS:
             raise NegoError(f"Unknown algorithm {self.algo!r}. Choose one of {', '.join(ALGORITHMS)}.")
+        if self.replay not in REPLAYS:
+            raise NegoError(f"Unknown replay {self.replay!r}. Choose one of {', '.join(REPLAYS)}.")
+        if self.algo == "cql" and self.alpha != 0.5:
+            raise NegoError(
+                "CQL learns only the mean return, so it has no risk style. Use --algo dsac for one."
+            )
         if self.self_share + self.snapshot_share > 1:
             raise NegoError("The settings self_share and snapshot_share must not add up to more than 1.")
 
+    @classmethod
+    def for_game(cls, game: Game, **chosen: Any) -> Self:
+        """With the defaults that suit the game."""
+        return cls(**GAME_DEFAULTS.get(game.name, {}) | chosen)
+
     @property
     def style(self) -> str:
-        return "clone" if self.algo == "bc" else style_name(self.alpha)
+        return {"bc": "clone", "cql": "cql"}.get(self.algo, style_name(self.alpha))
+
+    @property
+    def replay_kind(self) -> str:
+        return self.replay if self.replay != "auto" else "balanced" if self.algo == "cql" else "fixed"
 
     @property
     def architecture(self) -> Architecture:

@@ -1,9 +1,11 @@
-"""The training stages: cloning and offline DSAC, then fine-tuning against the league."""
+"""The training stages: cloning and offline learning, then fine-tuning in play."""
 
+import hashlib
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
+from ..agents.lineup import Lineup
 from ..agents.model import WEIGHTS, Model, ModelCard
 from ..agents.network import Architecture, MoveNetwork
 from ..buffer.contents import Buffer
@@ -13,7 +15,11 @@ from ..buffer.split import join
 from ..errors import NegoError
 from ..files import sha256
 from ..games import describe_game
+from ..games.base import Game
+from ..games.scenarios import Scenarios
+from .actor_critic import ActorCritic
 from .cloning import Cloner
+from .cql import CQL
 from .dsac import DSAC
 from .folders import require_free
 from .journal import Job, Journal
@@ -23,12 +29,12 @@ from .settings import Settings
 from .styles import style_name
 
 BUFFER = "buffer.h5"
-_SHAPE = (*(field.name for field in fields(Architecture)), "quantiles")
+_SHAPE = (*(field.name for field in fields(Architecture)), "quantiles", "ensemble")
 
 
 def train_offline(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Model:
     require_free(out, job.reuse)
-    game, train = buffer.game, buffer.split("train")
+    game, train = buffer.game, part_of(buffer, settings.part).split("train")
     cloner = Cloner(game, settings)
     card = _card(buffer, settings, "clone")
     journal = Journal(out, settings, {"buffer": card.buffer_sha256}, job)
@@ -47,45 +53,80 @@ def train_offline(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Mo
         journal.run(cloner, model, settings.clone_epochs, lambda e: cloner.run_epoch(logged, e))
         if settings.algo == "bc":
             return journal.finish(model)
-    learner, everything = DSAC(game, settings, settings.offline_kl, cloner.clone), Sampler(train)
+    learner, everything = make_learner(game, settings, {"clone": cloner.clone}, offline=True), Sampler(train)
     model = replace(model, card=_card(buffer, settings, "offline"), networks=_networks(learner))
     journal.run(learner, model, settings.offline_epochs, lambda e: learner.run_epoch(everything, e))
     return journal.finish(model)
 
 
-def finetune(start: Model, buffer: Buffer, settings: Settings, out: Path, job: Job) -> Model:
-    """Also writes `out`/buffer.h5: the input buffer with every self-play game added."""
+def finetune(
+    start: Model,
+    buffer: Buffer,
+    settings: Settings,
+    out: Path,
+    job: Job,
+    scenarios: Scenarios | None = None,
+    opponents: Lineup | None = None,
+) -> Model:
+    """Plays on the buffer's scenarios and against the league, unless others are given.
+
+    Also writes `out`/buffer.h5: the input buffer with every game added.
+    """
     require_same_game(start, buffer)
     if out.resolve() == start.path.resolve() or (
         buffer.path and (out / BUFFER).resolve() == buffer.path.resolve()
     ):
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
     require_free(out, job.reuse)
-    train = buffer.split("train")
-    learner = DSAC(start.game, settings, settings.finetune_kl, **start.networks)
+    learner = make_learner(buffer.game, settings, start.networks, offline=False)
     card = _card(buffer, settings, "finetune")
     card = replace(card, simulated=card.simulated or start.card.simulated)
-    journal = Journal(
-        out, settings, {"buffer": card.buffer_sha256, "model": sha256(start.path / WEIGHTS)}, job
-    )
-    model = replace(start, card=card, networks=_networks(learner), path=out)
+    inputs = {"buffer": card.buffer_sha256, "model": sha256(start.path / WEIGHTS)}
+    if scenarios:
+        inputs["domain"] = f"{scenarios.name} {hashlib.sha256(scenarios.tables.tobytes()).hexdigest()[:12]}"
+    if opponents:
+        inputs["opponent"] = opponents.title
+    journal = Journal(out, settings, inputs, job)
+    model = replace(start, game=buffer.game, card=card, networks=_networks(learner), path=out)
 
-    self_play = SelfPlay(learner, train)
+    self_play = SelfPlay(learner, part_of(buffer, settings.part).split("train"), scenarios, opponents)
     journal.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
-    save_buffer(
-        replace(buffer, splits=buffer.splits | {"train": join([train, *self_play.splits()])}), out / BUFFER
-    )
+    grown = join([buffer.split("train"), *self_play.splits()])
+    save_buffer(replace(buffer, splits=buffer.splits | {"train": grown}), out / BUFFER)
     return journal.finish(model)
 
 
+def make_learner(
+    game: Game, settings: Settings, networks: dict[str, MoveNetwork], offline: bool
+) -> ActorCritic:
+    """In play a learner can try what the logs lack, so what holds it to them is eased."""
+    if settings.algo == "cql":
+        return CQL(game, settings, settings.conservatism * offline, **networks)
+    return DSAC(game, settings, settings.offline_kl if offline else settings.finetune_kl, **networks)
+
+
+def part_of(buffer: Buffer, part: str) -> Buffer:
+    return buffer.part(part.split("/")) if part else buffer
+
+
 def finetune_settings(start: Model, **chosen: Any) -> Settings:
-    """Fine-tuning keeps the model's shape, and its style and rewards unless others are chosen."""
-    if fixed := [
-        name for name in _SHAPE if chosen.get(name, start.card.settings[name]) != start.card.settings[name]
-    ]:
+    """Fine-tuning keeps the model's shape and learner, and its style and rewards unless others are chosen."""
+    before = asdict(Settings()) | start.card.settings  # an older model lacks the newer settings
+    kept = _SHAPE if start.card.stage == "clone" else (*_SHAPE, "algo")
+    before["algo"] = "cql" if before["algo"] == "cql" else "dsac"
+    if fixed := [name for name in kept if chosen.get(name, before[name]) != before[name]]:
         raise NegoError(f"Fine-tuning cannot change a model's {' or '.join(fixed)}.")
-    inherited = (*_SHAPE, "alpha", "discount", "no_deal_penalty", "pareto_bonus", "retreat_penalty")
-    return Settings(**{name: start.card.settings[name] for name in inherited} | chosen)
+    inherited = (
+        *_SHAPE,
+        "algo",
+        "alpha",
+        "part",
+        "discount",
+        "no_deal_penalty",
+        "pareto_bonus",
+        "retreat_penalty",
+    )
+    return Settings.for_game(start.game, **{name: before[name] for name in inherited} | chosen)
 
 
 def buffer_for(model: Model, path: Path | None) -> Buffer:
@@ -102,7 +143,7 @@ def buffer_for(model: Model, path: Path | None) -> Buffer:
 
 
 def require_same_game(model: Model, buffer: Buffer) -> None:
-    if model.game != buffer.game:
+    if not model.game.is_like(buffer.game):
         raise NegoError(
             f"{model.path} plays {describe_game(model.game)}, but {buffer.path} holds another game, "
             f"{describe_game(buffer.game)}. Use a model and a buffer of one game."
@@ -125,5 +166,5 @@ def _card(buffer: Buffer, settings: Settings, stage: str) -> ModelCard:
     )
 
 
-def _networks(learner: DSAC) -> dict[str, MoveNetwork]:
+def _networks(learner: ActorCritic) -> dict[str, MoveNetwork]:
     return {"clone": learner.clone, "actor": learner.actor, "critic": learner.critic}

@@ -1,13 +1,12 @@
-"""Batched scripts: the time-dependent and tit-for-tat families, and a limit that can be put on any player."""
+"""Batched scripts: the time-dependent and tit-for-tat families."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...games.base import Array
 from ...games.multi_issue.bidding import TOLERANCE
 from ...games.view import View
-from ..base import Player
 
 
 @dataclass(frozen=True)
@@ -52,21 +51,3 @@ class RandomTactic:
         return view.best(
             wanted * (view.move_feature("over_reservation") >= -TOLERANCE) + view.move_feature("quit") / 2
         )
-
-
-@dataclass(frozen=True)
-class Prudent:
-    """A player that makes no move which another is sure to beat, however strange the game is to it."""
-
-    player: Player
-
-    def act(self, view: View, rng: np.random.Generator) -> Array:
-        propose, quits = (view.move_feature(name) > 0 for name in ("propose", "quit"))
-        below_reservation = view.move_feature("over_reservation") < -TOLERANCE
-        unanswerable = propose & (view.feature("last_turn") > 0)[:, None]
-        offer_beats_quitting = view.feature("offered_1") > view.feature("reservation")
-        nothing_to_lose = (view.feature("discount") == 1) & (view.feature("last_turn") == 0)
-        can_bid = (view.allowed & propose & ~below_reservation).any(axis=1)
-        hasty = quits & (offer_beats_quitting | nothing_to_lose & can_bid)[:, None]
-        allowed = view.allowed & ~(below_reservation | unanswerable | hasty)
-        return self.player.act(replace(view, allowed=allowed), rng)

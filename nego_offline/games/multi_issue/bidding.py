@@ -19,7 +19,9 @@ CONSIDERED = 160  # of those, the nearest above a target
 LISTED = 2**16  # a domain with more outcomes is sampled
 REFUSALS_REMEMBERED = 8
 TOLERANCE = 1e-6
-AGEING, REFUSED, NEAR = 2.0, 0.03, 0.05
+AGEING = 2.0  # a partner's last bid counts for 1 / (1 + AGEING) of its first
+REFUSED = 0.03  # off a bid's liking, each time that it was lately turned down
+NEAR = 0.05  # off its liking, times its distance from the target
 
 
 def band(utility: Array) -> Array:

@@ -97,6 +97,9 @@ class MultiIssueGame(Game[MultiIssueState]):
     def action_names(self) -> list[str]:
         return ["accept", "quit", *(f"target {target:.3f}" for target in TARGETS)]
 
+    def is_like(self, other: Game) -> bool:
+        return isinstance(other, MultiIssueGame)  # time is observed as a share of the deadline
+
     def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
         return stack_scenarios([draw_domain(rng).scenario()[None] for _ in range(count)])
 

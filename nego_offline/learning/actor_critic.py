@@ -1,0 +1,47 @@
+"""What DSAC and CQL share: the networks, the rewards that they learn from, and the target's updates."""
+
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..agents.network import MoveNetwork
+from ..buffer.sampling import Batch, Sampler
+from ..games.base import Game
+from .learner import Learner
+from .settings import Settings
+
+
+class ActorCritic(Learner):
+    def __init__(
+        self, game: Game, settings: Settings, clone: MoveNetwork, actor: MoveNetwork, critic: MoveNetwork
+    ) -> None:
+        """Works on copies of the networks."""
+        self.actor, self.critic = (deepcopy(net).requires_grad_() for net in (actor, critic))
+        self.clone, self.target = (deepcopy(net).requires_grad_(False) for net in (clone, critic))
+        super().__init__(
+            game, settings, {name: getattr(self, name) for name in ("actor", "critic", "clone", "target")}
+        )
+
+    def run_epoch(self, sampler: Sampler, epoch: int) -> dict[str, float]:
+        return self.train_offline(
+            sampler, epoch / self.settings.offline_epochs, self.settings.rng("offline", epoch)
+        )
+
+    def rewards_and_discounts(self, batch: Batch) -> Tensor:
+        """[2, transitions]: each reward in points, and the share of the next state's value that counts."""
+        settings = self.settings
+        rewards = batch.rewards * self.game.points - settings.no_deal_penalty * batch.no_deal
+        rewards += settings.pareto_bonus * batch.pareto_optimal
+        if "retreats" in self.game.move_feature_names:
+            retreats = batch.view.move_feature("retreats")[np.arange(len(rewards)), batch.slots]
+            rewards -= settings.retreat_penalty * retreats
+        return torch.as_tensor(
+            np.stack([rewards, settings.discount * ~batch.terminals], dtype=np.float32), device=self.device
+        )
+
+    @torch.no_grad()
+    def after_update(self) -> None:
+        for target, weight in zip(self.target.parameters(), self.critic.parameters(), strict=True):
+            target.lerp_(weight, self.settings.target_rate)

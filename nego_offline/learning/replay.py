@@ -1,0 +1,87 @@
+"""How a fine-tuning batch is shared between the logs and the learner's own games."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..agents.network import EnsembleLinear
+from ..buffer.sampling import Sampler, TransitionSampler
+from ..buffer.split import Split, join
+from ..games.base import Array, Game
+from .settings import Settings
+
+CANDIDATES = 16_384  # transitions weighed each epoch, from the logs and from the games
+WIDTH, STEPS, STEP_SIZE = 48, 80, 256  # too few to learn single transitions by heart
+MOST_RATIO = 10.0  # or a few games unlike any in the logs would fill every batch
+
+Mix = list[tuple[Sampler, int]]
+
+
+def replay_mix(
+    game: Game, settings: Settings, logs: Split, games: Sequence[Split], rng: np.random.Generator
+) -> Mix:
+    """The logs' sampler and then the games', each with its part of a batch. The newest `games` come last."""
+    splits = logs, join(games)
+    samplers: list[Sampler]
+    if settings.replay_kind == "fixed":
+        samplers, share = [Sampler(split) for split in splits], settings.logged_share
+    else:
+        samplers = [TransitionSampler(split) for split in splits]
+        masses = [float(sampler.size) for sampler in samplers]
+        if settings.replay_kind == "balanced":
+            ratio = OnPolicyRatio(game, logs, games[-1], rng)
+            for n, split in enumerate(splits):
+                rows = rng.permutation(samplers[n].size)[:CANDIDATES]
+                weights = ratio(split, rows)
+                samplers[n], masses[n] = TransitionSampler(split, rows, weights), masses[n] * weights.mean()
+        share = masses[0] / sum(masses)
+    logged = round(settings.batch_size * share)
+    return list(zip(samplers, (logged, settings.batch_size - logged), strict=True))
+
+
+class OnPolicyRatio:
+    """How much likelier a transition is in the newest games than in the logs: a classifier's odds.
+
+    It sees what followed the move, so it also marks down what a former opponent did. It is fitted afresh
+    each epoch, on the CPU, which takes a moment and leaves a checkpoint nothing to keep.
+    """
+
+    def __init__(self, game: Game, logs: Split, newest: Split, rng: np.random.Generator) -> None:
+        self._game = game
+        logged, played = (
+            self._describe(split, rng.integers(split.bounds[-1], size=STEPS * STEP_SIZE // 2))
+            for split in (logs, newest)
+        )
+        self._centre, self._scale = played.mean(dim=0), torch.cat([logged, played]).std(dim=0) + 0.05
+        generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
+        self._network = nn.Sequential(
+            EnsembleLinear(1, logged.shape[1], WIDTH, generator),
+            nn.ReLU(),
+            EnsembleLinear(1, WIDTH, 1, generator),
+        )
+        optimiser = torch.optim.Adam(self._network.parameters(), lr=0.01, fused=True)
+        labels = (torch.arange(STEP_SIZE) >= STEP_SIZE // 2).float()
+        for halves in zip(logged.chunk(STEPS), played.chunk(STEPS), strict=True):
+            optimiser.zero_grad()
+            functional.binary_cross_entropy_with_logits(self._log_odds(torch.cat(halves)), labels).backward()
+            optimiser.step()
+
+    @torch.no_grad()
+    def __call__(self, split: Split, rows: Array) -> Array:
+        odds = self._log_odds(self._describe(split, rows)).double().exp()
+        return odds.clamp(1e-6, MOST_RATIO).numpy()
+
+    def _log_odds(self, described: Tensor) -> Tensor:
+        return self._network((described - self._centre) / self._scale).flatten()
+
+    def _describe(self, split: Split, rows: Array) -> Tensor:
+        table = split.transitions
+        before, ended = table["observations"][rows], table["terminals"][rows]
+        move = self._game.move_features(before, table["actions"][rows, None]).values()
+        change = table["observations"][rows + ~ended] - before
+        return torch.from_numpy(
+            np.column_stack([before, *move, table["rewards"][rows], ended, change]).astype(np.float32)
+        )

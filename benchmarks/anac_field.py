@@ -20,7 +20,9 @@ ANAC_2013 = (
     "Acquisition Animal Camera Coffee DefensiveCharms DogChoosing FiftyFifty2013 HouseKeeping Icecream "
     "Kitchen Laptop Lunch NiceOrDie Outfit SmartPhone Ultimatum Wholesaler planes"
 ).split()
-SEEN = "AgentK HardHeaded CUHKAgent AgentM Caduceus PonPokoAgent AgreeableAgent2018 TimeDependentAgentBoulware".split()
+SEEN = (
+    "AgentK HardHeaded CUHKAgent AgentM Caduceus PonPokoAgent AgreeableAgent2018 TimeDependentAgentBoulware"
+).split()
 HELD_OUT = "TheFawkes Atlas3 ParsCat MengWan AgentGG".split()
 RELATIVES = "Atlas Atlas32016 ParsAgent ParsAgent2 ParsAgent3".split()  # of those held out, by the same teams
 
@@ -31,7 +33,7 @@ def genius_domain(name: str) -> Domain:
 
 
 def match(pair: Mapping[str, Agent], domain: Domain, record: Path) -> list[dict[str, Any]]:
-    """Four games, with each profile and each opener, as a row for each side. A stored match is not replayed."""
+    """A row for each side of four games, with each profile and opener. A stored match is not replayed."""
     if not record.exists():
         rows = []
         for order, sides in product((1, -1), repeat=2):

@@ -4,21 +4,28 @@ from pathlib import Path
 
 import click
 
-from nego_offline.reports.tables import evaluation_text
+from nego_offline.errors import NegoError
+from nego_offline.reports.tables import domains_text, evaluation_text
 
 from . import options
+from .domains import find_domains, split_names
 from .output import Output, pass_output
 
 
 @click.command()
 @click.option("--model", "folder", type=options.PATH, required=True, help="A model's or a run's folder.")
 @click.option(
-    "--opponent", multiple=True, help="A name or a model's folder; may be repeated.  [default: the panel]"
+    "--opponent",
+    "--opponents",
+    multiple=True,
+    help="A name or a model's folder; may be repeated.  [default: the panel]",
 )
 @click.argument("more_opponents", nargs=-1, metavar="")
+@options.buffer("Whose scenarios to play.  [default: the model's]")
 @click.option(
-    "--buffer", "buffer_path", type=options.PATH, help="Whose scenarios to play.  [default: the model's]"
+    "--domain", help="In the multi-issue game, a folder of domains or the name of one in the buffer."
 )
+@click.option("--rounds", type=int, help="In the multi-issue game.  [default: the model's]")
 @click.option("--split", type=click.Choice(["validation", "test"]), default="validation", show_default=True)
 @options.seed
 @options.config
@@ -30,18 +37,42 @@ def evaluate(
     opponent: tuple[str, ...],
     more_opponents: tuple[str, ...],
     buffer_path: Path | None,
+    domain: str | None,
+    rounds: int | None,
     split: str,
     seed: int,
 ) -> None:
     """Measure a model beside its clone, the scripted strategies and the corpus's own figures."""
     from nego_offline.agents.model import load_agent
     from nego_offline.learning.evaluation import evaluate_models
-    from nego_offline.learning.stages import buffer_for
+    from nego_offline.learning.stages import buffer_for, part_of
 
     model = load_agent(folder)
-    buffer = buffer_for(model, buffer_path)
-    output.simulated = model.card.simulated or buffer.provenance.simulated
-    output.say(f"Evaluating {model.path}{'' if model.card.finished else ', whose training did not finish'}.")
-    opponents = opponent + more_opponents
-    report = evaluate_models({"agent": model}, buffer, opponents, split, seed, output.track).report()
-    output.result(evaluation_text(report), {"model": str(model.path), **report})
+    multi_issue, opponents = model.game.name == "multi-issue", split_names(opponent + more_opponents)
+    if not multi_issue and (domain or rounds is not None):
+        raise NegoError(
+            f"--domain and --rounds are for the multi-issue game, not the {model.game.name} game."
+        )
+    brings_domains = bool(domain and Path(domain).exists())
+    buffer = (
+        buffer_for(model, buffer_path) if buffer_path or (model.card.buffer and not brings_domains) else None
+    )
+    output.simulated = model.card.simulated or bool(buffer and buffer.provenance.simulated)
+    output.say(f"Evaluating {model.name}{'' if model.card.finished else ', whose training did not finish'}.")
+    if buffer and not multi_issue:
+        report = evaluate_models({"agent": model}, buffer, opponents, split, seed, output.track).report()
+        output.result(evaluation_text(report), {"model": model.name, **report})
+        return
+
+    from nego_offline.games.multi_issue.game import MultiIssueGame
+    from nego_offline.interop.outsiders import outsiders
+    from nego_offline.learning.domain_evaluation import evaluate_on_domains, logged_behaviour
+
+    game = model.game if rounds is None else MultiIssueGame.of_rounds(rounds)
+    scenarios, logged = find_domains(output, domain, game, buffer) if domain else None, {}
+    if buffer and not scenarios:
+        buffer = part_of(buffer, "" if buffer_path else model.card.settings["part"])
+        scenarios = buffer.scenarios(split)
+        logged = {"logged": logged_behaviour(buffer.game, buffer.split(split))}
+    report = evaluate_on_domains(model, game, scenarios, opponents, seed, outsiders, output.track) | logged
+    output.result(domains_text(report), {"model": model.name, **report})

@@ -1,21 +1,27 @@
 """The command group, and how errors reach the user."""
 
 import os
+import warnings
 from typing import Any
 
 import click
 
 from nego_offline.errors import NegoError
 
-from . import buffers, chat, evaluation, training
+from . import buffers, chat, domains, evaluation, training
 from .output import Output
 
 
 class Commands(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return super().get_command(ctx, cmd_name.replace("_", "-"))  # DOREA's users type offline_train
+
     def invoke(self, ctx: click.Context) -> Any:
         output = ctx.ensure_object(Output)
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: output.note(f"Warning: {message}")
+                return super().invoke(ctx)
         except NegoError as error:
             output.note(f"Error: {error}")
         except KeyboardInterrupt:
@@ -40,6 +46,7 @@ def main() -> None:
 
 for command in (
     buffers.build_buffer,
+    domains.collect,
     buffers.inspect,
     buffers.export,
     training.offline_train,

@@ -85,7 +85,11 @@ dataset = _together(
         "--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, else a download]"
     ),
 )
+replay = click.option(
+    "--replay", help="fixed, balanced or uniform.  [default: balanced with CQL, and fixed with DSAC]"
+)
 training = _together(
+    click.option("--algo", help="dsac, cql, or in offline-train bc, which stops at the clone."),
     click.option("--style", help="conservative, neutral or aggressive."),
     click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
     click.option(
@@ -96,13 +100,25 @@ training = _together(
     click.option("--batch-size", type=int, help="Transitions in an update."),
     click.option("--learning-rate", type=float, help="Adam's, at the start of a stage."),
     click.option("--device", help="auto, cpu, cuda or mps."),
-    click.option("--out", type=PATH, help="The folder to write.  [default: a new one, named in the output]"),
+    click.option(
+        "--out",
+        "--save_model_dir",
+        "out",
+        type=PATH,
+        help="The folder to write.  [default: a new one, named in the output]",
+    ),
     click.option("--resume", is_flag=True, help="Go on from the folder's checkpoint, if it has one."),
     click.option("--overwrite", is_flag=True, help="Replace the model in the folder."),
     seed,
     config,
     as_json,
 )
+
+
+def buffer(help: str, required: bool = False) -> Decorator:
+    return click.option(
+        "--buffer", "--buffer_filename", "buffer_path", type=PATH, required=required, help=help
+    )
 
 
 def chosen_settings(flags: dict[str, Any], stages: tuple[str, ...]) -> dict[str, Any]:
@@ -116,6 +132,7 @@ def chosen_settings(flags: dict[str, Any], stages: tuple[str, ...]) -> dict[str,
         if style_source == alpha_source:
             raise NegoError("Give a style or an alpha, not both.")
         del chosen["alpha" if style_source == click.core.ParameterSource.COMMANDLINE else "style"]
+    chosen |= {name: chosen[name].lower() for name in ("algo", "replay") if name in chosen}
     if "style" in chosen:
         chosen["alpha"] = alpha_of(chosen.pop("style"))
     if epochs := chosen.pop("epochs", None):

@@ -1,6 +1,7 @@
 """offline-train, finetune, and run, which goes through every stage."""
 
 import json
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nego_offline.files import write_text
-from nego_offline.reports.tables import buffer_text, evaluation_text
+from nego_offline.reports.tables import buffer_text, evaluation_text, forfeits_text
 
 from . import options
 from .buffers import open_buffer, read_corpus
+from .domains import find_domains, find_lineup
 from .output import Output, pass_output
 
 if TYPE_CHECKING:
@@ -23,27 +25,38 @@ def _describe(model: "Model") -> dict[str, Any]:
 
 
 @click.command("offline-train")
-@click.option("--buffer", "buffer_path", type=options.PATH, required=True, help="The buffer to learn from.")
-@click.option("--algo", help="dsac, or bc to stop at the clone.  [default: dsac]")
+@options.buffer("The buffer to learn from.", required=True)
+@click.option("--domain", help="Learn only from the buffer's games on this domain: its name, or a folder.")
 @options.training
 @pass_output
 def offline_train(
-    output: Output, buffer_path: Path, out: Path | None, resume: bool, overwrite: bool, **flags: Any
+    output: Output,
+    buffer_path: Path,
+    domain: str | None,
+    out: Path | None,
+    resume: bool,
+    overwrite: bool,
+    **flags: Any,
 ) -> None:
-    """Clone the buffer's behaviour, then improve on it with distributional SAC."""
+    """Clone the buffer's behaviour, then improve on it with distributional SAC or an ensemble of CQL."""
     from nego_offline.learning.folders import run_folder
     from nego_offline.learning.journal import Job
     from nego_offline.learning.settings import Settings
     from nego_offline.learning.stages import train_offline
 
-    settings = Settings(
-        **options.chosen_settings(flags, ("clone",) if flags["algo"] == "bc" else ("offline",))
+    chosen = options.chosen_settings(
+        flags, ("clone",) if str(flags["algo"]).lower() == "bc" else ("offline",)
     )
     buffer, job = open_buffer(output, buffer_path), Job(resume, overwrite, output.track)
-    out = out or run_folder(buffer.provenance.dataset, settings.style, job.reuse) / "offline"
+    name = buffer.provenance.dataset
+    if domain:
+        domains = find_domains(output, domain, buffer.game, buffer)
+        name, chosen["part"] = domains.name, "/".join(sorted(set(domains.titles)))
+    settings = Settings.for_game(buffer.game, **chosen)
+    out = out or run_folder(name, settings.style, job.reuse) / "offline"
     model = train_offline(buffer, settings, out, job)
     output.result(
-        f"Saved the {model.card.style} model, with its metrics log, in {out}.\n"
+        f"Saved the {settings.style} model, with its metrics log, in {out}.\n"
         f"Measure it with: nego evaluate --model {out}",
         _describe(model),
     )
@@ -51,44 +64,60 @@ def offline_train(
 
 @click.command()
 @click.option("--model", "folder", type=options.PATH, help="[default: the newest offline model under runs/]")
-@click.option("--buffer", "buffer_path", type=options.PATH, help="[default: the model's]")
+@options.buffer("[default: the model's]")
+@click.option(
+    "--domain", help="A folder of domains, or the name of one in the buffer.  [default: the buffer's]"
+)
+@click.option(
+    "--opponent", "--opponents", multiple=True, help="Scripts, ANAC agents or models.  [default: the league]"
+)
+@options.replay
 @options.training
 @pass_output
 def finetune(
     output: Output,
     folder: Path | None,
     buffer_path: Path | None,
+    domain: str | None,
+    opponent: tuple[str, ...],
     out: Path | None,
     resume: bool,
     overwrite: bool,
     **flags: Any,
 ) -> None:
-    """Improve a model against the league, and save its games in a new buffer."""
+    """Improve a model against the league or named opponents, and save its games in a new buffer."""
     from nego_offline.agents.model import load_agent
     from nego_offline.learning import folders, stages
     from nego_offline.learning.journal import Job
 
     start = load_agent(folder or folders.newest_offline_model())
     settings = stages.finetune_settings(start, **options.chosen_settings(flags, ("finetune",)))
-    buffer, job = stages.buffer_for(start, buffer_path), Job(resume, overwrite, output.track)
-    output.simulated = start.card.simulated or buffer.provenance.simulated
+    job = Job(resume, overwrite, output.track)
+    out = out or folders.finetuned_folder(start.path, job.reuse)
+    buffer = stages.buffer_for(start, buffer_path) if buffer_path or start.card.buffer else None
+    scenarios = find_domains(output, domain, start.game, buffer) if domain else None
+    opponents = find_lineup(opponent, start.game, settings.seed, "opponent") if opponent else None
+    output.simulated = start.card.simulated
+    buffer = buffer or stages.starter_buffer(start, scenarios, opponents, out, settings, job)
+    output.simulated |= buffer.provenance.simulated
     output.say(
-        f"Fine-tuning {start.path}{'' if folder else ' (the newest offline model)'} with {buffer.path}."
+        f"Fine-tuning {start.name}{'' if folder else ' (the newest offline model)'} with {buffer.path}."
     )
-    model = stages.finetune(
-        start, buffer, settings, out or folders.finetuned_folder(start.path, job.reuse), job
-    )
-    grown = model.path / stages.BUFFER
+    model = stages.finetune(start, buffer, settings, out, job, scenarios, opponents)
+    grown, forfeits = model.path / stages.BUFFER, opponents.failures if opponents else {}
+    measure = ["--model", str(model.path), *(["--domain", domain] if domain else [])]
+    measure += [word for name in opponent if name.lower() != "mix" for word in ("--opponent", name)]
     output.result(
-        f"Saved the {model.card.style} model, with its metrics log, in {model.path}.\n"
+        f"Saved the {settings.style} model, with its metrics log, in {model.path}.\n"
         f"Saved the buffer with the self-play games added as {grown}.\n"
-        f"Measure it with: nego evaluate --model {model.path}",
-        _describe(model) | {"started_from": str(start.path), "new_buffer": str(grown)},
+        f"Measure it with: nego evaluate {shlex.join(measure)}{forfeits_text(forfeits)}",
+        _describe(model) | {"started_from": start.name, "new_buffer": str(grown), "forfeits": forfeits},
     )
 
 
 @click.command()
 @options.dataset
+@options.replay
 @options.training
 @pass_output
 def run(
@@ -108,11 +137,10 @@ def run(
     from nego_offline.learning.journal import Job
     from nego_offline.learning.settings import Settings
 
-    settings = Settings(**options.chosen_settings(flags, ("clone", "offline", "finetune")))
-    corpus, job = (
-        read_corpus(output, dataset, logs, data_dir, settings.seed),
-        Job(resume, overwrite, output.track),
-    )
+    chosen = options.chosen_settings(flags, ("clone", "offline", "finetune"))
+    seed = Settings(**chosen).seed  # a bad setting fails before a download
+    corpus = read_corpus(output, dataset, logs, data_dir, seed)
+    settings, job = Settings.for_game(corpus.game, **chosen), Job(resume, overwrite, output.track)
     corpus.require_split("validation")
     out = out or folders.run_folder(corpus.name, settings.style, job.reuse)
     folders.require_free(out, job.reuse)

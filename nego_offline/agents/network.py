@@ -102,7 +102,8 @@ class MoveNetwork(nn.Module):
         hidden, gate = self._hidden(state, moves)
         readout = gate * (self.move_output.weight @ weights)[:, None]
         shared = (self.state_output(state) + self.move_output.bias) @ weights
-        return (readout[:, :, None] @ hidden.mT)[:, :, 0] + shared[:, :, None]
+        # As a batched product of such thin matrices, this takes three times as long to differentiate.
+        return (hidden * readout[:, :, None]).sum(dim=3) + shared[:, :, None]
 
     def move_scores(self, inputs: Inputs) -> Tensor:
         """[members, games, slots], for a network of one output."""

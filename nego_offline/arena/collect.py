@@ -1,6 +1,5 @@
 """Logs a behaviour's games into a buffer."""
 
-
 import numpy as np
 
 from ..agents.lineup import Lineup

@@ -12,6 +12,7 @@ from ..games import describe_game
 from ..games.base import Game
 from ..games.multi_issue.game import MultiIssueGame
 from ..games.price import PriceGame
+from ..games.scenarios import Scenarios
 from .split import Split
 
 if TYPE_CHECKING:
@@ -58,12 +59,19 @@ class Buffer:
         wanted = {title.casefold() for title in titles}
         if not (chosen := [title for title in known if title.casefold() in wanted]):
             raise NegoError(
-                f"{self.path} has no games on {', '.join(titles)}. Its domains are: {', '.join(known)}."
+                f"{self.path} has no games on {', '.join(titles)}, and its domains are: {', '.join(known)}."
             )
         kept = {name: np.isin(split.dialogues["title"], chosen) for name, split in self.splits.items()}
         return replace(
             self, splits={name: self.splits[name].select(rows) for name, rows in kept.items() if rows.any()}
         )
+
+    def scenarios(self, split: str) -> Scenarios:
+        """One for each dialogue."""
+        dialogues = self.split(split).dialogues
+        titles = set(dialogues["title"]) - {""}
+        name = titles.pop() if len(titles) == 1 else self.provenance.dataset
+        return Scenarios(name, dialogues["title"], dialogues["scenario"])
 
     def episodes(self, split: str = "train") -> "DataFrame":
         """One row for each side of each dialogue."""

@@ -54,7 +54,7 @@ class CQL(ActorCritic):
     def _returns(self, batch: Batch, inputs: Inputs, policy: Tensor) -> Tensor:
         """[members, transitions], in points.
 
-        Each critic values the ensemble's policy. Its own would pick out that critic's errors, move after move.
+        Each critic values the ensemble's policy: its own would pick out its errors, move after move.
         """
         if batch.successors:
             inputs = Inputs.of(batch.successors, self.device)

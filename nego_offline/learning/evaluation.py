@@ -1,27 +1,25 @@
 """Measures models beside the baselines, on scenarios and against opponents that training never met."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..agents.base import Player
-from ..agents.model import Model, load_agent
+from ..agents.base import Contestant, Player
+from ..agents.lineup import find_player
+from ..agents.model import Model
 from ..agents.network import NetworkPlayer
 from ..agents.rosters import BASELINES, panel_scripts
 from ..arena.metrics import Results, face, sale_columns, scenario_ids, summarise, unusual_prices
 from ..buffer.contents import Buffer
 from ..buffer.sampling import Sampler
 from ..buffer.split import SELF_PLAY
-from ..errors import NegoError
 from ..games.price import LISTING, PriceGame
 from ..progress import Track, untracked
 from .cloning import Cloner
 from .settings import Settings
-from .stages import require_same_game
 
 CLONE = "clone"
 USUAL_PERCENTILES = (5, 95)
@@ -51,22 +49,14 @@ class Evaluation:
         return summarise(results, self.buffer.game.points) | extra
 
     def report(self) -> dict[str, Any]:
-        usual, figures = self.usual_prices, self.figures
-        against = next(iter(self.results.values()))
-        first = next(iter(against.values()))
+        usual, first = self.usual_prices, self.pooled(next(iter(self.results)))
         return {
             "dataset": self.buffer.provenance.dataset,
             "split": self.split,
             "scenarios": len(first.totals()),
-            "games_per_opponent": len(first.payoff),
-            "opponents": list(against),
             **({"usual_prices": usual} if usual else {}),
-            "logged": {"source": self.buffer.provenance.source, **figures(self.logged())},
-            "overall": {player: figures(self.pooled(player)) for player in self.results},
-            "by_opponent": {
-                opponent: {player: figures(rows[opponent]) for player, rows in self.results.items()}
-                for opponent in against
-            },
+            "logged": {"source": self.buffer.provenance.source, **self.figures(self.logged())},
+            **compare(self.results, self.figures),
         }
 
     def logged(self) -> Results:
@@ -82,9 +72,25 @@ class Evaluation:
         return Results.pooled(sides)
 
 
+def compare(
+    results: Mapping[str, Mapping[str, Results]], figures: Callable[[Results], Any]
+) -> dict[str, Any]:
+    """A report's figures for each player, from `results` by player and then opponent."""
+    against = next(iter(results.values()))
+    return {
+        "games_per_opponent": len(next(iter(against.values())).payoff),
+        "opponents": list(against),
+        "overall": {player: figures(Results.pooled(list(rows.values()))) for player, rows in results.items()},
+        "by_opponent": {
+            opponent: {player: figures(rows[opponent]) for player, rows in results.items()}
+            for opponent in against
+        },
+    }
+
+
 def evaluate(
     players: Mapping[str, Player],
-    opponents: Mapping[str, Player],
+    opponents: Mapping[str, Contestant],
     buffer: Buffer,
     split: str,
     seed: int,
@@ -122,7 +128,7 @@ def evaluate_models(
     """
     buffer.split(split)  # fail before the clone is trained
     opponents = opponents or (CLONE, *panel_scripts(buffer.game))
-    rivals = {name: _opponent(name, buffer) for name in opponents if name != CLONE}
+    rivals = {name: find_player(name, buffer.game, others=[CLONE]) for name in opponents if name != CLONE}
     if CLONE in opponents:
         rivals = {CLONE: panel_clone(buffer, track), **rivals}
     own_clone = NetworkPlayer(next(iter(models.values())).networks["clone"])
@@ -136,16 +142,3 @@ def panel_clone(buffer: Buffer, track: Track = untracked) -> Player:
     for epoch in track(range(cloner.settings.clone_epochs), "panel's clone"):
         cloner.run_epoch(logged, epoch)
     return NetworkPlayer(cloner.clone)
-
-
-def _opponent(name: str, buffer: Buffer) -> Player:
-    scripts = panel_scripts(buffer.game) | BASELINES
-    if name.lower() in scripts:
-        return scripts[name.lower()]
-    if not Path(name).is_dir():
-        raise NegoError(
-            f"Unknown opponent {name!r}. Name a model's folder, or one of: {', '.join([CLONE, *scripts])}."
-        )
-    model = load_agent(name)
-    require_same_game(model, buffer)
-    return model

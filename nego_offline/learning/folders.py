@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from ..agents.model import CONFIG, STAGE_FOLDERS
+from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS
 from ..errors import NegoError
 from .journal import CHECKPOINT
 
@@ -48,6 +48,8 @@ def run_folder(dataset: str, style: str, reuse: bool) -> Path:
 
 
 def finetuned_folder(model: Path, reuse: bool) -> Path:
+    if model.parent == SHIPPED:
+        model = RUNS / model.name
     model = model if model.name not in ("", "..") else model.resolve()
     return default_folder(
         model.with_name("finetuned" if model.name == "offline" else f"{model.name}-finetuned"), reuse

@@ -60,10 +60,9 @@ class Learner(ABC):
 
     def train_offline(self, sampler: Sampler, progress: float, rng: np.random.Generator) -> dict[str, float]:
         """An epoch of about one pass over the sampler's transitions."""
-        size = self.settings.batch_size
-        return self.train(
-            [(sampler, size)], math.ceil(min(sampler.size, self.settings.epoch_size) / size), progress, rng
-        )
+        settings, size = self.settings, self.settings.batch_size
+        transitions = min(max(sampler.size, settings.least_epoch_size), settings.epoch_size)
+        return self.train([(sampler, size)], math.ceil(transitions / size), progress, rng)
 
     def state(self) -> Tensors:
         moments = self._optimiser.state_dict()["state"]

@@ -29,12 +29,15 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     # Its games are three times as long, and it is the game that finds the efficient bids.
     "multi-issue": {
         "clone_epochs": 5,
+        "least_epoch_size": 12_800,  # a payoff needs many updates to reach the first of thirty moves
         "finetune_epochs": 40,
         "games_per_epoch": 128,
         "updates_per_epoch": 100,
         "pareto_bonus": 0.0,
     },
 }
+# An ensemble's members are narrow, or five of them would cost far more than DSAC's networks.
+ENSEMBLE_SHAPE: dict[str, Any] = {"width": 64, "heads": 2, "move_width": 16}
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Settings:
     offline_epochs: int = 20
     finetune_epochs: int = 130
     epoch_size: int = 25_600  # an offline epoch draws as many transitions as the buffer has, this at most
+    least_epoch_size: int = 1  # and this at least
 
     width: int = Architecture.width
     blocks: int = Architecture.blocks
@@ -100,8 +104,9 @@ class Settings:
 
     @classmethod
     def for_game(cls, game: Game, **chosen: Any) -> Self:
-        """With the defaults that suit the game."""
-        return cls(**GAME_DEFAULTS.get(game.name, {}) | chosen)
+        """With the defaults that suit the game and the algorithm."""
+        shape = ENSEMBLE_SHAPE if chosen.get("algo") == "cql" else {}
+        return cls(**GAME_DEFAULTS.get(game.name, {}) | shape | chosen)
 
     @property
     def style(self) -> str:

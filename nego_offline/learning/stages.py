@@ -5,9 +5,10 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ..agents.lineup import Lineup
+from ..agents.lineup import MIX, Lineup
 from ..agents.model import WEIGHTS, Model, ModelCard
 from ..agents.network import Architecture, MoveNetwork
+from ..arena.collect import collect
 from ..buffer.contents import Buffer
 from ..buffer.file import load_buffer, save_buffer
 from ..buffer.sampling import Sampler
@@ -28,7 +29,8 @@ from .selfplay import SelfPlay
 from .settings import Settings
 from .styles import style_name
 
-BUFFER = "buffer.h5"
+BUFFER, STARTER = "buffer.h5", "starter.h5"
+STARTER_GAMES = 400
 _SHAPE = (*(field.name for field in fields(Architecture)), "quantiles", "ensemble")
 
 
@@ -94,6 +96,24 @@ def finetune(
     grown = join([buffer.split("train"), *self_play.splits()])
     save_buffer(replace(buffer, splits=buffer.splits | {"train": grown}), out / BUFFER)
     return journal.finish(model)
+
+
+def starter_buffer(
+    start: Model,
+    scenarios: Scenarios | None,
+    opponents: Lineup | None,
+    out: Path,
+    settings: Settings,
+    job: Job,
+) -> Buffer:
+    """A shipped model comes without logs, so fine-tuning starts from some games of its own."""
+    require_free(out, job.reuse)
+    if job.resume and (out / STARTER).exists():
+        return load_buffer(out / STARTER)
+    opponents = opponents or Lineup.named([MIX], start.game, settings.rng("starter"))
+    itself = Lineup([(start.name, [start])])
+    games = collect(start.game, scenarios, itself, opponents, STARTER_GAMES, settings.seed, job.track)
+    return save_buffer(games, out / STARTER)
 
 
 def make_learner(

@@ -22,6 +22,9 @@ _LEGEND = """\
 * With each other, in the corpus. Every other row is against programs, not against people.
 Points are out of 10. The score is alpha-Nego's. The opponent "clone" is not the player: its seed differs.
 """
+_DEAL_COLUMNS = (
+    "Pareto (the share that cannot be bettered for both) and welfare (both sides' points) are over deals."
+)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -61,10 +64,36 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
             "price, the 5th to 95th\npercentile of the training split's own deals."
         )
     else:
-        columns = "Pareto (the share that cannot be bettered for both) and welfare (both sides' points) "
-        columns += "are over deals."
+        columns = _DEAL_COLUMNS
     parts.append(_LEGEND + columns)
     return "\n\n".join(parts)
+
+
+def domains_text(report: Mapping[str, Any]) -> str:
+    """An evaluation in the multi-issue game."""
+    players, count = dict(report["overall"]), report["scenarios"]
+    legend = "Points are ten times the utility, discounted. The opponents are programs, not people."
+    if logged := report.get("logged"):
+        players["logged behaviour*"] = logged
+        legend = f"* In the buffer's held-out games, against {', '.join(logged['opponents'])}.\n{legend}"
+    parts = [
+        f"{count} domain{'s' * (count != 1)} ({report['dataset']}), {report['rounds']} rounds, with each "
+        f"profile and from both seats: {report['games_per_opponent']:,} games against each opponent.\n"
+        f"± covers the 95% interval over {report['intervals_over']}.",
+        f"Against {', '.join(report['opponents'])}:",
+        metrics_table(players),
+        f"{legend}\n{_DEAL_COLUMNS}",
+    ]
+    return "\n\n".join(parts) + forfeits_text(report["forfeits"])
+
+
+def forfeits_text(forfeits: Mapping[str, Mapping[str, int]]) -> str:
+    """A line for each agent that raised, each after a line break."""
+    return "".join(
+        f"\n{name} forfeited {sum(causes.values()):,} of its games, most often with "
+        f"{max(causes, key=causes.__getitem__)}"
+        for name, causes in forfeits.items()
+    )
 
 
 def buffer_text(summary: Mapping[str, Any]) -> str:

@@ -1,0 +1,109 @@
+"""What --domain, --opponent and --rounds stand for, and collect."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from nego_offline.errors import NegoError
+from nego_offline.reports.tables import buffer_text, forfeits_text
+
+from . import options
+from .output import Output, pass_output
+
+if TYPE_CHECKING:
+    from nego_offline.agents.lineup import Lineup
+    from nego_offline.buffer.contents import Buffer
+    from nego_offline.games.base import Game
+    from nego_offline.games.scenarios import Scenarios
+
+
+def read_domains(output: Output, folder: Path) -> "Scenarios":
+    from nego_offline.corpora.genius import load_domains
+    from nego_offline.games.scenarios import Scenarios
+
+    domains, refused = load_domains(folder)
+    for name, cause in refused.items():
+        output.note(f"Left out {name}: {cause}")
+    return Scenarios.of_domains(folder.resolve().name, domains)
+
+
+def find_domains(output: Output, domain: str, game: "Game", buffer: "Buffer | None") -> "Scenarios":
+    """Those in a folder, or else the buffer's domain of that name."""
+    if game.name != "multi-issue":
+        raise NegoError(f"--domain is for the multi-issue game, and this is the {game.name} game.")
+    if buffer is None or Path(domain).exists():
+        return read_domains(output, Path(domain))
+    return buffer.part([domain]).scenarios("train")
+
+
+def split_names(given: Sequence[str]) -> list[str]:
+    """Names may be repeated flags, or have commas between them. A folder's own commas are kept."""
+    parts = (part for text in given for part in ([text] if Path(text).is_dir() else text.split(",")))
+    names = [part.strip() for part in parts if part.strip()]
+    if given and not names:
+        raise NegoError("A list of players is empty. Name one or more, such as boulware,linear.")
+    return names
+
+
+def find_lineup(given: Sequence[str], game: "Game", seed: int, role: str) -> "Lineup":
+    import numpy as np
+
+    from nego_offline.agents.lineup import Lineup
+    from nego_offline.interop.outsiders import outsiders
+
+    return Lineup.named(split_names(given), game, np.random.default_rng([seed, *role.encode()]), outsiders)
+
+
+@click.command()
+@click.option(
+    "--domain", type=options.PATH, help="A GENIUS domain's folder, or a folder of them.  [default: generated]"
+)
+@click.option(
+    "--opponents",
+    "--opponent",
+    multiple=True,
+    required=True,
+    help="Scripts, ANAC agents or models, with commas between.",
+)
+@click.option(
+    "--behaviour",
+    "--behavior",
+    multiple=True,
+    default=["mix"],
+    help="Whose play to log, named likewise.  [default: mix, scripts with random settings]",
+)
+@click.option("--games", type=int, default=2000, show_default=True, help="A tenth more are held out.")
+@click.option("--rounds", type=int, default=30, show_default=True, help="Each is a move by both sides.")
+@click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/DOMAIN.h5]")
+@options.seed
+@options.config
+@options.as_json
+@pass_output
+def collect(
+    output: Output,
+    domain: Path | None,
+    opponents: tuple[str, ...],
+    behaviour: tuple[str, ...],
+    games: int,
+    rounds: int,
+    out: Path | None,
+    seed: int,
+) -> None:
+    """Log multi-issue games between programs into a buffer."""
+    from nego_offline.arena.collect import collect
+    from nego_offline.buffer.file import require_replaceable, save_buffer
+    from nego_offline.games.multi_issue.game import MultiIssueGame
+
+    game, scenarios = MultiIssueGame.of_rounds(rounds), read_domains(output, domain) if domain else None
+    out = out or Path("buffers", f"{scenarios.name if scenarios else 'generated'}.h5")
+    require_replaceable(out)
+    ours, theirs = (
+        find_lineup(behaviour, game, seed, "behaviour"),
+        find_lineup(opponents, game, seed, "opponent"),
+    )
+    output.simulated = True
+    summary = save_buffer(collect(game, scenarios, ours, theirs, games, seed, output.track), out).summary()
+    forfeits = theirs.failures | {f"{name}, as the behaviour": n for name, n in ours.failures.items()}
+    output.result(buffer_text(summary) + forfeits_text(forfeits), summary | {"forfeits": forfeits})

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ hypothesis_settings.load_profile("seeded")
 CAMPING, SALES = (
     Path(__file__).parents[1] / "examples" / f"made-up-{name}" for name in ("camping.csv", "sales.jsonl")
 )
+HOLIDAY = CAMPING.with_name("made-up-holiday")
 DATA = Path(os.environ.get("NEGO_DATA_DIR") or Path(__file__).parents[2] / "shared" / "data").resolve()
 
 
@@ -58,6 +60,19 @@ def real_sales_buffer(real_sales, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def genius():
+    if not (DATA / "genius" / "expected.csv").exists():
+        pytest.skip(f"The GENIUS domains are not in {DATA}; set NEGO_DATA_DIR to run this test")
+    return DATA / "genius"
+
+
+@pytest.fixture
+def holiday(tmp_path):
+    """A copy of the example domain, free to be changed."""
+    return shutil.copytree(HOLIDAY, tmp_path / "domains" / "holiday")
+
+
+@pytest.fixture(scope="session")
 def buffer(tmp_path_factory):
     return write_buffer(simulate_corpus(200), tmp_path_factory.mktemp("buffer") / "simulated.h5")
 
@@ -69,6 +84,7 @@ def tiny():
         "width": 16,
         "move_width": 8,
         "batch_size": 128,
+        "least_epoch_size": 1,
         "clone_epochs": 2,
         "offline_epochs": 2,
         "finetune_epochs": 2,
@@ -77,6 +93,12 @@ def tiny():
         "opponents_per_epoch": 8,
         "snapshot_interval": 2,
     }
+
+
+@pytest.fixture
+def config(tiny, tmp_path):
+    (tmp_path / "tiny.toml").write_text("".join(f"{name} = {value}\n" for name, value in tiny.items()))
+    return "--config", tmp_path / "tiny.toml"
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -92,7 +93,10 @@ def test_ctrl_c_ends_the_talk_and_keeps_its_log(sales_model):
         "--log",
         "talks.csv",
     ]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as chat:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a job in the background ignores it
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, preexec_fn=heed
+    ) as chat:
         print("zzz", file=chat.stdin, flush=True)
         next(line for line in chat.stdout if line.startswith("agent>"))
         chat.send_signal(signal.SIGINT)

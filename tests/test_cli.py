@@ -13,12 +13,6 @@ from nego_offline.corpora.simulated import simulate_corpus
 from nego_offline.reports.tables import METRICS
 
 
-@pytest.fixture
-def config(tiny, tmp_path):
-    (tmp_path / "tiny.toml").write_text("".join(f"{name} = {value}\n" for name, value in tiny.items()))
-    return "--config", tmp_path / "tiny.toml"
-
-
 def test_build_buffer_reports_what_it_kept_repaired_and_dropped(nego, tmp_path):
     (tmp_path / "train.txt").write_text("\n".join([DEAL, SAME_DEAL, LOST, DEAL.replace("book and ", "")]))
     text = nego("build-buffer", "--dataset", "dealornodeal", "--data-dir", tmp_path).stdout

@@ -33,9 +33,11 @@ def evaluate_on_domains(
     track: Track = untracked,
 ) -> dict[str, Any]:
     """Without `scenarios` it plays fresh generated domains, and without `opponents` the panel."""
-    players: dict[str, Player] = {"agent": model, CLONE: NetworkPlayer(model.networks["clone"])} | baselines(
-        game
-    )
+    players: dict[str, Player] = {
+        "agent": model,
+        CLONE: NetworkPlayer(model.networks["clone"]),
+        **baselines(game),
+    }
     rivals = {name: find_player(name, game, outsiders) for name in opponents or panel_scripts(game)}
     scenarios = scenarios or Scenarios.generated(
         game, MOST_GENERATED, np.random.default_rng([seed, *b"fresh"])

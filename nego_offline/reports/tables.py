@@ -34,11 +34,12 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
 
 
-def with_margin(figure: Mapping[str, Any]) -> str:
+def with_margin(figure: Mapping[str, Any], decimals: int = 2) -> str:
     """The mean, and the longer arm of its interval."""
     if figure["mean"] is None:
         return "-"
-    return f"{figure['mean']:.2f} ±{max(figure['high'] - figure['mean'], figure['mean'] - figure['low']):.2f}"
+    margin = max(figure["high"] - figure["mean"], figure["mean"] - figure["low"])
+    return f"{figure['mean']:.{decimals}f} ±{margin:.{decimals}f}"
 
 
 def metrics_table(players: Mapping[str, Mapping[str, Any]]) -> str:

@@ -21,7 +21,8 @@ class Timed(Agent):
 
     def __init__(self, agent: Agent) -> None:
         super().__init__()
-        self._agent, self.seconds = agent, []
+        self._agent = agent
+        self.seconds: list[float] = []
 
     def respond(self, side: Side) -> Move:
         started = time.perf_counter()

@@ -48,7 +48,8 @@ def buyer():
 
 @pytest.mark.parametrize("name", WINNERS)
 def test_an_anac_agent_plays_our_game_without_a_fault(name):
-    outcome = negotiation_of(anac_agents()[name], ScriptedAgent(BASELINES["conceder"])).run()
+    conceder = ScriptedAgent(BASELINES["conceder"])
+    outcome = negotiation_of(anac_agents()[name], conceder, domain=generate_domain(seed=0)).run()
     assert outcome.agreed and outcome.payoffs[0] > 0.6
 
 

@@ -30,8 +30,7 @@ def sparring_partners() -> list[str]:
 
 @click.command()
 @click.option("--out", type=Path, default="runs/multi-issue-agent", show_default=True)
-@click.option("--epochs", default=150, show_default=True)
-def main(out: Path, epochs: int) -> None:
+def main(out: Path) -> None:
     """Trains on generated domains alone, and writes OUT/multi-issue as nego_offline/shipped holds it."""
     torch.set_num_threads(1)
     game, rng, job = MultiIssueGame(), np.random.default_rng(0), Job(resume=True)
@@ -42,10 +41,16 @@ def main(out: Path, epochs: int) -> None:
         save_buffer(collect(game, scenarios, behaviour, opponents, LOGGED_GAMES), logs)
     buffer = load_buffer(logs)
     settings = Settings.for_game(
-        game, finetune_epochs=epochs, games_per_epoch=256, opponents_per_epoch=64, entropy=0.03
+        game, offline_kl=0.3, finetune_epochs=150, games_per_epoch=256, opponents_per_epoch=64, entropy=0.03
     )
     offline = stages.train_offline(buffer, settings, out / "offline", job)
     model = stages.finetune(offline, buffer, settings, out / "finetuned", job, scenarios, opponents)
+    # It plays its likeliest move, so the last stage learns what a nearly greedy policy earns.
+    settings = replace(
+        settings, seed=1, finetune_epochs=250, entropy=0.01, finetune_kl=0.002, learning_rate=5e-4
+    )
+    scenarios = Scenarios.generated(game, 3 * DOMAINS, rng)
+    model = stages.finetune(model, buffer, settings, out / "sharpened", job, scenarios, opponents)
     replace(model, card=replace(model.card, buffer=""), path=out / "multi-issue").save()
 
 

@@ -36,7 +36,7 @@ class Timed(Agent):
 def main() -> None:
     """Prints the last table of docs/results-multi-issue.md."""
     torch.set_num_threads(1)
-    model, loads, first_moves, moves = load_agent("multi-issue"), [], [], []
+    model, loads, games, moves = load_agent("multi-issue"), [], [], []
     for seed in range(REPEATS):
         genius_domain.cache_clear()
         started = time.perf_counter()
@@ -46,12 +46,13 @@ def main() -> None:
         game, agents = Negotiation(domain=domain, seed=seed), [Timed(model), Timed(model)]
         for agent in agents:
             game.add(agent)
+        started = time.perf_counter()
         game.run()
-        first_moves += [agent.seconds[0] for agent in agents]
-        moves += [seconds for agent in agents for seconds in agent.seconds[1:]]
+        games.append(time.perf_counter() - started)
+        moves += [seconds for agent in agents for seconds in agent.seconds]
 
     kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    times = {"loading, with the opposition": loads, "a side's first move": first_moves, "a later move": moves}
+    times = {"loading, with the opposition": loads, "a move": moves, "a domain's first game": games}
     rows = [
         [name, *(f"{1000 * seconds:.1f}" for seconds in np.percentile(sample, [50, 2.5, 97.5]))]
         for name, sample in times.items()

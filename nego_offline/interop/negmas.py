@@ -7,7 +7,6 @@ import numpy as np
 from ..agents.multi_issue.agent import Agent, require_agent, take_turn
 from ..agents.multi_issue.side import ACCEPT, Side
 from ..errors import MissingExtra, NegoError
-from ..games.multi_issue.bidding import ladder_of
 from ..games.multi_issue.game import MultiIssueGame
 
 try:
@@ -56,7 +55,6 @@ class Negotiator(SAONegotiator):
             )
         self._read_ufun = self.ufun
         self._translation = Translation(self.ufun, self.nmi.outcome_space, self.nmi.n_steps)
-        ladder_of(self._translation.profile)  # now, so that no move has to wait for it
         first = self.nmi.negotiator_index(self.id) == 0
         self._side = Side(self._translation.profile, USUAL_ROUNDS, first, self._rng)
         for outcome in list(self._heard.values()):

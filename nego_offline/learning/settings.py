@@ -34,6 +34,9 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
         "games_per_epoch": 128,
         "updates_per_epoch": 100,
         "pareto_bonus": 0.0,
+        # One move of thirty changes the payoff little, so the usual pull of the logs would outweigh it.
+        "offline_kl": 0.05,
+        "conservatism": 0.02,
     },
 }
 # An ensemble's members are narrow, or five of them would cost far more than DSAC's networks.

@@ -1,6 +1,5 @@
 """One side of one live game: what an `Agent` is shown."""
 
-from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -31,6 +30,7 @@ class Side:
         self.received: list[Bid] = []
         self.notes: dict[str, Any] = {}  # for whatever the agent wants to remember during this game
         self._sent, self._received = _Log(profile), _Log(profile)
+        self._ladder = Ladder.stack([ladder_of(profile)], len(profile.issues))  # now, so that no move waits
 
     @property
     def time(self) -> float:
@@ -75,10 +75,6 @@ class Side:
         self._sent.add(move)
         self.sent.append(dict(move))
         return dict(move)
-
-    @cached_property
-    def _ladder(self) -> Ladder:
-        return Ladder.stack([ladder_of(self.profile)], len(self.profile.issues))
 
     def _position(self) -> Position:
         turn, profile = 2 * self.round + (not self.first), self.profile

@@ -10,6 +10,7 @@ from cases import Case, earned, over_cases, run_all
 from study import jobs_option
 
 from nego_offline.agents.network import NetworkPlayer
+from nego_offline.buffer.contents import Buffer
 from nego_offline.reports.tables import table, with_margin
 
 OPPONENTS = "boulware TheFawkes tit-for-tat Atlas3 linear ParsCat".split()
@@ -26,6 +27,11 @@ def measure(case: Case, folder: Path) -> dict[str, float]:
         "CQL": case.payoff(cql),
         "DSAC": case.payoff(dsac),
     }
+
+
+def blend(logs: Buffer) -> str:
+    shares = logs.episodes()["origin"].value_counts(normalize=True)
+    return ", ".join(f"{share:.0%} {name}" for name, share in shares.items())
 
 
 @click.command()
@@ -49,10 +55,10 @@ def main(out: Path, jobs: int) -> None:
     ]
     click.echo(table(["player", "utility", "% above the behaviour", "cases 15% above"], rows) + "\n")
     rows = [
-        [case.name, f"{share:.0%}", *(f"{payoff:.2f}" for payoff in row)]
+        [case.name, blend(case.logs(out / case.name)), f"{share:.0%}", *(f"{payoff:.2f}" for payoff in row)]
         for case, share, row in zip(cases, shares, payoffs, strict=True)
     ]
-    click.echo(table(["case", "behaviour / best script", *PLAYERS], rows))
+    click.echo(table(["case", "logs of", "behaviour / best script", *PLAYERS], rows))
 
 
 if __name__ == "__main__":

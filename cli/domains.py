@@ -97,7 +97,12 @@ def collect(
     from nego_offline.games.multi_issue.game import MultiIssueGame
 
     game, scenarios = MultiIssueGame.of_rounds(rounds), read_domains(output, domain) if domain else None
-    out = out or Path("buffers", f"{scenarios.name if scenarios else 'generated'}.h5")
+    default = Path("buffers", f"{scenarios.name if scenarios else 'generated'}.h5")
+    if out is None and default.exists():  # other opponents' logs, on which a model may rest
+        raise NegoError(
+            f"{default} holds earlier logs. Name another file with --out, or that one to replace it."
+        )
+    out = out or default
     require_replaceable(out)
     ours, theirs = (
         find_lineup(behaviour, game, seed, "behaviour"),

@@ -51,6 +51,15 @@ def test_doreas_spellings_train_on_one_domain_and_fine_tune_on_another(nego, log
     assert set(zip(played.domain, played.opponent, strict=True)) == {("sums", "conceder")}
 
 
+def test_a_domain_without_held_out_games_is_still_evaluated(nego, logs, config):
+    nego(
+        "collect", "--domain", "domains", "--opponents", "linear", "--games", 8, "--rounds", 3, "--out", logs
+    )
+    nego("offline-train", "--buffer", logs, "--domain", "sums", "--algo", "bc", "--out", "clone", *config)
+    report = json.loads(nego("evaluate", "--model", "clone", "--opponent", "linear", "--json").stdout)
+    assert report["dataset"] == "sums" and "logged" not in report
+
+
 @pytest.mark.parametrize("flags", [("--algo", "cql"), ("--style", "aggressive")], ids=str)
 def test_resumed_fine_tuning_ends_with_the_same_weights(nego, logs, config, holiday, flags):
     nego("offline-train", "--buffer", logs, "--out", "start", *flags, *config)
@@ -86,6 +95,7 @@ def test_cql_and_balanced_replay_run_on_the_other_games(nego, config):
     [
         ("collect --opponents linear --domain nowhere", "no folder at nowhere"),
         ("collect --opponents linear --domain domains/torn", "hiker.xml, line"),
+        ("collect --opponents linear --domain domains", "holds earlier logs"),
         ("collect --opponents ,", "list of players is empty"),
         ("collect --opponents linear --games 1000000000", "must be from 1 to"),
         ("collect --opponents linear --rounds 0", "must be from 1 to"),

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..errors import MissingExtra, NegoError
-from ..games import describe_game
+from ..games import game_in_words
 from ..games.base import Array, Game
 from ..games.multi_issue.game import MultiIssueGame
 from .base import Contestant, Guest
@@ -29,7 +29,7 @@ def find_player(name: str, game: Game, outsiders: Outsiders = dict, others: Sequ
         model = load_agent(name)
         if not model.game.is_like(game):
             raise NegoError(
-                f"{name} plays {describe_game(model.game)}, which is another game than {describe_game(game)}."
+                f"{name} plays {game_in_words(model.game)}, which is another game than {game_in_words(game)}."
             )
         return model
     agents: Mapping[str, Agent] = {}

@@ -45,7 +45,10 @@ def collect(
 
     train = splits["train"]
     earned = train.transitions["rewards"].sum() / len(train.episodes["seat"]) * game.points
-    notes = [f"{behaviour.title} earned {earned:.2f} points a game against {opponents.title}."]
+    notes = [
+        f"{behaviour.title} earned {earned:.2f} points a game against {opponents.title}.",
+        "The table's points a deal are the mean of both sides'.",
+    ]
     dataset = scenarios.name if scenarios else Scenarios.GENERATED
     return Buffer(
         game,

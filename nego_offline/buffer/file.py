@@ -58,7 +58,10 @@ def require_replaceable(path: Path) -> None:
 def load_buffer(path: str | Path) -> Buffer:
     path = Path(path)
     if not path.is_file():
-        raise NegoError(f"There is no buffer file at {path}. Make one with `nego build-buffer`.")
+        folder = ", which is a folder" * path.is_dir()
+        raise NegoError(
+            f"There is no buffer file at {path}{folder}. Make one with `nego build-buffer` or `nego collect`."
+        )
     if not h5py.is_hdf5(path):
         raise NegoError(f"{path} is not a buffer: it is not an HDF5 file. Make one with `nego build-buffer`.")
     try:

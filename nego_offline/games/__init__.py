@@ -17,6 +17,11 @@ def describe_game(game: Game) -> dict[str, Any]:
     return {"name": game.name, **asdict(game)}
 
 
+def game_in_words(game: Game) -> str:
+    settings = ", ".join(f"{name} {value}" for name, value in asdict(game).items())
+    return f"{game.name} ({settings})"
+
+
 def make_game(name: str, **settings: Any) -> Game:
     if name not in GAMES:
         raise NegoError(f"Unknown game {name!r}. This release plays: {', '.join(GAMES)}.")

@@ -15,7 +15,7 @@ from ..buffer.sampling import Sampler
 from ..buffer.split import join
 from ..errors import NegoError
 from ..files import sha256
-from ..games import describe_game
+from ..games import game_in_words
 from ..games.base import Game
 from ..games.scenarios import Scenarios
 from .actor_critic import ActorCritic
@@ -165,8 +165,8 @@ def buffer_for(model: Model, path: Path | None) -> Buffer:
 def require_same_game(model: Model, buffer: Buffer) -> None:
     if not model.game.is_like(buffer.game):
         raise NegoError(
-            f"{model.path} plays {describe_game(model.game)}, but {buffer.path} holds another game, "
-            f"{describe_game(buffer.game)}. Use a model and a buffer of one game."
+            f"{model.path} plays {game_in_words(model.game)}, but {buffer.path} holds another game, "
+            f"{game_in_words(buffer.game)}. Use a model and a buffer of one game."
         )
 
 

@@ -45,12 +45,6 @@ def main(out: Path) -> None:
     )
     offline = stages.train_offline(buffer, settings, out / "offline", job)
     model = stages.finetune(offline, buffer, settings, out / "finetuned", job, scenarios, opponents)
-    # It plays its likeliest move, so the last stage learns what a nearly greedy policy earns.
-    settings = replace(
-        settings, seed=1, finetune_epochs=250, entropy=0.01, finetune_kl=0.002, learning_rate=5e-4
-    )
-    scenarios = Scenarios.generated(game, 3 * DOMAINS, rng)
-    model = stages.finetune(model, buffer, settings, out / "sharpened", job, scenarios, opponents)
     replace(model, card=replace(model.card, buffer=""), path=out / "multi-issue").save()
 
 

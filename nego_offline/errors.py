@@ -1,5 +1,7 @@
 """The errors that a user can mend."""
 
+from numbers import Integral
+
 
 class NegoError(ValueError):
     """Bad input. The message names the cause and, where there is one, the mend."""
@@ -10,6 +12,12 @@ class MissingExtra(NegoError, ImportError):
         super().__init__(
             f'{feature} will work once the {extra} extra is there: pip install "nego-offline[{extra}]".'
         )
+
+
+def require_whole(what: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        shown = f"{value:,}" if isinstance(value, int) else repr(value)
+        raise NegoError(f"{what} must be from {least:,} to {most:,}, not {shown}.")
 
 
 def check_format_version(found: int, supported: int, path: object) -> None:

@@ -5,6 +5,8 @@ import numpy as np
 from ..games.base import Game
 from ..games.multi_issue.game import MultiIssueGame
 from ..games.price import PriceGame
+from ..games.trade.game import TradeGame
+from . import traders
 from .base import Player
 from .haggler import Haggler
 from .multi_issue import rosters as multi_issue
@@ -42,13 +44,22 @@ HAGGLER_SHARE = 0.6  # of the league's scripts in the price game
 
 
 def baselines(game: Game) -> dict[str, Player]:
+    if isinstance(game, TradeGame):
+        return traders.BASELINES
     return multi_issue.BASELINES if isinstance(game, MultiIssueGame) else BASELINES
 
 
 def panel_scripts(game: Game) -> dict[str, Player]:
+    if isinstance(game, TradeGame):
+        return baselines(game)  # which the league lacks too
     if isinstance(game, MultiIssueGame):
         return multi_issue.PANEL_SCRIPTS
     return PRICE_PANEL_SCRIPTS if isinstance(game, PriceGame) else PANEL_SCRIPTS
+
+
+def named_scripts(game: Game) -> dict[str, Player]:
+    others = {"constant": traders.grabber(game)} if isinstance(game, TradeGame) else {}
+    return {**baselines(game), **panel_scripts(game), **others}
 
 
 def draw_script(game: Game, rng: np.random.Generator) -> Player:
@@ -59,6 +70,8 @@ def draw_script(game: Game, rng: np.random.Generator) -> Player:
 
     if isinstance(game, MultiIssueGame):
         return multi_issue.draw_tactic(rng)
+    if isinstance(game, TradeGame):
+        return traders.draw_trader(rng)
     if isinstance(game, PriceGame) and rng.random() < HAGGLER_SHARE:
         haggler = Haggler(
             lowest_sale=rng.uniform(0.55, 0.95),

@@ -1,6 +1,6 @@
 """The rules, batched over arrays: no files, no text, no networks."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from ..errors import NegoError
@@ -8,8 +8,11 @@ from .base import Game
 from .division import DivisionGame
 from .multi_issue.game import MultiIssueGame
 from .price import PriceGame
+from .trade.game import TradeGame
 
-GAMES: dict[str, type[Game]] = {game.name: game for game in (DivisionGame, PriceGame, MultiIssueGame)}
+GAMES: dict[str, type[Game]] = {
+    game.name: game for game in (DivisionGame, PriceGame, MultiIssueGame, TradeGame)
+}
 
 
 def describe_game(game: Game) -> dict[str, Any]:
@@ -22,8 +25,12 @@ def game_in_words(game: Game) -> str:
     return f"{game.name} ({settings})"
 
 
-def make_game(name: str, **settings: Any) -> Game:
-    if name not in GAMES:
+def make_game(name: str, rounds: int | None = None, **settings: Any) -> Game:
+    """`rounds`, of a move by each side, sets the deadline."""
+    if (kind := GAMES.get(str(name).lower().replace("_", "-"))) is None:
         raise NegoError(f"Unknown game {name!r}. This release plays: {', '.join(GAMES)}.")
+    known = ["rounds", *(field.name for field in fields(kind) if field.name != "deadline" or rounds is None)]
+    if unknown := sorted(settings.keys() - known):
+        raise NegoError(f"The {kind.name} game has no setting {unknown[0]}, only: {', '.join(known)}.")
     frozen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
-    return GAMES[name](**frozen)
+    return kind(**frozen) if rounds is None else kind.of_rounds(rounds, **frozen)

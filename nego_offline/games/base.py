@@ -9,8 +9,11 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import require_whole
+
 Array = NDArray[Any]
 
+MOST_ROUNDS = 1000
 NO_MOVE = -1
 PADDING = -1  # fills out a scenario that is smaller than others in its batch
 
@@ -30,7 +33,18 @@ class State:
         return self.turn % 2
 
     def take(self, rows: Array) -> Self:
-        return replace(self, **{name: column[rows] for name, column in vars(self).items()})
+        return replace(self, **{name: column[rows] for name, column in self._columns().items()})
+
+    def put(self, rows: Array, games: Self) -> Self:
+        """With `games` in place of those in `rows`. Both must descend from one call of `init`."""
+        columns = {name: column.copy() for name, column in self._columns().items()}
+        for name, column in columns.items():
+            column[rows] = getattr(games, name)
+        return replace(self, **columns)
+
+    def _columns(self) -> dict[str, Array]:
+        """A field that is no array is shared by the batch."""
+        return {name: column for name, column in vars(self).items() if isinstance(column, np.ndarray)}
 
 
 def stack_scenarios(batches: Sequence[Array]) -> Array:
@@ -50,9 +64,25 @@ class Game(ABC, Generic[S]):
     """Pure functions over a batch of states. A game's fields are its settings."""
 
     name: ClassVar[str]
-    points: ClassVar[float] = 10.0  # what a payoff of 1 is worth, in tables and to the critic
+    points: ClassVar[float] = 10.0  # what a payoff of 1 is worth in tables
+    declining: ClassVar[str] = "quit"  # the action that is always legal, and agrees to nothing
 
     deadline: int = 20
+
+    @classmethod
+    def of_rounds(cls, rounds: int, **settings: Any) -> Self:
+        """A round is a move by each side."""
+        require_whole("The number of rounds", rounds, 1, MOST_ROUNDS)
+        return cls(2 * int(rounds), **settings)
+
+    @property
+    def rounds(self) -> int:
+        return self.deadline // 2
+
+    @property
+    def reward_scale(self) -> float:
+        """Brings returns to about 0..10 for the learners."""
+        return self.points
 
     @property
     @abstractmethod
@@ -110,6 +140,10 @@ class Game(ABC, Generic[S]):
 
     def observe(self, state: S) -> Array:
         return np.stack(list(self.features(state).values()), axis=1, dtype=np.float32)
+
+    def observe_as(self, state: S, seats: Array) -> Array:
+        """What `seats` know, whether or not they are to move. One that waits has its last turn's clock."""
+        return self.observe(replace(state, turn=np.abs(state.turn - (state.seat != seats))))
 
     @cached_property
     def feature_names(self) -> list[str]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...errors import NegoError
 from ..base import PADDING, Array
+from ..pareto import additive_frontier
 
 Bid = dict[str, Any]  # a value for each issue, by its name
 
@@ -109,14 +110,9 @@ class Domain:
 
     @cached_property
     def frontier(self) -> Array:
-        """[points, 2]: the Pareto frontier, best for the first profile first.
-
-        Part of an efficient outcome is efficient itself, so it is built issue by issue, with no enumeration.
-        """
-        points = np.zeros((1, 2))
-        for options in zip(*(profile.contributions for profile in self.profiles), strict=True):
-            points = _undominated((points[:, None] + _undominated(np.column_stack(options))).reshape(-1, 2))
-        return points
+        """[points, 2]: the Pareto frontier, best for the first profile first."""
+        by_issue = zip(*(profile.contributions for profile in self.profiles), strict=True)
+        return additive_frontier(map(np.column_stack, by_issue))
 
     @property
     def opposition(self) -> float:
@@ -161,8 +157,3 @@ def decode(numbers: Array, sizes: Array) -> Array:
 
 def _place_values(sizes: Array) -> Array:
     return np.cumprod(sizes[..., ::-1], axis=-1)[..., ::-1] // sizes
-
-
-def _undominated(points: Array) -> Array:
-    points = points[np.lexsort((-points[:, 1], -points[:, 0].round(12)))]
-    return points[np.diff(np.maximum.accumulate(points[:, 1]), prepend=-1) > 1e-12]

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from numbers import Integral
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
-from ...errors import NegoError
 from ..base import NO_MOVE, PADDING, Array, Game, State, stack_scenarios
 from .bidding import TARGETS, TOLERANCE, Ladder, band, ladder_of
 from .domain import Domain, Profile, decode, encode
@@ -18,7 +16,6 @@ ACCEPT, QUIT, FIRST_TARGET = 0, 1, 2
 # Two kinds of move are no action: an outside agent's failure, and a bid given as its outcome's number.
 FORFEIT = FIRST_TARGET + len(TARGETS)
 FIRST_BID = FORFEIT + 1
-MOST_ROUNDS = 1000
 CACHED = 4096  # profiles, and frontiers
 
 
@@ -63,11 +60,6 @@ class MultiIssueState(State):
     ladder: Array  # [games, 2]: which of `ladders` each seat has
     ladders: Ladders  # shared by the batch
 
-    def take(self, rows: Array) -> Self:
-        return replace(
-            self, **{name: column[rows] for name, column in vars(self).items() if name != "ladders"}
-        )
-
     @property
     def last_move(self) -> Array:
         return self.moves[np.arange(len(self.turn)), self.turn - 1]
@@ -82,16 +74,6 @@ class MultiIssueGame(Game[MultiIssueState]):
 
     name: ClassVar[str] = "multi-issue"
     deadline: int = 60
-
-    @classmethod
-    def of_rounds(cls, rounds: int) -> Self:
-        if not isinstance(rounds, Integral) or not 1 <= rounds <= MOST_ROUNDS:
-            raise NegoError(f"The number of rounds must be from 1 to {MOST_ROUNDS:,}, not {rounds!r}.")
-        return cls(2 * int(rounds))
-
-    @property
-    def rounds(self) -> int:
-        return self.deadline // 2
 
     @cached_property
     def action_names(self) -> list[str]:

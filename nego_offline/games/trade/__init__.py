@@ -1,0 +1,1 @@
+"""Two sides swap goods that each values privately."""

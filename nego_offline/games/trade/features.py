@@ -1,0 +1,116 @@
+"""What a trader knows, and can tell of each move. Values and gains are shares of the highest value."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..base import Array
+from .belief import chance_of_wanting
+from .state import ACCEPT, FIRST_TRADE, PASS, STOCKS, TradeState
+
+if TYPE_CHECKING:
+    from .game import TradeGame
+
+COVARIANCE_SCALE = 10  # brings the prior's variance near 1
+
+
+def of_state(game: "TradeGame", state: TradeState) -> dict[str, Array]:
+    rows, seat, other = np.arange(len(state.turn)), state.seat, 1 - state.seat
+    values, guess = state.values[rows, seat] / game.max_value, state.mean[rows, other]
+    own_stock, their_stock = (state.stocks[rows, side] / game.max_stock for side in (seat, other))
+    change = own_stock - state.scenarios[rows, seat, STOCKS] / game.max_stock
+    can_accept, turns_left = state.proposer == other, game.deadline - 1 - state.turn
+    offered = -game.trades[state.offer] * can_accept[:, None]
+
+    own, theirs = (state.moves * (np.arange(game.deadline) % 2 == side[:, None]) for side in (seat, other))
+    accepting = state.moves == ACCEPT
+    their_accepts = (accepting & (np.arange(game.deadline) % 2 == other[:, None])).sum(axis=1)
+    own_proposals, their_proposals = ((moves >= FIRST_TRADE).sum(axis=1) for moves in (own, theirs))
+    heard = state.proposed[rows, other]
+    ideas, worth_of_ideas = heard.sum(axis=1), heard * (values @ -game.trades[:-1].T)
+    last_trade = (accepting * np.arange(game.deadline)).max(axis=1)
+
+    by_item = {
+        "value": values,
+        "stock": own_stock,
+        "partner_stock": their_stock,
+        "partner_value": guess,
+        "apparent_value": state.mean[rows, seat],
+        "offered": offered,
+        **{
+            f"covariance_{item}": state.covariance[rows, other, n] * COVARIANCE_SCALE
+            for n, item in enumerate(game.item_names)
+        },
+    }
+    return {
+        "progress": state.turn / (game.deadline - 1),
+        "lateness": 0.85**turns_left,
+        "last_turn": turns_left == 0,
+        "moved_first": seat == 0,
+        "can_accept": can_accept,
+        "own_offer_stands": state.proposer == seat,
+        "offered_gain": (offered * values).sum(axis=1),
+        "gained": (change * values).sum(axis=1),
+        "partner_gained": -(change * guess).sum(axis=1),
+        "worth_getting": ((values - guess).clip(min=0) * their_stock).sum(axis=1),
+        "worth_giving": ((guess - values).clip(min=0) * own_stock).sum(axis=1),
+        "stock_worth": (values * own_stock).sum(axis=1) / 2,
+        "partner_stock_worth": (values * their_stock).sum(axis=1) / 2,
+        "quiet": 1 - 0.85 ** (state.turn - last_trade),
+        "own_accepts": (accepting.sum(axis=1) - their_accepts) / (their_proposals + 1),
+        "partner_accepts": their_accepts / (own_proposals + 1),
+        "partner_passes": (theirs == PASS).sum(axis=1) / (state.turn / 2 + 1),
+        "partner_variety": ideas / (their_proposals + 1),
+        "partner_surprise": 2 * state.surprise[rows, other] / (ideas + their_accepts + 1),
+        "offered_best": worth_of_ideas.max(axis=1),
+        "offered_mean": worth_of_ideas.sum(axis=1) / (ideas + 1),
+        **{
+            f"{name}:{i}": block[:, n]
+            for name, block in by_item.items()
+            for n, i in enumerate(game.item_names)
+        },
+        **dict(zip(game.refusal_names, state.refused[rows, other, FIRST_TRADE:].T, strict=True)),
+    }
+
+
+def of_moves(game: "TradeGame", observations: Array, actions: Array) -> dict[str, Array]:
+    def block(name: str, rows: int = 1) -> Array:
+        start = game.feature_names.index(f"{name}:A")
+        return observations[:, start : start + rows * game.items].reshape(-1, rows, game.items)
+
+    accept, propose = actions == ACCEPT, actions >= FIRST_TRADE
+    trade = game.trades.T.take(actions, axis=1).transpose(1, 0, 2)  # [games, items, moves]
+    trade = trade + accept[:, None] * block("offered").mT
+    values, guess, ones = block("value"), block("partner_value"), np.ones_like(block("value"))
+
+    def totals(units: Array, stock: Array) -> Array:
+        """The units' count, worth to each side, and the stock that they come from."""
+        return (np.concatenate([ones / 2, values, guess, stock], axis=1) @ units).transpose(1, 0, 2)
+
+    got, worth_got, cost_to_partner, supply = totals(np.maximum(trade, 0), block("partner_stock"))
+    given, cost, worth_to_partner, reserve = totals(np.maximum(-trade, 0), block("stock"))
+    gain, partner_gain = worth_got - cost, worth_to_partner - cost_to_partner
+    variance = ((block("covariance_A", game.items) @ trade) * trade).sum(axis=1).clip(
+        min=0
+    ) / COVARIANCE_SCALE
+    chance = chance_of_wanting(partner_gain, variance) * propose
+    # The refusals are the last features, in the order of the actions.
+    refused = np.take_along_axis(observations[:, -len(game.action_names) :], actions, axis=1) * propose
+    return {
+        "accept": accept,
+        "pass": actions == PASS,
+        "own_payoff": 2 * gain,
+        "gains": gain > 1e-4,
+        "certain_gain": 2 * gain * accept,
+        "partner_gain": 2 * partner_gain,
+        "doubt": 2 * np.sqrt(variance),
+        "chance": chance,
+        "likely_gain": 5 * gain * chance,
+        "refused": refused,
+        "got": got,
+        "given": given,
+        "cost": cost,
+        "worth_to_partner": worth_to_partner,
+        "supply": supply,
+        "reserve": reserve,
+    }

@@ -1,0 +1,170 @@
+"""The rules."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from string import ascii_uppercase
+from typing import ClassVar
+
+import numpy as np
+
+from ...errors import require_whole
+from ..base import MOST_ROUNDS, NO_MOVE, Array, Game
+from ..pareto import additive_frontier
+from . import belief, features
+from .state import ACCEPT, FIRST_TRADE, PASS, STOCKS, VALUES, TradeState
+
+LIMITS = {"items": (1, 6), "max_stock": (1, 20), "max_value": (1, 100), "deadline": (2, 2 * MOST_ROUNDS)}
+
+
+@dataclass(frozen=True)
+class TradeGame(Game[TradeState]):
+    """A move proposes a trade, accepts the other side's standing one, or passes. Stocks are public.
+
+    A proposal stands until it is accepted or another replaces it, and play goes on to the deadline.
+    """
+
+    name: ClassVar[str] = "trade"
+    points: ClassVar[float] = 1.0  # a payoff is the change in the value of a side's stock
+    declining: ClassVar[str] = "pass"
+
+    deadline: int = 40
+    items: int = 4
+    max_stock: int = 5
+    max_value: int = 10
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in LIMITS.items():
+            require_whole(f"The trade game's {name}", getattr(self, name), least, most)
+
+    @property
+    def reward_scale(self) -> float:
+        return 50 / (self.items * self.max_stock * self.max_value)
+
+    @property
+    def item_names(self) -> str:
+        return ascii_uppercase[: self.items]
+
+    @cached_property
+    def trades(self) -> Array:
+        """[actions, items]: the change in its maker's stock. Zero for accept, pass and, last, NO_MOVE."""
+        changes = [change for change in product((-1, 0, 1), repeat=self.items) if any(change)]
+        return np.pad(np.array(changes, np.float32), ((FIRST_TRADE, 1), (0, 0)))
+
+    @cached_property
+    def action_names(self) -> list[str]:
+        return ["accept", "pass"] + [
+            "propose "
+            + " ".join(f"{item}{n:+g}" for item, n in zip(self.item_names, trade, strict=True) if n)
+            for trade in self.trades[FIRST_TRADE:-1]
+        ]
+
+    @cached_property
+    def refusal_names(self) -> list[str]:
+        return [name.replace("propose ", "refused:") for name in self.action_names[FIRST_TRADE:]]
+
+    def is_like(self, other: Game) -> bool:
+        return isinstance(other, TradeGame) and other.items == self.items  # the rest is observed as shares
+
+    def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
+        least, most = [[0], [1]], [[self.max_stock], [self.max_value]]
+        return rng.integers(least, most, (count, 2, 2, self.items), endpoint=True).astype(np.float32)
+
+    def swap_seats(self, scenarios: Array) -> Array:
+        return scenarios[:, ::-1]
+
+    def init(self, scenarios: Array) -> TradeState:
+        games, (mean, covariance) = len(scenarios), belief.prior(self.items, self.max_value)
+        return TradeState(
+            scenarios,
+            moves=np.full((games, self.deadline), NO_MOVE, np.int16),
+            turn=np.zeros(games, int),
+            done=np.zeros(games, bool),
+            stocks=scenarios[:, :, STOCKS],
+            offer=np.full(games, PASS),
+            proposer=np.full(games, -1),
+            mean=np.tile(mean, (games, 2, 1)),
+            covariance=np.tile(covariance, (games, 2, 1, 1)),
+            surprise=np.zeros((games, 2)),
+            proposed=np.zeros((games, 2, len(self.action_names)), bool),
+            refused=np.zeros((games, 2, len(self.action_names)), bool),
+        )
+
+    def legal(self, state: TradeState) -> Array:
+        rows, trades = np.arange(len(state.turn)), self.trades[:-1].T
+        own, theirs = (
+            np.float32(1) * (state.stocks[rows, seat] == 0) for seat in (state.seat, 1 - state.seat)
+        )
+        masks = own @ (trades < 0) + theirs @ (trades > 0) == 0
+        # Only accepting changes the stocks, so a standing offer can always be carried out.
+        masks[:, ACCEPT] = state.proposer == 1 - state.seat
+        return masks & ~state.done[:, None]
+
+    def step(self, state: TradeState, actions: Array) -> TradeState:
+        live = ~state.done
+        actions = np.where(live, actions, NO_MOVE)
+        accepts, proposes = actions == ACCEPT, actions >= FIRST_TRADE
+        moves, turn = state.moves.copy(), state.turn + live
+        moves[live, state.turn[live]] = actions[live]
+        direction = np.where(state.proposer[:, None] == np.arange(2), 1, -1) * accepts[:, None]
+        return replace(
+            self._note_move(state, actions),
+            moves=moves,
+            turn=turn,
+            done=turn == self.deadline,
+            stocks=state.stocks + direction[:, :, None].astype(np.float32) * self.trades[state.offer, None],
+            offer=np.select([accepts, proposes], [PASS, actions], state.offer),
+            proposer=np.select([accepts, proposes], [-1, state.seat], state.proposer),
+        )
+
+    def _note_move(self, state: TradeState, actions: Array) -> TradeState:
+        """Update what is known of the mover. Saying the same again is no new evidence."""
+        known = {
+            n: getattr(state, n).copy() for n in ("mean", "covariance", "surprise", "proposed", "refused")
+        }
+        mean, covariance, surprise, proposed, refused = known.values()
+        rows, seat = np.arange(len(actions)), state.seat
+        accepts, answers = actions == ACCEPT, (state.proposer == 1 - seat) & ~state.done
+        refuses = answers & ~accepts & ~refused[rows, seat, state.offer]
+        proposes = (actions >= FIRST_TRADE) & ~proposed[rows, seat, actions]
+        offered = -self.trades[state.offer]
+        favoured = np.where(accepts[:, None], offered, self.trades[actions])
+        for chosen, trades, wanted in ((refuses, offered, False), (accepts | proposes, favoured, True)):
+            at = rows[chosen], seat[chosen]
+            mean[at], covariance[at], unlikely = belief.update(
+                mean[at], covariance[at], trades[chosen], wanted
+            )
+            surprise[at] += wanted * unlikely
+        refused[rows[answers], seat[answers], state.offer[answers]] = ~accepts[answers]
+        proposed[rows[proposes], seat[proposes], actions[proposes]] = True
+        return replace(state, **known)
+
+    def payoffs(self, state: TradeState) -> Array:
+        return ((state.stocks - state.scenarios[:, :, STOCKS]) * state.values).sum(axis=2, dtype=float)
+
+    def agreed(self, state: TradeState) -> Array:
+        return (state.moves == ACCEPT).any(axis=1)
+
+    def pareto_optimal(self, state: TradeState) -> Array:
+        optimal, payoffs = self.agreed(state), self.payoffs(state)
+        for row in np.flatnonzero(optimal):
+            optimal[row] = (frontier(state.scenarios[row]) == payoffs[row]).all(axis=1).any()
+        return optimal
+
+    def features(self, state: TradeState) -> dict[str, Array]:
+        return features.of_state(self, state)
+
+    def move_features(self, observations: Array, actions: Array) -> dict[str, Array]:
+        return features.of_moves(self, observations, actions)
+
+
+def frontier(scenario: Array) -> Array:
+    """[points, 2]: the two seats' gains from every efficient allocation."""
+    items = zip(scenario[:, STOCKS].T, scenario[:, VALUES].T * [1, -1], strict=True)
+    return additive_frontier(np.outer(np.arange(-own, other + 1), worth) for (own, other), worth in items)
+
+
+def optimal_gains(scenarios: Array) -> Array:
+    """[games, 2]: the most that both sides together can gain, and the most at which neither side loses."""
+    frontiers = map(frontier, scenarios)
+    return np.array([[f.sum(axis=1).max(), f[(f >= 0).all(axis=1)].sum(axis=1).max()] for f in frontiers])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -58,46 +58,52 @@ def find_lineup(given: Sequence[str], game: "Game", seed: int, role: str) -> "Li
 
 @click.command()
 @click.option(
+    "--game", "game_name", default="multi-issue", show_default=True, help="Or trade, division or price."
+)
+@options.game_settings
+@click.option(
     "--domain", type=options.PATH, help="A GENIUS domain's folder, or a folder of them.  [default: generated]"
 )
 @click.option(
     "--opponents",
     "--opponent",
     multiple=True,
-    required=True,
-    help="Scripts, ANAC agents or models, with commas between.",
+    default=["mix"],
+    help="Scripts, ANAC agents or models, with commas between.  [default: mix, scripts with random settings]",
 )
 @click.option(
     "--behaviour",
     "--behavior",
+    "--model",
     multiple=True,
     default=["mix"],
-    help="Whose play to log, named likewise.  [default: mix, scripts with random settings]",
+    help="Whose play to log, named likewise.  [default: mix]",
 )
 @click.option("--games", type=int, default=2000, show_default=True, help="A tenth more are held out.")
-@click.option("--rounds", type=int, default=30, show_default=True, help="Each is a move by both sides.")
-@click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/DOMAIN.h5]")
+@click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/DOMAIN.h5, or GAME.h5]")
 @options.seed
 @options.config
 @options.as_json
 @pass_output
 def collect(
     output: Output,
+    game_name: str,
     domain: Path | None,
     opponents: tuple[str, ...],
     behaviour: tuple[str, ...],
     games: int,
-    rounds: int,
     out: Path | None,
     seed: int,
+    **rules: Any,
 ) -> None:
-    """Log multi-issue games between programs into a buffer."""
-    from nego_offline.arena.collect import collect
+    """Log games between programs into a buffer."""
+    from nego_offline.arena.collect import collect, generated_name
     from nego_offline.buffer.file import require_replaceable, save_buffer
-    from nego_offline.games.multi_issue.game import MultiIssueGame
+    from nego_offline.games import make_game
 
-    game, scenarios = MultiIssueGame.of_rounds(rounds), read_domains(output, domain) if domain else None
-    default = Path("buffers", f"{scenarios.name if scenarios else 'generated'}.h5")
+    game = make_game(game_name, **options.take_game_settings(rules))
+    scenarios = find_domains(output, str(domain), game, None) if domain else None
+    default = Path("buffers", f"{scenarios.name if scenarios else generated_name(game)}.h5")
     if out is None and default.exists():  # other opponents' logs, on which a model may rest
         raise NegoError(
             f"{default} holds earlier logs. Name another file with --out, or that one to replace it."

@@ -8,7 +8,7 @@ import click
 
 from nego_offline.errors import NegoError
 
-from . import buffers, chat, domains, evaluation, training
+from . import buffers, chat, demo, domains, evaluation, ppo, training
 from .output import Output
 
 
@@ -51,7 +51,9 @@ for command in (
     buffers.export,
     training.offline_train,
     training.finetune,
+    ppo.ppo_train,
     evaluation.evaluate,
+    demo.demo,
     training.run,
     chat.chat,
 ):

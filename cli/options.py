@@ -39,9 +39,10 @@ def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
     }
     settings = ctx.meta["settings"] = {key: value for key, value in config.items() if key not in flags}
     if settings:
+        from nego_offline.learning.ppo.settings import PPOSettings
         from nego_offline.learning.settings import Settings
 
-        known = [field.name for field in fields(Settings)]
+        known = [field.name for field in fields(PPOSettings if ctx.command.name == "ppo-train" else Settings)]
         if unknown := sorted(settings.keys() - known):
             raise NegoError(
                 f"{path} sets {', '.join(unknown)}: no flag of this command, nor any of {', '.join(known)}."
@@ -88,20 +89,13 @@ dataset = _together(
 replay = click.option(
     "--replay", help="fixed, balanced or uniform.  [default: balanced with CQL, and fixed with DSAC]"
 )
-training = _together(
-    click.option("--algo", help="dsac, cql, or in offline-train bc, which stops at the clone."),
-    click.option("--style", help="conservative, neutral or aggressive."),
-    click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
-    click.option(
-        "--epochs",
-        type=click.IntRange(min=1),
-        help="Epochs of this command's stage; with run, of each stage.",
-    ),
+learning = _together(
     click.option("--batch-size", type=int, help="Transitions in an update."),
     click.option("--learning-rate", type=float, help="Adam's, at the start of a stage."),
     click.option("--device", help="auto, cpu, cuda or mps."),
     click.option(
         "--out",
+        "--save-path",
         "--save_model_dir",
         "out",
         type=PATH,
@@ -113,6 +107,29 @@ training = _together(
     config,
     as_json,
 )
+training = _together(
+    click.option("--algo", help="dsac, cql, or in offline-train bc, which stops at the clone."),
+    click.option("--style", help="conservative, neutral or aggressive."),
+    click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
+    click.option(
+        "--epochs",
+        type=click.IntRange(min=1),
+        help="Epochs of this command's stage; with run, of each stage.",
+    ),
+    learning,
+)
+game_settings = _together(
+    click.option("--rounds", type=int, help="Each is a move by both sides.  [default: the game's]"),
+    click.option("--items", type=int, help="In the trade game, the kinds of item.  [default: 4]"),
+    click.option("--max-stock", type=int, help="In the trade game, of each item at the start.  [default: 5]"),
+    click.option("--max-value", type=int, help="In the trade game, of one unit.  [default: 10]"),
+)
+
+
+def take_game_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    """Removes those of `game_settings` from `flags`, and returns the ones that were given."""
+    taken = {name: flags.pop(name) for name in ("rounds", "items", "max_stock", "max_value")}
+    return {name: value for name, value in taken.items() if value is not None}
 
 
 def buffer(help: str, required: bool = False) -> Decorator:

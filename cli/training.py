@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from nego_offline.agents.model import Model
 
 
-def _describe(model: "Model") -> dict[str, Any]:
+def describe_model(model: "Model") -> dict[str, Any]:
     return {"model": str(model.path), **asdict(model.card)}
 
 
@@ -58,7 +58,7 @@ def offline_train(
     output.result(
         f"Saved the {settings.style} model, with its metrics log, in {out}.\n"
         f"Measure it with: nego evaluate --model {out}",
-        _describe(model),
+        describe_model(model),
     )
 
 
@@ -111,7 +111,7 @@ def finetune(
         f"Saved the {settings.style} model, with its metrics log, in {model.path}.\n"
         f"Saved the buffer with the self-play games added as {grown}.\n"
         f"Measure it with: nego evaluate {shlex.join(measure)}{forfeits_text(forfeits)}",
-        _describe(model) | {"started_from": start.name, "new_buffer": str(grown), "forfeits": forfeits},
+        describe_model(model) | {"started_from": start.name, "new_buffer": str(grown), "forfeits": forfeits},
     )
 
 

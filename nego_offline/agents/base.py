@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..games.base import Array
 from ..games.view import View
 
 
+@runtime_checkable
 class Player(Protocol):
     def act(self, view: View, rng: np.random.Generator) -> Array:
         """One legal action id for each game. The view is all that a player knows or remembers."""

@@ -1,6 +1,7 @@
 """Players by name: scripts, models, and agents from outside."""
 
 from collections.abc import Callable, Mapping, Sequence
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Self
 
@@ -10,28 +11,25 @@ from ..errors import MissingExtra, NegoError
 from ..games import game_in_words
 from ..games.base import Array, Game
 from ..games.multi_issue.game import MultiIssueGame
-from .base import Contestant, Guest
-from .model import load_agent, shipped_models
-from .multi_issue.agent import Agent
+from .base import Contestant, Guest, Player
+from .model import Model, load_agent, shipped_models
+from .multi_issue.agent import Agent, require_agent
 from .multi_issue.guest import AgentGuest
-from .rosters import baselines, draw_script, panel_scripts
+from .rosters import draw_script, named_scripts
 
 MIX, MIX_SIZE = "mix", 64
+NICKNAMES = {"trade": {"snapshot": "trade-250k"}}  # by game
 Outsiders = Callable[[], Mapping[str, Agent]]  # called only for a name that is none of ours
 
 
 def find_player(name: str, game: Game, outsiders: Outsiders = dict, others: Sequence[str] = ()) -> Contestant:
     """`others` are names that the caller knows itself, for the message."""
-    scripts = baselines(game) | panel_scripts(game)
+    scripts, nicknames = named_scripts(game), NICKNAMES.get(game.name, {})
     if name.lower() in scripts:
         return scripts[name.lower()]
+    name = nicknames.get(name.lower(), name)
     if name in shipped_models() or Path(name).is_dir():
-        model = load_agent(name)
-        if not model.game.is_like(game):
-            raise NegoError(
-                f"{name} plays {game_in_words(model.game)}, which is another game than {game_in_words(game)}."
-            )
-        return model
+        return require_plays(load_agent(name), game)
     agents: Mapping[str, Agent] = {}
     hint = ""
     try:
@@ -41,8 +39,18 @@ def find_player(name: str, game: Game, outsiders: Outsiders = dict, others: Sequ
     for known, agent in agents.items():
         if known.lower() == name.lower():
             return AgentGuest(agent)
-    known = ", ".join([*others, *scripts, *sorted(agents)])
+    shipped = [model for model in shipped_models() if model.startswith(game.name)]
+    known = ", ".join([*others, *scripts, *nicknames, *shipped, *sorted(agents)])
     raise NegoError(f"Unknown opponent {name!r}. Name a model's folder, or one of: {known}.{hint}")
+
+
+def require_plays(model: Model, game: Game) -> Model:
+    if not model.game.is_like(game):
+        raise NegoError(
+            f"{model.name} plays {game_in_words(model.game)}, "
+            f"which is another game than {game_in_words(game)}."
+        )
+    return model
 
 
 def count_failures(players: Mapping[str, Contestant]) -> dict[str, dict[str, int]]:
@@ -71,6 +79,25 @@ class Lineup:
             for name in dict.fromkeys(names)
         }
         return cls([(name, found[name]) for name in names])
+
+    @classmethod
+    def of(
+        cls,
+        player: str | PathLike[str] | Player | Agent,
+        game: Game,
+        rng: np.random.Generator,
+        outsiders: Outsiders,
+    ) -> Self:
+        """One player, given as itself or by name."""
+        if isinstance(player, str | PathLike):
+            return cls.named([fspath(player)], game, rng, outsiders)
+        if isinstance(player, Model):
+            return cls([(player.name, [require_plays(player, game)])])
+        if isinstance(player, Agent) and isinstance(game, MultiIssueGame):
+            return cls([(player.name, [AgentGuest(require_agent(player))])])
+        if isinstance(player, Player):
+            return cls([(type(player).__name__, [player])])
+        raise NegoError(f"{player!r} cannot play the {game.name} game. Give a strategy's name, or a model.")
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         return rng.choice(len(self.players), count, p=self._shares)

@@ -33,6 +33,7 @@ FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 TEMPLATES, SCENARIOS = "templates.json", "scenarios.json"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
+_NETWORKS = {"clone": ("clone",), "ppo": ("actor",)}  # of the stages that lack a critic
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
 
@@ -40,11 +41,13 @@ SHIPPED = Path(__file__).parents[1] / "shipped"
 class ModelCard:
     """How a model was made, and how it plays."""
 
-    stage: str  # "clone", "offline" or "finetune"
+    stage: str  # "clone", "offline", "finetune" or "ppo"
     finished: bool
     style: str
     temperature: float
-    buffer: str  # the path of the buffer that it was trained on; empty in a shipped model
+    buffer: (
+        str  # the path of the buffer that it was trained on; empty where there is none, as in a shipped model
+    )
     buffer_sha256: str
     dataset: str
     simulated: bool
@@ -58,14 +61,14 @@ class Model(Agent):
     game: Game
     card: ModelCard
     architecture: Architecture = field(repr=False)
-    networks: dict[str, MoveNetwork] = field(repr=False)  # "clone", and later "actor" and "critic"
+    networks: dict[str, MoveNetwork] = field(repr=False)
     templates: "Templates" = field(repr=False)
     scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
 
     @property
     def policy(self) -> MoveNetwork:
-        return self.networks.get("actor", self.networks["clone"])
+        return self.networks["actor" if "actor" in self.networks else "clone"]
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         preferences = NetworkPlayer(self.policy, self.card.temperature).preferences(view, rng)
@@ -156,7 +159,7 @@ def _read_model(folder: Path) -> Model:
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise ValueError("its weights hold NaN or infinity")
     networks = {}
-    for name in ("clone",) if card.stage == "clone" else ("clone", "actor", "critic"):
+    for name in _NETWORKS.get(card.stage, ("clone", "actor", "critic")):
         members, _, outputs = weights[f"{name}.state_output.weight"].shape
         networks[name] = MoveNetwork(game, architecture, members, outputs)
     nn.ModuleDict(networks).load_state_dict(weights)

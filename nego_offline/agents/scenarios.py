@@ -53,7 +53,7 @@ def chat_briefs(model: Model, given: dict[str, Any], rng: np.random.Generator) -
     if not isinstance(model.game, BargainingGame):
         raise NegoError(
             f"{model.name} plays the {model.game.name} game, which has no words to chat in. "
-            "Play it from Python, with nego_offline.Negotiation."
+            "Watch it with `nego demo`, or play it from Python."
         )
     kind = DivisionTerms if isinstance(model.game, DivisionGame) else SaleTerms
     known = [field.name for field in fields(kind)]

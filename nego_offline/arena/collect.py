@@ -5,13 +5,15 @@ import numpy as np
 from ..agents.lineup import Lineup
 from ..buffer.contents import Buffer, Provenance
 from ..buffer.split import Split, join, record
-from ..errors import NegoError
+from ..errors import require_whole
 from ..games.base import Array, Game
+from ..games.multi_issue.game import MultiIssueGame
 from ..games.scenarios import Scenarios
 from ..progress import Track, untracked
 from .play import play
 
-MOST_TURNS = 20_000_000  # games times the deadline: a buffer is built in memory
+# A buffer is built in memory, which limits games times the deadline, and that times the features.
+MOST_TURNS, MOST_NUMBERS = 20_000_000, 600_000_000
 VALIDATION_SHARE = 0.1  # games played beyond those asked for
 _CHUNK = 500
 
@@ -26,10 +28,8 @@ def collect(
     track: Track = untracked,
 ) -> Buffer:
     """The behaviour's side of each game. Without `scenarios`, each game has a generated one."""
-    if not 1 <= games <= MOST_TURNS // game.deadline:
-        raise NegoError(
-            f"The number of games must be from 1 to {MOST_TURNS // game.deadline:,}, not {games:,}."
-        )
+    most_turns = min(MOST_TURNS, MOST_NUMBERS // len(game.feature_names))
+    require_whole("The number of games", games, 1, most_turns // game.deadline)
     rng, splits = np.random.default_rng([seed, *b"collect"]), {}
     for name, count in {"train": games, "validation": max(round(games * VALIDATION_SHARE), 1)}.items():
         parts = []
@@ -49,7 +49,7 @@ def collect(
         f"{behaviour.title} earned {earned:.2f} points a game against {opponents.title}.",
         "The table's points a deal are the mean of both sides'.",
     ]
-    dataset = scenarios.name if scenarios else Scenarios.GENERATED
+    dataset = scenarios.name if scenarios else generated_name(game)
     return Buffer(
         game,
         splits,
@@ -57,6 +57,11 @@ def collect(
             dataset, "simulated", "games between programs", "no licence of its own", {}, notes, {}, {}
         ),
     )
+
+
+def generated_name(game: Game) -> str:
+    """Of a dataset on generated scenarios. The multi-issue game's go by their domains' name."""
+    return Scenarios.GENERATED if isinstance(game, MultiIssueGame) else game.name
 
 
 def _play(

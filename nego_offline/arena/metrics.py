@@ -113,13 +113,18 @@ def _bootstrap(totals: Array) -> Array:
 def unusual_prices(results: Results, usual: Sequence[float]) -> dict[str, float | None]:
     """The share of deals whose price lies outside the `usual` range, with its interval."""
     outside = (results.price < usual[0] - 1e-9) | (results.price > usual[1] + 1e-9)
-    totals = np.column_stack([np.bincount(results.scenario, column) for column in (outside, results.agreed)])
-    with np.errstate(invalid="ignore"):
+    return ratio(results, outside, results.agreed)
+
+
+def ratio(results: Results, above: Array, below: Array) -> dict[str, float | None]:
+    """The sum of one figure of each game over the sum of another, with its interval."""
+    totals = np.column_stack([np.bincount(results.scenario, column) for column in (above, below)])
+    with np.errstate(invalid="ignore", divide="ignore"):
         return interval(np.divide(*totals.sum(axis=0)), np.divide(*_bootstrap(totals).T))
 
 
 def interval(mean: float, draws: Array) -> dict[str, float | None]:
-    if np.isnan(mean):
+    if not np.isfinite(mean):
         return dict.fromkeys(("mean", "low", "high"))
     low, high = np.nanpercentile(draws, [2.5, 97.5])
     return {"mean": float(mean), "low": float(low), "high": float(high)}

@@ -32,7 +32,7 @@ class ActorCritic(Learner):
     def rewards_and_discounts(self, batch: Batch) -> Tensor:
         """[2, transitions]: each reward in points, and the share of the next state's value that counts."""
         settings = self.settings
-        rewards = batch.rewards * self.game.points - settings.no_deal_penalty * batch.no_deal
+        rewards = batch.rewards * self.game.reward_scale - settings.no_deal_penalty * batch.no_deal
         rewards += settings.pareto_bonus * batch.pareto_optimal
         if "retreats" in self.game.move_feature_names:
             retreats = batch.view.move_feature("retreats")[np.arange(len(rewards)), batch.slots]

@@ -1,4 +1,4 @@
-"""Measures a multi-issue model beside the baselines, on any domains."""
+"""Measures a model beside the baselines on any domains, or in any game on generated scenarios."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.base import Player
 from ..agents.lineup import Outsiders, count_failures, find_player
 from ..agents.model import Model
-from ..agents.network import NetworkPlayer
 from ..agents.rosters import baselines, panel_scripts
 from ..arena.metrics import Results, face, scenario_ids, summarise
 from ..buffer.split import SELF_PLAY, Split
 from ..games.base import Game
+from ..games.multi_issue.game import MultiIssueGame
 from ..games.scenarios import Scenarios
 from ..progress import Track, untracked
-from .evaluation import CLONE, compare
+from .evaluation import compare, with_clone
 
 MOST_GENERATED = 100
 ENOUGH_DOMAINS = 10  # for an interval over them
@@ -33,11 +32,7 @@ def evaluate_on_domains(
     track: Track = untracked,
 ) -> dict[str, Any]:
     """Without `scenarios` it plays fresh generated domains, and without `opponents` the panel."""
-    players: dict[str, Player] = {
-        "agent": model,
-        CLONE: NetworkPlayer(model.networks["clone"]),
-        **baselines(game),
-    }
+    players = with_clone({"agent": model}) | baselines(game)
     rivals = {name: find_player(name, game, outsiders) for name in opponents or panel_scripts(game)}
     scenarios = scenarios or Scenarios.generated(
         game, MOST_GENERATED, np.random.default_rng([seed, *b"fresh"])
@@ -53,16 +48,17 @@ def evaluate_on_domains(
         games = np.arange(len(results.payoff))
         return results if repeats == 1 else replace(results, scenario=games // len(tables) % repeats)
 
-    names = list(players)
+    names, kind = list(players), "domains" if isinstance(game, MultiIssueGame) else "scenarios"
     results = {
         names[n]: {opponent: play(names[n], opponent) for opponent in rivals}
         for n in track(range(len(names)), "playing")
     }
     return {
+        "game": game.name,
         "dataset": scenarios.name,
         "scenarios": len(tables),
-        "rounds": game.deadline // 2,
-        "intervals_over": "domains" if repeats == 1 else "repeated games",
+        "rounds": game.rounds,
+        "intervals_over": kind if repeats == 1 else "repeated games",
         "forfeits": count_failures(rivals),
         **compare(results, lambda games: summarise(games, game.points)),
     }

@@ -131,8 +131,13 @@ def evaluate_models(
     rivals = {name: find_player(name, buffer.game, others=[CLONE]) for name in opponents if name != CLONE}
     if CLONE in opponents:
         rivals = {CLONE: panel_clone(buffer, track), **rivals}
-    own_clone = NetworkPlayer(next(iter(models.values())).networks["clone"])
-    return evaluate({**models, CLONE: own_clone, **BASELINES}, rivals, buffer, split, seed, track)
+    return evaluate(with_clone(models) | BASELINES, rivals, buffer, split, seed, track)
+
+
+def with_clone(models: Mapping[str, Model]) -> dict[str, Player]:
+    """The models, and the first one's clone. PPO makes none."""
+    clone = next(iter(models.values())).networks.get("clone")
+    return {**models, **({CLONE: NetworkPlayer(clone)} if clone else {})}
 
 
 def panel_clone(buffer: Buffer, track: Track = untracked) -> Player:

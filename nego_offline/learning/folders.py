@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS
 from ..errors import NegoError
-from .journal import CHECKPOINT
+from .journal import CHECKPOINT, METRICS
 
 RUNS = Path("runs")
 RESULTS = "results.json"
@@ -26,11 +26,15 @@ def require_free(folder: Path, reuse: bool) -> None:
         )
 
 
+def retire_model(folder: Path) -> None:
+    for name in (CONFIG, CHECKPOINT, METRICS):
+        (folder / name).unlink(missing_ok=True)
+
+
 def retire_run(folder: Path) -> None:
     """Unmake a run that is being overwritten, so that an interruption cannot leave a mix of old and new."""
     for stage in STAGE_FOLDERS:
-        for name in (CONFIG, CHECKPOINT):
-            (folder / stage / name).unlink(missing_ok=True)
+        retire_model(folder / stage)
     (folder / RESULTS).unlink(missing_ok=True)
 
 
@@ -60,7 +64,7 @@ def newest_offline_model() -> Path:
     for config in sorted(RUNS.rglob(CONFIG), key=lambda path: path.stat().st_mtime_ns, reverse=True):
         with suppress(ValueError, KeyError, TypeError):  # other programs keep runs too
             card = json.loads(config.read_bytes())
-            if card["stage"] != "finetune" and card["finished"]:
+            if card["stage"] in ("clone", "offline") and card["finished"]:
                 return config.parent
     raise NegoError(
         f"No finished offline model under {RUNS}/. Run `nego offline-train`, or name one with --model."

@@ -18,7 +18,7 @@ from .settings import Settings
 
 CHECKPOINT, METRICS = "checkpoint.safetensors", "metrics.jsonl"
 FORMAT_VERSION = 1
-_MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs")
+_MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs", "timesteps", "eval_interval")
 
 
 @dataclass(frozen=True)

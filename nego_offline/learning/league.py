@@ -31,21 +31,28 @@ class Member:
 
 class League:
     def __init__(
-        self, game: Game, settings: Settings, actor: MoveNetwork, clone: MoveNetwork, scenarios: Array
+        self,
+        game: Game,
+        settings: Settings,
+        actor: MoveNetwork,
+        clone: MoveNetwork | None = None,
+        scenarios: Array | None = None,
     ) -> None:
+        """`scenarios` are for the trial of `consider_snapshot`."""
         self._game, self._settings, self._actor = game, settings, actor
         rng = settings.rng("league")
         self._self = Member("self", NetworkPlayer(actor))
         self.regulars = [
             Member(f"script-{n}", draw_script(game, rng)) for n in range(settings.league_scripts)
         ]
-        self.regulars += [
-            Member(f"clone-{n}", self._tempered(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng))
-            for n in range(settings.league_clones)
-        ]
+        if clone:
+            self.regulars += [
+                Member(f"clone-{n}", self._tempered(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng))
+                for n in range(settings.league_clones)
+            ]
         self.pool: list[Member] = []
         self._snapshots: dict[str, MoveNetwork] = {}
-        self._trial_scenarios = rng.choice(scenarios, TRIAL_GAMES)
+        self._trial_scenarios = np.empty(0) if scenarios is None else rng.choice(scenarios, TRIAL_GAMES)
         self._latest_standing = (-np.inf, 0.0, 0.0, 0.0)
 
     def draw(self, rng: np.random.Generator) -> list[Member]:
@@ -89,12 +96,15 @@ class League:
         if standing <= self._latest_standing:
             return False
         self._latest_standing = standing
+        self.add_snapshot(epoch)
+        return True
+
+    def add_snapshot(self, epoch: int) -> None:
         if len(self.pool) >= self._settings.pool_size:
             weakest = min(self.pool, key=lambda member: member.threat)
             self.pool.remove(weakest)
             del self._snapshots[weakest.name]
         self._admit(epoch)
-        return True
 
     def _admit(self, epoch: int) -> MoveNetwork:
         snapshot = self._snapshots[f"snapshot-{epoch}"] = deepcopy(self._actor).requires_grad_(False)

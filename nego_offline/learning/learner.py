@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -23,6 +23,26 @@ class Diverged(NegoError):
 
 def within(tensors: Tensors, prefix: str) -> Tensors:
     return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+
+
+def training_state(networks: nn.Module, optimiser: torch.optim.Optimizer) -> Tensors:
+    moments = optimiser.state_dict()["state"]
+    return {
+        **networks.state_dict(prefix="networks."),
+        **{f"optimiser.{index}.{name}": t for index, named in moments.items() for name, t in named.items()},
+    }
+
+
+def restore_training(networks: nn.Module, optimiser: torch.optim.Optimizer, tensors: Tensors) -> None:
+    networks.load_state_dict(within(tensors, "networks."))
+    indices = range(len(optimiser.param_groups[0]["params"]))
+    moments = {index: within(tensors, f"optimiser.{index}.") for index in indices}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+
+
+def require_finite(weights: Iterable[Tensor]) -> None:
+    if not all(weight.isfinite().all() for weight in weights):
+        raise Diverged("The weights became NaN or infinite.")
 
 
 class Learner(ABC):
@@ -54,8 +74,7 @@ class Learner(ABC):
             self._optimiser.step()
             self.after_update()
             totals.update({name: figure.item() for name, figure in figures.items()})
-        if not all(weight.isfinite().all() for weight in self._trained):
-            raise Diverged("The weights became NaN or infinite.")
+        require_finite(self._trained)
         return {name: total / updates for name, total in totals.items()}
 
     def train_offline(self, sampler: Sampler, progress: float, rng: np.random.Generator) -> dict[str, float]:
@@ -65,17 +84,7 @@ class Learner(ABC):
         return self.train([(sampler, size)], math.ceil(transitions / size), progress, rng)
 
     def state(self) -> Tensors:
-        moments = self._optimiser.state_dict()["state"]
-        return {
-            **self.networks.state_dict(prefix="networks."),
-            **{
-                f"optimiser.{index}.{name}": t
-                for index, named in moments.items()
-                for name, t in named.items()
-            },
-        }
+        return training_state(self.networks, self._optimiser)
 
     def restore(self, tensors: Tensors) -> None:
-        self.networks.load_state_dict(within(tensors, "networks."))
-        moments = {index: within(tensors, f"optimiser.{index}.") for index in range(len(self._trained))}
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+        restore_training(self.networks, self._optimiser, tensors)

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..buffer.contents import Buffer
 from ..games.bargaining import BargainingGame
+from ..games.base import Game
 from ..games.division import DivisionGame
 from ..games.price import SELLER, PriceGame
 from ..language.division import templates as division
@@ -34,3 +37,11 @@ def sample_scenarios(buffer: Buffer) -> list[dict[str, Any]]:
     return [
         {"scenario": dialogues["scenario"][row].tolist(), "title": dialogues["title"][row]} for row in rows
     ]
+
+
+def drawn_scenarios(game: Game) -> list[dict[str, Any]]:
+    """For a model that has no buffer."""
+    if not isinstance(game, BargainingGame):
+        return []
+    drawn = game.draw_scenarios(SCENARIOS_KEPT, np.random.default_rng(0))
+    return [{"scenario": scenario.tolist(), "title": ""} for scenario in drawn]

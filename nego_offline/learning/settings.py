@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -12,9 +12,8 @@ from ..errors import NegoError
 from ..games.base import Game
 from .styles import style_name
 
-ALGORITHMS = ("dsac", "cql", "bc")
 REPLAYS = ("auto", "fixed", "balanced", "uniform")
-_SHARES = ("alpha", "discount", "target_rate", "logged_share", "self_share", "snapshot_share")
+_SHARES = ("alpha", "discount", "target_rate", "logged_share", "self_share", "snapshot_share", "gae_lambda")
 _MAY_BE_ZERO = (
     "seed",
     "no_deal_penalty",
@@ -38,6 +37,16 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
         "offline_kl": 0.05,
         "conservatism": 0.02,
     },
+    # Its rewards come trade by trade, and every game runs to the deadline.
+    "trade": {
+        "clone_epochs": 5,
+        "offline_epochs": 10,
+        "finetune_epochs": 40,
+        "games_per_epoch": 128,
+        "pareto_bonus": 0.0,
+        "offline_kl": 0.05,
+        "conservatism": 0.02,
+    },
 }
 # An ensemble's members are narrow, or five of them would cost far more than DSAC's networks.
 ENSEMBLE_SHAPE: dict[str, Any] = {"width": 64, "heads": 2, "move_width": 16}
@@ -46,6 +55,8 @@ ENSEMBLE_SHAPE: dict[str, Any] = {"width": 64, "heads": 2, "move_width": 16}
 @dataclass(frozen=True)
 class Settings:
     """Weights, penalties and bonuses are in points, of which a game's best payoff is ten."""
+
+    ALGORITHMS: ClassVar[tuple[str, ...]] = ("dsac", "cql", "bc")
 
     algo: str = "dsac"
     alpha: float = 0.5
@@ -94,8 +105,8 @@ class Settings:
     def __post_init__(self) -> None:
         for field in fields(self):
             _check(field.name, getattr(self, field.name), type(field.default))
-        if self.algo not in ALGORITHMS:
-            raise NegoError(f"Unknown algorithm {self.algo!r}. Choose one of {', '.join(ALGORITHMS)}.")
+        if self.algo not in self.ALGORITHMS:
+            raise NegoError(f"Unknown algorithm {self.algo!r}. Choose one of {', '.join(self.ALGORITHMS)}.")
         if self.replay not in REPLAYS:
             raise NegoError(f"Unknown replay {self.replay!r}. Choose one of {', '.join(REPLAYS)}.")
         if self.algo == "cql" and self.alpha != 0.5:
@@ -113,7 +124,7 @@ class Settings:
 
     @property
     def style(self) -> str:
-        return {"bc": "clone", "cql": "cql"}.get(self.algo, style_name(self.alpha))
+        return {"bc": "clone", "cql": "cql", "ppo": "ppo"}.get(self.algo, style_name(self.alpha))
 
     @property
     def replay_kind(self) -> str:

@@ -38,7 +38,7 @@ def train_offline(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Mo
     require_free(out, job.reuse)
     game, train = buffer.game, part_of(buffer, settings.part).split("train")
     cloner = Cloner(game, settings)
-    card = _card(buffer, settings, "clone")
+    card = model_card(buffer, settings, "clone")
     journal = Journal(out, settings, {"buffer": card.buffer_sha256}, job)
     model = Model(
         game,
@@ -56,7 +56,7 @@ def train_offline(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Mo
         if settings.algo == "bc":
             return journal.finish(model)
     learner, everything = make_learner(game, settings, {"clone": cloner.clone}, offline=True), Sampler(train)
-    model = replace(model, card=_card(buffer, settings, "offline"), networks=_networks(learner))
+    model = replace(model, card=model_card(buffer, settings, "offline"), networks=_networks(learner))
     journal.run(learner, model, settings.offline_epochs, lambda e: learner.run_epoch(everything, e))
     return journal.finish(model)
 
@@ -80,15 +80,13 @@ def finetune(
     ):
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
     require_free(out, job.reuse)
-    learner = make_learner(buffer.game, settings, start.networks, offline=False)
-    card = _card(buffer, settings, "finetune")
+    # A PPO model has a policy alone, as a clone has.
+    networks = start.networks if "critic" in start.networks else {"clone": start.policy}
+    learner = make_learner(buffer.game, settings, networks, offline=False)
+    card = model_card(buffer, settings, "finetune")
     card = replace(card, simulated=card.simulated or start.card.simulated)
     inputs = {"buffer": card.buffer_sha256, "model": sha256(start.path / WEIGHTS)}
-    if scenarios:
-        inputs["domain"] = f"{scenarios.name} {hashlib.sha256(scenarios.tables.tobytes()).hexdigest()[:12]}"
-    if opponents:
-        inputs["opponent"] = opponents.title
-    journal = Journal(out, settings, inputs, job)
+    journal = Journal(out, settings, inputs | play_inputs(scenarios, opponents), job)
     model = replace(start, game=buffer.game, card=card, networks=_networks(learner), path=out)
 
     self_play = SelfPlay(learner, part_of(buffer, settings.part).split("train"), scenarios, opponents)
@@ -96,6 +94,14 @@ def finetune(
     grown = join([buffer.split("train"), *self_play.splits()])
     save_buffer(replace(buffer, splits=buffer.splits | {"train": grown}), out / BUFFER)
     return journal.finish(model)
+
+
+def play_inputs(scenarios: Scenarios | None, opponents: Lineup | None) -> dict[str, str]:
+    """What a resumed run must play on, and against."""
+    inputs = {"opponent": opponents.title} if opponents else {}
+    if scenarios:
+        inputs["domain"] = f"{scenarios.name} {hashlib.sha256(scenarios.tables.tobytes()).hexdigest()[:12]}"
+    return inputs
 
 
 def starter_buffer(
@@ -106,7 +112,7 @@ def starter_buffer(
     settings: Settings,
     job: Job,
 ) -> Buffer:
-    """A shipped model comes without logs, so fine-tuning starts from some games of its own."""
+    """A shipped or PPO model may come without logs, so fine-tuning starts from some games of its own."""
     require_free(out, job.reuse)
     if job.resume and (out / STARTER).exists():
         return load_buffer(out / STARTER)
@@ -132,7 +138,7 @@ def part_of(buffer: Buffer, part: str) -> Buffer:
 def finetune_settings(start: Model, **chosen: Any) -> Settings:
     """Fine-tuning keeps the model's shape and learner, and its style and rewards unless others are chosen."""
     before = asdict(Settings()) | start.card.settings  # an older model lacks the newer settings
-    kept = _SHAPE if start.card.stage == "clone" else (*_SHAPE, "algo")
+    kept = (*_SHAPE, "algo") if "critic" in start.networks else _SHAPE
     before["algo"] = "cql" if before["algo"] == "cql" else "dsac"
     if fixed := [name for name in kept if chosen.get(name, before[name]) != before[name]]:
         raise NegoError(f"Fine-tuning cannot change a model's {' or '.join(fixed)}.")
@@ -170,18 +176,19 @@ def require_same_game(model: Model, buffer: Buffer) -> None:
         )
 
 
-def _card(buffer: Buffer, settings: Settings, stage: str) -> ModelCard:
-    if buffer.path is None:
+def model_card(buffer: Buffer | None, settings: Settings, stage: str) -> ModelCard:
+    if buffer and buffer.path is None:
         raise NegoError("Save the buffer before training on it: a model records the file that it came from.")
+    path = buffer.path if buffer else None
     return ModelCard(
         stage=stage,
         finished=False,
-        style="clone" if stage == "clone" else style_name(settings.alpha),
+        style=stage if stage in ("clone", "ppo") else style_name(settings.alpha),
         temperature=1.0 if stage == "clone" else settings.play_temperature,
-        buffer=str(buffer.path.resolve()),
-        buffer_sha256=sha256(buffer.path),
-        dataset=buffer.provenance.dataset,
-        simulated=buffer.provenance.simulated,
+        buffer=str(path.resolve()) if path else "",
+        buffer_sha256=sha256(path) if path else "",
+        dataset=buffer.provenance.dataset if buffer else Scenarios.GENERATED,
+        simulated=buffer.provenance.simulated if buffer else True,
         settings=asdict(settings),
     )
 

@@ -16,6 +16,12 @@ _SALE_METRICS = {
     name: heading for name, heading in METRICS.items() if name not in ("pareto_optimal", "welfare")
 }
 _SALE_METRICS["unusual_prices"] = "unusual prices"
+_TRADE_METRICS = {
+    "points_per_game": "gain",
+    "partner_points_per_game": "opponent's gain",
+    "share_of_optimum": "of the optimum",
+    "share_of_voluntary_optimum": "of the voluntary one",
+}
 _LOGGED = {"human": "humans", "simulated": "simulated logs"}
 IDS_SHOWN = 10
 _LEGEND = """\
@@ -71,14 +77,17 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
 
 
 def domains_text(report: Mapping[str, Any]) -> str:
-    """An evaluation in the multi-issue game."""
+    """An evaluation on domains, or on generated scenarios."""
     players, count = dict(report["overall"]), report["scenarios"]
-    legend = "Points are ten times the utility, discounted. The opponents are programs, not people."
+    kind, points = "scenario", "out of 10"
+    if report["game"] == "multi-issue":
+        kind, points = "domain", "ten times the utility, discounted"
+    legend = f"Points are {points}. The opponents are programs, not people."
     if logged := report.get("logged"):
         players["logged behaviour*"] = logged
         legend = f"* In the buffer's held-out games, against {', '.join(logged['opponents'])}.\n{legend}"
     parts = [
-        f"{count} domain{'s' * (count != 1)} ({report['dataset']}), {report['rounds']} rounds, with each "
+        f"{count} {kind}{'s' * (count != 1)} ({report['dataset']}), {report['rounds']} rounds, with each "
         f"profile and from both seats: {report['games_per_opponent']:,} games against each opponent.\n"
         f"± covers the 95% interval over {report['intervals_over']}.",
         f"Against {', '.join(report['opponents'])}:",
@@ -86,6 +95,29 @@ def domains_text(report: Mapping[str, Any]) -> str:
         f"{legend}\n{_DEAL_COLUMNS}",
     ]
     return "\n\n".join(parts) + forfeits_text(report["forfeits"])
+
+
+def trade_text(report: Mapping[str, Any]) -> str:
+    def row(opponent: str, player: str, figures: Mapping[str, Any]) -> list[str]:
+        if player == "best constant":
+            player += f" ({report['best_constant'][opponent]})"
+        return [opponent, player, *(with_margin(figures[metric]) for metric in _TRADE_METRICS)]
+
+    rows = [row(name, *pair) for name, players in report["by_opponent"].items() for pair in players.items()]
+    parts = [
+        f"{report['scenarios']} scenarios, {report['rounds']} rounds, with each side's goods and from "
+        f"both seats: {report['games_per_opponent']:,} games against each opponent.\n"
+        "± covers the 95% interval.",
+        table(
+            ["opponent", "player", *_TRADE_METRICS.values()],
+            [*rows, row("itself", "agent", report["self_play"])],
+        ),
+        "A gain is the change in the value of a side's inventory. The opponents are programs, not people.\n"
+        f"The shares are of both sides' gains together. With full information these are at most "
+        f"{report['optimum']:.1f} a game,\nand {report['voluntary_optimum']:.1f} if neither side may lose, "
+        "which is the voluntary optimum.",
+    ]
+    return "\n\n".join(parts)
 
 
 def forfeits_text(forfeits: Mapping[str, Mapping[str, int]]) -> str:

@@ -1,0 +1,88 @@
+"""Any game as a turn-based PettingZoo environment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import error, spaces
+from pettingzoo import AECEnv
+
+from ..games.base import Array, Game, State
+from . import environment
+
+
+class NegotiationEnv(AECEnv):
+    """player_0 opens. After each move, a player's reward is the change in its payoff."""
+
+    def __init__(self, game: Game, render_mode: str | None = None) -> None:
+        super().__init__()
+        self.game, self.render_mode = game, environment.checked_render_mode(render_mode)
+        name = f"nego_{game.name.replace('-', '_')}_v0"
+        self.metadata = {"name": name, "render_modes": environment.RENDER_MODES, "is_parallelizable": False}
+        self.agents: list[str] = []
+        self.possible_agents, actions = ["player_0", "player_1"], len(game.action_names)
+        self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=environment.observation_box(game),
+                action_mask=spaces.Box(0, 1, (actions,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self._rng = np.random.default_rng()
+        self._state: State | None = None
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        self._state = self.game.init(self.game.draw_scenarios(1, self._rng))
+        self.agents, self.agent_selection = self.possible_agents.copy(), self.possible_agents[0]
+        self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
+        self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
+        self.infos = {agent: {"illegal_action": False} for agent in self.agents}
+        self._skip_agent_selection = None  # _was_dead_step would carry it over from the last game
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        state, seat = self._started(), self.possible_agents.index(agent)
+        mask = self.game.legal(state)[0] & (state.seat[0] == seat)
+        observation = self.game.observe_as(state, np.array([seat]))[0]
+        return {"observation": observation, "action_mask": mask.astype(np.int8)}
+
+    def step(self, action: Any) -> None:
+        """An illegal action is played as the game's `declining` move, and sets info["illegal_action"]."""
+        if not self.agents:
+            raise error.ResetNeeded(environment.RESET_FIRST)
+        mover, before = self.agent_selection, self._started()
+        if self.terminations[mover]:
+            self._was_dead_step(action)
+            return
+        actions, illegal = environment.playable(self.game, before, action)
+        self._state = after = self.game.step(before, actions)
+        gains = (self.game.payoffs(after) - self.game.payoffs(before))[0].tolist()
+        self.rewards = dict(zip(self.agents, gains, strict=True))
+        self.terminations = dict.fromkeys(self.agents, bool(after.done[0]))
+        self.infos[mover], self._cumulative_rewards[mover] = {"illegal_action": illegal}, 0.0
+        self._accumulate_rewards()
+        self.agent_selection = self.agents[after.seat[0]]
+        if self.render_mode == "human":
+            self.render()
+
+    def render(self) -> str | None:
+        return environment.render(self.render_mode, self.game, self._started(), self.possible_agents)
+
+    def close(self) -> None:
+        """It holds nothing that needs releasing."""
+
+    def _started(self) -> State:
+        if self._state is None:
+            raise error.ResetNeeded(environment.RESET_FIRST)
+        return self._state
+
+
+def make_env(game: str | Game = "trade", render_mode: str | None = None, **settings: Any) -> NegotiationEnv:
+    return NegotiationEnv(environment.resolve_game(game, settings), render_mode)

@@ -1,0 +1,103 @@
+"""An epoch of PPO: one rollout against the league or named opponents, and the updates on it."""
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from ...agents.base import Contestant
+from ...agents.lineup import Lineup
+from ...agents.network import MoveNetwork
+from ...arena.duels import Duels
+from ...games.base import Array, Game
+from ..league import League
+from ..learner import Tensors, require_finite, restore_training, training_state, within
+from .adapters import DuelsEnv, MovePolicy
+from .settings import PPOSettings
+
+_LOGGED = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
+
+
+class PPO:
+    def __init__(
+        self, game: Game, settings: PPOSettings, scenarios: Array | None, opponents: Lineup | None
+    ) -> None:
+        """Plays scenarios drawn anew and against the league, unless others are given."""
+        self._game, self._settings, self._scenarios, self._opponents = game, settings, scenarios, opponents
+        tables = -(-min(settings.rollout_steps, settings.timesteps) // game.deadline)
+        self.epoch_steps = tables * game.deadline
+        self.actor = MoveNetwork(game, settings.architecture, seed=settings.seed_for("actor"))
+        self._env = DuelsEnv(game, tables)
+        self._ppo = MaskablePPO(
+            MovePolicy,
+            self._env,
+            n_steps=game.deadline,  # room for two whole games
+            batch_size=self._even_batch(),
+            n_epochs=settings.passes,
+            gamma=settings.discount,
+            gae_lambda=settings.gae_lambda,
+            clip_range=settings.clip_range,
+            policy_kwargs={"game": game, "actor": self.actor},
+            seed=settings.seed_for("value") % 2**32,
+            device=settings.torch_device(),
+        )
+        self._ppo.set_logger(Logger(folder=None, output_formats=[]))
+        self.league = League(game, settings, self.actor)
+
+    def _even_batch(self) -> int:
+        """The nearest size that leaves no batch of one step, whose advantage cannot be normalised."""
+        size = max(self._settings.batch_size, 2)
+        while self.epoch_steps % size == 1:
+            size += 1
+        return size
+
+    def run_epoch(self, epoch: int) -> dict[str, float]:
+        """Each starts new games and has a seed of its own, so that a resumed run needs no random state."""
+        settings, ppo, rng = self._settings, self._ppo, self._settings.rng("ppo", epoch)
+        annealing = settings.annealing(epoch * self.epoch_steps)
+        ppo.lr_schedule, ppo.ent_coef = (
+            lambda _: settings.learning_rate * annealing,
+            settings.entropy * annealing,
+        )
+        ppo.set_random_seed(int(rng.integers(2**32)))
+
+        if self._opponents:
+            drawn = self._opponents.draw(settings.opponents_per_epoch, rng)
+            games = self._play([self._opponents.players[n] for n in drawn], rng)
+        else:
+            members = self.league.draw(rng)
+            games = self._play([self.league.seat(member, rng) for member in members], rng)
+            for index in np.unique(games[:, 0]):
+                self.league.report(members[int(index)], *games[games[:, 0] == index, 1:3].T)
+            if self.completes(settings.selfplay_interval, epoch):
+                self.league.add_snapshot(epoch)
+        require_finite(ppo.policy.parameters())
+        return {
+            "timesteps": (epoch + 1) * self.epoch_steps,
+            "points_per_game": float(games[:, 1].mean()) * self._game.points,
+            "agreement": float(games[:, 3].mean()),
+            "entropy": -float(ppo.logger.name_to_value["train/entropy_loss"]),
+            **{name: float(np.nan_to_num(ppo.logger.name_to_value[f"train/{name}"])) for name in _LOGGED},
+            "snapshots": len(self.league.pool),
+        }
+
+    def completes(self, interval: int, epoch: int) -> bool:
+        return (epoch + 1) * self.epoch_steps // interval > epoch * self.epoch_steps // interval
+
+    def _play(self, opponents: list[Contestant], rng: np.random.Generator) -> Array:
+        tables, game = np.arange(self._env.num_envs), self._game
+        if self._scenarios is None:
+            scenarios = game.draw_scenarios(2 * len(tables), rng)
+        else:
+            scenarios = rng.choice(self._scenarios, len(tables))
+            scenarios = np.concatenate([scenarios, game.swap_seats(scenarios)])
+        self._env.duels = Duels(game, scenarios, opponents, tables % len(opponents), rng)
+        self._ppo.learn(self.epoch_steps, log_interval=None)  # type: ignore[arg-type]
+        return np.concatenate(self._env.finished)
+
+    def state(self) -> Tensors:
+        league = {f"league.{name}": tensor for name, tensor in self.league.state().items()}
+        return training_state(self._ppo.policy, self._ppo.policy.optimizer) | league
+
+    def restore(self, tensors: Tensors) -> None:
+        restore_training(self._ppo.policy, self._ppo.policy.optimizer, tensors)
+        self.league.restore(within(tensors, "league."))

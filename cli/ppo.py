@@ -30,6 +30,11 @@ def _note_scores(output: Output, figures: dict[str, float]) -> None:
 @click.option("--eval-interval", type=int, help="Steps between games with the baselines.  [default: 100,000]")
 @click.option("--selfplay-interval", type=int, help="Steps between snapshots.  [default: 50,000]")
 @click.option(
+    "--goodwill",
+    type=float,
+    help="The weight of its snapshots' gains in the reward.  [default: 0; in trade, 0.55]",
+)
+@click.option(
     "--opponent", "--opponents", multiple=True, help="Scripts, ANAC agents or models.  [default: the league]"
 )
 @options.buffer("Play its game on its scenarios, and take its wordings.  [default: generated scenarios]")
@@ -67,7 +72,6 @@ def ppo_train(
     from nego_offline.learning.ppo.stage import Watcher, tensorboard, train_ppo
 
     rules = options.take_game_settings(flags)
-    settings = PPOSettings(**options.chosen_settings(flags, ()))
     game = make_game(game_name or ("multi-issue" if domain else "trade"), **rules)
     if buffer := open_buffer(output, buffer_path) if buffer_path else None:
         if rules or (game_name and game.name != buffer.game.name):
@@ -75,6 +79,7 @@ def ppo_train(
                 f"{buffer_path} sets the game, {buffer.game.name}, and its rules. Leave those out."
             )
         game = buffer.game
+    settings = PPOSettings.for_game(game, **options.chosen_settings(flags, ()))
     output.simulated = buffer.provenance.simulated if buffer else True
     scenarios = find_domains(output, domain, game, buffer) if domain else None
     opponents = find_lineup(opponent, game, settings.seed, "opponent") if opponent else None

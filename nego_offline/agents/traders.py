@@ -81,5 +81,5 @@ def draw_trader(rng: np.random.Generator) -> Player:
         caution=caution,
         patience=rng.uniform(0, 2) if caution else rng.uniform(0, 0.1),
         least_gain=sometimes(0.3, 0, 0.7),
-        whim=sometimes(0.3, 0.3, 1),
+        whim=sometimes(0.55, 0.98, 1) or sometimes(0.15, 0.1, 0.9),
     )

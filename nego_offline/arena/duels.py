@@ -38,11 +38,11 @@ class Duels:
         return np.take_along_axis(self.game.payoffs(self.state), self.seats[:, None] ^ np.arange(2), axis=1)
 
     def step(self, actions: Array) -> Array:
-        """Play a legal action at each table and let the opponents reply. Returns what the caller gained."""
-        before = self.payoffs()[:, 0]
+        """Play a legal action at each table and let the opponents reply. Returns the change in `payoffs`."""
+        before = self.payoffs()
         self.state = self.game.step(self.state, actions)
         self._reply()
-        return self.payoffs()[:, 0] - before
+        return self.payoffs() - before
 
     def restart(self, tables: Array) -> None:
         while len(tables):

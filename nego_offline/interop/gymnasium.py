@@ -45,7 +45,7 @@ class NegotiationEnv(gymnasium.Env[Array, Any]):
         if duels.state.done[0]:
             raise gymnasium.error.ResetNeeded(environment.RESET_FIRST)
         actions, illegal = environment.playable(self.game, duels.state, action)
-        reward = float(duels.step(actions)[0])
+        reward = float(duels.step(actions)[0, 0])
         observation, info = self._show(illegal)
         # The deadline is a rule of the game, and is observed, so it never counts as a truncation.
         return observation, reward, bool(duels.state.done[0]), False, info

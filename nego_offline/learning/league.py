@@ -18,7 +18,6 @@ from .learner import Tensors, within
 from .settings import Settings
 
 MEMORY = 0.7  # how much of a member's record survives each new meeting
-LEAST_THREAT = 0.05  # nobody is forgotten altogether
 TRIAL_GAMES = 512
 
 
@@ -66,7 +65,7 @@ class League:
         groups = ([self._self], self.pool or [self._self], self.regulars)
         drawn = []
         for group, count in zip(groups, rng.multinomial(settings.opponents_per_epoch, shares), strict=True):
-            threats = np.array([max(member.threat, LEAST_THREAT) for member in group])
+            threats = np.array([max(member.threat, settings.least_threat) for member in group])
             drawn += [group[index] for index in rng.choice(len(group), count, p=threats / threats.sum())]
         return drawn
 
@@ -76,11 +75,15 @@ class League:
         The learner's own kind accepts any final offer above nothing, and would teach it to bully.
         So each gets a private floor, and perhaps a patience, as people have.
         """
-        if member is not self._self and member.name not in self._snapshots:
+        if not self.is_kin(member):
             return member.player
         if not isinstance(self._game, BargainingGame):  # the others have no final offers
             return member.player
         return draw_temper(Floored(member.player, rng.uniform(0.3, 0.7)), rng)
+
+    def is_kin(self, member: Member) -> bool:
+        """Whether it is the learner or one of its snapshots."""
+        return member is self._self or member.name in self._snapshots
 
     def _tempered(self, player: Player, rng: np.random.Generator) -> Player:
         return draw_temper(player, rng) if isinstance(self._game, BargainingGame) else player

@@ -13,7 +13,16 @@ from ..games.base import Game
 from .styles import style_name
 
 REPLAYS = ("auto", "fixed", "balanced", "uniform")
-_SHARES = ("alpha", "discount", "target_rate", "logged_share", "self_share", "snapshot_share", "gae_lambda")
+_SHARES = (
+    "alpha",
+    "discount",
+    "target_rate",
+    "logged_share",
+    "self_share",
+    "snapshot_share",
+    "gae_lambda",
+    "goodwill",
+)
 _MAY_BE_ZERO = (
     "seed",
     "no_deal_penalty",
@@ -96,6 +105,7 @@ class Settings:
     logged_share: float = 0.05  # of each batch, drawn from the input buffer in fixed replay
     self_share: float = 0.05
     snapshot_share: float = 0.15  # clones and scripts get the rest
+    least_threat: float = 0.05  # in the league's draw, so that nobody is forgotten altogether
     opponents_per_epoch: int = 32
     league_scripts: int = 200
     league_clones: int = 100  # the one clone, at various temperatures and tempers

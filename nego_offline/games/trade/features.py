@@ -28,6 +28,9 @@ def of_state(game: "TradeGame", state: TradeState) -> dict[str, Array]:
     own_proposals, their_proposals = ((moves >= FIRST_TRADE).sum(axis=1) for moves in (own, theirs))
     heard = state.proposed[rows, other]
     ideas, worth_of_ideas = heard.sum(axis=1), heard * (values @ -game.trades[:-1].T)
+    # A side with a purpose asks for the same items again, and a random one cancels itself out.
+    leaning = heard @ game.trades[:-1]
+    wavering = (heard @ np.abs(game.trades[:-1]) - np.abs(leaning)).sum(axis=1) / game.items
     last_trade = (accepting * np.arange(game.deadline)).max(axis=1)
 
     by_item = {
@@ -56,12 +59,17 @@ def of_state(game: "TradeGame", state: TradeState) -> dict[str, Array]:
         "worth_giving": ((guess - values).clip(min=0) * own_stock).sum(axis=1),
         "stock_worth": (values * own_stock).sum(axis=1) / 2,
         "partner_stock_worth": (values * their_stock).sum(axis=1) / 2,
+        "partner_drained": (values * _scarcity(game, their_stock)).sum(axis=1),
+        "own_drained": (values * _scarcity(game, own_stock)).sum(axis=1),
+        "own_empty": _scarcity(game, own_stock).sum(axis=1) / 2,
         "quiet": 1 - 0.85 ** (state.turn - last_trade),
         "own_accepts": (accepting.sum(axis=1) - their_accepts) / (their_proposals + 1),
         "partner_accepts": their_accepts / (own_proposals + 1),
         "partner_passes": (theirs == PASS).sum(axis=1) / (state.turn / 2 + 1),
         "partner_variety": ideas / (their_proposals + 1),
         "partner_surprise": 2 * state.surprise[rows, other] / (ideas + their_accepts + 1),
+        "partner_wavers": np.tanh(wavering / 3),
+        "partner_wavers_each": 2 * wavering / (ideas + 1),
         "offered_best": worth_of_ideas.max(axis=1),
         "offered_mean": worth_of_ideas.sum(axis=1) / (ideas + 1),
         **{
@@ -83,12 +91,12 @@ def of_moves(game: "TradeGame", observations: Array, actions: Array) -> dict[str
     trade = trade + accept[:, None] * block("offered").mT
     values, guess, ones = block("value"), block("partner_value"), np.ones_like(block("value"))
 
-    def totals(units: Array, stock: Array) -> Array:
-        """The units' count, worth to each side, and the stock that they come from."""
-        return (np.concatenate([ones / 2, values, guess, stock], axis=1) @ units).transpose(1, 0, 2)
-
-    got, worth_got, cost_to_partner, supply = totals(np.maximum(trade, 0), block("partner_stock"))
-    given, cost, worth_to_partner, reserve = totals(np.maximum(-trade, 0), block("stock"))
+    own_lack, their_lack = (_scarcity(game, block(name)) for name in ("stock", "partner_stock"))
+    weights = np.concatenate(
+        [ones / 2, values, guess, values * their_lack, values * own_lack, own_lack], axis=1
+    )
+    taken, handed = ((weights @ np.maximum(units, 0)).transpose(1, 0, 2) for units in (trade, -trade))
+    (got, worth_got, cost_to_partner), (given, cost, worth_to_partner) = taken[:3], handed[:3]
     gain, partner_gain = worth_got - cost, worth_to_partner - cost_to_partner
     variance = ((block("covariance_A", game.items) @ trade) * trade).sum(axis=1).clip(
         min=0
@@ -96,6 +104,8 @@ def of_moves(game: "TradeGame", observations: Array, actions: Array) -> dict[str
     chance = chance_of_wanting(partner_gain, variance) * propose
     # The refusals are the last features, in the order of the actions.
     refused = np.take_along_axis(observations[:, -len(game.action_names) :], actions, axis=1) * propose
+    # The change in each scarcity, which a unit less doubles and a unit more halves.
+    drains_partner, empties_own = 2 * taken[3] - handed[3], handed[5] - taken[5] / 2
     return {
         "accept": accept,
         "pass": actions == PASS,
@@ -106,11 +116,23 @@ def of_moves(game: "TradeGame", observations: Array, actions: Array) -> dict[str
         "doubt": 2 * np.sqrt(variance),
         "chance": chance,
         "likely_gain": 5 * gain * chance,
+        "long_shot": 3
+        * gain
+        * propose
+        * observations[:, game.feature_names.index("partner_wavers"), None] ** 2,
         "refused": refused,
         "got": got,
         "given": given,
         "cost": cost,
         "worth_to_partner": worth_to_partner,
-        "supply": supply,
-        "reserve": reserve,
+        "drains_partner": drains_partner,
+        "drains_own": 2 * handed[4] - taken[4],
+        "empties_own": empties_own,
+        "certainly_drains": 2 * drains_partner * accept,
+        "certainly_empties": 2 * empties_own * accept,
     }
+
+
+def _scarcity(game: "TradeGame", stock: Array) -> Array:
+    """1 for an item that has run out. Such an item cannot be asked for, which shapes all later offers."""
+    return np.exp2(-stock * game.max_stock)

@@ -20,9 +20,10 @@ VALUE_LAYERS = [128, 128]
 
 
 class DuelsEnv(VecEnv):
-    """A table for each of its environments. Whoever trains on it supplies `duels` before each rollout."""
+    """A table for each of its environments. Whoever trains on it sets these two before each rollout."""
 
     duels: Duels
+    goodwill: Array  # at each table, the weight of the opponent's gain in the reward
 
     def __init__(self, game: Game, tables: int) -> None:
         observations = spaces.Box(-np.inf, np.inf, (len(game.feature_names),))
@@ -39,7 +40,8 @@ class DuelsEnv(VecEnv):
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         duels = self.duels
         # Returns near 1 keep the value loss from taking all of the clipped gradient.
-        rewards, done = duels.step(self._actions) * duels.game.reward_scale / 10, duels.state.done
+        own, theirs = duels.step(self._actions).T * duels.game.reward_scale / 10
+        rewards, done = own + self.goodwill * theirs, duels.state.done
         if done.any():
             results = np.column_stack([duels.against, duels.payoffs(), duels.game.agreed(duels.state)])
             self.finished.append(results[done])

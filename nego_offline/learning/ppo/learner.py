@@ -1,5 +1,7 @@
 """An epoch of PPO: one rollout against the league or named opponents, and the updates on it."""
 
+import math
+
 import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
@@ -23,7 +25,7 @@ class PPO:
     ) -> None:
         """Plays scenarios drawn anew and against the league, unless others are given."""
         self._game, self._settings, self._scenarios, self._opponents = game, settings, scenarios, opponents
-        tables = -(-min(settings.rollout_steps, settings.timesteps) // game.deadline)
+        tables = math.ceil(settings.rollout_steps / game.deadline)
         self.epoch_steps = tables * game.deadline
         self.actor = MoveNetwork(game, settings.architecture, seed=settings.seed_for("actor"))
         self._env = DuelsEnv(game, tables)
@@ -62,10 +64,11 @@ class PPO:
 
         if self._opponents:
             drawn = self._opponents.draw(settings.opponents_per_epoch, rng)
-            games = self._play([self._opponents.players[n] for n in drawn], rng)
+            games = self._play([self._opponents.players[n] for n in drawn], np.zeros(len(drawn)), rng)
         else:
             members = self.league.draw(rng)
-            games = self._play([self.league.seat(member, rng) for member in members], rng)
+            goodwill = settings.goodwill * np.array([self.league.is_kin(member) for member in members])
+            games = self._play([self.league.seat(member, rng) for member in members], goodwill, rng)
             for index in np.unique(games[:, 0]):
                 self.league.report(members[int(index)], *games[games[:, 0] == index, 1:3].T)
             if self.completes(settings.selfplay_interval, epoch):
@@ -83,14 +86,18 @@ class PPO:
     def completes(self, interval: int, epoch: int) -> bool:
         return (epoch + 1) * self.epoch_steps // interval > epoch * self.epoch_steps // interval
 
-    def _play(self, opponents: list[Contestant], rng: np.random.Generator) -> Array:
+    def _play(self, opponents: list[Contestant], goodwill: Array, rng: np.random.Generator) -> Array:
         tables, game = np.arange(self._env.num_envs), self._game
         if self._scenarios is None:
             scenarios = game.draw_scenarios(2 * len(tables), rng)
         else:
             scenarios = rng.choice(self._scenarios, len(tables))
             scenarios = np.concatenate([scenarios, game.swap_seats(scenarios)])
-        self._env.duels = Duels(game, scenarios, opponents, tables % len(opponents), rng)
+        against = tables % len(opponents)
+        self._env.duels, self._env.goodwill = (
+            Duels(game, scenarios, opponents, against, rng),
+            goodwill[against],
+        )
         self._ppo.learn(self.epoch_steps, log_interval=None)  # type: ignore[arg-type]
         return np.concatenate(self._env.finished)
 

@@ -1,6 +1,7 @@
 """Training by PPO, from nothing to a model's folder."""
 
 import io
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
@@ -51,8 +52,7 @@ def train_ppo(
     learner = PPO(game, settings, scenarios.tables if scenarios else None, opponents)
     words = (mine_templates(buffer), sample_scenarios(buffer)) if buffer else ({}, drawn_scenarios(game))
     model = Model(game, card, settings.architecture, {"actor": learner.actor}, *words, out)
-    done = int(journal.log[-1]["timesteps"]) if journal.log else 0
-    epochs = len(journal.log) - (done - settings.timesteps) // learner.epoch_steps
+    epochs = math.ceil(settings.timesteps / learner.epoch_steps)
     if not journal.log:  # so that even the first epoch can be interrupted
         retire_model(out)
         model.save()

@@ -8,7 +8,7 @@ from ..settings import Settings
 
 GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     "trade": {
-        "gae_lambda": 0.5,  # rewards come trade by trade, so looking far ahead adds mostly noise
+        "gae_lambda": 0.25,  # rewards come trade by trade, so looking far ahead adds mostly noise
         "goodwill": 0.55,  # the optimum needs trades in which one side loses, and selfish agents make none
     },
 }
@@ -29,13 +29,13 @@ class PPOSettings(Settings):
     gae_lambda: float = 0.9
     goodwill: float = 0.0  # the weight of the partner's gain in the reward, against itself and its snapshots
     anneal_steps: int = (
-        500_000  # the learning rate and the entropy bonus are halved by then, and keep falling
+        300_000  # the learning rate and the entropy bonus are halved by then, and keep falling
     )
 
     algo: str = "ppo"
-    batch_size: int = 500
-    learning_rate: float = 2e-3
-    entropy: float = 0.02
+    batch_size: int = 1000
+    learning_rate: float = 4e-3
+    entropy: float = 0.012
     width: int = 64
     blocks: int = 1
     heads: int = 2

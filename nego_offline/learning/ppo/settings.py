@@ -28,9 +28,7 @@ class PPOSettings(Settings):
     clip_range: float = 0.2
     gae_lambda: float = 0.9
     goodwill: float = 0.0  # the weight of the partner's gain in the reward, against itself and its snapshots
-    anneal_steps: int = (
-        300_000  # the learning rate and the entropy bonus are halved by then, and keep falling
-    )
+    anneal_steps: int = 300_000  # the learning rate and entropy bonus are halved by then, and keep falling
 
     algo: str = "ppo"
     batch_size: int = 1000

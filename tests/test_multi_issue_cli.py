@@ -106,7 +106,7 @@ def test_cql_and_balanced_replay_run_on_the_other_games(nego, config):
         ("offline-train --buffer {buffer} --domain holiday", "for the multi-issue game"),
         ("finetune --model multi-issue --algo cql", "cannot change a model's algo"),
         ("finetune --model multi-issue --replay newest", "Unknown replay"),
-        ("evaluate --model {model} --rounds 3", "for the multi-issue game"),
+        ("evaluate --model {model} --rounds 3", "not the division game"),
         ("chat --model multi-issue", "no words"),
     ],
 )

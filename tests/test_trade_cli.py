@@ -9,14 +9,14 @@ from nego_offline.games import GAMES
 from nego_offline.learning.trade_evaluation import Market
 
 
-def test_the_shipped_checkpoints_have_their_steps_and_beat_greedy_against_the_trader():
+def test_the_shipped_checkpoints_improve_and_the_last_beats_greedy():
     models = [load_agent(name) for name in ("trade-250k", "trade-1m", "trade-2m")]
     assert [model.card.settings["timesteps"] for model in models] == [250_000, 1_000_000, 2_000_000]
     market = Market.fresh(models[0].game, 30)
     greedy, *learned = (
         market.play(p, BASELINES["trader"]).payoff.mean() for p in (BASELINES["greedy"], *models)
     )
-    assert min(learned) > greedy
+    assert learned == sorted(learned) and learned[-1] > greedy + 1
 
 
 def test_evaluate_shows_the_baselines_and_the_ceiling(nego):

@@ -20,7 +20,7 @@ from nego_offline import load_agent
 from nego_offline.agents.base import Contestant
 from nego_offline.agents.lineup import find_player
 from nego_offline.agents.traders import BASELINES
-from nego_offline.arena.metrics import Results, ratio
+from nego_offline.arena.metrics import Results, average
 from nego_offline.games.base import Array
 from nego_offline.games.trade.game import TradeGame
 from nego_offline.learning.journal import METRICS
@@ -71,7 +71,7 @@ def play_all(pairs: Iterable[Pair], scenarios: int, jobs: int) -> dict[Pair, Res
 
 
 def mean(results: Results, figures: Array) -> str:
-    return with_margin(ratio(results, figures, np.ones(len(figures))))
+    return with_margin(average(results, figures))
 
 
 def checkpoint_tables(checkpoints: list[str], jobs: int) -> str:

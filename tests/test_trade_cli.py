@@ -35,6 +35,10 @@ def test_evaluate_shows_the_baselines_and_the_ceiling(nego):
     assert list(report["overall"]) == ["agent", "random", "greedy", "trader", "best constant"]
     assert (report["games_per_opponent"], report["opponents"]) == (36, ["snapshot", "constant"])
     assert report["by_opponent"]["constant"]["random"]["points_per_game"]["high"] <= 0
+    gains = {
+        player: row["points_per_game"]["mean"] for player, row in report["by_opponent"]["snapshot"].items()
+    }
+    assert report["lead"]["snapshot"]["random"]["mean"] == pytest.approx(gains["agent"] - gains["random"])
     own = {name: figure["mean"] for name, figure in report["self_play"].items()}
     total = own["points_per_game"] + own["partner_points_per_game"]
     assert 0 < own["share_of_optimum"] == pytest.approx(total / report["optimum"])

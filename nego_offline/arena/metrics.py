@@ -116,6 +116,11 @@ def unusual_prices(results: Results, usual: Sequence[float]) -> dict[str, float 
     return ratio(results, outside, results.agreed)
 
 
+def average(results: Results, figures: Array) -> dict[str, float | None]:
+    """The mean of a figure of each game, with its interval."""
+    return ratio(results, figures, np.ones(len(figures)))
+
+
 def ratio(results: Results, above: Array, below: Array) -> dict[str, float | None]:
     """The sum of one figure of each game over the sum of another, with its interval."""
     totals = np.column_stack([np.bincount(results.scenario, column) for column in (above, below)])

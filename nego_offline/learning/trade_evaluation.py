@@ -10,7 +10,7 @@ from ..agents.lineup import find_player
 from ..agents.model import Model
 from ..agents.rosters import baselines, panel_scripts
 from ..agents.traders import Constant, constant_actions
-from ..arena.metrics import Results, face, ratio, scenario_ids, summarise
+from ..arena.metrics import Results, average, face, ratio, scenario_ids, summarise
 from ..arena.play import challenge
 from ..games.base import Array
 from ..games.trade.game import TradeGame, optimal_gains
@@ -41,11 +41,11 @@ class Market:
 
     def figures(self, results: Results) -> dict[str, Any]:
         """Each with its interval. The shares are of both sides' gains together."""
-        usual, games = summarise(results, self.game.points), np.ones(len(results.payoff))
+        usual = summarise(results, self.game.points)
         total, (optimum, voluntary) = results.payoff + results.partner_payoff, self.optima[results.scenario].T
         return {
             "points_per_game": usual["points_per_game"],
-            "partner_points_per_game": ratio(results, results.partner_payoff, games),
+            "partner_points_per_game": average(results, results.partner_payoff),
             "agreement": usual["agreement"],
             "share_of_optimum": ratio(results, total, optimum),
             "share_of_voluntary_optimum": ratio(results, total, voluntary),
@@ -83,6 +83,15 @@ def evaluate_traders(
         "optimum": optimum,
         "voluntary_optimum": voluntary,
         "best_constant": {name: game.action_names[constant.action] for name, constant in constants.items()},
+        # Scenarios differ far more than players do, so only a paired interval can tell two players apart.
+        "lead": {
+            name: {
+                player: average(games, games.payoff - results[player][name].payoff)
+                for player in results
+                if player != "agent"
+            }
+            for name, games in results["agent"].items()
+        },
         "self_play": market.figures(market.play(model, model)),
         **compare(results, market.figures),
     }

@@ -99,9 +99,10 @@ def domains_text(report: Mapping[str, Any]) -> str:
 
 def trade_text(report: Mapping[str, Any]) -> str:
     def row(opponent: str, player: str, figures: Mapping[str, Any]) -> list[str]:
+        lead = "" if player == "agent" else with_margin(report["lead"][opponent][player])
         if player == "best constant":
             player += f" ({report['best_constant'][opponent]})"
-        return [opponent, player, *(with_margin(figures[metric]) for metric in _TRADE_METRICS)]
+        return [opponent, player, *(with_margin(figures[metric]) for metric in _TRADE_METRICS), lead]
 
     rows = [row(name, *pair) for name, players in report["by_opponent"].items() for pair in players.items()]
     parts = [
@@ -109,10 +110,11 @@ def trade_text(report: Mapping[str, Any]) -> str:
         f"both seats: {report['games_per_opponent']:,} games against each opponent.\n"
         "± covers the 95% interval.",
         table(
-            ["opponent", "player", *_TRADE_METRICS.values()],
+            ["opponent", "player", *_TRADE_METRICS.values(), "agent's lead"],
             [*rows, row("itself", "agent", report["self_play"])],
         ),
-        "A gain is the change in the value of a side's inventory. The opponents are programs, not people.\n"
+        "The opponents are programs, not people. A gain is the change in the value of a side's inventory.\n"
+        "The lead is the agent's gain less that player's, on the same scenarios.\n"
         f"The shares are of both sides' gains together. With full information these are at most "
         f"{report['optimum']:.1f} a game,\nand {report['voluntary_optimum']:.1f} if neither side may lose, "
         "which is the voluntary optimum.",

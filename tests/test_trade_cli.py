@@ -101,6 +101,7 @@ def test_a_shipped_checkpoint_is_logged_and_fine_tuned(nego):
         ("collect --game trade --domain .", "for the multi-issue game"),
         ("ppo-train --timesteps 0", "must be above 0"),
         ("ppo-train --items 30", "must be from 1 to 6"),
+        ("ppo-train --game division --items 3", "items are names"),
         ("chat --model trade-2m", "no words"),
     ],
 )

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from ..errors import NegoError
 from .bargaining import TURN_SCALE, Act, BargainingGame, BargainingState
 from .base import Array
 from .belief import POINTS, hypotheses, infer_partner
@@ -30,6 +31,10 @@ class DivisionGame(BargainingGame):
     items: tuple[str, ...] = ("book", "hat", "ball")
     max_counts: tuple[int, ...] = (4, 4, 4)
     ten_points: bool = True  # each side's values are whole and total ten, which the belief can lean on
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.items, Sequence) or len(self.items) != len(self.max_counts):
+            raise NegoError(f"A division's items are names, one for each of max_counts, not {self.items!r}.")
 
     @cached_property
     def splits(self) -> Array:

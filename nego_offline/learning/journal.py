@@ -73,7 +73,7 @@ class Journal:
                 figures = run_epoch(epoch)
             except Diverged as error:
                 kept = (
-                    f"The last good checkpoint is in {self._folder}." if self.log else "Nothing was written."
+                    f"The last good checkpoint is in {self._folder}." if self.log else "Nothing was learned."
                 )
                 raise Diverged(
                     f"{error} Stopped in {stage} epoch {epoch + 1}. {kept} Try a lower --learning-rate."

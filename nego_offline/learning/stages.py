@@ -152,7 +152,8 @@ def finetune_settings(start: Model, **chosen: Any) -> Settings:
         "pareto_bonus",
         "retreat_penalty",
     )
-    return Settings.for_game(start.game, **{name: before[name] for name in inherited} | chosen)
+    taken = _SHAPE if start.card.stage == "ppo" else inherited  # PPO had no style, and none of these rewards
+    return Settings.for_game(start.game, **{name: before[name] for name in taken} | chosen)
 
 
 def buffer_for(model: Model, path: Path | None) -> Buffer:

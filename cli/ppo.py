@@ -32,7 +32,7 @@ def _note_scores(output: Output, figures: dict[str, float]) -> None:
 @click.option(
     "--goodwill",
     type=float,
-    help="The weight of its snapshots' gains in the reward.  [default: 0; in trade, 0.55]",
+    help="The weight of its snapshots' gains in the reward.  [default: 0; in trade, 0.62]",
 )
 @click.option(
     "--opponent", "--opponents", multiple=True, help="Scripts, ANAC agents or models.  [default: the league]"

@@ -65,7 +65,7 @@ ENSEMBLE_SHAPE: dict[str, Any] = {"width": 64, "heads": 2, "move_width": 16}
 class Settings:
     """Weights, penalties and bonuses are in points, of which a game's best payoff is ten."""
 
-    ALGORITHMS: ClassVar[tuple[str, ...]] = ("dsac", "cql", "bc")
+    ALGORITHMS: ClassVar[tuple[str, ...]] = ("dsac", "bc", "cql")
 
     algo: str = "dsac"
     alpha: float = 0.5

@@ -9,7 +9,7 @@ from ..settings import Settings
 GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     "trade": {
         "gae_lambda": 0.25,  # rewards come trade by trade, so looking far ahead adds mostly noise
-        "goodwill": 0.55,  # the optimum needs trades in which one side loses, and selfish agents make none
+        "goodwill": 0.62,  # the optimum needs trades in which one side loses, and selfish agents make none
     },
 }
 

@@ -82,9 +82,11 @@ def evaluate(
     output.simulated = model.card.simulated or bool(buffer and buffer.provenance.simulated)
     output.say(f"Evaluating {model.name}{'' if model.card.finished else ', whose training did not finish'}.")
     if isinstance(game, TradeGame):
-        market = Market.fresh(game, count or SCENARIOS, seed)
+        count = count or SCENARIOS
         if buffer:
-            market = Market(game, buffer.scenarios(split).tables[: count or SCENARIOS], seed)
+            market = Market(game, buffer.scenarios(split).tables[:count], seed)
+        else:
+            market = Market.fresh(game, count, seed)
         report = evaluate_traders(model, market, opponents, output.track)
         output.result(trade_text(report), {"model": model.name, **report})
         return

@@ -56,10 +56,8 @@ class PPO:
         """Each starts new games and has a seed of its own, so that a resumed run needs no random state."""
         settings, ppo, rng = self._settings, self._ppo, self._settings.rng("ppo", epoch)
         annealing = settings.annealing(epoch * self.epoch_steps)
-        ppo.lr_schedule, ppo.ent_coef = (
-            lambda _: settings.learning_rate * annealing,
-            settings.entropy * annealing,
-        )
+        ppo.lr_schedule = lambda _: settings.learning_rate * annealing
+        ppo.ent_coef = settings.entropy * annealing
         ppo.set_random_seed(int(rng.integers(2**32)))
 
         if self._opponents:
@@ -94,10 +92,8 @@ class PPO:
             scenarios = rng.choice(self._scenarios, len(tables))
             scenarios = np.concatenate([scenarios, game.swap_seats(scenarios)])
         against = tables % len(opponents)
-        self._env.duels, self._env.goodwill = (
-            Duels(game, scenarios, opponents, against, rng),
-            goodwill[against],
-        )
+        self._env.duels = Duels(game, scenarios, opponents, against, rng)
+        self._env.goodwill = goodwill[against]
         self._ppo.learn(self.epoch_steps, log_interval=None)  # type: ignore[arg-type]
         return np.concatenate(self._env.finished)
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nego_offline.errors import NegoError
 from nego_offline.reports.tables import buffer_text
 
 from . import options
@@ -21,14 +20,9 @@ if TYPE_CHECKING:
 def read_corpus(
     output: Output, dataset: str | None, logs: Path | None, data_dir: Path | None, seed: int
 ) -> "Corpus":
-    from nego_offline.corpora.datasets import read_dataset
-    from nego_offline.corpora.logs.reader import read_logs
+    from nego_offline.corpora import datasets
 
-    if logs and not dataset:
-        return read_logs(logs, seed)
-    if logs or not dataset:
-        raise NegoError("Give either --dataset NAME or --logs FILE.")
-    corpus = read_dataset(dataset.lower(), data_dir, seed)
+    corpus = datasets.read_corpus(dataset, logs, data_dir, seed)
     output.simulated = corpus.source == "simulated"
     return corpus
 
@@ -64,9 +58,15 @@ def build_buffer(
 @options.as_json
 @pass_output
 def inspect(output: Output, file: Path) -> None:
-    """Summarise a buffer."""
-    summary = open_buffer(output, file).summary()
-    output.result(buffer_text(summary), summary)
+    """Summarise a buffer, or one of d3rlpy's own files."""
+    from nego_offline.interop.d3rlpy_files import d3rlpy_text, is_d3rlpy_file, summarise_d3rlpy
+
+    if is_d3rlpy_file(file):
+        summary = summarise_d3rlpy(file)
+        output.result(d3rlpy_text(summary), summary)
+    else:
+        summary = open_buffer(output, file).summary()
+        output.result(buffer_text(summary), summary)
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 
 from nego_offline.errors import NegoError
 
-from . import buffers, chat, demo, domains, evaluation, ppo, training
+from . import ablation, buffers, chat, demo, domains, evaluation, ppo, reports, training
 from .output import Output
 
 
@@ -53,6 +53,9 @@ for command in (
     training.finetune,
     ppo.ppo_train,
     evaluation.evaluate,
+    reports.tournament,
+    reports.report,
+    ablation.ablate,
     demo.demo,
     training.run,
     chat.chat,

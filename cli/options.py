@@ -86,6 +86,9 @@ dataset = _together(
         "--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, else a download]"
     ),
 )
+split = click.option(
+    "--split", type=click.Choice(["validation", "test"]), default="validation", show_default=True
+)
 replay = click.option(
     "--replay", help="fixed, balanced or uniform.  [default: balanced with CQL, and fixed with DSAC]"
 )
@@ -108,7 +111,11 @@ learning = _together(
     as_json,
 )
 training = _together(
-    click.option("--algo", help="dsac, cql, or in offline-train bc, which stops at the clone."),
+    click.option(
+        "--algo",
+        help="dsac or cql. Offline only: bc, which stops at the clone, and d3rlpy:DiscreteBC, "
+        "d3rlpy:DiscreteCQL or d3rlpy:DiscreteBCQ.",
+    ),
     click.option("--style", help="conservative, neutral or aggressive."),
     click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
     click.option(
@@ -140,7 +147,7 @@ def buffer(help: str, required: bool = False) -> Decorator:
 
 def chosen_settings(flags: dict[str, Any], stages: tuple[str, ...]) -> dict[str, Any]:
     """The settings that the user chose: flags first, then the config file. --epochs applies to `stages`."""
-    from nego_offline.learning.styles import alpha_of
+    from nego_offline.learning.settings import spelled
 
     ctx = click.get_current_context()
     chosen = {name: value for name, value in flags.items() if value is not None}
@@ -149,9 +156,7 @@ def chosen_settings(flags: dict[str, Any], stages: tuple[str, ...]) -> dict[str,
         if style_source == alpha_source:
             raise NegoError("Give a style or an alpha, not both.")
         del chosen["alpha" if style_source == click.core.ParameterSource.COMMANDLINE else "style"]
-    chosen |= {name: chosen[name].lower() for name in ("algo", "replay") if name in chosen}
-    if "style" in chosen:
-        chosen["alpha"] = alpha_of(chosen.pop("style"))
+    chosen = spelled(chosen)
     if epochs := chosen.pop("epochs", None):
         chosen |= {f"{stage}_epochs": epochs for stage in stages}
     return ctx.meta.get("settings", {}) | chosen

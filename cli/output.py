@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from nego_offline.display import SIMULATED, printable
+
 
 class Output:
     def __init__(self) -> None:
@@ -45,9 +47,7 @@ class Output:
             yield from bar.track(steps)
 
     def _labelled(self, text: str) -> str:
-        # Names come from users' files, so control characters are shown rather than obeyed.
-        lines = ("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in text.split("\n"))
-        return "\n".join(f"[simulated] {line}" if self.simulated else line for line in lines)
+        return "\n".join(SIMULATED * self.simulated + line for line in printable(text).split("\n"))
 
 
 pass_output = click.make_pass_decorator(Output, ensure=True)

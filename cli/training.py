@@ -42,7 +42,7 @@ def offline_train(
     from nego_offline.learning.folders import run_folder
     from nego_offline.learning.journal import Job
     from nego_offline.learning.settings import Settings
-    from nego_offline.learning.stages import train_offline
+    from nego_offline.workflow import train_with
 
     chosen = options.chosen_settings(
         flags, ("clone",) if str(flags["algo"]).lower() == "bc" else ("offline",)
@@ -54,7 +54,7 @@ def offline_train(
         name, chosen["part"] = domains.name, "/".join(sorted(set(domains.titles)))
     settings = Settings.for_game(buffer.game, **chosen)
     out = out or run_folder(name, settings.style, job.reuse) / "offline"
-    model = train_offline(buffer, settings, out, job)
+    model = train_with(buffer, settings, out, job)
     output.result(
         f"Saved the {settings.style} model, with its metrics log, in {out}.\n"
         f"Measure it with: nego evaluate --model {out}",
@@ -136,6 +136,7 @@ def run(
     from nego_offline.learning.evaluation import evaluate_models
     from nego_offline.learning.journal import Job
     from nego_offline.learning.settings import Settings
+    from nego_offline.workflow import train_with
 
     chosen = options.chosen_settings(flags, ("clone", "offline", "finetune"))
     seed = Settings(**chosen).seed  # a bad setting fails before a download
@@ -149,14 +150,18 @@ def run(
     if not resume:
         folders.retire_run(out)
     output.say(buffer_text(buffer.summary()) + "\n")
-    offline = stages.train_offline(buffer, settings, out / "offline", job)
-    finetuned = stages.finetune(offline, buffer, settings, out / "finetuned", job)
-    models = {"finetuned": finetuned, "offline": offline}
+    models = {"offline": train_with(buffer, settings, out / "offline", job)}
+    if settings.is_peer:
+        output.say(f"{settings.algo} learns offline alone, so nothing is fine-tuned.")
+    else:
+        models = {
+            "finetuned": stages.finetune(models["offline"], buffer, settings, out / "finetuned", job)
+        } | models
     report = evaluate_models(models, buffer, seed=settings.seed, track=output.track).report()
     report |= {"run": str(out), "style": settings.style, "simulated": output.simulated}
     write_text(out / folders.RESULTS, json.dumps(report, indent=1))
     output.result(
         f"\n{evaluation_text(report)}\n\nThe {settings.style} models and {folders.RESULTS} are in {out}. "
-        f"Talk to the agent with: nego chat --model {out}",
+        f"Talk to the agent with: nego chat --model {out}\nLook inside it with: nego report {out}",
         report,
     )

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from . import show
     from .agents.model import load_agent
     from .agents.multi_issue.agent import Agent, RandomAgent
     from .buffer.file import load_buffer
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from .language.parser import parse_dialogue
     from .language.turn import Turn
     from .negotiation import Negotiation
+    from .workflow import assess, build_buffer, finetune, report, tournament, train
 
 __all__ = [
     "Agent",
@@ -23,11 +25,18 @@ __all__ = [
     "PriceBrief",
     "RandomAgent",
     "Turn",
+    "assess",
+    "build_buffer",
+    "finetune",
     "generate_domain",
     "load_agent",
     "load_buffer",
     "load_domain",
     "parse_dialogue",
+    "report",
+    "show",
+    "tournament",
+    "train",
 ]
 
 # Names load on first use, because torch and spaCy take seconds to import.
@@ -44,10 +53,13 @@ _HOMES = {
     "load_buffer": ".buffer.file",
     "load_domain": ".corpora.genius",
     "parse_dialogue": ".language.parser",
+    **dict.fromkeys(("assess", "build_buffer", "finetune", "report", "tournament", "train"), ".workflow"),
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "show":
+        return import_module(".show", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(_HOMES[name], __name__), name)

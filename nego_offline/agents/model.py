@@ -1,7 +1,7 @@
 """A trained model, and the folder that stores it. Loading one runs no pickle."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,9 @@ from ..games.view import View
 from .multi_issue.agent import Agent
 from .multi_issue.prudence import imprudent
 from .multi_issue.side import Move, Side
-from .network import Architecture, MoveNetwork, NetworkPlayer
+from .network import Architecture, MoveNetwork, NetworkPlayer, Policy
+from .peer import PeerNetwork
+from .scripted import above_floor
 
 if TYPE_CHECKING:
     from ..language.templates import Templates
@@ -33,7 +35,8 @@ FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 TEMPLATES, SCENARIOS = "templates.json", "scenarios.json"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
-_NETWORKS = {"clone": ("clone",), "ppo": ("actor",)}  # of the stages that lack a critic
+PEER = "d3rlpy"  # the stage of a model that d3rlpy trained
+_NETWORKS = {"clone": ("clone",), "ppo": ("actor",), PEER: ()}  # of the stages that lack a critic
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
 
@@ -41,7 +44,7 @@ SHIPPED = Path(__file__).parents[1] / "shipped"
 class ModelCard:
     """How a model was made, and how it plays."""
 
-    stage: str  # "clone", "offline", "finetune" or "ppo"
+    stage: str  # "clone", "offline", "finetune", "ppo" or PEER
     finished: bool
     style: str
     temperature: float
@@ -65,12 +68,37 @@ class Model(Agent):
     templates: "Templates" = field(repr=False)
     scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
+    peer: PeerNetwork | None = field(default=None, repr=False)  # in place of `networks`
 
     @property
-    def policy(self) -> MoveNetwork:
-        return self.networks["actor" if "actor" in self.networks else "clone"]
+    def policy(self) -> Policy:
+        return self.peer or self.networks["actor" if "actor" in self.networks else "clone"]
+
+    @property
+    def has_quantiles(self) -> bool:
+        return "critic" in self.networks and self.networks["critic"].state_output.weight.shape[2] > 1
+
+    def require_quantiles(self) -> None:
+        if not self.has_quantiles:
+            raise NegoError(f"{self.name} has no quantile critic to calibrate. Only --algo dsac trains one.")
+
+    def with_floor(self, points: float) -> "Model":
+        """The model, held to deals that are worth so many points to it."""
+        if not 0 <= points <= self.game.points:
+            raise NegoError(f"A floor is from 0 to {self.game.points:g} points, not {points:g}.")
+        return replace(self, card=replace(self.card, settings=self.card.settings | {"floor": points}))
+
+    @property
+    def starting_networks(self) -> dict[str, MoveNetwork]:
+        """For a learner to go on from. A PPO model has a policy alone, as a clone has."""
+        if self.peer:
+            raise NegoError(
+                f"{self.path} is d3rlpy's, and cannot be fine-tuned here. Train one with --algo dsac or cql."
+            )
+        return self.networks if "critic" in self.networks else {"clone": next(iter(self.networks.values()))}
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
+        view = above_floor(view, self.card.settings.get("floor", 0) / self.game.points)
         preferences = NetworkPlayer(self.policy, self.card.temperature).preferences(view, rng)
         if isinstance(self.game, MultiIssueGame):
             preferences[imprudent(view)] = -np.inf
@@ -112,12 +140,16 @@ class Model(Agent):
             "architecture": asdict(self.architecture),
             **asdict(self.card),
         }
-        save_tensors(self.path / WEIGHTS, nn.ModuleDict(self.networks).state_dict())
+        save_tensors(self.path / WEIGHTS, _modules(self.networks, self.peer).state_dict())
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
         write_text(
             self.path / CONFIG, json.dumps(config, indent=2) + "\n"
         )  # last: it makes the folder a model
+
+
+def _modules(networks: dict[str, MoveNetwork], peer: PeerNetwork | None) -> nn.Module:
+    return nn.ModuleDict({"peer": peer} if peer else networks)
 
 
 def save_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
@@ -129,12 +161,19 @@ def shipped_models() -> dict[str, Path]:
     return {config.parent.name: config.parent for config in sorted(SHIPPED.glob(f"*/{CONFIG}"))}
 
 
-def load_agent(path: str | Path) -> Model:
-    """The model in a folder, the furthest trained model of a run, or else a shipped model of that name."""
+def _model_folder(path: str | Path) -> Path | None:
     candidates = [Path(path), *(Path(path) / stage for stage in STAGE_FOLDERS)]
     candidates += [folder for name, folder in shipped_models().items() if name == str(path)]
-    folder = next((folder for folder in candidates if (folder / CONFIG).is_file()), None)
-    if folder is None:
+    return next((folder for folder in candidates if (folder / CONFIG).is_file()), None)
+
+
+def is_model(path: str | Path) -> bool:
+    return _model_folder(path) is not None
+
+
+def load_agent(path: str | Path) -> Model:
+    """The model in a folder, the furthest trained model of a run, or else a shipped model of that name."""
+    if (folder := _model_folder(path)) is None:
         raise NegoError(
             f"There is no model at {path}: no {CONFIG} there. Train one with `nego offline-train`, "
             f"or name a shipped one: {', '.join(shipped_models())}."
@@ -162,7 +201,11 @@ def _read_model(folder: Path) -> Model:
     for name in _NETWORKS.get(card.stage, ("clone", "actor", "critic")):
         members, _, outputs = weights[f"{name}.state_output.weight"].shape
         networks[name] = MoveNetwork(game, architecture, members, outputs)
-    nn.ModuleDict(networks).load_state_dict(weights)
+    peer = None
+    if card.stage == PEER:
+        sizes = len(game.feature_names), len(game.action_names)
+        peer = PeerNetwork.shaped(*sizes, weights, float(card.settings["flexibility"]))
+    _modules(networks, peer).load_state_dict(weights)
     templates = json.loads((folder / TEMPLATES).read_text(encoding="utf-8-sig"))
     if not isinstance(templates, dict) or not all(isinstance(uses, dict) for uses in templates.values()):
         raise ValueError(f"{TEMPLATES} holds no templates")
@@ -170,4 +213,4 @@ def _read_model(folder: Path) -> Model:
     chats = isinstance(game, BargainingGame)
     if (chats and not scenarios) or any(set(kept) != {"scenario", "title"} for kept in scenarios):
         raise ValueError(f"{SCENARIOS} holds no scenarios")
-    return Model(game, card, architecture, networks, templates, scenarios, folder)
+    return Model(game, card, architecture, networks, templates, scenarios, folder, peer)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
@@ -27,13 +27,20 @@ class Inputs(NamedTuple):
     observations: Tensor  # [games, features]
     moves: Tensor  # [games, slots, move features]
     allowed: Tensor  # [games, slots]
+    actions: Tensor  # [games, slots]
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
-        observations, moves, allowed = (
-            torch.from_numpy(array).to(device) for array in (view.observations, view.moves, view.allowed)
-        )
-        return cls(observations, moves.permute(1, 2, 0).contiguous(), allowed)
+        arrays = view.observations, view.moves, view.allowed, view.actions
+        observations, moves, allowed, actions = (torch.from_numpy(array).to(device) for array in arrays)
+        return cls(observations, moves.permute(1, 2, 0).contiguous(), allowed, actions)
+
+
+class Policy(Protocol):
+    @property
+    def device(self) -> torch.device: ...
+
+    def log_policy(self, inputs: Inputs) -> Tensor: ...
 
 
 class EnsembleLinear(nn.Module):
@@ -135,7 +142,7 @@ def _normalise(state: Tensor) -> Tensor:
 class NetworkPlayer:
     """Draws from a network's policy. Temperature 0 plays its likeliest move."""
 
-    network: MoveNetwork
+    network: Policy
     temperature: float = 1.0
 
     def act(self, view: View, rng: np.random.Generator) -> Array:

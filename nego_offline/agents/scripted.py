@@ -82,9 +82,16 @@ class Floored:
     floor: float
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
-        names_deal = sum(view.move_feature(act) for act in ("accept", "propose", "final")) > 0
-        too_low = names_deal & (view.move_feature("own_payoff") < self.floor - _TOLERANCE)
-        return self.player.act(replace(view, allowed=view.allowed & ~too_low), rng)
+        return self.player.act(above_floor(view, self.floor), rng)
+
+
+def above_floor(view: View, floor: float) -> View:
+    """Without the moves that propose or accept a payoff under `floor`."""
+    if not floor:
+        return view
+    names_deal = sum(view.move_feature(act) for act in ("accept", "propose", "final")) > 0
+    too_low = names_deal & (view.move_feature("own_payoff") < floor - _TOLERANCE)
+    return replace(view, allowed=view.allowed & ~too_low)
 
 
 @dataclass(frozen=True)

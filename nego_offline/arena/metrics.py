@@ -123,7 +123,12 @@ def average(results: Results, figures: Array) -> dict[str, float | None]:
 
 def ratio(results: Results, above: Array, below: Array) -> dict[str, float | None]:
     """The sum of one figure of each game over the sum of another, with its interval."""
-    totals = np.column_stack([np.bincount(results.scenario, column) for column in (above, below)])
+    return clustered_ratio(results.scenario, above, below)
+
+
+def clustered_ratio(clusters: Array, above: Array, below: Array) -> dict[str, float | None]:
+    """Rows with one number in `clusters` are resampled together."""
+    totals = np.column_stack([np.bincount(clusters, column) for column in (above, below)])
     with np.errstate(invalid="ignore", divide="ignore"):
         return interval(np.divide(*totals.sum(axis=0)), np.divide(*_bootstrap(totals).T))
 

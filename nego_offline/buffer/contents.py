@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..display import Table
 from ..errors import NegoError
 from ..games import describe_game
 from ..games.base import Game
@@ -14,6 +15,7 @@ from ..games.multi_issue.game import MultiIssueGame
 from ..games.price import PriceGame
 from ..games.scenarios import Scenarios
 from .split import Split
+from .summary import splits_table
 
 if TYPE_CHECKING:
     from d3rlpy.dataset import ReplayBuffer
@@ -130,6 +132,16 @@ class Buffer:
             "actions": len(self.game.action_names),
             "splits": {name: self._summarise(split) for name, split in self.splits.items()},
         }
+
+    def table(self) -> Table:
+        """The summary, as a notebook shows it."""
+        return splits_table(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self.table()))
 
     def _summarise(self, split: Split) -> dict[str, Any]:
         dialogues = split.dialogues

@@ -49,6 +49,14 @@ def is_buffer(path: Path) -> bool:
         return file.attrs.get("format") == FORMAT
 
 
+def d3rlpy_layout(file: h5py.File) -> str | None:
+    """The version, for a file of d3rlpy's own. A buffer has v1's arrays too, and more."""
+    if file.attrs.get("format") == FORMAT:
+        return None
+    layouts = {"v1": {"observations", "actions", "rewards", "terminals"}, "v2": {"columns", "num_episodes"}}
+    return next((name for name, arrays in layouts.items() if all(array in file for array in arrays)), None)
+
+
 def require_replaceable(path: Path) -> None:
     """Only an earlier HDF5 file gives way, so that a slip in --out cannot destroy a corpus or a model."""
     if path.is_file() and path.stat().st_size and not h5py.is_hdf5(path):
@@ -67,8 +75,11 @@ def load_buffer(path: str | Path) -> Buffer:
     try:
         with h5py.File(path, "r") as file:
             if file.attrs.get("format") != FORMAT:
+                kind, hint = "an HDF5 file", ""
+                if layout := d3rlpy_layout(file):
+                    kind, hint = f"a d3rlpy {layout} file", " `nego inspect` says what this one lacks."
                 raise NegoError(
-                    f"{path} is an HDF5 file, but not a buffer. Make one with `nego build-buffer`."
+                    f"{path} is {kind}, but not a buffer. Make one with `nego build-buffer`.{hint}"
                 )
             check_format_version(int(file.attrs["format_version"]), FORMAT_VERSION, path)
             groups = {"train": file} | {name: file[name] for name in _HELD_OUT if name in file}

@@ -1,6 +1,6 @@
 """Draws training batches: whole episodes, where each next state is the next row, or single transitions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ class Batch:
     terminals: Array
     no_deal: Array  # True at the end of an episode without a deal
     pareto_optimal: Array  # True at the end of an episode with such a deal
+    episodes: Array  # their numbers, within each sampler's split
     successors: View | None = None  # the next states, unless they are the next rows
 
 
@@ -36,7 +37,9 @@ class Sampler:
     def draw(self, transitions: int, rng: np.random.Generator) -> Table:
         """Episodes up to the first that brings the count to `transitions`."""
         episodes = rng.choice(self._episodes, transitions)
-        episodes = episodes[: np.searchsorted(self._lengths[episodes].cumsum(), transitions) + 1]
+        return self.whole(episodes[: np.searchsorted(self._lengths[episodes].cumsum(), transitions) + 1])
+
+    def whole(self, episodes: Array) -> Table:
         lengths = self._lengths[episodes]
         rows = np.repeat(self._split.bounds[episodes + 1] - lengths.cumsum(), lengths) + np.arange(
             lengths.sum()
@@ -45,6 +48,7 @@ class Sampler:
 
     def _take(self, rows: Array, episodes: Array) -> Table:
         table = {name: column[rows] for name, column in self._split.transitions.items()}
+        table["episodes"] = episodes
         table["no_deal"] = table["terminals"] & self._no_deal[episodes]
         table["pareto_optimal"] = table["terminals"] & self._pareto_optimal[episodes]
         return table
@@ -71,7 +75,17 @@ class TransitionSampler(Sampler):
 def draw_batch(game: Game, mix: Sequence[tuple[Sampler, int]], rng: np.random.Generator) -> Batch:
     """A batch with about so many transitions from each sampler. The samplers are of one kind."""
     parts = [sampler.draw(transitions, rng) for sampler, transitions in mix if transitions]
-    table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return batch_of(game, {name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
+def batches(game: Game, split: Split, transitions: int = 2048) -> Iterator[Batch]:
+    """Every episode once, in order, about so many transitions at a time."""
+    sampler, starts = Sampler(split), split.bounds[:-1]
+    for part in np.unique(starts // transitions):
+        yield batch_of(game, sampler.whole(np.flatnonzero(starts // transitions == part)))
+
+
+def batch_of(game: Game, table: Table) -> Batch:
     view = View.of(game, table["observations"], table["action_masks"])
     slots = (view.actions == table["actions"][:, None]).argmax(axis=1)
     successors = None
@@ -84,5 +98,6 @@ def draw_batch(game: Game, mix: Sequence[tuple[Sampler, int]], rng: np.random.Ge
         table["terminals"],
         table["no_deal"],
         table["pareto_optimal"],
+        table["episodes"],
         successors,
     )

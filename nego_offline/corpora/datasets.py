@@ -7,6 +7,7 @@ from ..errors import NegoError
 from . import craigslist, dealornodeal
 from .corpus import Corpus
 from .locate import CorpusUnavailable, download, named_folder, search
+from .logs.reader import read_logs
 from .simulated import simulate_corpus
 
 _PUBLISHED = {
@@ -14,6 +15,14 @@ _PUBLISHED = {
     "craigslistbargain": (craigslist.FILES, craigslist.read_craigslist),
 }
 DATASETS = (*_PUBLISHED, "simulated", "auto")
+
+
+def read_corpus(dataset: str | None, logs: Path | None, data_dir: Path | None, seed: int) -> Corpus:
+    if logs and not dataset:
+        return read_logs(logs, seed)
+    if logs or not dataset:
+        raise NegoError("Give either --dataset NAME or --logs FILE.")
+    return read_dataset(dataset.lower(), data_dir, seed)
 
 
 def read_dataset(name: str, data_dir: Path | None = None, seed: int = 0) -> Corpus:

@@ -8,9 +8,20 @@ from torch import Tensor
 
 from ..agents.network import MoveNetwork
 from ..buffer.sampling import Batch, Sampler
-from ..games.base import Game
+from ..games.base import Array, Game
 from .learner import Learner
 from .settings import Settings
+
+
+def training_rewards(batch: Batch, settings: Settings) -> Array:
+    """The game's own, in points, with the settings' bonus and penalties."""
+    game = batch.view.game
+    rewards = batch.rewards * game.reward_scale - settings.no_deal_penalty * batch.no_deal
+    rewards += settings.pareto_bonus * batch.pareto_optimal
+    if "retreats" in game.move_feature_names:
+        retreats = batch.view.move_feature("retreats")[np.arange(len(rewards)), batch.slots]
+        rewards -= settings.retreat_penalty * retreats
+    return rewards
 
 
 class ActorCritic(Learner):
@@ -31,15 +42,8 @@ class ActorCritic(Learner):
 
     def rewards_and_discounts(self, batch: Batch) -> Tensor:
         """[2, transitions]: each reward in points, and the share of the next state's value that counts."""
-        settings = self.settings
-        rewards = batch.rewards * self.game.reward_scale - settings.no_deal_penalty * batch.no_deal
-        rewards += settings.pareto_bonus * batch.pareto_optimal
-        if "retreats" in self.game.move_feature_names:
-            retreats = batch.view.move_feature("retreats")[np.arange(len(rewards)), batch.slots]
-            rewards -= settings.retreat_penalty * retreats
-        return torch.as_tensor(
-            np.stack([rewards, settings.discount * ~batch.terminals], dtype=np.float32), device=self.device
-        )
+        pair = training_rewards(batch, self.settings), self.settings.discount * ~batch.terminals
+        return torch.as_tensor(np.stack(pair, dtype=np.float32), device=self.device)
 
     @torch.no_grad()
     def after_update(self) -> None:

@@ -12,7 +12,7 @@ from .learner import Tensors
 from .settings import Settings
 from .styles import style_weights
 
-CRITICS = 2
+TWINS = 2
 
 
 def quantile_huber_gradient(predicted: Tensor, samples: Tensor) -> Tensor:
@@ -39,12 +39,15 @@ class DSAC(ActorCritic):
         critic: MoveNetwork | None = None,
     ) -> None:
         """Starts from copies of `actor` and `critic`, or else from the clone and a fresh critic."""
+        outputs = settings.quantiles if settings.critic == "quantile" else 1
         critic = critic or MoveNetwork(
-            game, settings.architecture, CRITICS, settings.quantiles, settings.seed_for("critic")
+            game, settings.architecture, TWINS, outputs, settings.seed_for("critic")
         )
         self.kl = kl
         super().__init__(game, settings, clone, actor or clone, critic)
-        self._style = torch.as_tensor(style_weights(settings.alpha, settings.quantiles), device=self.device)
+        self._style = torch.as_tensor(style_weights(settings.alpha, outputs), device=self.device)
+        # The second is the squared error's.
+        self._gradient = quantile_huber_gradient if settings.critic == "quantile" else torch.sub
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
         inputs = Inputs.of(batch.view, self.device)
@@ -55,7 +58,7 @@ class DSAC(ActorCritic):
 
         with torch.no_grad():
             returns = self._returns(batch, inputs, log_policy, rng)
-            gradient = quantile_huber_gradient(predicted, returns)
+            gradient = self._gradient(predicted, returns)
             values = self.critic.scores(state, inputs.moves, self._style).amin(dim=0)
             log_clone = self.clone.log_policy(inputs)
 

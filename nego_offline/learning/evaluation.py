@@ -13,9 +13,12 @@ from ..agents.model import Model
 from ..agents.network import NetworkPlayer
 from ..agents.rosters import BASELINES, panel_scripts
 from ..arena.metrics import Results, face, sale_columns, scenario_ids, summarise, unusual_prices
+from ..arena.venue import Venue
 from ..buffer.contents import Buffer
 from ..buffer.sampling import Sampler
 from ..buffer.split import SELF_PLAY
+from ..games.bargaining import BargainingGame
+from ..games.base import Game
 from ..games.price import LISTING, PriceGame
 from ..progress import Track, untracked
 from .cloning import Cloner
@@ -132,6 +135,28 @@ def evaluate_models(
     if CLONE in opponents:
         rivals = {CLONE: panel_clone(buffer, track), **rivals}
     return evaluate(with_clone(models) | BASELINES, rivals, buffer, split, seed, track)
+
+
+def meet(
+    venue: Venue,
+    players: Mapping[str, Contestant],
+    opponents: Mapping[str, Contestant],
+    track: Track = untracked,
+) -> dict[str, dict[str, Results]]:
+    """By player, then opponent."""
+    names = list(players)
+    return {
+        names[n]: {
+            name: venue.play(players[names[n]], opponent, name) for name, opponent in opponents.items()
+        }
+        for n in track(range(len(names)), "playing")
+    }
+
+
+def panel(game: Game, buffer: Buffer | None, track: Track = untracked) -> dict[str, Player]:
+    """The opponents that training never meets. A clone joins them where there are dialogues to clone."""
+    clone = {CLONE: panel_clone(buffer, track)} if buffer and isinstance(game, BargainingGame) else {}
+    return clone | panel_scripts(game)
 
 
 def with_clone(models: Mapping[str, Model]) -> dict[str, Player]:

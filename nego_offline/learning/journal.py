@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 
 from ..agents.model import Model, save_tensors
 from ..errors import NegoError, check_format_version
-from ..files import write_text
+from ..files import reading, write_text
 from ..progress import Track, untracked
 from .learner import Diverged, Tensors
 from .settings import Settings
@@ -38,6 +38,34 @@ def _fixed_settings(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in asdict(settings).items() if name not in _MAY_CHANGE}
 
 
+def read_checkpoint(path: Path) -> tuple[dict[str, Any], Tensors]:
+    """Its header, with the run's identity and log, and the trainee's state."""
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()["journal"])
+            tensors = {name: file.get_tensor(name) for name in list(file.keys())}
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise NegoError(f"{path} is damaged or cut off. Start afresh with --overwrite.") from error
+    check_format_version(header["format_version"], FORMAT_VERSION, path)
+    return header, tensors
+
+
+def read_metrics(folder: Path) -> list[dict[str, Any]]:
+    """A row for each epoch. Shipped models have none."""
+    if not (path := folder / METRICS).exists():
+        return []
+    rows = []
+    with reading(path) as file:
+        for number, line in enumerate(file, 1):
+            try:
+                if line.strip():
+                    row = json.loads(line)
+                    rows.append(row | {"stage": str(row["stage"]), "epoch": int(row["epoch"])})
+            except (KeyError, TypeError, ValueError) as error:
+                raise NegoError(f"{path}, line {number}: this is no epoch's record.") from error
+    return rows
+
+
 class Resumable(Protocol):
     def state(self) -> Tensors: ...
 
@@ -52,7 +80,7 @@ class Journal:
         self._checkpoint: Tensors = {}
         self.log: list[dict[str, Any]] = []
         if job.resume and (folder / CHECKPOINT).exists():
-            self._read_checkpoint(folder / CHECKPOINT)
+            self._resume(folder / CHECKPOINT)
 
     @property
     def stage(self) -> str | None:
@@ -91,14 +119,8 @@ class Journal:
         finished.save()
         return finished
 
-    def _read_checkpoint(self, path: Path) -> None:
-        try:
-            with safe_open(path, "pt") as file:
-                header = json.loads(file.metadata()["journal"])
-                self._checkpoint = {name: file.get_tensor(name) for name in list(file.keys())}
-        except (SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise NegoError(f"{path} is damaged or cut off. Start afresh with --overwrite.") from error
-        check_format_version(header["format_version"], FORMAT_VERSION, path)
+    def _resume(self, path: Path) -> None:
+        header, self._checkpoint = read_checkpoint(path)
         # A setting that is newer than the checkpoint was at its default.
         identity = _fixed_settings(Settings()) | header["identity"]
         for name in self._identity | identity:

@@ -78,10 +78,8 @@ class Learner(ABC):
         return {name: total / updates for name, total in totals.items()}
 
     def train_offline(self, sampler: Sampler, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        """An epoch of about one pass over the sampler's transitions."""
-        settings, size = self.settings, self.settings.batch_size
-        transitions = min(max(sampler.size, settings.least_epoch_size), settings.epoch_size)
-        return self.train([(sampler, size)], math.ceil(transitions / size), progress, rng)
+        updates = self.settings.offline_updates(sampler.size)
+        return self.train([(sampler, self.settings.batch_size)], updates, progress, rng)
 
     def state(self) -> Tensors:
         return training_state(self.networks, self._optimiser)

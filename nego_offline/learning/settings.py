@@ -10,9 +10,11 @@ import torch
 from ..agents.network import Architecture
 from ..errors import NegoError
 from ..games.base import Game
-from .styles import style_name
+from .styles import alpha_of, style_name
 
 REPLAYS = ("auto", "fixed", "balanced", "uniform")
+CRITICS = ("quantile", "mean")
+PEERS = ("d3rlpy:DiscreteBC", "d3rlpy:DiscreteCQL", "d3rlpy:DiscreteBCQ")
 _SHARES = (
     "alpha",
     "discount",
@@ -22,6 +24,7 @@ _SHARES = (
     "snapshot_share",
     "gae_lambda",
     "goodwill",
+    "flexibility",
 )
 _MAY_BE_ZERO = (
     "seed",
@@ -59,13 +62,15 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 # An ensemble's members are narrow, or five of them would cost far more than DSAC's networks.
 ENSEMBLE_SHAPE: dict[str, Any] = {"width": 64, "heads": 2, "move_width": 16}
+# d3rlpy's own defaults are for Atari, and learn next to nothing in minutes. These were tuned as ours were.
+PEER_DEFAULTS: dict[str, Any] = {"conservatism": 1.0}
 
 
 @dataclass(frozen=True)
 class Settings:
     """Weights, penalties and bonuses are in points, of which a game's best payoff is ten."""
 
-    ALGORITHMS: ClassVar[tuple[str, ...]] = ("dsac", "bc", "cql")
+    ALGORITHMS: ClassVar[tuple[str, ...]] = ("dsac", "bc", "cql", *PEERS)
 
     algo: str = "dsac"
     alpha: float = 0.5
@@ -85,7 +90,9 @@ class Settings:
     heads: int = Architecture.heads
     move_width: int = Architecture.move_width
 
+    critic: str = "quantile"  # DSAC's; "mean" learns one number by squared error
     quantiles: int = 51
+    warm_start: bool = True  # without it, the actor and the critic of a stage start at random
     discount: float = 1.0
     target_rate: float = 0.04
     entropy: float = 0.08
@@ -96,6 +103,8 @@ class Settings:
     retreat_penalty: float = 1.0  # for going back on a price: programs put up with that, and people do not
     ensemble: int = 5  # CQL's members
     conservatism: float = 0.1  # CQL's, offline
+    target_interval: int = 100  # d3rlpy's updates between copies to its target network
+    flexibility: float = 0.3  # BCQ plays only moves that the logs make this likely, next to the likeliest
     play_temperature: float = 0.0  # of the trained actor, once saved; a clone always plays at 1
 
     games_per_epoch: int = 1024
@@ -115,25 +124,43 @@ class Settings:
     def __post_init__(self) -> None:
         for field in fields(self):
             _check(field.name, getattr(self, field.name), type(field.default))
-        if self.algo not in self.ALGORITHMS:
-            raise NegoError(f"Unknown algorithm {self.algo!r}. Choose one of {', '.join(self.ALGORITHMS)}.")
-        if self.replay not in REPLAYS:
-            raise NegoError(f"Unknown replay {self.replay!r}. Choose one of {', '.join(REPLAYS)}.")
+        for what, value, known in (
+            ("algorithm", self.algo, self.ALGORITHMS),
+            ("replay", self.replay, REPLAYS),
+            ("critic", self.critic, CRITICS),
+        ):
+            if value not in known:
+                raise NegoError(f"Unknown {what} {value!r}. Choose one of {', '.join(known)}.")
         if self.algo == "cql" and self.alpha != 0.5:
             raise NegoError(
                 "CQL learns only the mean return, so it has no risk style. Use --algo dsac for one."
             )
+        if (self.is_peer or self.critic == "mean") and self.alpha != 0.5:
+            lacking = self.algo if self.is_peer else "a mean critic"
+            raise NegoError(f"A risk style needs the quantiles of DSAC's critic, and {lacking} has none.")
         if self.self_share + self.snapshot_share > 1:
             raise NegoError("The settings self_share and snapshot_share must not add up to more than 1.")
 
     @classmethod
     def for_game(cls, game: Game, **chosen: Any) -> Self:
         """With the defaults that suit the game and the algorithm."""
-        shape = ENSEMBLE_SHAPE if chosen.get("algo") == "cql" else {}
-        return cls(**GAME_DEFAULTS.get(game.name, {}) | shape | chosen)
+        if unknown := sorted(chosen.keys() - {field.name for field in fields(cls)}):
+            raise NegoError(
+                f"There is no setting {unknown[0]}, only: {', '.join(f.name for f in fields(cls))}."
+            )
+        algo = chosen.get("algo")
+        usual = ENSEMBLE_SHAPE if algo == "cql" else PEER_DEFAULTS if algo in PEERS else {}
+        return cls(**GAME_DEFAULTS.get(game.name, {}) | usual | chosen)
+
+    @property
+    def is_peer(self) -> bool:
+        """Whether the algorithm is d3rlpy's."""
+        return self.algo in PEERS
 
     @property
     def style(self) -> str:
+        if self.is_peer:
+            return self.algo.replace(":", "-")  # it names folders
         return {"bc": "clone", "cql": "cql", "ppo": "ppo"}.get(self.algo, style_name(self.alpha))
 
     @property
@@ -143,6 +170,10 @@ class Settings:
     @property
     def architecture(self) -> Architecture:
         return Architecture(self.width, self.blocks, self.heads, self.move_width)
+
+    def offline_updates(self, transitions: int) -> int:
+        """Of an epoch, which is about one pass over a buffer's `transitions`."""
+        return math.ceil(min(max(transitions, self.least_epoch_size), self.epoch_size) / self.batch_size)
 
     def rng(self, purpose: str, epoch: int = 0) -> np.random.Generator:
         """A stream of its own for each purpose and epoch, so that a resumed run needs no random state."""
@@ -161,10 +192,22 @@ class Settings:
         return torch.device(self.device)
 
 
+def spelled(chosen: dict[str, Any]) -> dict[str, Any]:
+    """A user's choices as settings: a style becomes its alpha, and letter case does not matter in a name."""
+    chosen, names = dict(chosen), {name.lower(): name for name in PEERS}
+    if "style" in chosen:
+        if "alpha" in chosen:
+            raise NegoError("Give a style or an alpha, not both.")
+        chosen["alpha"] = alpha_of(chosen.pop("style"))
+    for key in chosen.keys() & {"algo", "replay", "critic"}:
+        chosen[key] = names.get(name := str(chosen[key]).lower(), name)
+    return chosen
+
+
 def _check(name: str, value: Any, kind: type) -> None:
     if type(value) is not kind and (kind, type(value)) != (float, int):
         raise NegoError(f"The setting {name} must be of type {kind.__name__}, not {value!r}.")
-    if kind is str:
+    if kind in (str, bool):
         return
     if name in _SHARES:
         valid, bounds = 0 <= value <= 1, "between 0 and 1"

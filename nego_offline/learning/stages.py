@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.lineup import MIX, Lineup
-from ..agents.model import WEIGHTS, Model, ModelCard
+from ..agents.model import PEER, WEIGHTS, Model, ModelCard
 from ..agents.network import Architecture, MoveNetwork
 from ..arena.collect import collect
 from ..buffer.contents import Buffer
@@ -26,12 +26,12 @@ from .folders import require_free
 from .journal import Job, Journal
 from .mining import mine_templates, sample_scenarios
 from .selfplay import SelfPlay
-from .settings import Settings
+from .settings import PEERS, Settings
 from .styles import style_name
 
 BUFFER, STARTER = "buffer.h5", "starter.h5"
 STARTER_GAMES = 400
-_SHAPE = (*(field.name for field in fields(Architecture)), "quantiles", "ensemble")
+_SHAPE = (*(field.name for field in fields(Architecture)), "critic", "quantiles", "ensemble")
 
 
 def train_offline(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Model:
@@ -80,9 +80,7 @@ def finetune(
     ):
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
     require_free(out, job.reuse)
-    # A PPO model has a policy alone, as a clone has.
-    networks = start.networks if "critic" in start.networks else {"clone": start.policy}
-    learner = make_learner(buffer.game, settings, networks, offline=False)
+    learner = make_learner(buffer.game, settings, start.starting_networks, offline=False)
     card = model_card(buffer, settings, "finetune")
     card = replace(card, simulated=card.simulated or start.card.simulated)
     inputs = {"buffer": card.buffer_sha256, "model": sha256(start.path / WEIGHTS)}
@@ -126,8 +124,11 @@ def make_learner(
     game: Game, settings: Settings, networks: dict[str, MoveNetwork], offline: bool
 ) -> ActorCritic:
     """In play a learner can try what the logs lack, so what holds it to them is eased."""
+    networks = networks if settings.warm_start else {"clone": networks["clone"]}
     if settings.algo == "cql":
         return CQL(game, settings, settings.conservatism * offline, **networks)
+    if not settings.warm_start:
+        networks["actor"] = MoveNetwork(game, settings.architecture, seed=settings.seed_for("actor"))
     return DSAC(game, settings, settings.offline_kl if offline else settings.finetune_kl, **networks)
 
 
@@ -138,7 +139,9 @@ def part_of(buffer: Buffer, part: str) -> Buffer:
 def finetune_settings(start: Model, **chosen: Any) -> Settings:
     """Fine-tuning keeps the model's shape and learner, and its style and rewards unless others are chosen."""
     before = asdict(Settings()) | start.card.settings  # an older model lacks the newer settings
-    kept = (*_SHAPE, "algo") if "critic" in start.networks else _SHAPE
+    kept = (*_SHAPE, "algo") if "critic" in start.starting_networks else _SHAPE
+    if chosen.get("algo") in PEERS:
+        raise NegoError(f"{chosen['algo']} learns offline alone. Use it with `nego offline-train`.")
     before["algo"] = "cql" if before["algo"] == "cql" else "dsac"
     if fixed := [name for name in kept if chosen.get(name, before[name]) != before[name]]:
         raise NegoError(f"Fine-tuning cannot change a model's {' or '.join(fixed)}.")
@@ -159,11 +162,13 @@ def finetune_settings(start: Model, **chosen: Any) -> Settings:
 def buffer_for(model: Model, path: Path | None) -> Buffer:
     """The buffer at `path`, or else the one that the model was trained on."""
     if path is None:
-        path = Path(model.card.buffer)
-        if not path.is_file() or sha256(path) != model.card.buffer_sha256:
-            raise NegoError(
-                f"{model.path} was trained on {path}, which is gone or has changed. Name one with --buffer."
-            )
+        places = Path(model.card.buffer), model.path.parent / BUFFER  # the second, in a run that was moved
+        path = next((p for p in places if p.is_file() and sha256(p) == model.card.buffer_sha256), None)
+    if path is None:
+        raise NegoError(
+            f"{model.path} was trained on {model.card.buffer}, which is gone or has changed. "
+            "Name one with --buffer."
+        )
     buffer = load_buffer(path)
     require_same_game(model, buffer)
     return buffer
@@ -184,7 +189,7 @@ def model_card(buffer: Buffer | None, settings: Settings, stage: str) -> ModelCa
     return ModelCard(
         stage=stage,
         finished=False,
-        style=stage if stage in ("clone", "ppo") else style_name(settings.alpha),
+        style={"clone": stage, "ppo": stage, PEER: settings.algo}.get(stage, style_name(settings.alpha)),
         temperature=1.0 if stage == "clone" else settings.play_temperature,
         buffer=str(path.resolve()) if path else "",
         buffer_sha256=sha256(path) if path else "",

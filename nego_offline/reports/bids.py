@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..games.multi_issue.domain import Bid, Domain, decode
+from .figures import BLUE, ORANGE
 
 OUTCOMES_DRAWN = 10_000
-COLOURS = "#0072b2", "#d55e00"  # told apart with any colour vision
 
 
 def draw_bids(
@@ -26,7 +26,7 @@ def draw_bids(
     label = f"{len(numbers):,} of {count:,} outcomes" if len(numbers) < count else f"{count:,} outcomes"
     axes.scatter(outcomes[:, 0], outcomes[:, 1], s=8, color="0.8", label=label, rasterized=True)
     axes.plot(*domain.frontier.T, ".-", color="0.25", label="Pareto frontier")
-    for seat, colour in enumerate(COLOURS):
+    for seat, colour in enumerate((BLUE, ORANGE)):
         if own := [first.choices(bid) for bid in bids[seat::2]]:
             path = domain.utilities(np.array(own)).T
             axes.plot(*path, "o-", color=colour, linewidth=0.5, markersize=5, label=f"bids of {names[seat]}")

@@ -61,13 +61,13 @@ def narration_text(story: Mapping[str, Any]) -> str:
             move["move"],
             " / ".join(f"{gain:+.3g}" for gain in move["offer_worth"] or ()),
             " / ".join(f"{round(gain, 2):g}" for gain in move["gains"]),
-            *map(_cell, move.get("inventories", ())),
+            *map(cell, move.get("inventories", ())),
         ]
         for turn, move in enumerate(moves, 1)
     ]
     parts = [
         f"The {story['game']} game. Pairs of figures are points, for {' / '.join(names)}.",
-        table(list(players[0]), [list(map(_cell, player.values())) for player in players]),
+        table(list(players[0]), [list(map(cell, player.values())) for player in players]),
         table(["turn", "player", "move", "offer's worth", "gains", *(f"{n} holds" for n in stocked)], rows),
     ]
     if story["done"]:
@@ -115,7 +115,7 @@ def _tell_trade(game: TradeGame, after: TradeState, seat: int, trade: Array) -> 
 def _tell_offer(game: BargainingGame, after: BargainingState, act: Act) -> Told:
     offer, worth = after.offer[0], game.offer_payoffs(after.scenarios, after.offer[:, None], after.proposer)
     if isinstance(game, PriceGame):
-        terms = _cell(game.prices(after.scenarios)[0, offer])
+        terms = cell(game.prices(after.scenarios)[0, offer])
     else:
         terms = f"keep {game.offer_names[offer]}"
     return f"{act.label}: {terms}", worth[0, 0]
@@ -125,7 +125,7 @@ def _by_item(game: TradeGame, counts: Array) -> dict[str, int]:
     return dict(zip(game.item_names, counts.astype(int).tolist(), strict=True))
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if isinstance(value, Mapping):
-        return " ".join(f"{name}={_cell(number)}" for name, number in value.items())
+        return " ".join(f"{name}={cell(number)}" for name, number in value.items())
     return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..buffer.summary import splits_table
+from ..display import Table
+
 METRICS = {
     "agreement": "agreement",
     "points_per_deal": "points a deal",
@@ -23,6 +26,7 @@ _TRADE_METRICS = {
     "share_of_voluntary_optimum": "of the voluntary one",
 }
 _LOGGED = {"human": "humans", "simulated": "simulated logs"}
+PROGRAMS = "These are results against programs, not against people."
 IDS_SHOWN = 10
 _LEGEND = """\
 * With each other, in the corpus. Every other row is against programs, not against people.
@@ -34,10 +38,7 @@ _DEAL_COLUMNS = (
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    cells = [[str(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+    return Table("", header, rows).markdown()
 
 
 def with_margin(figure: Mapping[str, Any], decimals: int = 2) -> str:
@@ -132,37 +133,8 @@ def forfeits_text(forfeits: Mapping[str, Mapping[str, int]]) -> str:
 
 
 def buffer_text(summary: Mapping[str, Any]) -> str:
-    game = summary["game"]
-    lines = [
-        f"{summary['path']}: {summary['dataset']}, {summary['credit']}, {summary['licence']}",
-        f"The {game['name']} game, {game['deadline']} turns: {summary['features']} features, "
-        f"{summary['actions']} actions. Splits found: {', '.join(summary['splits'])}.",
-        *summary["notes"],
-    ]
-    rows = [
-        [
-            split,
-            source,
-            *(f"{figures[name]:,}" for name in ("dialogues", "episodes", "transitions")),
-            *(
-                "-" if figures[n] is None else f"{figures[n]:.2f}"
-                for n in ("agreement", "points_per_deal", "length")
-            ),
-        ]
-        for split, contents in summary["splits"].items()
-        for source, figures in contents["sources"].items()
-    ]
-    header = [
-        "split",
-        "source",
-        "dialogues",
-        "episodes",
-        "transitions",
-        "agreement",
-        "points a deal",
-        "length",
-    ]
-    lines += ["", table(header, rows)]
+    splits = splits_table(summary)
+    lines = [f"{summary['path']}: {splits.title}", splits.note, "", splits.markdown()]
     for split, report in summary["report"].items():
         repaired, dropped = report["kept"] - report["kept_unrepaired"], sum(report["dropped"].values())
         lines += [

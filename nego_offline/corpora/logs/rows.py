@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+from ...display import FORMULA, csv_cell
 from ...errors import NegoError
 from ...files import reading, replacing, storable
 
@@ -18,8 +19,6 @@ JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20  # lines
 MAX_LINE = csv.field_size_limit()  # characters
-# A spreadsheet would run such a cell as a formula. An apostrophe in front keeps it text.
-_FORMULA = r"'*[=+\-@\t\r]"
 
 Row = dict[str, str]
 
@@ -97,7 +96,7 @@ class LogFile:
         named = max(at for at, name in enumerate(self.columns) if name) + 1
         try:
             for cells in reader:
-                cells = [re.sub(f"^'(?={_FORMULA})", "", storable(cell.strip())) for cell in cells]
+                cells = [re.sub(f"^'(?={FORMULA})", "", storable(cell.strip())) for cell in cells]
                 if any(cells) and (len(cells) < named or any(cells[len(self.columns) :])):
                     raise csv.Error(f"it has {len(cells)} cells, but the header has {named}")
                 if [column_name(cell) for cell in cells[:3]] != self.columns[:3]:  # files joined end to end
@@ -145,14 +144,10 @@ class LogFile:
                     return
                 writer = csv.writer(file, delimiter=self.separator)
                 writer.writerows([] if earlier else [self.columns])
-                writer.writerows([_csv_cell(row.get(name)) for name in self.columns] for row in rows)
+                writer.writerows([csv_cell(row.get(name)) for name in self.columns] for row in rows)
 
 
 def _json_cell(value: object) -> str:
     if value is None or value != value:  # pandas writes an empty cell as NaN
         return ""
     return storable(str(int(value) if isinstance(value, float) and value.is_integer() else value).strip())
-
-
-def _csv_cell(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and re.match(_FORMULA, value.lstrip(" ")) else value

@@ -1,0 +1,54 @@
+"""A round-robin, with its payoff matrix and ranking."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations_with_replacement
+from typing import Any
+
+from ..agents.base import Contestant
+from ..agents.lineup import count_failures
+from ..errors import NegoError
+from ..progress import Track, untracked
+from .metrics import Results, average
+from .venue import Venue
+
+MOST_PLAYERS = 40
+
+
+def round_robin(players: Mapping[str, Contestant], venue: Venue, track: Track = untracked) -> dict[str, Any]:
+    """Each player meets itself too, so that all are ranked against the same opponents."""
+    if not 2 <= len(players) <= MOST_PLAYERS:
+        raise NegoError(f"A tournament takes from 2 to {MOST_PLAYERS} different players, not {len(players)}.")
+    pairs, points = list(combinations_with_replacement(sorted(players), 2)), venue.game.points
+    games: dict[tuple[str, str], Results] = {}
+    for one, other in (pairs[n] for n in track(range(len(pairs)), "playing")):
+        results = venue.play(players[one], players[other], "tournament")
+        games[other, one] = replace(results, payoff=results.partner_payoff, partner_payoff=results.payoff)
+        games[one, other] = results
+
+    overall = {name: Results.pooled([games[name, other] for other in players]) for name in players}
+    ranked = sorted(players, key=lambda name: -overall[name].payoff.mean())
+
+    def lead(one: str, other: str) -> dict[str, float | None]:
+        return average(overall[one], (overall[one].payoff - overall[other].payoff) * points)
+
+    def matrix(figure: Any) -> dict[str, dict[str, Any]]:
+        return {one: {other: figure(one, other) for other in ranked} for one in ranked}
+
+    return {
+        **venue.describe(),
+        "games_per_pair": len(results.payoff),
+        "ranking": [
+            {
+                "rank": rank,
+                "player": name,
+                "points_per_game": average(overall[name], overall[name].payoff * points),
+                "agreement": average(overall[name], overall[name].agreed),
+                "lead_over_next": lead(name, ranked[rank]) if rank < len(ranked) else None,
+            }
+            for rank, name in enumerate(ranked, 1)
+        ],
+        "payoffs": matrix(lambda *pair: average(games[pair], games[pair].payoff * points)),
+        "leads": matrix(lead),
+        "forfeits": count_failures(players),
+    }

@@ -1,0 +1,86 @@
+"""Tables that show in a notebook and in a report, with users' text kept as text."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SIMULATED = "[simulated] "
+_WRAPS = ' class="long"'  # in a report, only such cells are broken over lines
+# A spreadsheet would run such a cell as a formula. An apostrophe in front keeps it text.
+FORMULA = r"'*[=+\-@\t\r]"
+
+
+def csv_cell(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value.lstrip(" ")) else value
+
+
+def printable(text: str) -> str:
+    """Names come from users' files, so control characters are shown rather than obeyed."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    note: str = ""
+    simulated: bool = False
+
+    def frame(self) -> "DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.rows, columns=list(self.header))
+
+    def markdown(self) -> str:
+        cells = [[str(cell) for cell in row] for row in (self.header, *self.rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        cells.insert(1, ["-" * width for width in widths])
+        return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+    def text(self) -> str:
+        return "\n\n".join(filter(None, [self.title, self.markdown(), self.note]))
+
+    def csv(self) -> str:
+        csv.writer(file := io.StringIO()).writerows(map(csv_cell, row) for row in (self.header, *self.rows))
+        return file.getvalue()
+
+    def __repr__(self) -> str:
+        return SIMULATED * self.simulated + printable(self.text())
+
+    def _repr_html_(self) -> str:
+        def row(tag: str, cells: Sequence[object]) -> str:
+            return "".join(
+                f'<{tag}{_WRAPS * (len(text) > 24)} style="text-align:left">{escape(text)}</{tag}>'
+                for text in map(str, cells)
+            )
+
+        title = escape(SIMULATED * self.simulated + self.title)
+        body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in self.rows)
+        note = f'<p class="note">{escape(self.note)}</p>' * bool(self.note)
+        # The classes keep Jupyter from reading the words between two prices as mathematics.
+        return (
+            f'<div class="table tex2jax_ignore mathjax_ignore"><p><strong>{title}</strong></p>'
+            f'<div style="overflow-x:auto"><table><thead><tr>{row("th", self.header)}</tr></thead>'
+            f"<tbody>{body}</tbody></table></div>{note}</div>"
+        )
+
+
+class Tables(tuple[Table, ...]):
+    """Several that belong together."""
+
+    def text(self) -> str:
+        return "\n\n".join(table.text() for table in self)
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(repr, self))
+
+    def _repr_html_(self) -> str:
+        return "".join(table._repr_html_() for table in self)

@@ -1,0 +1,79 @@
+"""What a buffer holds, as tables."""
+
+import numpy as np
+
+from ..buffer.contents import Buffer
+from ..display import Table, Tables
+from ..files import sha256
+from ..games import game_in_words
+from ..games.base import Array
+
+MOST_NAMED = 15  # of the moves never made
+
+
+def move_counts(buffer: Buffer, split: str) -> tuple[Array, Array]:
+    """By action id: how often it was made, and how often it was legal."""
+    table = buffer.split(split).transitions
+    legal = table["action_masks"].sum(axis=0)
+    return np.bincount(table["actions"], minlength=len(legal)), legal
+
+
+def moves(buffer: Buffer, split: str = "train") -> Tables:
+    """The moves that the logs cover, by kind, and those that they never show."""
+    made, legal = move_counts(buffer, split)
+    names = buffer.game.action_names
+    kinds, never = np.array([name.split()[0] for name in names]), (made == 0) & (legal > 0)
+    by_kind = [
+        [kind, *(f"{column[kinds == kind].sum():,}" for column in (made, legal > 0, made > 0, never))]
+        for kind in dict.fromkeys(kinds.tolist())
+    ]
+    missed = sorted(np.flatnonzero(never), key=lambda action: -legal[action])
+    simulated = buffer.provenance.simulated
+    covered = Table(
+        "Moves by kind",
+        ["kind", "times made", "legal moves", "seen", "never seen"],
+        by_kind,
+        "An offline learner can only guess what follows a move that the logs never show.",
+        simulated,
+    )
+    unseen = Table(
+        f"Never made, though legal: {len(missed)} moves",
+        ["move", "times legal"],
+        [[names[action], f"{legal[action]:,}"] for action in missed[:MOST_NAMED]],
+        f"These are the {MOST_NAMED} that were legal most often." * (len(missed) > MOST_NAMED),
+        simulated,
+    )
+    return Tables([covered, unseen] if missed else [covered])
+
+
+def repairs(buffer: Buffer) -> Table:
+    """What building did to the dialogues, by reason."""
+    rows = [
+        [split, fate, f"{count:,}", reason]
+        for split, report in buffer.provenance.report.items()
+        for fate in ("repaired", "dropped")
+        for reason, count in report[fate].items()
+    ]
+    note = "A dialogue may need several repairs." if rows else "Nothing was repaired or dropped."
+    return Table(
+        "Repaired and dropped",
+        ["split", "fate", "records", "reason"],
+        rows,
+        note,
+        buffer.provenance.simulated,
+    )
+
+
+def origin(buffer: Buffer) -> Table:
+    """The data and the rules that made it."""
+    provenance = buffer.provenance
+    rows = [
+        ["dataset", provenance.dataset],
+        ["source", provenance.source],
+        ["credit", provenance.credit],
+        ["licence", provenance.licence],
+        ["game", game_in_words(buffer.game)],
+        *([[f"SHA-256 of {buffer.path.name}", sha256(buffer.path)]] if buffer.path else []),
+        *([f"SHA-256 of {name}", checksum] for name, checksum in provenance.checksums.items()),
+    ]
+    return Table("Data", ["what", "value"], rows, simulated=provenance.simulated)

@@ -1,0 +1,189 @@
+"""How models learned and how they play, as plots."""
+
+from itertools import cycle
+
+import numpy as np
+
+from ..errors import NegoError, require_whole
+from ..games.frontiers import frontier_of
+from ..learning.assessment import Assessment
+from ..learning.journal import read_metrics
+from .buffer_plots import concession_curves
+from .figures import BLUE, GREY, ORANGE, PALETTE, Plot, label, plotting
+from .model_tables import figures_of
+
+# By stage: the plot's title, the figure of the metrics log that it draws, and that figure's unit.
+_CURVES = {
+    "clone": ("Cloning", "accuracy", "share of moves predicted"),
+    "offline": ("Offline learning", "value", "critic's value, in points"),
+    "d3rlpy": ("d3rlpy's training", "loss", "loss"),
+    "finetune": ("Fine-tuning, in its training games", "points_per_game", "points a game"),
+    "ppo": ("PPO, in its training games", "points_per_game", "points a game"),
+}
+_STYLE_MARKERS = {"conservative": "v", "neutral": "o", "aggressive": "^"}
+_LEAGUE_KINDS = {"script": "scripts", "clone": "clones", "snapshot": "snapshots", "self": "itself"}
+PANELS = 4  # scenarios whose deals are drawn
+
+
+def logged_stages(assessment: Assessment) -> list[str]:
+    logged = {row["stage"] for model in assessment.models.values() for row in read_metrics(model.path)}
+    return [stage for stage in _CURVES if stage in logged]
+
+
+def learning_curve(assessment: Assessment, stage: str | None = None) -> Plot:
+    """A line for each model whose folder logs that stage, by default the latest."""
+    stages = logged_stages(assessment)
+    if (stage := stage or next(reversed(stages), "")) not in stages:
+        raise NegoError(
+            f"The models' metrics logs have no stage {stage!r}, only: {', '.join(stages) or 'none'}."
+        )
+    title, figure, unit = _CURVES[stage]
+    with plotting(title, assessment.simulated) as plot:
+        axes = plot.add_subplot()
+        for (name, model), colour in zip(assessment.models.items(), cycle(PALETTE), strict=False):
+            if rows := [row for row in read_metrics(model.path) if row["stage"] == stage]:
+                epochs, values = zip(*((row["epoch"], row.get(figure)) for row in rows), strict=True)
+                axes.plot(epochs, values, marker="." * (len(rows) < 40), color=colour, label=label(name))
+        axes.set(xlabel="epoch", ylabel=unit)
+        axes.locator_params("x", integer=True, min_n_ticks=1)
+        axes.legend()
+    return plot
+
+
+def styles(assessment: Assessment) -> Plot:
+    """Agreement against the utility of a deal, on the panel. A bold style gives up the one for the other."""
+    with plotting("Agreement against utility", assessment.simulated, (5.2, 4.2)) as plot:
+        axes, colours = plot.add_subplot(), cycle(PALETTE)
+        for name, figures in figures_of(assessment).items():
+            x, y = figures["agreement"], figures["points_per_deal"]
+            model = assessment.models.get(name)
+            colour = next(colours) if model else GREY
+            if y["mean"] is None:
+                continue
+            xerr, yerr = (np.abs([[f["mean"] - f["low"]], [f["high"] - f["mean"]]]) for f in (x, y))
+            marker = _STYLE_MARKERS.get(model.card.style, "D") if model else "."
+            axes.errorbar(x["mean"], y["mean"], yerr, xerr, marker, color=colour, label=model and label(name))
+            if not model:
+                axes.annotate(
+                    name, (x["mean"], y["mean"]), (4, 3), textcoords="offset points", size=8, color="0.35"
+                )
+        axes.set(xlabel="agreement (bars: 95% intervals)", ylabel="points a deal")
+        axes.margins(0.12)
+        if axes.get_legend_handles_labels()[0]:
+            plot.legend(loc="outside lower center", ncols=2)
+    return plot
+
+
+def deals(assessment: Assessment) -> Plot:
+    """The first model's deals with the panel, over the frontier of a few scenarios."""
+    venue, games, points = assessment.venue, assessment.results[assessment.name], assessment.game.points
+    count, rows = len(venue.tables), np.arange(len(games.payoff))
+    first_brief = np.isin(rows // venue.size % 4, (0, 3))  # see `face`
+    chosen = venue.rng("frontiers").permutation(count)[:PANELS]
+    with plotting(
+        f"Deals over the Pareto frontier: {label(assessment.name)}", assessment.simulated, (5.2, 4.2)
+    ) as plot:
+        for n, scenario in enumerate(chosen, 1):
+            axes = plot.add_subplot(1 + (len(chosen) > 2), min(len(chosen), 2), n)
+            frontier = frontier_of(assessment.game, venue.tables[scenario]) * points
+            axes.plot(
+                *frontier.T,
+                "-",
+                marker="." * (len(frontier) < 50),
+                color="0.3",
+                linewidth=1,
+                label="frontier",
+            )
+            pairs = np.column_stack([games.payoff, games.partner_payoff]) * points
+            pairs[~first_brief] = pairs[~first_brief, ::-1]
+            for side, colour, name in (
+                (first_brief, BLUE, "agent as A"),
+                (~first_brief, ORANGE, "agent as B"),
+            ):
+                struck = pairs[side & games.agreed & (rows % count == scenario)]
+                spots, times = np.unique(struck.round(1), return_counts=True, axis=0)
+                sizes = 18 * times / max(times.max(initial=0) / 10, 1)
+                axes.scatter(
+                    spots[:, 0],
+                    spots[:, 1],
+                    s=sizes,
+                    color=colour,
+                    alpha=0.6,
+                    linewidths=0,
+                    label=name,
+                    zorder=3,
+                )
+            axes.margins(0.1)
+        axes.figure.legend(
+            *axes.get_legend_handles_labels(), loc="outside lower right", ncols=3, frameon=False
+        )
+        for axes in plot.axes[-2:]:
+            axes.set_xlabel("A's points")
+        for axes in plot.axes[::2]:
+            axes.set_ylabel("B's points")
+    return plot
+
+
+def league(assessment: Assessment) -> Plot:
+    """How often the first model earns more than each kind of opponent in its league."""
+    games = assessment.sparring[0]
+    rows, seats = np.arange(len(games.bounds) - 1), games.episodes["seat"]
+    payoffs = games.by_episode("payoffs")
+    signs = np.sign((payoffs[rows, seats] - payoffs[rows, 1 - seats]).round(4))
+    kinds = np.array([_LEAGUE_KINDS[name.partition("-")[0]] for name in games.by_episode("opponent")])
+    met = [kind for kind in reversed(_LEAGUE_KINDS.values()) if kind in kinds]
+    with plotting(f"Win rates in the league: {label(assessment.name)}", assessment.simulated) as plot:
+        axes, left = plot.add_subplot(), np.zeros(len(met))
+        names = [f"{kind}\n{(kinds == kind).sum():,} games" for kind in met]
+        for sign, name, colour in ((1, "earns more", BLUE), (0, "the same", GREY), (-1, "less", ORANGE)):
+            shares = np.array([(signs[kinds == kind] == sign).mean() for kind in met])
+            bars = axes.barh(names, shares, 0.7, left, color=colour, label=name)
+            axes.bar_label(
+                bars, [f"{s:.0%}" * bool(s > 0.08) for s in shares], label_type="center", color="white"
+            )
+            left += shares
+        axes.set(xlim=(0, 1), xticks=[])
+        plot.legend(loc="outside lower center", ncols=3)
+    return plot
+
+
+def play_concessions(assessment: Assessment) -> Plot:
+    """What the first model asks for in its league, offer by offer."""
+    title = f"Concession curves: {label(assessment.name)}"
+    return concession_curves(assessment.game, assessment.sparring[0], title, assessment.simulated)
+
+
+def returns(assessment: Assessment, turn: int = 1) -> Plot:
+    """What the critic expects at the model's `turn`-th move in its league, and what followed."""
+    assessment.model.require_quantiles()
+    forecasts = assessment.forecasts
+    require_whole("The turn, which counts the agent's own moves,", turn, 1, int(forecasts.step.max()) + 1)
+    rows = forecasts.step == turn - 1
+    expected, actual = forecasts.quantiles[rows].ravel(), forecasts.returns[rows]
+    low, high = np.rint([min(expected.min(), actual.min()), max(expected.max(), actual.max())])
+    edges = np.arange(low - 0.5, high + 1).tolist()
+    with plotting(f"Returns from its move {turn}, in {len(actual):,} games", assessment.simulated) as plot:
+        axes = plot.add_subplot()
+        axes.hist(actual, edges, density=True, color=BLUE, alpha=0.6, rwidth=0.9, label="what followed")
+        axes.hist(
+            expected, edges, density=True, histtype="step", color=ORANGE, lw=2, label="the critic's quantiles"
+        )
+        axes.set(xlabel="points, with training's bonus and penalties", ylabel="share")
+        axes.legend()
+    return plot
+
+
+def calibration(assessment: Assessment) -> Plot:
+    """The share of returns under each of the critic's quantiles."""
+    assessment.model.require_quantiles()
+    levels = np.linspace(0.05, 0.95, 19)
+    with plotting("Calibration of the critic", assessment.simulated) as plot:
+        axes = plot.add_subplot()
+        axes.fill_between(
+            [0, 1], [-0.1, 0.9], [0.1, 1.1], color=GREY, alpha=0.25, linewidth=0, label="within 0.1"
+        )
+        covered = [assessment.forecasts.covered(level).mean() for level in levels]
+        axes.plot(levels, covered, ".-", color=BLUE, label=label(assessment.name))
+        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="the quantile's level", ylabel="share of returns under it")
+        axes.legend()
+    return plot

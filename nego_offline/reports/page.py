@@ -1,0 +1,104 @@
+"""The HTML report: one file, with no script and nothing to fetch."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
+from ..buffer.contents import Buffer
+from ..display import SIMULATED, Table, Tables
+from ..errors import NegoError
+from ..learning.assessment import Assessment
+from . import buffer_plots, buffer_tables, dialogues, model_plots, model_tables
+from .figures import Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    words: str = ""
+    plots: Sequence[Plot] = ()
+    tables: Sequence[Table | Tables] = ()
+
+
+def require_html(path: Path) -> None:
+    """So that a slip in --out cannot destroy a buffer or a model."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise NegoError(f"{path} is not the name of a web page. End it in .html.")
+
+
+def buffer_page(buffer: Buffer, notes: Sequence[str] = ()) -> str:
+    plots = buffer_plots.outcomes, buffer_plots.payoffs, buffer_plots.lengths, buffer_plots.concessions
+    sections = [
+        Section("Summary", tables=[buffer.table()]),
+        Section(
+            "Outcomes", "The plots and samples are of the training split.", [plot(buffer) for plot in plots]
+        ),
+        Section("Moves", plots=[buffer_plots.coverage(buffer)], tables=buffer_tables.moves(buffer)),
+        Section("Sample dialogues", tables=dialogues.samples(buffer)),
+        Section("How it was made", tables=[buffer_tables.origin(buffer), buffer_tables.repairs(buffer)]),
+    ]
+    return _render(f"The buffer {buffer.provenance.dataset}", buffer.provenance.simulated, notes, sections)
+
+
+def model_page(assessment: Assessment, turn: int = 1) -> str:
+    model, name = assessment.model, assessment.name
+    inside = _critic(assessment, turn), _league(assessment)  # first, since a bad `turn` should fail early
+    curves = [
+        model_plots.learning_curve(assessment, stage) for stage in model_plots.logged_stages(assessment)
+    ]
+    plots = [model_plots.styles(assessment), model_plots.deals(assessment)]
+    discounted = " Payoffs are discounted, and the frontier is not." * (model.game.name == "multi-issue")
+    made = [buffer_tables.origin(assessment.buffer)] if assessment.buffer else []
+    sections = [
+        Section("Results", tables=[model_tables.results(assessment)]),
+        Section("Styles and deals", f"The frontiers are of scenarios drawn at random.{discounted}", plots),
+        Section("Learning curves", "There is no metrics log in the folder." * (not curves), curves),
+        *inside,
+        Section(
+            "Sample dialogues",
+            f"Played by {name}, on scenarios drawn at random.",
+            tables=[dialogues.sample_game(assessment, number) for number in range(3)],
+        ),
+        Section("How it was made", tables=[*made, *model_tables.making(assessment)]),
+    ]
+    title = f"Agents for {model.card.dataset}: {', '.join(assessment.models)}"
+    return _render(title, assessment.simulated, assessment.notes, sections)
+
+
+def _critic(assessment: Assessment, turn: int) -> Section:
+    if not assessment.model.has_quantiles:
+        return Section(
+            "Returns", f"The model {assessment.name} has no quantile critic, so it predicts no spread."
+        )
+    plots = [model_plots.returns(assessment, turn), model_plots.calibration(assessment)]
+    words = f"A risk style acts on the critic's quantiles. These are of {assessment.name}, in its league."
+    return Section("Returns", words, plots, [model_tables.coverage_of_quantiles(assessment)])
+
+
+def _league(assessment: Assessment) -> Section:
+    if assessment.model.peer:
+        return Section("League", "A model of d3rlpy's has no league.")
+    words = (
+        "The opponents are drawn as more training would draw them, which favours those that beat the agent."
+    )
+    return Section(
+        "League", words, [model_plots.league(assessment), model_plots.play_concessions(assessment)]
+    )
+
+
+def _render(title: str, simulated: bool, notes: Sequence[str], sections: Sequence[Section]) -> str:
+    environment = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
+    environment.filters["base64"] = lambda plot: b64encode(plot.picture("svg")).decode()
+    environment.filters["html"] = lambda table: Markup(table._repr_html_())  # which escapes its cells
+    return environment.get_template("report.html").render(
+        title=SIMULATED * simulated + title,
+        simulated=simulated,
+        notes=notes,
+        sections=sections,
+        version=version("nego-offline"),
+    )

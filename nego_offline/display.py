@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 SIMULATED = "[simulated] "
-_WRAPS = ' class="long"'  # in a report, only such cells are broken over lines
 # A spreadsheet would run such a cell as a formula. An apostrophe in front keeps it text.
 FORMULA = r"'*[=+\-@\t\r]"
 
@@ -57,10 +56,8 @@ class Table:
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: Sequence[object]) -> str:
-            return "".join(
-                f'<{tag}{_WRAPS * (len(text) > 24)} style="text-align:left">{escape(text)}</{tag}>'
-                for text in map(str, cells)
-            )
+            texts = (str(cell).replace(" ±", "\N{NO-BREAK SPACE}±") for cell in cells)
+            return "".join(f'<{tag} style="text-align:left">{escape(text)}</{tag}>' for text in texts)
 
         title = escape(SIMULATED * self.simulated + self.title)
         body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in self.rows)

@@ -19,15 +19,16 @@ def round_robin(players: Mapping[str, Contestant], venue: Venue, track: Track = 
     """Each player meets itself too, so that all are ranked against the same opponents."""
     if not 2 <= len(players) <= MOST_PLAYERS:
         raise NegoError(f"A tournament takes from 2 to {MOST_PLAYERS} different players, not {len(players)}.")
-    pairs, points = list(combinations_with_replacement(sorted(players), 2)), venue.game.points
+    names, points = sorted(players), venue.game.points
+    pairs = list(combinations_with_replacement(names, 2))
     games: dict[tuple[str, str], Results] = {}
     for one, other in (pairs[n] for n in track(range(len(pairs)), "playing")):
         results = venue.play(players[one], players[other], "tournament")
         games[other, one] = replace(results, payoff=results.partner_payoff, partner_payoff=results.payoff)
         games[one, other] = results
 
-    overall = {name: Results.pooled([games[name, other] for other in players]) for name in players}
-    ranked = sorted(players, key=lambda name: -overall[name].payoff.mean())
+    overall = {name: Results.pooled([games[name, other] for other in names]) for name in names}
+    ranked = sorted(names, key=lambda name: -overall[name].payoff.mean())
 
     def lead(one: str, other: str) -> dict[str, float | None]:
         return average(overall[one], (overall[one].payoff - overall[other].payoff) * points)

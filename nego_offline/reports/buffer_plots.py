@@ -121,11 +121,11 @@ def coverage(buffer: Buffer, split: str = "train") -> Plot:
             len(counts), len(counts) + never, color=GREY, alpha=0.3, label=f"{never} legal, never made"
         )
         axes.set(
-            yscale="log", ylim=(0.5, 10 * counts[0]), xlabel="moves, the commonest first", ylabel="times made"
+            yscale="log", ylim=(0.5, 2 * counts[0]), xlabel="moves, the commonest first", ylabel="times made"
         )
         axes.yaxis.set_major_formatter("{x:,g}")
         axes.tick_params("y", which="minor", labelleft=False)
-        axes.legend(loc="upper right")
+        plot.legend(loc="outside lower center", ncols=2)
     return plot
 
 

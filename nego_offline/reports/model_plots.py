@@ -1,8 +1,10 @@
 """How models learned and how they play, as plots."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import NegoError, require_whole
 from ..games.frontiers import frontier_of
@@ -22,6 +24,7 @@ _CURVES = {
 }
 _STYLE_MARKERS = {"conservative": "v", "neutral": "o", "aggressive": "^"}
 _LEAGUE_KINDS = {"script": "scripts", "clone": "clones", "snapshot": "snapshots", "self": "itself"}
+SMOOTHING = 9  # epochs in the running mean of a long curve
 PANELS = 4  # scenarios whose deals are drawn
 
 
@@ -42,8 +45,13 @@ def learning_curve(assessment: Assessment, stage: str | None = None) -> Plot:
         axes = plot.add_subplot()
         for (name, model), colour in zip(assessment.models.items(), cycle(PALETTE), strict=False):
             if rows := [row for row in read_metrics(model.path) if row["stage"] == stage]:
-                epochs, values = zip(*((row["epoch"], row.get(figure)) for row in rows), strict=True)
-                axes.plot(epochs, values, marker="." * (len(rows) < 40), color=colour, label=label(name))
+                epochs, values = np.array([(row["epoch"], row.get(figure)) for row in rows], float).T
+                if smoothed := len(rows) > 5 * SMOOTHING:
+                    axes.plot(epochs, values, color=colour, alpha=0.25, linewidth=0.8)
+                    epochs, values = (
+                        sliding_window_view(c, SMOOTHING).mean(axis=1) for c in (epochs, values)
+                    )
+                axes.plot(epochs, values, marker="." * (not smoothed), color=colour, label=label(name))
         axes.set(xlabel="epoch", ylabel=unit)
         axes.locator_params("x", integer=True, min_n_ticks=1)
         axes.legend()
@@ -53,7 +61,7 @@ def learning_curve(assessment: Assessment, stage: str | None = None) -> Plot:
 def styles(assessment: Assessment) -> Plot:
     """Agreement against the utility of a deal, on the panel. A bold style gives up the one for the other."""
     with plotting("Agreement against utility", assessment.simulated, (5.2, 4.2)) as plot:
-        axes, colours = plot.add_subplot(), cycle(PALETTE)
+        axes, colours, spots = plot.add_subplot(), cycle(PALETTE), {}
         for name, figures in figures_of(assessment).items():
             x, y = figures["agreement"], figures["points_per_deal"]
             model = assessment.models.get(name)
@@ -64,9 +72,11 @@ def styles(assessment: Assessment) -> Plot:
             marker = _STYLE_MARKERS.get(model.card.style, "D") if model else "."
             axes.errorbar(x["mean"], y["mean"], yerr, xerr, marker, color=colour, label=model and label(name))
             if not model:
-                axes.annotate(
-                    name, (x["mean"], y["mean"]), (4, 3), textcoords="offset points", size=8, color="0.35"
-                )
+                spots[name] = x["mean"], y["mean"]
+        for n, name in enumerate(sorted(spots, key=lambda name: spots[name][1])):
+            left = n % 2 == 0  # neighbours go on opposite sides
+            place: dict[str, Any] = {"textcoords": "offset points", "ha": "right" if left else "left"}
+            axes.annotate(name, spots[name], (-4, -10) if left else (4, 4), size=8, color="0.35", **place)
         axes.set(xlabel="agreement (bars: 95% intervals)", ylabel="points a deal")
         axes.margins(0.12)
         if axes.get_legend_handles_labels()[0]:
@@ -113,6 +123,7 @@ def deals(assessment: Assessment) -> Plot:
                     label=name,
                     zorder=3,
                 )
+            axes.update_datalim([(0, 0)])
             axes.margins(0.1)
         axes.figure.legend(
             *axes.get_legend_handles_labels(), loc="outside lower right", ncols=3, frameon=False

@@ -50,9 +50,9 @@ def making(assessment: Assessment) -> Tables:
                 ["SHA-256 of the buffer", model.card.buffer_sha256 or "no buffer"],
                 ["seed", model.card.settings.get("seed")],
                 ["seed of these games", assessment.venue.seed],
-                ["settings", ", ".join(f"{key}={value!r}" for key, value in model.card.settings.items())],
             ],
-            simulated=model.card.simulated,
+            "Settings: " + ", ".join(f"{key}={value!r}" for key, value in model.card.settings.items()),
+            model.card.simulated,
         )
         for name, model in assessment.models.items()
     )

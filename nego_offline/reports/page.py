@@ -12,6 +12,7 @@ from markupsafe import Markup
 from ..buffer.contents import Buffer
 from ..display import SIMULATED, Table, Tables
 from ..errors import NegoError
+from ..games.bargaining import BargainingGame
 from ..learning.assessment import Assessment
 from . import buffer_plots, buffer_tables, dialogues, model_plots, model_tables
 from .figures import Plot
@@ -83,9 +84,9 @@ def _critic(assessment: Assessment, turn: int) -> Section:
 def _league(assessment: Assessment) -> Section:
     if assessment.model.peer:
         return Section("League", "A model of d3rlpy's has no league.")
-    words = (
-        "The opponents are drawn as more training would draw them, which favours those that beat the agent."
-    )
+    words = "The opponents are drawn as more training would draw them, which favours those that beat it."
+    if isinstance(assessment.game, BargainingGame):
+        words += " As opponents, it and its snapshots have a private floor, which makes them tougher."
     return Section(
         "League", words, [model_plots.league(assessment), model_plots.play_concessions(assessment)]
     )

@@ -1,0 +1,170 @@
+"""The exploiter, calibration, fitted Q evaluation and ablations, each where the answer is known."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import torch
+from conftest import CAMPING
+from toy_game import GAMBLE, SAFE, Gamble
+
+import nego_offline
+from nego_offline.agents.network import MoveNetwork
+from nego_offline.agents.scripted import RandomPlayer
+from nego_offline.arena.metrics import face
+from nego_offline.arena.play import play
+from nego_offline.arena.venue import Venue
+from nego_offline.buffer.sampling import Sampler
+from nego_offline.buffer.split import record
+from nego_offline.games import make_game
+from nego_offline.games.bargaining import Act
+from nego_offline.learning import fqe
+from nego_offline.learning.calibration import Forecasts
+from nego_offline.learning.dsac import DSAC
+from nego_offline.learning.exploiter import train_response
+from nego_offline.learning.settings import Settings
+from nego_offline.learning.sparring import league_of, spar
+from nego_offline.learning.stages import make_learner
+
+SMALL = {"width": 16, "blocks": 1, "move_width": 8, "batch_size": 128, "learning_rate": 1e-2}
+
+
+@dataclass(frozen=True)
+class Gambler:
+    chance: float
+
+    def act(self, view, rng):
+        return np.where(rng.random(len(view.actions)) < self.chance, GAMBLE, SAFE)
+
+
+class Pushover:
+    """Gives in to any final offer, and to nothing else."""
+
+    def act(self, view, rng):
+        return np.where(view.feature("partner_final") > 0, Act.ACCEPT, Act.TALK)
+
+
+@pytest.fixture(scope="module")
+def gambles():
+    game, rng = Gamble(), np.random.default_rng(0)
+    scenarios = game.draw_scenarios(4000, rng)
+    moves = play(game, scenarios, [Gambler(0.5)], np.zeros((4000, 2), int), rng)
+    return record(game, scenarios, moves, source="simulated", seats=np.zeros(4000, int))
+
+
+def test_a_best_response_finds_the_weakness():
+    game, rng = make_game("price", rounds=3), np.random.default_rng(0)
+    settings = Settings(
+        **SMALL, finetune_epochs=6, games_per_epoch=128, updates_per_epoch=25, retreat_penalty=0
+    )
+    start = {"clone": MoveNetwork(game, settings.architecture)}
+    response, _ = train_response(Pushover(), game, start, game.draw_scenarios(200, rng), settings)
+    fresh = game.draw_scenarios(50, rng)
+    assert face(game, response, Pushover(), fresh, rng).payoff.mean() > 0.95
+    assert face(game, RandomPlayer(), Pushover(), fresh, rng).payoff.mean() < 0.3
+
+
+def test_fitted_q_values_players_that_the_logs_do_not_show(gambles):
+    players = {"safe": Gambler(0), "bold": Gambler(1), "logged": Gambler(0.5)}
+    settings = Settings(**fqe.FIT | SMALL | {"offline_epochs": 5})
+    estimates = fqe.estimate(Gamble(), players, gambles, settings)
+    for name, truth in {"safe": 5, "bold": 5, "logged": 3.75}.items():
+        assert estimates[name]["mean"] == pytest.approx(truth, abs=0.35)
+    # A sure thing is known from any number of games, and a gamble is not.
+    assert 0 < np.ptp(list(estimates["safe"].values())) < np.ptp(list(estimates["bold"].values()))
+
+
+@pytest.mark.parametrize(
+    ("predicted", "coverage"),
+    [
+        ([0] * 15 + [10] * 35, [0.1, 0.5, 0.9]),  # right, and all ties
+        ([0.2] * 15 + [9.9] * 35, [0.1, 0.5, 0.9]),  # as near as a network comes
+        ([7] * 50, [0.3, 0.3, 0.3]),  # the right mean, and no spread
+        ([-2] * 15 + [8] * 35, [0, 0.3, 0.3]),  # too low
+        ([0] * 40 + [10] * 10, [0.0375, 0.1875, 0.65]),  # the right returns, at the wrong odds
+    ],
+)
+def test_coverage_allows_for_ties_and_for_nothing_else(predicted, coverage):
+    returns = np.repeat([0.0, 10.0], [30, 70])
+    forecasts = Forecasts(np.tile(predicted, (100, 1)), returns, np.zeros(100, int), np.arange(100))
+    assert [row["coverage"]["mean"] for row in forecasts.report()["levels"]] == pytest.approx(coverage)
+
+
+def test_returns_are_what_training_would_count(model, buffer):
+    games, clusters = spar(model, Venue.held_out(buffer, count=10))
+    forecasts, seats = Forecasts.of(model, games, clusters), games.episodes["seat"]
+    earned = 10 * games.by_episode("payoffs")[np.arange(len(seats)), seats] + games.by_episode(
+        "pareto_optimal"
+    )
+    assert forecasts.returns == pytest.approx(np.repeat(earned, np.diff(games.bounds)), abs=1e-5)
+    assert forecasts.quantiles.shape == (games.bounds[-1], 51)
+
+
+def test_a_mean_critic_learns_the_mean_and_not_the_median(gambles):
+    game, settings = Gamble(), Settings(**SMALL, critic="mean", offline_epochs=8)
+    learner = DSAC(game, settings, 0.0, MoveNetwork(game, settings.architecture))
+    values = [learner.run_epoch(Sampler(gambles), epoch)["value"] for epoch in range(8)]
+    # Going on is worth 7 or 3, against a sure 5. A median critic would see 10 or 0.
+    assert values[-1] == pytest.approx((6 + 5 / 2) / 1.5, abs=0.4)
+
+
+def test_without_the_warm_start_only_the_clone_is_kept(model, tiny):
+    def same(one, other):
+        return torch.equal(one.embed.weight, other.embed.weight)
+
+    for warm in (True, False):
+        learner = make_learner(model.game, Settings(**tiny, warm_start=warm), model.networks, offline=False)
+        kept = [same(getattr(learner, name), model.networks[name]) for name in ("clone", "actor", "critic")]
+        assert kept == [True, warm, warm] and not same(learner.actor, learner.clone)
+
+
+def test_a_floor_holds_against_any_opponent(model, buffer):
+    venue = Venue.held_out(buffer)
+    free, held = (venue.play(m, RandomPlayer(), "") for m in (model, model.with_floor(8)))
+    assert free.payoff[free.agreed].min() < 0.8 <= held.payoff[held.agreed].min() + 1e-6
+
+
+def test_evaluate_runs_each_check_and_leaves_the_model_as_it_was(nego, sales_model):
+    before = {path: path.read_bytes() for path in sales_model.path.iterdir()}
+    checks = "--exploit", "--calibration", "--offline", "--epochs", 1
+    result = nego("evaluate", "--model", sales_model.path, *checks, "--json")
+    report = json.loads(result.stdout)
+    assert {"best response", "itself", "linear"} <= report["exploit"]["players"].keys()
+    assert [row["level"] for row in report["calibration"]["levels"]] == [0.1, 0.5, 0.9]
+    check = report["offline"]["rehearsal"]["agent"]
+    assert check["error"] == pytest.approx(check["estimate"]["mean"] - check["rollouts"]["mean"])
+    assert before == {path: path.read_bytes() for path in sales_model.path.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--calibration", "no quantile critic"),
+        ("--offline", "needs logs"),
+        ("--exploit --opponent greedy", "Leave --opponent out"),
+        ("--epochs 3", "for --exploit and --offline"),
+        ("--floor 3", "division or price"),
+    ],
+)
+def test_a_check_that_cannot_be_run_says_why(nego, words, cause):
+    result = nego("evaluate", "--model", "trade-2m", *words.split())
+    assert result.exit_code == 1 and cause in result.stderr
+
+
+def test_one_command_ablates_each_part(nego, config):
+    nego_offline.build_buffer("b.h5", logs=CAMPING)
+    words = "ablate", "--buffer", "b.h5", "--seeds", 1, "--out", "out", *config
+    report = json.loads(nego(*words, "--json").stdout)
+    models = {name: nego_offline.load_agent(f"out/seed-0/{name}") for name in report["variants"]}
+    assert len({model.policy.embed.weight.sum().item() for model in models.values()}) == 6
+    full = report["variants"].pop("full")["points_per_game"]["mean"]
+    for variant in report["variants"].values():
+        assert variant["change"]["mean"] == pytest.approx(variant["points_per_game"]["mean"] - full, abs=1e-4)
+    assert not models["mean-critic"].has_quantiles
+    assert set(league_of(models["latest-only"], np.random.default_rng(0)).names) == {"self"}
+    assert "snapshot-0" in league_of(models["full"], np.random.default_rng(0)).names
+
+    assert "already holds a model" in nego(*words).stderr
+    assert "Unknown ablation 'luck'" in nego(*words, "--only", "luck").stderr
+    assert "no-kl" in nego(*words, "--only", "No-KL", "--resume").stdout

@@ -1,0 +1,161 @@
+import base64
+import csv
+import re
+import shutil
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from conftest import CAMPING
+
+import nego_offline
+from nego_offline import NegoError, show
+from nego_offline.agents.lineup import Lineup
+from nego_offline.arena.collect import collect
+from nego_offline.buffer.file import save_buffer
+from nego_offline.games import GAMES, make_game
+from nego_offline.games.frontiers import frontier_of
+from nego_offline.learning.assessment import Assessment
+
+HOSTILE = '<script>alert(1)</script> <img src=x onerror="y"> {{ 7*7 }} {% if %} $5 or $\\frac{'
+PAGE_TAGS = set(
+    "html head meta title style body h1 h2 p nav a section div img table thead tbody tr th td "
+    "strong footer".split()
+)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text, self.links, self.plots = set(), "", [], {}
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        self.tags.add(tag)
+        self.links += [attrs[name] for name in ("src", "href") if name in attrs]
+        if tag == "img":
+            self.plots[attrs["alt"]] = ElementTree.fromstring(
+                base64.b64decode(attrs["src"].partition(",")[2])
+            )
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def read_page(path="report.html"):
+    page = Page(Path(path).read_text(encoding="utf-8"))
+    assert page.tags <= PAGE_TAGS
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+    return page
+
+
+def camping_buffer(change):
+    rows = list(csv.DictReader(CAMPING.read_text().splitlines()[1:]))
+    with open("logs.csv", "w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(change(rows))
+    return nego_offline.build_buffer("logs.h5", logs="logs.csv")
+
+
+def test_hostile_text_stays_text_in_a_report_and_in_a_notebook(nego):
+    buffer = camping_buffer(lambda rows: [row | {"text": f"{row['text']} {HOSTILE}"} for row in rows])
+    assert nego("report", "logs.h5").exit_code == 0
+    page = read_page()
+    assert HOSTILE in page.text and "49" not in re.sub(r"\w{64}", "", page.text).split()
+    assert {"Outcomes", "Lengths", "Concession curves"} <= page.plots.keys()
+
+    named = replace(buffer, provenance=replace(buffer.provenance, dataset=HOSTILE))
+    for value in (show.dialogue(buffer), named):
+        cell = Page(html := value._repr_html_())
+        assert HOSTILE in cell.text and cell.tags <= PAGE_TAGS - {"img"} and "mathjax_ignore" in html
+
+
+def test_one_dialogue_without_a_deal_or_an_offer_draws(nego):
+    no_deal = dict.fromkeys(("got_food", "got_water", "got_firewood"), "")
+    camping_buffer(lambda rows: [row | no_deal | {"text": "hello"} for row in rows[:2]])
+    assert nego("report", "logs.h5", "--out", "deep/one.html").exit_code == 0
+    assert "Dialogue 0: no agreement" in read_page("deep/one.html").text
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_buffer_of_any_game_shows_its_own_figures(name, tmp_path):
+    game, rng = make_game(name, rounds=4), np.random.default_rng(0)
+    sides = (Lineup.named(["mix"], game, rng) for _ in range(2))
+    buffer = save_buffer(collect(game, None, *sides, 30), tmp_path / "games.h5")
+    dialogues, transitions = buffer.split("train").dialogues, buffer.transitions()
+
+    assert sum(bar.get_width() for bar in show.outcomes(buffer).axes[0].patches) == 30
+    assert sum(bar.get_height() for bar in show.lengths(buffer).axes[0].patches) == 30
+    assert show.concessions(buffer).axes[0].lines and show.payoffs(buffer).get_suptitle().startswith("[simul")
+    by_kind = show.moves(buffer)[0].frame()
+    assert by_kind["seen"].astype(int).sum() == transitions["action"].nunique()
+    rewards = [float(row[-1]) for row in show.dialogue(buffer, 0)[-1].rows if row[-1]]
+    assert rewards == pytest.approx(list(transitions[transitions["episode"] == 0]["reward"]), abs=0.01)
+    for scenario, payoffs in zip(
+        *(dialogues[c][dialogues["agreed"]] for c in ("scenario", "payoffs")), strict=True
+    ):
+        assert (frontier_of(game, scenario) >= payoffs - 1e-5).all(axis=1).any()
+
+
+def test_a_concession_curve_follows_the_script_that_made_it(tmp_path):
+    game, rng = make_game("multi-issue", rounds=5), np.random.default_rng(0)
+    sides = (Lineup.named([name], game, rng) for name in ("linear", "hardliner"))
+    curves = [line.get_ydata() for line in show.concessions(collect(game, None, *sides, 20)).axes[0].lines]
+    assert curves and all(curve[0] > 9 and (np.diff(curve) < 0).all() for curve in curves)
+
+
+def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, tiny):
+    buffer = nego_offline.build_buffer("run/buffer.h5", logs=CAMPING)
+    assert "cut short before it saved a model" in nego("report", "run").output
+    assert "Outcomes" in read_page().plots
+
+    offline = nego_offline.train(buffer, "run/offline", style="Aggressive", seed=7, **tiny)
+    finetuned = nego_offline.finetune(offline, "run/finetuned", **tiny)
+    replace(finetuned, card=replace(finetuned.card, finished=False)).save()
+    shutil.move("run", "moved")
+    assert nego("report", "moved", "--turn", 2).exit_code == 0
+    page = read_page()
+    for words in ("cut short", "fine-tuned aggressive", "tit-for-tat", "seed=7", offline.card.buffer_sha256):
+        assert words in page.text
+    assert "not against people" in page.text and "generated ones" not in page.text
+    titles = "Cloning|Offline|Fine-tuning|Pareto|Agreement|from its move 2|Win rates|Calibration".split("|")
+    assert all(any(title in alt for alt in page.plots) for title in titles)
+    assert "from 1 to" in nego("report", "moved", "--turn", 99).stderr
+
+
+def test_a_model_without_logs_or_a_critic_gets_a_report(monkeypatch):
+    monkeypatch.setattr("nego_offline.arena.venue.USUAL", 10)
+    assert nego_offline.report("trade-250k", "report.html")["simulated"]
+    page = read_page()
+    assert "no quantile critic" in page.text and "generated ones" in page.text and "greedy" in page.text
+    assert all(title.startswith("[simulated]") for title in page.plots)
+
+
+def test_names_that_look_like_markup_are_drawn_as_they_are(sales_model):
+    assessment = replace(Assessment.of([sales_model]), models={"_$\\frac{$ 名": sales_model})
+    plot = show.learning_curve(assessment)
+    assert "_$\\frac{$" in plot.axes[0].get_legend().texts[0].get_text()
+    assert plot._repr_png_().startswith(b"\x89PNG")
+    with pytest.raises(NegoError, match="no stage 'finetune'"):
+        show.learning_curve(assessment, "finetune")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("nothing", "no buffer, model or run"),
+        ("b.h5 --out b.h5", "End it in .html"),
+        ("b.h5 trade-2m", "of one buffer, or of models"),
+        ("trade-2m multi-issue", "another game"),
+    ],
+)
+def test_a_bad_request_is_named_and_writes_nothing(nego, buffer, words, cause):
+    shutil.copy(buffer.path, "b.h5")
+    result = nego("report", *words.split())
+    assert result.exit_code == 1 and cause in result.stderr
+    assert not Path("report.html").exists() and Path("b.h5").read_bytes() == buffer.path.read_bytes()

@@ -15,18 +15,18 @@ import torch
 
 from nego_offline.agents.base import Player
 from nego_offline.agents.haggler import Haggler
-from nego_offline.agents.network import NetworkPlayer
 from nego_offline.agents.rosters import BASELINES
 from nego_offline.agents.scripted import Impatient, Script
 from nego_offline.arena.metrics import scenario_ids
 from nego_offline.buffer.build import write_buffer
 from nego_offline.corpora.datasets import read_dataset
-from nego_offline.learning.evaluation import CLONE, evaluate
+from nego_offline.learning.evaluation import CLONE, evaluate, with_clone
 from nego_offline.learning.journal import Job
 from nego_offline.learning.settings import Settings
 from nego_offline.learning.stages import finetune, train_offline
 from nego_offline.progress import untracked
 from nego_offline.reports.tables import metrics_table
+from nego_offline.workflow import train_with
 
 SCRIPTS: dict[str, Player] = {
     "late": Script(haste=0.3, floor=0.4),
@@ -47,10 +47,11 @@ PRICE_SCRIPTS: dict[str, Player] = {
 @click.command(help=__doc__)
 @click.option("--config", type=click.File("rb"), help="A TOML file of settings.")
 @click.option("--dataset", default="dealornodeal", show_default=True)
-def main(dataset: str, config: BinaryIO | None) -> None:
+@click.option("--offline-only", is_flag=True, help="Leave fine-tuning out.")
+def main(dataset: str, config: BinaryIO | None, offline_only: bool) -> None:
     torch.set_num_threads(1)
-    settings = Settings(**tomllib.load(config) if config else {})
     corpus = read_dataset(dataset)
+    settings = Settings.for_game(corpus.game, **tomllib.load(config) if config else {})
     scripts = PRICE_SCRIPTS if corpus.game.name == "price" else SCRIPTS
     dialogues = corpus.splits["train"]
     ids = scenario_ids(corpus.game, np.array([dialogue.scenario for dialogue in dialogues]))
@@ -62,15 +63,12 @@ def main(dataset: str, config: BinaryIO | None) -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         buffer = write_buffer(corpus, Path(scratch, "buffer.h5"))
-        offline = train_offline(buffer, settings, Path(scratch, "offline"), Job())
-        finetuned = finetune(offline, buffer, settings, Path(scratch, "finetuned"), Job())
+        offline = train_with(buffer, settings, Path(scratch, "offline"), Job())
+        models = {"offline": offline}
+        if not (offline_only or settings.is_peer):
+            models["finetuned"] = finetune(offline, buffer, settings, Path(scratch, "finetuned"), Job())
         rival = train_offline(buffer, Settings(algo="bc", seed=77), Path(scratch, "rival"), Job())
-    players: dict[str, Player] = {
-        "finetuned": finetuned,
-        "offline": offline,
-        CLONE: NetworkPlayer(offline.networks["clone"]),
-        **BASELINES,
-    }
+    players = with_clone(models) | BASELINES
     report = evaluate(players, {CLONE: rival, **scripts}, buffer, "validation", 0, untracked).report()
     click.echo(f"Against the tuning panel:\n\n{metrics_table(report['overall'])}\n")
     click.echo(f"Against its clone alone:\n\n{metrics_table(report['by_opponent'][CLONE])}")

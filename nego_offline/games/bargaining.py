@@ -191,14 +191,16 @@ class BargainingGame(Game[BargainingState]):
             **{name: column * names_deal for name, column in about_deal.items()},
         }
 
+    def clock(self, turn: Array) -> dict[str, Array]:
+        last_turn = self.deadline - 1
+        return {"progress": turn / last_turn, "earliness": 0.7**turn, "lateness": 0.7 ** (last_turn - turn)}
+
     def protocol_features(self, state: BargainingState, own: History, partner: History) -> dict[str, Array]:
         """The clock and both sides' offers, valued by the mover."""
         asked = self.offer_worth(state, own.offers, state.seat)
         offered = self.offer_worth(state, partner.offers, 1 - state.seat)
         return {
-            "progress": state.turn / (self.deadline - 1),
-            "earliness": 0.7**state.turn,
-            "lateness": 0.7 ** (self.deadline - 1 - state.turn),
+            **self.clock(state.turn),
             "moved_first": state.seat == 0,
             "can_accept": state.proposer == 1 - state.seat,
             "has_asked": own.offered.any(axis=1),

@@ -25,6 +25,7 @@ _SHARES = (
     "gae_lambda",
     "goodwill",
     "flexibility",
+    "hurried_share",
 )
 _MAY_BE_ZERO = (
     "seed",
@@ -37,6 +38,8 @@ _MAY_BE_ZERO = (
     "play_temperature",
 )
 GAME_DEFAULTS: dict[str, dict[str, Any]] = {
+    # In its logs holding firm pays, and without these an offline agent holds firm past the deadline.
+    "price": {"hurried_share": 0.5, "least_epoch_size": 12_800},
     # Its games are three times as long, and it is the game that finds the efficient bids.
     "multi-issue": {
         "clone_epochs": 5,
@@ -62,8 +65,8 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 # An ensemble's members are narrow, or five of them would cost far more than DSAC's networks.
 ENSEMBLE_SHAPE: dict[str, Any] = {"width": 64, "heads": 2, "move_width": 16}
-# d3rlpy's own defaults are for Atari, and learn next to nothing in minutes. These were tuned as ours were.
-PEER_DEFAULTS: dict[str, Any] = {"conservatism": 1.0}
+# d3rlpy's own defaults are for runs of millions of updates. These were tuned as ours were, and for minutes.
+PEER_DEFAULTS: dict[str, Any] = {"conservatism": 0.3, "least_epoch_size": 25_600, "offline_epochs": 30}
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,7 @@ class Settings:
     entropy: float = 0.08
     offline_kl: float = 0.3
     finetune_kl: float = 0.01
+    hurried_share: float = 0.0  # in bargaining, of an offline batch's episodes: moved up against the deadline
     no_deal_penalty: float = 0.0
     pareto_bonus: float = 1.0  # without it, an agent has no reason to hand over what it has no use for
     retreat_penalty: float = 1.0  # for going back on a price: programs put up with that, and people do not

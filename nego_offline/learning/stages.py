@@ -11,11 +11,13 @@ from ..agents.network import Architecture, MoveNetwork
 from ..arena.collect import collect
 from ..buffer.contents import Buffer
 from ..buffer.file import load_buffer, save_buffer
+from ..buffer.hurrying import HurryingSampler
 from ..buffer.sampling import Sampler
 from ..buffer.split import join
 from ..errors import NegoError
 from ..files import sha256
 from ..games import game_in_words
+from ..games.bargaining import BargainingGame
 from ..games.base import Game
 from ..games.scenarios import Scenarios
 from .actor_critic import ActorCritic
@@ -56,6 +58,8 @@ def train_offline(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Mo
         if settings.algo == "bc":
             return journal.finish(model)
     learner, everything = make_learner(game, settings, {"clone": cloner.clone}, offline=True), Sampler(train)
+    if settings.hurried_share and isinstance(game, BargainingGame):
+        everything = HurryingSampler(game, train, settings.hurried_share)
     model = replace(model, card=model_card(buffer, settings, "offline"), networks=_networks(learner))
     journal.run(learner, model, settings.offline_epochs, lambda e: learner.run_epoch(everything, e))
     return journal.finish(model)

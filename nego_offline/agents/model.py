@@ -82,6 +82,11 @@ class Model(Agent):
         if not self.has_quantiles:
             raise NegoError(f"{self.name} has no quantile critic to calibrate. Only --algo dsac trains one.")
 
+    def as_clone(self) -> "Model":
+        """The clone that the model was trained from, which draws its moves."""
+        card = replace(self.card, stage="clone", style="clone", temperature=1.0)
+        return replace(self, card=card, networks={"clone": self.networks["clone"]})
+
     def with_floor(self, points: float) -> "Model":
         """The model, held to deals that are worth so many points to it."""
         if not 0 <= points <= self.game.points:

@@ -1,7 +1,6 @@
 """Single dialogues: the words, what the parser read in them, and the moves with their rewards."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -70,12 +69,9 @@ def sample_game(assessment: Assessment, number: int = 0) -> Tables:
 
 def _talk(model: Model, venue: Venue, scenario: Array, number: int) -> Tables:
     """Each side reads only the other's words, as it would a person's."""
-    partner, names = model, ["agent", "its copy"]
-    if "clone" in model.networks:
-        card = replace(model.card, temperature=1.0)
-        partner, names[1] = replace(model, networks={"clone": model.networks["clone"]}, card=card), "clone"
+    partner, other = (model.as_clone(), "clone") if "clone" in model.networks else (model, "copy")
     order = slice(None, None, -1 if number % 2 else 1)
-    names, briefs = names[order], briefs_of(venue.game, scenario)
+    names, briefs = ["agent", other][order], briefs_of(venue.game, scenario)
     talks = [
         speaker.negotiate(brief, seed=venue.seed + 2 * number + seat)
         for seat, (speaker, brief) in enumerate(zip([model, partner][order], briefs, strict=True))
@@ -93,9 +89,7 @@ def _talk(model: Model, venue: Venue, scenario: Array, number: int) -> Tables:
         offer = np.array([[briefs[0].offer_id(venue.game, deal)]])
         gains = venue.game.offer_payoffs(scenario[None], offer, np.zeros(1, int))[0, 0] * venue.game.points
     story = narrate(venue.game, scenario, np.empty(0), names)
-    title = (
-        f"The agent and {'its clone' if partner is not model else 'its copy'}: {'no ' * (deal is None)}deal"
-    )
+    title = f"The agent and its {other}: {'no ' * (deal is None)}deal"
     return Tables(
         [
             _sides(story, title, gains, model.card.simulated),

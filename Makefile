@@ -16,7 +16,7 @@ demo: $(INSTALLED)
 	@$(BIN)/nego run --dataset auto --config configs/demo.toml
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

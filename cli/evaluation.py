@@ -111,7 +111,8 @@ def evaluate(
     request = Request(output, model, game, buffer, part, domains, opponents, split, count, seed, epochs)
 
     output.simulated = model.card.simulated or bool(buffer and buffer.provenance.simulated)
-    output.say(f"Evaluating {model.name}{'' if model.card.finished else ', whose training did not finish'}.")
+    remarks = ", whose training did not finish" * (not model.card.finished)
+    output.say(f"Evaluating {model.name}{remarks}{f', with a floor of {floor:g}' if floor else ''}.")
     if checks:
         if asked["calibration"]:
             model.require_quantiles()  # fail before a best response is trained
@@ -119,7 +120,7 @@ def evaluate(
         text, report = "\n\n".join(texts), dict(zip(checks, reports, strict=True))
     else:
         text, report = {"trade": _in_trade, "multi-issue": _on_domains}.get(game.name, _in_words)(request)
-    output.result(text, {"model": model.name, **report})
+    output.result(text, {"model": model.name, **({"floor": floor} if floor else {}), **report})
 
 
 def _in_words(request: Request) -> Finding:

@@ -98,13 +98,16 @@ def tournament(
     }
     first = next(iter(models.values()), None)
     rules = _game_of(first, buffer, game or ("multi-issue" if domains else None))
+    only_models = len(models) == len(given)
+    if first and "clone" in first.networks:
+        models = {name: first.as_clone() for name in given if name.lower() == "clone"} | models
     field: dict[str, Contestant] = {
         name: require_plays(models[name], rules)
         if name in models
         else find_player(_name(player), rules, outsiders)
         for name, player in given.items()
     }
-    if len(models) == len(given) if with_baselines is None else with_baselines:
+    if only_models if with_baselines is None else with_baselines:
         field = baselines(rules) | field
     if first and first.card.buffer and not (buffer or domains):
         buffer = own_part(first, stages.buffer_for(first, None), split)

@@ -30,6 +30,8 @@ class Episodes(NamedTuple):
 
 
 def is_d3rlpy_file(path: Path) -> bool:
+    if not path.is_file():
+        return False
     try:
         with h5py.File(path, "r") as file:
             return d3rlpy_layout(file) is not None

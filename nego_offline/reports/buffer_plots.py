@@ -13,7 +13,7 @@ from ..games.multi_issue.game import FIRST_TARGET
 from ..games.price import LISTING, SELLER, SHARES, PriceGame
 from ..games.trade.game import TradeGame
 from ..games.trade.state import FIRST_TRADE, VALUES
-from .buffer_tables import move_counts
+from .buffer_tables import logged, move_counts
 from .figures import BLUE, GREY, ORANGE, Plot, plotting, say_empty
 
 FEWEST_OFFERS = 0.01  # a curve ends where it rests on less than this share of the opening offers
@@ -22,7 +22,7 @@ GRID = 30  # payoffs are gathered in so many steps along each axis
 
 def outcomes(buffer: Buffer, split: str = "train") -> Plot:
     """How the dialogues ended."""
-    counts = Counter(buffer.split(split).dialogues["outcome"])
+    counts = Counter(logged(buffer, split).dialogues["outcome"])
     names, numbers = zip(*counts.most_common()[::-1], strict=True)
     with plotting("Outcomes", buffer.provenance.simulated) as plot:
         axes = plot.add_subplot()
@@ -35,7 +35,7 @@ def outcomes(buffer: Buffer, split: str = "train") -> Plot:
 
 def payoffs(buffer: Buffer, split: str = "train") -> Plot:
     """What the deals gave each side, or in a sale their prices."""
-    dialogues, game = buffer.split(split).dialogues, buffer.game
+    dialogues, game = logged(buffer, split).dialogues, buffer.game
     deals = dialogues["agreed"]
     with plotting("Deals", buffer.provenance.simulated) as plot:
         axes = plot.add_subplot()
@@ -64,7 +64,7 @@ def payoffs(buffer: Buffer, split: str = "train") -> Plot:
 
 def lengths(buffer: Buffer, split: str = "train") -> Plot:
     """How many moves the dialogues took."""
-    dialogues = buffer.split(split).dialogues
+    dialogues = logged(buffer, split).dialogues
     length, agreed = dialogues["length"], dialogues["agreed"]
     edges = np.arange(0.5, length.max() + 1 + (step := 1 + length.max() // 60), step).tolist()
     with plotting("Lengths", buffer.provenance.simulated) as plot:
@@ -79,7 +79,7 @@ def lengths(buffer: Buffer, split: str = "train") -> Plot:
 def concessions(buffer: Buffer, split: str = "train") -> Plot:
     """What a side asks for, offer by offer: the mean, and the middle half."""
     return concession_curves(
-        buffer.game, buffer.split(split), "Concession curves", buffer.provenance.simulated
+        buffer.game, logged(buffer, split), "Concession curves", buffer.provenance.simulated
     )
 
 

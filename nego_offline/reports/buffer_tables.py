@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..buffer.contents import Buffer
+from ..buffer.split import SELF_PLAY, Split
 from ..display import Table, Tables
 from ..files import sha256
 from ..games import game_in_words
@@ -11,9 +12,16 @@ from ..games.base import Array
 MOST_NAMED = 15  # of the moves never made
 
 
+def logged(buffer: Buffer, split: str) -> Split:
+    """Without fine-tuning's games, which come last and would drown the logs."""
+    data = buffer.split(split)
+    kept = data.dialogues["source"] != SELF_PLAY
+    return data if kept.all() or not kept.any() else data.select(kept)
+
+
 def move_counts(buffer: Buffer, split: str) -> tuple[Array, Array]:
     """By action id: how often it was made, and how often it was legal."""
-    table = buffer.split(split).transitions
+    table = logged(buffer, split).transitions
     legal = table["action_masks"].sum(axis=0)
     return np.bincount(table["actions"], minlength=len(legal)), legal
 

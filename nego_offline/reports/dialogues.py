@@ -18,6 +18,7 @@ from ..games.brief import briefs_of
 from ..games.price import PriceGame
 from ..language.generator import describe
 from ..learning.assessment import Assessment
+from .buffer_tables import logged
 from .narration import cell, narrate
 
 MOST_ROWS, MOST_CHARACTERS = 60, 1000  # of a table and of a message, which keeps a report small
@@ -30,7 +31,7 @@ def dialogue(buffer: Buffer, number: int = 0, split: str = "train") -> Tables:
     require_whole("The dialogue's number", number, 0, len(data.dialogues["moves"]) - 1)
     row = {name: column[number] for name, column in data.dialogues.items()}
     story = narrate(game, row["scenario"], row["moves"], SIDES)
-    about = ", ".join(_cut(row[name]) for name in ("outcome", "title", "origin") if row[name])
+    about = ", ".join(_cut(row[name]) for name in ("outcome", "source", "title", "origin") if row[name])
     tables = [_sides(story, f"Dialogue {number}: {about}", row["payoffs"] * game.points, simulated)]
 
     if isinstance(game, BargainingGame) and len(said := np.flatnonzero(data.messages["dialogue"] == number)):
@@ -51,7 +52,7 @@ def dialogue(buffer: Buffer, number: int = 0, split: str = "train") -> Tables:
 
 def samples(buffer: Buffer, count: int = 4, split: str = "train") -> list[Tables]:
     """Dialogues spread over the split, with one that has no deal where there is any."""
-    agreed = buffer.split(split).dialogues["agreed"]
+    agreed = logged(buffer, split).dialogues["agreed"]
     failed = np.flatnonzero(~agreed)[-1:]
     deals = np.flatnonzero(agreed) if agreed.any() else np.arange(len(agreed))
     spread = deals[np.linspace(0, len(deals) - 1, count - len(failed), endpoint=False).astype(int)]

@@ -27,6 +27,9 @@ def exploit_table(report: Report) -> Table:
     players = report["players"]
     best = max(players, key=lambda name: players[name]["points_per_game"]["mean"])
     weak = f"\nThe response falls short of {best}, so it is undertrained: raise --epochs."
+    mend = "\n--floor POINTS shows what a floor on its deals would protect." * (
+        report["game"] in ("division", "price")
+    )
     return Table(
         f"Against the frozen model, {report['games']:,} games each.\n{venue_words(report)}",
         ["player", *_TAKINGS.values()],

@@ -37,7 +37,9 @@ def buffer_page(buffer: Buffer, notes: Sequence[str] = ()) -> str:
     sections = [
         Section("Summary", tables=[buffer.table()]),
         Section(
-            "Outcomes", "The plots and samples are of the training split.", [plot(buffer) for plot in plots]
+            "Outcomes",
+            "The plots, moves and samples are of the training split, without any self-play games.",
+            [plot(buffer) for plot in plots],
         ),
         Section("Moves", plots=[buffer_plots.coverage(buffer)], tables=buffer_tables.moves(buffer)),
         Section("Sample dialogues", tables=dialogues.samples(buffer)),

@@ -98,6 +98,7 @@ learning = _together(
     click.option("--device", help="auto, cpu, cuda or mps."),
     click.option(
         "--out",
+        "--save-dir",
         "--save-path",
         "--save_model_dir",
         "out",

@@ -66,7 +66,7 @@ def ppo_train(
 ) -> None:
     """Learn a game from nothing with PPO, against a league of scripts and its own snapshots."""
     from nego_offline.games import make_game
-    from nego_offline.learning.folders import require_free, run_folder
+    from nego_offline.learning.folders import claim, run_folder
     from nego_offline.learning.journal import Job
     from nego_offline.learning.ppo.settings import PPOSettings
     from nego_offline.learning.ppo.stage import Watcher, tensorboard, train_ppo
@@ -85,9 +85,9 @@ def ppo_train(
     opponents = find_lineup(opponent, game, settings.seed, "opponent") if opponent else None
     job = Job(resume, overwrite, output.track)
     out = out or run_folder(buffer.provenance.dataset if buffer else game.name, settings.style, job.reuse)
-    require_free(out, job.reuse)
 
     with ExitStack() as stack:
+        stack.enter_context(claim(out, job.reuse))
         watchers: list[Watcher] = [partial(_note_scores, output)]
         if board is not None:
             watchers.append(stack.enter_context(tensorboard(Path(board or out / "tensorboard"))))

@@ -144,7 +144,7 @@ def run(
     settings, job = Settings.for_game(corpus.game, **chosen), Job(resume, overwrite, output.track)
     corpus.require_split("validation")
     out = out or folders.run_folder(corpus.name, settings.style, job.reuse)
-    folders.require_free(out, job.reuse)
+    click.get_current_context().with_resource(folders.claim(out, job.reuse))
 
     buffer = write_buffer(corpus, out / stages.BUFFER, output.track, keep=resume)
     if not resume:

@@ -1,6 +1,7 @@
 """Reading text, atomic writes and checksums."""
 
 import hashlib
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,8 +23,20 @@ def replacing(path: Path) -> Iterator[Path]:
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # a full disk names no file
+            error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def assembling(path: Path) -> Iterator[io.BytesIO]:
+    """Yield a file in memory that then replaces `path`. HDF5 crashes if it meets a full disk itself."""
+    with replacing(path) as draft:
+        yield (file := io.BytesIO())
+        draft.write_bytes(file.getbuffer())
 
 
 @contextmanager

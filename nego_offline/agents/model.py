@@ -1,6 +1,8 @@
 """A trained model, and the folder that stores it. Loading one runs no pickle."""
 
+import hashlib
 import json
+import zlib
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.torch
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from ..errors import NegoError, check_format_version
@@ -137,6 +139,11 @@ class Model(Agent):
             )
         return Conversation(self.game, self, self.templates, brief, seed, minimum)
 
+    @property
+    def weights_sha256(self) -> str:
+        weights = _modules(self.networks, self.peer).state_dict()
+        return hashlib.sha256(safetensors.torch.save(weights)).hexdigest()
+
     def save(self) -> None:
         config = {
             "format": FORMAT,
@@ -145,7 +152,8 @@ class Model(Agent):
             "architecture": asdict(self.architecture),
             **asdict(self.card),
         }
-        save_tensors(self.path / WEIGHTS, _modules(self.networks, self.peer).state_dict())
+        weights = _modules(self.networks, self.peer).state_dict()
+        save_tensors(self.path / WEIGHTS, weights, {"checksum": _checksum(weights)})
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
         write_text(
@@ -157,9 +165,21 @@ def _modules(networks: dict[str, MoveNetwork], peer: PeerNetwork | None) -> nn.M
     return nn.ModuleDict({"peer": peer} if peer else networks)
 
 
+def _checksum(weights: dict[str, Tensor]) -> str:
+    crc = 0
+    for name in sorted(weights):
+        crc = zlib.crc32(weights[name].cpu().numpy().tobytes(), crc)
+    return str(crc)
+
+
 def save_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
     with replacing(path) as draft:
         draft.write_bytes(safetensors.torch.save(tensors, metadata))
+
+
+def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    with safe_open(path, "pt") as file:
+        return {name: file.get_tensor(name) for name in list(file.keys())}, file.metadata() or {}
 
 
 def shipped_models() -> dict[str, Path]:
@@ -199,9 +219,11 @@ def _read_model(folder: Path) -> Model:
     check_format_version(config.pop("format_version"), FORMAT_VERSION, folder)
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
     card = ModelCard(**config)
-    weights = safetensors.torch.load_file(folder / WEIGHTS)
+    weights, metadata = load_tensors(folder / WEIGHTS)
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise ValueError("its weights hold NaN or infinity")
+    if metadata.get("checksum") not in (None, _checksum(weights)):  # the earliest models have none
+        raise ValueError("its weights were altered after they were saved")
     networks = {}
     for name in _NETWORKS.get(card.stage, ("clone", "actor", "critic")):
         members, _, outputs = weights[f"{name}.state_output.weight"].shape

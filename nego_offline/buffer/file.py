@@ -1,6 +1,7 @@
 """The HDF5 file. buffers/README.md is its specification."""
 
 import json
+import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import h5py
 import numpy as np
 
 from ..errors import NegoError, check_format_version
-from ..files import replacing
+from ..files import assembling
 from ..games import describe_game, make_game
 from .contents import Buffer, Provenance
+from .guards import own_array, own_group, require_stored
 from .split import Split, Table
 
 FORMAT = "nego-offline buffer"
@@ -26,11 +28,12 @@ _HELD_OUT = ("validation", "test")
 
 
 def save_buffer(buffer: Buffer, path: Path) -> Buffer:
-    with replacing(path) as draft, h5py.File(draft, "w") as file:
+    with assembling(path) as draft, h5py.File(draft, "w") as file:
         file.attrs["format"] = FORMAT
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["game"] = json.dumps(describe_game(buffer.game))
         file.attrs["provenance"] = json.dumps(asdict(buffer.provenance))
+        file.attrs["checksum"] = _checksum(buffer.splits)
         names = {"feature_names": buffer.game.feature_names, "action_names": buffer.game.action_names}
         _write(file, {key: np.array(value, object) for key, value in names.items()})
         for name, split in buffer.splits.items():
@@ -82,18 +85,20 @@ def load_buffer(path: str | Path) -> Buffer:
                     f"{path} is {kind}, but not a buffer. Make one with `nego build-buffer`.{hint}"
                 )
             check_format_version(int(file.attrs["format_version"]), FORMAT_VERSION, path)
-            groups = {"train": file} | {name: file[name] for name in _HELD_OUT if name in file}
+            checksum = file.attrs.get("checksum")  # the earliest files have none
             buffer = Buffer(
                 make_game(**json.loads(file.attrs["game"])),
-                {name: _read_split(group) for name, group in groups.items()},
+                _read_splits(file),
                 Provenance(**json.loads(file.attrs["provenance"])),
                 path,
             )
         for split in buffer.splits.values():
             _check(buffer, split)
+        if checksum is not None and checksum != _checksum(buffer.splits):
+            raise NegoError(f"{path} was altered after it was written: its checksum differs. Build it again.")
     except NegoError:
         raise
-    except (OSError, KeyError, IndexError, TypeError, ValueError) as error:
+    except (OSError, KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
         raise NegoError(f"{path} is damaged or cut off: {error}. Build it again.") from error
     return buffer
 
@@ -106,15 +111,36 @@ def _write(group: h5py.Group, table: Table) -> None:
             group.create_dataset(name, data=column, compression="gzip", compression_opts=1)
 
 
-def _read(group: h5py.Group, columns: str) -> Table:
-    datasets = {name: group[name] for name in columns.split()}
-    return {name: (data.asstr() if data.dtype == object else data)[()] for name, data in datasets.items()}
+def _read_splits(file: h5py.File) -> dict[str, Split]:
+    groups = {"train": file} | {name: own_group(file, name) for name in _HELD_OUT if name in file}
+    found = {split: _find_tables(group) for split, group in groups.items()}
+    require_stored([data for tables in found.values() for table in tables for data in table.values()])
+    return {split: Split(*map(_read, tables)) for split, tables in found.items()}
 
 
-def _read_split(group: h5py.Group) -> Split:
-    return Split(
-        _read(group, _TRANSITIONS), *(_read(group[name], columns) for name, columns in _TABLES.items())
-    )
+def _find_tables(group: h5py.Group) -> list[dict[str, h5py.Dataset]]:
+    places = [
+        (group, _TRANSITIONS),
+        *((own_group(group, name), columns) for name, columns in _TABLES.items()),
+    ]
+    return [{name: own_array(place, name) for name in columns.split()} for place, columns in places]
+
+
+def _read(table: dict[str, h5py.Dataset]) -> Table:
+    return {name: (data.asstr() if data.dtype == object else data)[()] for name, data in table.items()}
+
+
+def _checksum(splits: dict[str, Split]) -> int:
+    """CRC-32 of every array. It finds accidents, and is no defence against a forger."""
+    crc = 0
+    for split in (splits[name] for name in ("train", *_HELD_OUT) if name in splits):
+        for table, columns in {"transitions": _TRANSITIONS, **_TABLES}.items():
+            for column in (getattr(split, table)[name] for name in columns.split()):
+                text = column.dtype == object
+                crc = zlib.crc32(
+                    "\0".join(column).encode() if text else np.ascontiguousarray(column).data, crc
+                )
+    return crc
 
 
 def _check(buffer: Buffer, split: Split) -> None:

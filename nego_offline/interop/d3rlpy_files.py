@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 
 from ..buffer.file import d3rlpy_layout
+from ..buffer.guards import own_array
 from ..display import Table
 from ..errors import NegoError
 from ..games.base import Array
@@ -102,27 +103,18 @@ class _Arrays:
     def __init__(self, file: h5py.File) -> None:
         self.file, self._numbers = file, 0
 
-    def find(self, name: str) -> h5py.Dataset:
-        if not isinstance(self.file.get(name, getlink=True), h5py.HardLink | None):
-            raise NegoError(f"In {self.file.filename}, {name} is a link, and links are not followed.")
-        if not isinstance(data := self.file[name], h5py.Dataset):
-            raise ValueError(f"{name} is no array")
-        return data
-
     def read(self, name: str) -> Array:
-        data = self.find(name)
+        data = own_array(self.file, name)
         self._numbers += data.size
         if self._numbers > MOST_NUMBERS:
             raise NegoError(f"{self.file.filename} has over {MOST_NUMBERS:,} actions and rewards, the limit.")
-        if data.external or data.is_virtual:
-            raise NegoError(f"In {self.file.filename}, {name} is kept in another file, which is not read.")
         if data.dtype.kind not in "biuf":
             raise ValueError(f"{name} holds no numbers")
         return np.asarray(data[()])
 
 
 def _read_v1(arrays: _Arrays) -> Episodes:
-    observations, actions = arrays.find("observations"), arrays.read("actions")
+    observations, actions = own_array(arrays.file, "observations"), arrays.read("actions")
     # D4RL's files have timeouts where d3rlpy's have episode_terminals.
     marks = [name for name in ("terminals", "episode_terminals", "timeouts") if name in arrays.file]
     rewards, terminals, *others = (arrays.read(name).ravel() for name in ("rewards", *marks))
@@ -142,7 +134,7 @@ def _read_v2(arrays: _Arrays) -> Episodes:
     parts = ["observations_0"] * ("observations_0" in arrays.file)
     while (part := f"observations_0_{len(parts)}") in arrays.file:  # a tuple's
         parts.append(part)
-    shapes = [arrays.find(part).shape[1:] for part in parts or ["observations_0"]]
+    shapes = [own_array(arrays.file, part).shape[1:] for part in parts or ["observations_0"]]
     actions = np.concatenate([arrays.read(f"actions_{n}") for n in range(count)])
     returns = np.array([arrays.read(f"rewards_{n}").sum(dtype=float) for n in range(count)])
     terminated = np.array([bool(arrays.read(f"terminated_{n}")) for n in range(count)])

@@ -14,7 +14,7 @@ from ..agents.peer import PeerNetwork
 from ..buffer.contents import Buffer
 from ..buffer.sampling import TransitionSampler
 from ..games.base import Game
-from ..learning.folders import require_free
+from ..learning.folders import claim
 from ..learning.journal import Job, Journal
 from ..learning.learner import Diverged, Tensors, require_finite, restore_training, training_state
 from ..learning.mining import mine_templates, sample_scenarios
@@ -26,14 +26,14 @@ with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # its old 
 
 
 def train_peer(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Model:
-    require_free(out, job.reuse)
-    sampler = TransitionSampler(part_of(buffer, settings.part).split("train"))
-    card, peer = model_card(buffer, settings, PEER), Peer(buffer.game, settings)
-    journal = Journal(out, settings, {"buffer": card.buffer_sha256}, job)
-    words = mine_templates(buffer), sample_scenarios(buffer)
-    model = Model(buffer.game, card, settings.architecture, {}, *words, out, peer.network)
-    journal.run(peer, model, settings.offline_epochs, lambda epoch: peer.run_epoch(sampler, epoch))
-    return journal.finish(model)
+    with claim(out, job.reuse):
+        sampler = TransitionSampler(part_of(buffer, settings.part).split("train"))
+        card, peer = model_card(buffer, settings, PEER), Peer(buffer.game, settings)
+        journal = Journal(out, settings, {"buffer": card.buffer_sha256}, job)
+        words = mine_templates(buffer), sample_scenarios(buffer)
+        model = Model(buffer.game, card, settings.architecture, {}, *words, out, peer.network)
+        journal.run(peer, model, settings.offline_epochs, lambda epoch: peer.run_epoch(sampler, epoch))
+        return journal.finish(model)
 
 
 class Peer:

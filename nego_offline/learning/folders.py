@@ -1,16 +1,19 @@
 """Where models go by default, and which folders training may write to."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS
 from ..errors import NegoError
 from .journal import CHECKPOINT, METRICS
 
 RUNS = Path("runs")
-RESULTS = "results.json"
+RESULTS, LOCK = "results.json", ".lock"
 
 
 def holds_model(folder: Path) -> bool:
@@ -18,12 +21,36 @@ def holds_model(folder: Path) -> bool:
 
 
 def require_free(folder: Path, reuse: bool) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise NegoError(f"{folder} is a file, and a model is a folder. Choose another --out.")
     if holds_model(folder) and not reuse:
         raise NegoError(
             f"{folder} already holds a model. Choose another --out, or pass --resume or --overwrite."
         )
+
+
+@contextmanager
+def claim(folder: Path, reuse: bool) -> Iterator[None]:
+    """Hold `folder` for one run. The system frees the lock however the process ends."""
+    if folder.exists() and not folder.is_dir():
+        raise NegoError(f"{folder} is a file, and a model is a folder. Choose another --out.")
+    new = [place for place in (folder, *folder.parents) if not place.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.resolve() / LOCK, blocking=False, is_singleton=True)  # which a thread may nest
+    try:
+        lock.acquire()
+    except Timeout:
+        raise NegoError(f"Another run is using {folder}. Wait for it, or choose another --out.") from None
+    try:
+        require_free(folder, reuse)
+        for draft in folder.glob(".*.draft"):  # of a run that was killed
+            draft.unlink()
+        yield
+    finally:
+        lock.release()
+        if new and [path.name for path in folder.iterdir()] in ([], [LOCK]):  # a run that saved nothing
+            with suppress(OSError):
+                (folder / LOCK).unlink(missing_ok=True)
+                for place in new:
+                    place.rmdir()
 
 
 def retire_model(folder: Path) -> None:

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 
-from ..agents.model import Model, save_tensors
+from ..agents.model import CONFIG, Model, load_agent, load_tensors, save_tensors
 from ..errors import NegoError, check_format_version
 from ..files import reading, write_text
 from ..progress import Track, untracked
@@ -41,9 +41,8 @@ def _fixed_settings(settings: Settings) -> dict[str, Any]:
 def read_checkpoint(path: Path) -> tuple[dict[str, Any], Tensors]:
     """Its header, with the run's identity and log, and the trainee's state."""
     try:
-        with safe_open(path, "pt") as file:
-            header = json.loads(file.metadata()["journal"])
-            tensors = {name: file.get_tensor(name) for name in list(file.keys())}
+        tensors, metadata = load_tensors(path)
+        header = json.loads(metadata["journal"])
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise NegoError(f"{path} is damaged or cut off. Start afresh with --overwrite.") from error
     check_format_version(header["format_version"], FORMAT_VERSION, path)
@@ -81,6 +80,11 @@ class Journal:
         self.log: list[dict[str, Any]] = []
         if job.resume and (folder / CHECKPOINT).exists():
             self._resume(folder / CHECKPOINT)
+        elif not job.overwrite and (folder / CONFIG).exists() and load_agent(folder).card.finished:
+            raise NegoError(
+                f"{folder} holds a finished model, and no checkpoint to resume from. "
+                "Choose another --out, or replace it with --overwrite."
+            )
 
     @property
     def stage(self) -> str | None:
@@ -110,14 +114,16 @@ class Journal:
             self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
             header = {"format_version": FORMAT_VERSION, "identity": self._identity, "log": self.log}
             save_tensors(self._folder / CHECKPOINT, trainee.state(), {"journal": json.dumps(header)})
-            model.save()
-            write_text(self._folder / METRICS, "".join(json.dumps(row) + "\n" for row in self.log))
+            self._save(model)
 
-    @staticmethod
-    def finish(model: Model) -> Model:
+    def finish(self, model: Model) -> Model:
         finished = replace(model, card=replace(model.card, finished=True))
-        finished.save()
+        self._save(finished)  # the log too, since a kill may have come between it and the last checkpoint
         return finished
+
+    def _save(self, model: Model) -> None:
+        write_text(self._folder / METRICS, "".join(json.dumps(row) + "\n" for row in self.log))
+        model.save()
 
     def _resume(self, path: Path) -> None:
         header, self._checkpoint = read_checkpoint(path)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.lineup import MIX, Lineup
-from ..agents.model import PEER, WEIGHTS, Model, ModelCard
+from ..agents.model import PEER, Model, ModelCard
 from ..agents.network import Architecture, MoveNetwork
 from ..arena.collect import collect
 from ..buffer.contents import Buffer
@@ -24,7 +24,7 @@ from .actor_critic import ActorCritic
 from .cloning import Cloner
 from .cql import CQL
 from .dsac import DSAC
-from .folders import require_free
+from .folders import claim
 from .journal import Job, Journal
 from .mining import mine_templates, sample_scenarios
 from .selfplay import SelfPlay
@@ -37,32 +37,33 @@ _SHAPE = (*(field.name for field in fields(Architecture)), "critic", "quantiles"
 
 
 def train_offline(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Model:
-    require_free(out, job.reuse)
-    game, train = buffer.game, part_of(buffer, settings.part).split("train")
-    cloner = Cloner(game, settings)
-    card = model_card(buffer, settings, "clone")
-    journal = Journal(out, settings, {"buffer": card.buffer_sha256}, job)
-    model = Model(
-        game,
-        card,
-        settings.architecture,
-        {"clone": cloner.clone},
-        mine_templates(buffer),
-        sample_scenarios(buffer),
-        out,
-    )
+    with claim(out, job.reuse):
+        game, train = buffer.game, part_of(buffer, settings.part).split("train")
+        cloner = Cloner(game, settings)
+        card = model_card(buffer, settings, "clone")
+        journal = Journal(out, settings, {"buffer": card.buffer_sha256}, job)
+        model = Model(
+            game,
+            card,
+            settings.architecture,
+            {"clone": cloner.clone},
+            mine_templates(buffer),
+            sample_scenarios(buffer),
+            out,
+        )
 
-    if journal.stage != "offline":
-        logged = Sampler(train, logged_only=True)
-        journal.run(cloner, model, settings.clone_epochs, lambda e: cloner.run_epoch(logged, e))
-        if settings.algo == "bc":
-            return journal.finish(model)
-    learner, everything = make_learner(game, settings, {"clone": cloner.clone}, offline=True), Sampler(train)
-    if settings.hurried_share and isinstance(game, BargainingGame):
-        everything = HurryingSampler(game, train, settings.hurried_share)
-    model = replace(model, card=model_card(buffer, settings, "offline"), networks=_networks(learner))
-    journal.run(learner, model, settings.offline_epochs, lambda e: learner.run_epoch(everything, e))
-    return journal.finish(model)
+        if journal.stage != "offline":
+            logged = Sampler(train, logged_only=True)
+            journal.run(cloner, model, settings.clone_epochs, lambda e: cloner.run_epoch(logged, e))
+            if settings.algo == "bc":
+                return journal.finish(model)
+        learner = make_learner(game, settings, {"clone": cloner.clone}, offline=True)
+        everything = Sampler(train)
+        if settings.hurried_share and isinstance(game, BargainingGame):
+            everything = HurryingSampler(game, train, settings.hurried_share)
+        model = replace(model, card=model_card(buffer, settings, "offline"), networks=_networks(learner))
+        journal.run(learner, model, settings.offline_epochs, lambda e: learner.run_epoch(everything, e))
+        return journal.finish(model)
 
 
 def finetune(
@@ -83,19 +84,19 @@ def finetune(
         buffer.path and (out / BUFFER).resolve() == buffer.path.resolve()
     ):
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
-    require_free(out, job.reuse)
-    learner = make_learner(buffer.game, settings, start.starting_networks, offline=False)
-    card = model_card(buffer, settings, "finetune")
-    card = replace(card, simulated=card.simulated or start.card.simulated)
-    inputs = {"buffer": card.buffer_sha256, "model": sha256(start.path / WEIGHTS)}
-    journal = Journal(out, settings, inputs | play_inputs(scenarios, opponents), job)
-    model = replace(start, game=buffer.game, card=card, networks=_networks(learner), path=out)
+    with claim(out, job.reuse):
+        learner = make_learner(buffer.game, settings, start.starting_networks, offline=False)
+        card = model_card(buffer, settings, "finetune")
+        card = replace(card, simulated=card.simulated or start.card.simulated)
+        inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}
+        journal = Journal(out, settings, inputs | play_inputs(scenarios, opponents), job)
+        model = replace(start, game=buffer.game, card=card, networks=_networks(learner), path=out)
 
-    self_play = SelfPlay(learner, part_of(buffer, settings.part).split("train"), scenarios, opponents)
-    journal.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
-    grown = join([buffer.split("train"), *self_play.splits()])
-    save_buffer(replace(buffer, splits=buffer.splits | {"train": grown}), out / BUFFER)
-    return journal.finish(model)
+        self_play = SelfPlay(learner, part_of(buffer, settings.part).split("train"), scenarios, opponents)
+        journal.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
+        grown = join([buffer.split("train"), *self_play.splits()])
+        save_buffer(replace(buffer, splits=buffer.splits | {"train": grown}), out / BUFFER)
+        return journal.finish(model)
 
 
 def play_inputs(scenarios: Scenarios | None, opponents: Lineup | None) -> dict[str, str]:
@@ -115,13 +116,13 @@ def starter_buffer(
     job: Job,
 ) -> Buffer:
     """A shipped or PPO model may come without logs, so fine-tuning starts from some games of its own."""
-    require_free(out, job.reuse)
-    if job.resume and (out / STARTER).exists():
-        return load_buffer(out / STARTER)
-    opponents = opponents or Lineup.named([MIX], start.game, settings.rng("starter"))
-    itself = Lineup([(start.name, [start])])
-    games = collect(start.game, scenarios, itself, opponents, STARTER_GAMES, settings.seed, job.track)
-    return save_buffer(games, out / STARTER)
+    with claim(out, job.reuse):
+        if job.resume and (out / STARTER).exists():
+            return load_buffer(out / STARTER)
+        opponents = opponents or Lineup.named([MIX], start.game, settings.rng("starter"))
+        itself = Lineup([(start.name, [start])])
+        games = collect(start.game, scenarios, itself, opponents, STARTER_GAMES, settings.seed, job.track)
+        return save_buffer(games, out / STARTER)
 
 
 def make_learner(

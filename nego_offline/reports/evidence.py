@@ -27,17 +27,15 @@ def exploit_table(report: Report) -> Table:
     players = report["players"]
     best = max(players, key=lambda name: players[name]["points_per_game"]["mean"])
     weak = f"\nThe response falls short of {best}, so it is undertrained: raise --epochs."
-    mend = "\n--floor POINTS shows what a floor on its deals would protect." * (
-        report["game"] in ("division", "price")
-    )
+    has_floor = report["game"] in ("division", "price")
+    mend = "\nAdd --floor POINTS to see what a floor on its deals would protect." * has_floor
     return Table(
         f"Against the frozen model, {report['games']:,} games each.\n{venue_words(report)}",
         ["player", *_TAKINGS.values()],
         [[name, *(with_margin(figures[key]) for key in _TAKINGS)] for name, figures in players.items()],
         f"The best response trained against this model alone, for {len(report['training_curve'])} epochs. "
         f"A better one may exist,\nso what it takes is a lower bound. {PROGRAMS}"
-        + weak
-        * (best != "best response"),
+        + (mend if best == "best response" else weak),
     )
 
 

@@ -17,7 +17,7 @@ from ...errors import MissingExtra
 from ...games import game_in_words
 from ...games.base import Game
 from ...games.scenarios import Scenarios
-from ..folders import require_free, retire_model
+from ..folders import claim, retire_model
 from ..journal import Job, Journal
 from ..mining import drawn_scenarios, mine_templates, sample_scenarios
 from ..stages import model_card, play_inputs
@@ -44,29 +44,33 @@ def train_ppo(
     except ModuleNotFoundError as error:
         raise MissingExtra("PPO", "ppo") from error
 
-    require_free(out, job.reuse)
-    card = model_card(buffer, settings, "ppo")
-    inputs = {"game": game_in_words(game), "buffer": card.buffer_sha256, **play_inputs(scenarios, opponents)}
-    journal = Journal(out, settings, inputs, job)
-    scenarios = scenarios or (buffer.scenarios("train") if buffer else None)
-    learner = PPO(game, settings, scenarios.tables if scenarios else None, opponents)
-    words = (mine_templates(buffer), sample_scenarios(buffer)) if buffer else ({}, drawn_scenarios(game))
-    model = Model(game, card, settings.architecture, {"actor": learner.actor}, *words, out)
-    epochs = math.ceil(settings.timesteps / learner.epoch_steps)
-    if not journal.log:  # so that even the first epoch can be interrupted
-        retire_model(out)
-        model.save()
+    with claim(out, job.reuse):
+        card = model_card(buffer, settings, "ppo")
+        inputs = {
+            "game": game_in_words(game),
+            "buffer": card.buffer_sha256,
+            **play_inputs(scenarios, opponents),
+        }
+        journal = Journal(out, settings, inputs, job)
+        scenarios = scenarios or (buffer.scenarios("train") if buffer else None)
+        learner = PPO(game, settings, scenarios.tables if scenarios else None, opponents)
+        words = (mine_templates(buffer), sample_scenarios(buffer)) if buffer else ({}, drawn_scenarios(game))
+        model = Model(game, card, settings.architecture, {"actor": learner.actor}, *words, out)
+        epochs = math.ceil(settings.timesteps / learner.epoch_steps)
+        if not journal.log:  # so that even the first epoch can be interrupted
+            retire_model(out)
+            model.save()
 
-    def run_epoch(epoch: int) -> dict[str, float]:
-        figures = learner.run_epoch(epoch)
-        if learner.completes(settings.eval_interval, epoch) or epoch == epochs - 1:
-            figures |= measure(model)
-        for watch in watchers:
-            watch(figures)
-        return figures
+        def run_epoch(epoch: int) -> dict[str, float]:
+            figures = learner.run_epoch(epoch)
+            if learner.completes(settings.eval_interval, epoch) or epoch == epochs - 1:
+                figures |= measure(model)
+            for watch in watchers:
+                watch(figures)
+            return figures
 
-    journal.run(learner, model, epochs, run_epoch)
-    return journal.finish(model)
+        journal.run(learner, model, epochs, run_epoch)
+        return journal.finish(model)
 
 
 def measure(model: Model) -> dict[str, float]:

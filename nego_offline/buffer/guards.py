@@ -1,0 +1,44 @@
+"""What is checked of an HDF5 file before its arrays are read."""
+
+import h5py
+
+from ..errors import NegoError
+
+MOST_BYTES = 16 * 10**9
+_SMALL = 2**20  # bytes, under which an array is harmless whatever it declares
+_BEST_PACKING = 1100  # deflate cannot pack 1,032 bytes into less than one
+
+
+def own_array(group: h5py.Group, name: str) -> h5py.Dataset:
+    """An array that the file holds itself. A link could lead to any file on the machine."""
+    data = _own(group, name)
+    if not isinstance(data, h5py.Dataset) or data.shape is None:
+        raise ValueError(f"{name} is no array")
+    if data.external or data.is_virtual:
+        raise NegoError(f"In {group.file.filename}, {data.name} is kept in another file, which is not read.")
+    return data
+
+
+def own_group(group: h5py.Group, name: str) -> h5py.Group:
+    if not isinstance(inner := _own(group, name), h5py.Group):
+        raise ValueError(f"{name} is no group")
+    return inner
+
+
+def require_stored(arrays: list[h5py.Dataset]) -> None:
+    """A few bytes of header can declare arrays that would fill the memory."""
+    sizes = [data.size * data.dtype.itemsize for data in arrays]
+    if sum(sizes) > MOST_BYTES:
+        raise NegoError(
+            f"{arrays[0].file.filename} declares {sum(sizes) / 1e9:,.0f} GB of arrays, "
+            f"and the limit is {MOST_BYTES / 1e9:.0f} GB."
+        )
+    for data, size in zip(arrays, sizes, strict=True):
+        if size > max(_SMALL, _BEST_PACKING * data.id.get_storage_size()):
+            raise ValueError(f"{data.name} declares more than the file holds")
+
+
+def _own(group: h5py.Group, name: str) -> h5py.HLObject:
+    if not isinstance(group.get(name, getlink=True), h5py.HardLink | None):
+        raise NegoError(f"In {group.file.filename}, {name} is a link, and links are not followed.")
+    return group[name]

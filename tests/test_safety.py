@@ -1,0 +1,123 @@
+"""Kills, full disks, two runs in one folder, and damaged files."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import CAMPING
+from test_promises import VERSION_1
+
+from nego_offline import NegoError, build_buffer, finetune, load_agent, load_buffer, train
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+NEGO = "from nego_cli.main import main; main()"
+
+
+def start(*words, before=""):
+    command = [sys.executable, "-c", before + NEGO, *map(str, words)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+
+@posix
+def test_a_killed_run_resumes_to_the_same_weights_and_holds_its_folder_until_then(nego, config, tiny):
+    words = "run", "--logs", CAMPING, "--epochs", 6, *config, "--resume", "--out"
+    for moment in ("offline/checkpoint.safetensors", "finetuned/metrics.jsonl"):
+        with start(*words, "killed") as process:
+            while not Path("killed", moment).exists():
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.001)
+            process.send_signal(signal.SIGSTOP)
+            second = nego(*words, "killed")
+            process.kill()
+        assert second.exit_code == 1 and "Another run is using killed" in second.stderr
+        assert not Path("killed/results.json").exists()
+
+    assert nego(*words, "killed").exit_code == 0
+    settings = tiny | {f"{stage}_epochs": 6 for stage in ("clone", "offline", "finetune")}
+    offline = train(build_buffer("whole/buffer.h5", logs=CAMPING), "whole/offline", **settings)
+    assert (
+        finetune(offline, "whole/finetuned", **settings).weights_sha256 == load_agent("killed").weights_sha256
+    )
+    games = [load_buffer(f"{run}/finetuned/buffer.h5").transitions() for run in ("killed", "whole")]
+    assert games[0].equals(games[1])
+    assert not list(Path("killed").rglob("*.draft"))
+
+
+@posix
+def test_a_full_disk_leaves_the_earlier_buffer_whole():
+    earlier = Path(shutil.copy(VERSION_1 / "buffer.h5", "b.h5"))
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)); "
+    with start("collect", "--game", "price", "--games", 50, "--out", earlier, before=limit) as process:
+        errors = process.stderr.read()
+    assert process.returncode == 1 and "File too large" in errors and "Traceback" not in errors
+    assert (
+        list(Path().iterdir()) == [earlier] and earlier.read_bytes() == (VERSION_1 / "buffer.h5").read_bytes()
+    )
+
+
+def test_resuming_never_replaces_a_finished_model_that_lacks_its_checkpoint(nego, model, buffer):
+    folder = Path(shutil.copytree(model.path, "copy", ignore=shutil.ignore_patterns("checkpoint*")))
+    result = nego("offline-train", "--buffer", buffer.path, "--out", folder, "--resume")
+    assert "no checkpoint to resume from" in result.stderr
+    assert load_agent(folder).weights_sha256 == model.weights_sha256
+
+
+def put(name, **dataset):
+    def damage(h5):
+        del h5[name]
+        if "link" in dataset:
+            h5[name] = dataset["link"]
+        else:
+            h5.create_dataset(name, **dataset)
+
+    return damage
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (put("rewards", link=h5py.ExternalLink("other.h5", "rewards")), "is a link"),
+        (put("validation", link=h5py.ExternalLink("other.h5", "/")), "is a link"),
+        (put("messages", link=h5py.SoftLink("/validation/messages")), "is a link"),
+        (put("rewards", shape=(4,), dtype="f4", external=[("other.bin", 0, 16)]), "another file"),
+        (put("rewards", shape=(10**12,), dtype="f4", chunks=True), "4,000 GB.*limit is 16 GB"),
+        (put("rewards", shape=(10**9,), dtype="f4", chunks=True), "more than the file holds"),
+        (lambda h5: h5["rewards"].__setitem__(0, 0.5), "altered"),
+        (lambda h5: h5["messages/text"].__setitem__(0, "other words"), "altered"),
+    ],
+)
+def test_a_buffer_that_links_overstates_or_was_altered_is_refused(buffer, damage, message):
+    with h5py.File(shutil.copy(buffer.path, "b.h5"), "r+") as h5:
+        damage(h5)
+    with pytest.raises(NegoError, match=message):
+        load_buffer("b.h5")
+
+
+def test_altered_weights_are_named(model):
+    weights = Path(shutil.copytree(model.path, "copy"), "weights.safetensors")
+    weights.write_bytes(weights.read_bytes()[:-4] + np.float32(0.25).tobytes())
+    with pytest.raises(NegoError, match="altered"):
+        load_agent("copy")
+
+
+@pytest.mark.parametrize("name", ["config.json", "weights.safetensors", "templates.json", "scenarios.json"])
+def test_a_model_with_a_changed_byte_loads_or_is_refused(name):
+    path, rng, refused = (
+        Path(shutil.copytree(VERSION_1 / "offline", "copy"), name),
+        np.random.default_rng(0),
+        0,
+    )
+    whole = path.read_bytes()
+    for place in rng.integers(len(whole), size=25):
+        path.write_bytes(whole[:place] + rng.bytes(1) + whole[place + 1 :])
+        try:
+            load_agent("copy")
+        except NegoError:
+            refused += 1
+    assert refused

@@ -26,7 +26,7 @@ from nego_offline.learning.settings import Settings
 from nego_offline.learning.stages import finetune, train_offline
 from nego_offline.progress import untracked
 from nego_offline.reports.tables import metrics_table
-from nego_offline.workflow import train_with
+from nego_offline.workflow.training import train_with
 
 SCRIPTS: dict[str, Player] = {
     "late": Script(haste=0.3, floor=0.4),

@@ -33,10 +33,10 @@ def report(
     output: Output, paths: tuple[str, ...], out: Path, turn: int, buffer_path: Path | None, seed: int
 ) -> None:
     """Write one HTML file about a buffer, a model or a run. Name several runs to compare their styles."""
-    from nego_offline import workflow
+    from nego_offline.workflow import reporting
 
     buffer = open_buffer(output, buffer_path) if buffer_path else None
-    written = workflow.report(paths, out, buffer=buffer, turn=turn, seed=seed, track=output.track)
+    written = reporting.report(paths, out, buffer=buffer, turn=turn, seed=seed, track=output.track)
     output.simulated = written["simulated"]
     output.result("\n".join([*written["notes"], f"Wrote {out} ({written['bytes'] / 1e6:.1f} MB)."]), written)
 
@@ -87,15 +87,15 @@ def tournament(
     seed: int,
 ) -> None:
     """Play a round-robin of PLAYERS, which are models' folders and scripts' names, and rank them."""
-    from nego_offline import workflow
     from nego_offline.reports.figures import picture_kind
     from nego_offline.reports.standings import heat_map, pairs_csv, standings
+    from nego_offline.workflow import ranking
 
     if csv_path and csv_path.suffix.lower() != ".csv":
         raise NegoError(f"{csv_path} is not the name of a CSV file. End it in .csv.")
     if heatmap:
         picture_kind(heatmap)  # fail before the games are played
-    results = workflow.tournament(
+    results = ranking.tournament(
         split_names(more_players + players),
         buffer=open_buffer(output, buffer_path) if buffer_path else None,
         game=game,

@@ -42,7 +42,7 @@ def offline_train(
     from nego_offline.learning.folders import run_folder
     from nego_offline.learning.journal import Job
     from nego_offline.learning.settings import Settings
-    from nego_offline.workflow import train_with
+    from nego_offline.workflow.training import train_with
 
     chosen = options.chosen_settings(
         flags, ("clone",) if str(flags["algo"]).lower() == "bc" else ("offline",)
@@ -136,7 +136,7 @@ def run(
     from nego_offline.learning.evaluation import evaluate_models
     from nego_offline.learning.journal import Job
     from nego_offline.learning.settings import Settings
-    from nego_offline.workflow import train_with
+    from nego_offline.workflow.training import train_with
 
     chosen = options.chosen_settings(flags, ("clone", "offline", "finetune"))
     seed = Settings(**chosen).seed  # a bad setting fails before a download

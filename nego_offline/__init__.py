@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from .language.parser import parse_dialogue
     from .language.turn import Turn
     from .negotiation import Negotiation
-    from .workflow import assess, build_buffer, finetune, report, tournament, train
+    from .workflow.ranking import tournament
+    from .workflow.reporting import assess, report
+    from .workflow.training import build_buffer, finetune, train
 
 __all__ = [
     "Agent",
@@ -53,7 +55,9 @@ _HOMES = {
     "load_buffer": ".buffer.file",
     "load_domain": ".corpora.genius",
     "parse_dialogue": ".language.parser",
-    **dict.fromkeys(("assess", "build_buffer", "finetune", "report", "tournament", "train"), ".workflow"),
+    "tournament": ".workflow.ranking",
+    **dict.fromkeys(("assess", "report"), ".workflow.reporting"),
+    **dict.fromkeys(("build_buffer", "finetune", "train"), ".workflow.training"),
 }
 
 

@@ -10,6 +10,8 @@ from typing import TextIO
 
 from .errors import NegoError
 
+Place = str | os.PathLike[str]
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

@@ -3,7 +3,7 @@ import configparser
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["games", "language", "corpora", "buffer", "agents", "arena", "learning", "reports", "interop"]
+LAYERS = "games language corpora buffer agents arena learning reports interop workflow".split()
 
 
 def test_no_folder_imports_from_a_later_one():

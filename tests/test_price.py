@@ -7,7 +7,11 @@ from test_conformance import random_play
 from nego_offline import NegoError, PriceBrief
 from nego_offline.agents.haggler import Haggler
 from nego_offline.agents.rosters import BASELINES
+from nego_offline.agents.scripted import RandomPlayer
 from nego_offline.arena.metrics import face
+from nego_offline.arena.play import play
+from nego_offline.buffer.hurrying import HurryingSampler
+from nego_offline.buffer.split import record
 from nego_offline.games.bargaining import Act
 from nego_offline.games.price import SELLER, SHARES, TARGET, PriceGame
 from nego_offline.games.view import View
@@ -98,3 +102,22 @@ def test_a_haggler_never_passes_its_limit_and_leaves_when_insulted():
 def test_an_impossible_brief_is_refused(fields, message):
     with pytest.raises(NegoError, match=message):
         PriceBrief(*fields)
+
+
+def test_a_hurried_episode_is_paid_only_if_it_closes_before_the_deadline():
+    game, rng = PriceGame(), np.random.default_rng(0)
+    scenarios = game.draw_scenarios(300, rng)
+    moves = play(game, scenarios, [RandomPlayer()], np.zeros((300, 2), int), rng)
+    logs = record(game, scenarios, moves, source="simulated")
+    before = {name: column.copy() for name, column in logs.transitions.items()}
+    table = HurryingSampler(game, logs, 1.0).draw(2000, rng)
+    assert all((before[name] == column).all() for name, column in logs.transitions.items())
+
+    turn = np.rint(table["observations"][:, game.feature_names.index("progress")] * 19)
+    ends, episodes = table["terminals"], table["episodes"][table["terminals"]]
+    assert ends[-1] and (np.diff(turn)[~ends[:-1]] == 2).all() and (turn[ends] >= 14).all()
+    seats, steps = logs.episodes["seat"][episodes], np.diff(np.flatnonzero(ends), prepend=-1)
+    skipped = turn[ends] - 2 * (steps - 1) - seats
+    in_time = logs.by_episode("length")[episodes] + skipped <= game.deadline
+    assert (skipped % 2 == 0).all() and 0.2 < in_time.mean() < 0.9
+    assert table["rewards"][ends] == pytest.approx(logs.by_episode("payoffs")[episodes, seats] * in_time)

@@ -118,13 +118,18 @@ def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, t
     finetuned = nego_offline.finetune(offline, "run/finetuned", **tiny)
     replace(finetuned, card=replace(finetuned.card, finished=False)).save()
     shutil.move("run", "moved")
-    assert nego("report", "moved", "--turn", 2).exit_code == 0
+    for cut in (Path("moved/finetuned", name) for name in ("metrics.jsonl", "checkpoint.safetensors")):
+        cut.write_bytes(cut.read_bytes()[:-20])
+    result = nego("report", "moved", "--turn", 2)
+    assert "line 2" in result.stderr and "no snapshots" in result.stderr
     page = read_page()
     for words in ("cut short", "fine-tuned aggressive", "tit-for-tat", "seed=7", offline.card.buffer_sha256):
         assert words in page.text
     assert "not against people" in page.text and "generated ones" not in page.text
     titles = "Cloning|Offline|Fine-tuning|Pareto|Agreement|from its move 2|Win rates|Calibration".split("|")
     assert all(any(title in alt for alt in page.plots) for title in titles)
+    grown = nego_offline.load_buffer("moved/finetuned/buffer.h5")
+    assert show.moves(grown) == show.moves(buffer)  # self-play is no log
     assert "from 1 to" in nego("report", "moved", "--turn", 99).stderr
 
 

@@ -38,6 +38,8 @@ def ablate(
     """The seeds count up from the settings'. The models go to `out`/seed-N/VARIANT."""
     if unknown := [name for name in only if name not in ABLATIONS]:
         raise NegoError(f"Unknown ablation {unknown[0]!r}. Choose from {', '.join(ABLATIONS)}.")
+    if settings.algo != "dsac":
+        raise NegoError(f"The ablations are of DSAC, not {settings.algo}.")
     venue, numbers = Venue.held_out(buffer), range(settings.seed, settings.seed + seeds)
     plans = {
         name: {

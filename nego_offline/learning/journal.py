@@ -2,6 +2,7 @@
 
 import json
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -61,7 +62,10 @@ def read_metrics(folder: Path) -> list[dict[str, Any]]:
                     row = json.loads(line)
                     rows.append(row | {"stage": str(row["stage"]), "epoch": int(row["epoch"])})
             except (KeyError, TypeError, ValueError) as error:
-                raise NegoError(f"{path}, line {number}: this is no epoch's record.") from error
+                cause = f"{path}, line {number}: this is no epoch's record."
+                if line.endswith("\n"):
+                    raise NegoError(cause) from error
+                warnings.warn(f"{cause} The file was cut off there.", stacklevel=1)
     return rows
 
 

@@ -1,5 +1,6 @@
 """A saved model's games against its league, or other opponents, as episodes to look into."""
 
+import warnings
 from dataclasses import fields
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..errors import NegoError
 from ..games.base import Array
 from .journal import CHECKPOINT, read_checkpoint
 from .league import League
-from .learner import within
+from .learner import Tensors, within
 from .ppo.settings import PPOSettings
 from .settings import Settings
 
@@ -34,12 +35,21 @@ def league_of(model: Model, rng: np.random.Generator) -> Lineup:
     networks = model.starting_networks
     actor, clone = networks.get("actor", networks["clone"]), model.networks.get("clone")
     league = League(model.game, settings_of(model), actor, clone)
-    if (model.path / CHECKPOINT).exists():
-        header, tensors = read_checkpoint(model.path / CHECKPOINT)
-        if header["log"][-1]["stage"] == model.card.stage and (state := within(tensors, "league.")):
-            league.restore(state)
+    if state := _league_state(model):
+        league.restore(state)
     members = [member for _ in range(DRAWS) for member in league.draw(rng)]
     return Lineup([(member.name, [league.seat(member, rng)]) for member in members])
+
+
+def _league_state(model: Model) -> Tensors:
+    if not (path := model.path / CHECKPOINT).exists():
+        return {}
+    try:
+        header, tensors = read_checkpoint(path)
+    except NegoError:
+        warnings.warn(f"{path} cannot be read, so the league has no snapshots.", stacklevel=1)
+        return {}
+    return within(tensors, "league.") if header["log"][-1]["stage"] == model.card.stage else {}
 
 
 def spar(model: Model, venue: Venue, opponents: Lineup | None = None) -> tuple[Split, Array]:

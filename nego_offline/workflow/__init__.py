@@ -1,0 +1,1 @@
+"""The commands' work, as functions for scripts and notebooks."""

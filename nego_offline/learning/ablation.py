@@ -101,4 +101,4 @@ def _change(games: Sequence[Results], full: Sequence[Results], points: float) ->
     change, by_seed = average(Results.pooled(games), np.concatenate(gaps)), [float(g.mean()) for g in gaps]
     signs = set(np.sign([change["low"] or 0, change["high"] or 0, *by_seed]))
     verdict = "helps" if signs == {-1} else "hurts" if signs == {1} else "unclear"
-    return {"change": change, "change_by_seed": by_seed, "part": verdict}
+    return {"change": change, "change_by_seed": by_seed, "part": verdict if len(gaps) > 1 else "one seed"}

@@ -24,16 +24,16 @@ def venue_words(report: Report) -> str:
 
 
 def exploit_table(report: Report) -> Table:
-    players = report["players"]
+    players, epochs = report["players"], len(report["training_curve"])
     best = max(players, key=lambda name: players[name]["points_per_game"]["mean"])
-    weak = f"\nThe response falls short of {best}, so it is undertrained: raise --epochs."
+    weak = f"\nThe response falls short of {best!r}, so it is undertrained: raise --epochs."
     has_floor = report["game"] in ("division", "price")
     mend = "\nAdd --floor POINTS to see what a floor on its deals would protect." * has_floor
     return Table(
         f"Against the frozen model, {report['games']:,} games each.\n{venue_words(report)}",
         ["player", *_TAKINGS.values()],
         [[name, *(with_margin(figures[key]) for key in _TAKINGS)] for name, figures in players.items()],
-        f"The best response trained against this model alone, for {len(report['training_curve'])} epochs. "
+        f"The best response trained against this model alone, for {epochs} epoch{'s' * (epochs != 1)}. "
         f"A better one may exist,\nso what it takes is a lower bound. {PROGRAMS}"
         + (mend if best == "best response" else weak),
     )
@@ -67,7 +67,7 @@ def offline_tables(report: Report) -> Tables:
             *([name, with_margin(figure)] for name, figure in report["estimates"].items()),
             ["the logged sides, as recorded", with_margin(report["logged"])],
         ],
-        "± covers the 95% interval from chance alone. Where a player leaves the moves that the logs show, "
+        "± covers the 95% interval from chance alone.\nWhere a player leaves the moves that the logs show, "
         "the estimate is a guess.",
     )
     checks = report["rehearsal"]

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import nego_offline
-from nego_offline.games import GAMES
+from nego_offline.agents.rosters import BASELINES
+from nego_offline.arena.venue import Venue
+from nego_offline.games import GAMES, make_game
 
 SCRIPTS = ["hardliner", "conceder", "linear"]
 
@@ -19,8 +21,11 @@ def test_the_matrix_has_the_known_answers_and_ignores_the_order_of_names():
     }
     assert payoffs["hardliner"]["hardliner"] == 0  # neither gives way
     assert payoffs["linear"]["conceder"] > payoffs["conceder"]["linear"]
-    assert payoffs["linear"]["conceder"] + payoffs["conceder"]["linear"] == pytest.approx(10)
-    assert payoffs["conceder"]["conceder"] == pytest.approx(5)  # so both seats were played
+    # A deal shares out ten points, and from both seats a player gets half of those against itself.
+    venue = Venue.of(make_game("price"), None, count=40)
+    for one, other in (("linear", "conceder"), ("conceder", "conceder")):
+        deals = venue.play(BASELINES[one], BASELINES[other], "").agreed.mean()
+        assert payoffs[one][other] + payoffs[other][one] == pytest.approx(10 * deals)
 
     means = [row["points_per_game"]["mean"] for row in report["ranking"]]
     assert means == sorted(means, reverse=True)

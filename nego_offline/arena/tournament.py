@@ -36,6 +36,7 @@ def round_robin(players: Mapping[str, Contestant], venue: Venue, track: Track = 
     def matrix(figure: Any) -> dict[str, dict[str, Any]]:
         return {one: {other: figure(one, other) for other in ranked} for one in ranked}
 
+    leads = matrix(lead)
     return {
         **venue.describe(),
         "games_per_pair": len(results.payoff),
@@ -45,11 +46,11 @@ def round_robin(players: Mapping[str, Contestant], venue: Venue, track: Track = 
                 "player": name,
                 "points_per_game": average(overall[name], overall[name].payoff * points),
                 "agreement": average(overall[name], overall[name].agreed),
-                "lead_over_next": lead(name, ranked[rank]) if rank < len(ranked) else None,
+                "lead_over_next": leads[name][ranked[rank]] if rank < len(ranked) else None,
             }
             for rank, name in enumerate(ranked, 1)
         ],
         "payoffs": matrix(lambda *pair: average(games[pair], games[pair].payoff * points)),
-        "leads": matrix(lead),
+        "leads": leads,
         "forfeits": count_failures(players),
     }

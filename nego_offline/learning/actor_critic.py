@@ -9,7 +9,7 @@ from torch import Tensor
 from ..agents.network import MoveNetwork
 from ..buffer.sampling import Batch, Sampler
 from ..games.base import Array, Game
-from .learner import Learner
+from .learner import Learner, follow
 from .settings import Settings
 
 
@@ -45,7 +45,5 @@ class ActorCritic(Learner):
         pair = training_rewards(batch, self.settings), self.settings.discount * ~batch.terminals
         return torch.as_tensor(np.stack(pair, dtype=np.float32), device=self.device)
 
-    @torch.no_grad()
     def after_update(self) -> None:
-        for target, weight in zip(self.target.parameters(), self.critic.parameters(), strict=True):
-            target.lerp_(weight, self.settings.target_rate)
+        follow(self.target, self.critic, self.settings.target_rate)

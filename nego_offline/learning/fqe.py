@@ -21,8 +21,9 @@ from ..games.base import Array, Game
 from ..games.view import View
 from ..progress import Track, untracked
 from .evaluation import CLONE, panel_clone, with_clone
-from .learner import Learner, Tensors
+from .learner import Learner, Tensors, follow
 from .settings import Settings
+from .sparring import games_to_play
 from .stages import part_of
 
 MEMBERS, T_95 = 5, 2.776  # Student's t for so many
@@ -36,7 +37,6 @@ FIT: dict[str, Any] = {
     "offline_epochs": 10,
     "updates_per_epoch": 50,
 }
-ROLLOUT_TURNS = 80_000  # games times the deadline, for each player's true value
 
 
 class FittedQ(Learner):
@@ -76,10 +76,8 @@ class FittedQ(Learner):
         wanted = rewards + goes_on * self._values(self.target, batch.view, inputs, rng).roll(-1, dims=1)
         return (weights * (predicted - wanted).square()).mean(), {}
 
-    @torch.no_grad()
     def after_update(self) -> None:
-        for target, weight in zip(self.target.parameters(), self.critic.parameters(), strict=True):
-            target.lerp_(weight, self.settings.target_rate)
+        follow(self.target, self.critic, self.settings.target_rate)
 
     @torch.no_grad()
     def _values(self, network: MoveNetwork, view: View, inputs: Inputs, rng: np.random.Generator) -> Tensor:
@@ -136,7 +134,7 @@ def rehearse(
     made_up = record(game, tables, moves, source="simulated", seats=seats)
     estimates = estimate(game, players, made_up, settings, track, "checking the fit")
 
-    count = min(max(ROLLOUT_TURNS // game.deadline, 40), 20 * len(tables))
+    count = games_to_play(game, len(tables))
     episodes = rng.integers(len(made_up.bounds) - 1, size=count)
     tables, seats = made_up.by_episode("scenario")[episodes], made_up.episodes["seat"][episodes]
     checks = {}

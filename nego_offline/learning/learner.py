@@ -40,6 +40,13 @@ def restore_training(networks: nn.Module, optimiser: torch.optim.Optimizer, tens
     optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
 
 
+@torch.no_grad()
+def follow(target: nn.Module, source: nn.Module, rate: float) -> None:
+    """Move `target`'s weights that share of the way to `source`'s."""
+    for behind, ahead in zip(target.parameters(), source.parameters(), strict=True):
+        behind.lerp_(ahead, rate)
+
+
 def require_finite(weights: Iterable[Tensor]) -> None:
     if not all(weight.isfinite().all() for weight in weights):
         raise Diverged("The weights became NaN or infinite.")

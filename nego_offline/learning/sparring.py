@@ -11,7 +11,7 @@ from ..arena.play import challenge
 from ..arena.venue import Venue
 from ..buffer.split import SELF_PLAY, Split, record
 from ..errors import NegoError
-from ..games.base import Array
+from ..games.base import Array, Game
 from .journal import CHECKPOINT, read_checkpoint
 from .league import League
 from .learner import Tensors, within
@@ -20,6 +20,11 @@ from .settings import Settings
 
 TURNS = 80_000  # games times the deadline: 4,000 games of bargaining
 DRAWS = 8  # epochs' worth of opponents
+
+
+def games_to_play(game: Game, scenarios: int) -> int:
+    """Fewer where games are long, or scenarios few."""
+    return min(max(TURNS // game.deadline, 40), 20 * scenarios)
 
 
 def settings_of(model: Model) -> Settings:
@@ -56,7 +61,7 @@ def spar(model: Model, venue: Venue, opponents: Lineup | None = None) -> tuple[S
     """The model's side of each game, and the numbers that the games are resampled by."""
     game, rng = venue.game, venue.rng("sparring")
     opponents = opponents or league_of(model, rng)
-    tables, clusters = venue.deal(min(max(TURNS // game.deadline, 40), 20 * venue.size), rng)
+    tables, clusters = venue.deal(games_to_play(game, venue.size), rng)
     seats, against = rng.integers(2, size=len(tables)), np.sort(opponents.draw(len(tables), rng))
     moves = challenge(game, model, opponents.players, tables, against, seats, rng)
     labels = {"opponent": opponents.names[against]}

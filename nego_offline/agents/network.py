@@ -1,8 +1,9 @@
 """The one network behind clones, actors and critics. It scores moves by their features, not by their ids."""
 
 import math
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
@@ -28,12 +29,13 @@ class Inputs(NamedTuple):
     moves: Tensor  # [games, slots, move features]
     allowed: Tensor  # [games, slots]
     actions: Tensor  # [games, slots]
+    barrier: Tensor  # [games, slots]: ILLEGAL for padding, else 0. Adding it is faster than masking
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
         arrays = view.observations, view.moves, view.allowed, view.actions
         observations, moves, allowed, actions = (torch.from_numpy(array).to(device) for array in arrays)
-        return cls(observations, moves.permute(1, 2, 0).contiguous(), allowed, actions)
+        return cls(observations, moves.permute(1, 2, 0), allowed, actions, ~allowed * ILLEGAL)
 
 
 class Policy(Protocol):
@@ -58,6 +60,28 @@ class EnsembleLinear(nn.Module):
         return torch.baddbmm(self.bias, rows.expand(len(self.weight), -1, -1), self.weight)
 
 
+class _ScoreMoves(torch.autograd.Function):
+    """[members, games, slots]: `relu(moves @ weight + shift) @ readout`.
+
+    Its hidden units are an update's largest tensor. Autograd would make five of that size, not one.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, moves: Tensor, weight: Tensor, shift: Tensor, readout: Tensor) -> Tensor:
+        hidden = moves.flatten(0, 1).expand(len(weight), -1, -1).bmm(weight).unflatten(1, moves.shape[:2])
+        hidden.add_(shift[:, :, None]).relu_()
+        ctx.save_for_backward(moves, hidden, readout)
+        return (readout[:, :, None] @ hidden.mT)[:, :, 0]
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor, Tensor]:
+        moves, hidden, readout = ctx.saved_tensors
+        of_readout = (gradient[:, :, None] @ hidden)[:, :, 0]
+        of_hidden = hidden.sign_().mul_(gradient[..., None]).mul_(readout[:, :, None])
+        of_weight = moves.flatten(0, 1).T.expand(len(hidden), -1, -1).bmm(of_hidden.flatten(1, 2))
+        return None, of_weight, of_hidden.sum(dim=2), of_readout
+
+
 class MoveNetwork(nn.Module):
     """`members` independent networks, each giving `outputs` numbers for a move."""
 
@@ -75,7 +99,9 @@ class MoveNetwork(nn.Module):
         self.query = linear(shape.width, shape.heads * move_features)
         self.attended = linear(shape.heads * move_features, shape.width)
         self.blocks = nn.ModuleList(
-            nn.Sequential(linear(shape.width, shape.width), nn.ReLU(), linear(shape.width, shape.width))
+            nn.Sequential(
+                linear(shape.width, shape.width), nn.ReLU(inplace=True), linear(shape.width, shape.width)
+            )
             for _ in range(shape.blocks)
         )
         self.conditioning = linear(shape.width, 2 * shape.move_width)
@@ -89,33 +115,34 @@ class MoveNetwork(nn.Module):
 
     def encode(self, inputs: Inputs) -> Tensor:
         """[members, games, width]: the observation, after it has attended over the legal moves."""
-        state = self.embed(inputs.observations).relu()
+        state = self.embed(inputs.observations).relu_()
         members, games, _ = state.shape
         # Keys and values are linear in a move's features, so their projections fold into the layers around.
         queries = self.query(state).transpose(0, 1).reshape(games, -1, inputs.moves.shape[2])
-        attention = (queries @ inputs.moves.mT).masked_fill(~inputs.allowed[:, None], ILLEGAL).softmax(dim=2)
-        state = state + self.attended((attention @ inputs.moves).view(games, members, -1).transpose(0, 1))
+        attention = queries.bmm(inputs.moves.mT).add_(inputs.barrier[:, None]).softmax(dim=2)
+        state = state + self.attended(attention.bmm(inputs.moves).view(games, members, -1).transpose(0, 1))
         for block in self.blocks:
             state = state + block(_normalise(state))
         return _normalise(state)
 
     def outputs(self, state: Tensor, moves: Tensor) -> Tensor:
         """[members, games, outputs] for one move in each game."""
-        hidden, gate = self._hidden(state, moves[:, None])
-        return self.move_output(hidden[:, :, 0] * gate) + self.state_output(state)
+        shift, gate = self._conditions(state)
+        return self.move_output((self.move(moves) + shift).relu() * gate) + self.state_output(state)
 
     def scores(self, state: Tensor, moves: Tensor, weights: Tensor) -> Tensor:
         """[members, games, slots]: `outputs @ weights` for every move, without computing the outputs."""
-        hidden, gate = self._hidden(state, moves)
+        shift, gate = self._conditions(state)
         readout = gate * (self.move_output.weight @ weights)[:, None]
         shared = (self.state_output(state) + self.move_output.bias) @ weights
-        # As a batched product of such thin matrices, this takes three times as long to differentiate.
-        return (hidden * readout[:, :, None]).sum(dim=3) + shared[:, :, None]
+        return (
+            _ScoreMoves.apply(moves, self.move.weight, shift + self.move.bias, readout) + shared[:, :, None]
+        )
 
     def move_scores(self, inputs: Inputs) -> Tensor:
         """[members, games, slots], for a network of one output."""
         scores = self.scores(self.encode(inputs), inputs.moves, torch.ones(1, device=self.device))
-        return scores.masked_fill(~inputs.allowed, ILLEGAL)
+        return scores + inputs.barrier
 
     def log_policies(self, inputs: Inputs) -> Tensor:
         return self.move_scores(inputs).log_softmax(dim=2)
@@ -125,13 +152,10 @@ class MoveNetwork(nn.Module):
         each = self.log_policies(inputs)
         return each[0] if len(each) == 1 else each.logsumexp(dim=0) - math.log(len(each))
 
-    def _hidden(self, state: Tensor, moves: Tensor) -> tuple[Tensor, Tensor]:
+    def _conditions(self, state: Tensor) -> tuple[Tensor, Tensor]:
         """The state shifts each move's hidden units, and gates what they add."""
         shift, gate = self.conditioning(state).chunk(2, dim=2)
-        hidden = moves.flatten(0, 1).expand(len(state), -1, -1).bmm(self.move.weight)
-        hidden, shift = hidden.unflatten(1, moves.shape[:2]), (shift + self.move.bias)[:, :, None]
-        # This is an update's largest tensor. Working in place saves a copy, but costs autograd two.
-        return (hidden + shift if hidden.requires_grad else hidden.add_(shift)).relu_(), 1 + gate
+        return shift, 1 + gate
 
 
 def _normalise(state: Tensor) -> Tensor:
@@ -144,6 +168,14 @@ class NetworkPlayer:
 
     network: Policy
     temperature: float = 1.0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker may have no GPU."""
+        network: Any = self.network
+        return type(self), (
+            network if network.device.type == "cpu" else deepcopy(network).cpu(),
+            self.temperature,
+        )
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         return view.best(self.preferences(view, rng))

@@ -132,26 +132,31 @@ class BargainingGame(Game[BargainingState]):
         live = ~state.done
         answerable = live & (state.proposer == 1 - state.seat)
         free = live & ~state.final
-        offers = self.possible_offers(state.scenarios) & free[:, None]
-        return np.column_stack([answerable, answerable & free, free, live, offers, offers])
+        offers = self.possible_offers(state.scenarios)
+        legal = np.empty((len(live), len(self.action_names)), bool)
+        legal[:, Act.PROPOSE :].reshape(len(live), 2, offers.shape[1])[:] = offers[:, None]
+        legal[np.flatnonzero(~free)] = False
+        legal[:, Act.ACCEPT], legal[:, Act.REJECT] = answerable, answerable & free
+        legal[:, Act.TALK], legal[:, Act.QUIT] = free, live
+        return legal
 
     def step(self, state: BargainingState, actions: Array) -> BargainingState:
         live = ~state.done
         actions = np.where(live, actions, NO_MOVE)
-        acts = self.acts[actions]
-        offering = acts >= Act.PROPOSE
+        offering, accepting = actions >= Act.PROPOSE, actions == Act.ACCEPT
         moves = state.moves.copy()
-        moves[live, state.turn[live]] = actions[live]
+        rows = np.flatnonzero(live)
+        moves.put(rows * self.deadline + state.turn[rows], actions[rows])
         turn = state.turn + live
         return replace(
             state,
             moves=moves,
             turn=turn,
-            done=state.done | (acts == Act.ACCEPT) | (acts == Act.QUIT) | (turn == self.deadline),
+            done=state.done | accepting | (actions == Act.QUIT) | (turn == self.deadline),
             offer=np.where(offering, self.offers[actions], state.offer),
             proposer=np.where(offering, state.seat, state.proposer),
-            final=state.final | (acts == Act.FINAL),
-            agreed=state.agreed | (acts == Act.ACCEPT),
+            final=state.final | (self.acts[actions] == Act.FINAL),
+            agreed=state.agreed | accepting,
         )
 
     def agreed(self, state: BargainingState) -> Array:

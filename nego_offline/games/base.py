@@ -17,6 +17,10 @@ MOST_ROUNDS = 1000
 NO_MOVE = -1
 PADDING = -1  # fills out a scenario that is smaller than others in its batch
 
+# Once it has freed so large a block, glibc reuses a batch's memory for the next, instead of handing it
+# back to the system and faulting it in again. Games and updates run up to twice as fast.
+np.empty(31 << 20, np.uint8)
+
 
 @dataclass(frozen=True)
 class State:
@@ -30,10 +34,11 @@ class State:
     @property
     def seat(self) -> Array:
         """Who moves next."""
-        return self.turn % 2
+        return self.turn & 1
 
     def take(self, rows: Array) -> Self:
-        return replace(self, **{name: column[rows] for name, column in self._columns().items()})
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # `take` is much faster than indexing
+        return replace(self, **{name: column.take(rows, axis=0) for name, column in self._columns().items()})
 
     def put(self, rows: Array, games: Self) -> Self:
         """With `games` in place of those in `rows`. Both must descend from one call of `init`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
 from typing import ClassVar
 
@@ -40,6 +40,11 @@ class DivisionGame(BargainingGame):
     def splits(self) -> Array:
         """[offers, kinds]: how many of each kind the proposer keeps."""
         return np.array(list(product(*(range(most + 1) for most in self.max_counts))), np.float32)
+
+    @cached_property
+    def _fits(self) -> list[Array]:
+        """For each kind, [counts, offers]: the offers that keep no more of it than there is."""
+        return [kept <= np.arange(kept.max() + 1)[:, None] for kept in self.splits.T]
 
     @cached_property
     def offer_names(self) -> list[str]:
@@ -82,8 +87,11 @@ class DivisionGame(BargainingGame):
         return scenarios[:, [0, 2, 1]]
 
     def possible_offers(self, scenarios: Array) -> Array:
-        fits = [self.splits[:, kind] <= scenarios[:, 0, kind, None] for kind in range(len(self.items))]
-        return np.logical_and.reduce(fits)
+        counts = scenarios[:, 0].astype(int).T
+        fits = (
+            table.take(count, axis=0, mode="clip") for table, count in zip(self._fits, counts, strict=True)
+        )
+        return reduce(np.logical_and, fits)
 
     def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:
         values = scenarios[:, 1:].transpose(0, 2, 1)

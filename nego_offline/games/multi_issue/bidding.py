@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..base import Array
 from .domain import Profile, every_outcome
@@ -33,7 +35,7 @@ def band(utility: Array) -> Array:
 class Ladder:
     """The bids that a side draws on, by rising utility. Stacked, every field gains a first axis."""
 
-    choices: Array  # [rungs, issues]
+    choices: Array  # [issues, rungs]
     worth: Array  # [rungs]
     starts: Array  # [targets]: the lowest rung that meets each
     reachable: Array  # [targets]: whether a bid lies between it and the next
@@ -47,35 +49,40 @@ class Ladder:
         counts = np.minimum(np.diff(edges), PER_BAND)
         spread = zip(edges[:-1], edges[1:] - 1, counts, strict=True)
         kept = order[np.concatenate([np.linspace(*ends) for ends in spread]).round().astype(int)]
-        return cls(choices[kept].astype(np.int32), worth[kept], counts.cumsum() - counts, counts > 0)
+        return cls(choices[kept].T.astype(np.int32), worth[kept], counts.cumsum() - counts, counts > 0)
 
     @classmethod
     def stack(cls, ladders: Sequence[Self], issues: int) -> Self:
         """With room for `issues`, and with rungs out of reach above the best, so that any window fits."""
         rungs = max(len(ladder.worth) for ladder in ladders) + CONSIDERED
         choices, worth = (
-            np.zeros((len(ladders), rungs, issues), np.int32),
+            np.zeros((len(ladders), issues, rungs), np.int32),
             np.full((len(ladders), rungs), 9.0),
         )
         for n, ladder in enumerate(ladders):
-            choices[n, : len(ladder.worth), : ladder.choices.shape[1]] = ladder.choices
+            choices[n, : len(ladder.choices), : len(ladder.worth)] = ladder.choices
             worth[n, : len(ladder.worth)] = ladder.worth
         starts, reachable = (
             np.array([vars(each)[name] for each in ladders]) for name in ("starts", "reachable")
         )
         return cls(choices, worth, starts, reachable)
 
+    @cached_property
+    def _windows(self) -> tuple[Array, ...]:
+        """Of `choices` and `worth`: the rungs that are considered, from each one up."""
+        return tuple(sliding_window_view(rungs, CONSIDERED, axis=-1) for rungs in (self.choices, self.worth))
+
     def choose(self, ladders: Array, targets: Array, position: Position) -> Array:
         """[games, issues]: the bid for each reachable target, from a stack's `ladders`."""
         rows, received = np.arange(len(targets)), position.received
-        rungs = ladders[:, None], self.starts[ladders, targets][:, None] + np.arange(CONSIDERED)
-        choices, worth = self.choices[rungs], self.worth[rungs]
+        starts = self.starts[ladders, targets]
+        choices, worth = self._windows[0][ladders, :, starts], self._windows[1][ladders, starts]
         surplus = worth - TARGETS[targets][:, None]
         # With nothing else to go by, a bid is near its target, and is not one that was just turned down.
-        liking = partner_liking(position, choices) - NEAR * surplus
-        refused = np.abs(worth[:, :, None] - position.sent.worth[:, None, :REFUSALS_REMEMBERED]) < TOLERANCE
-        liking -= REFUSED * refused.sum(axis=2)
-        chosen = choices[rows, np.where(surplus <= REACH, liking, -np.inf).argmax(axis=1)]
+        gaps = worth.astype(np.float32) - position.sent.worth.T[:REFUSALS_REMEMBERED, :, None].copy()
+        refusals = (np.abs(gaps, out=gaps) < TOLERANCE).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        liking = partner_liking(position, choices) - NEAR * surplus - REFUSED * refusals
+        chosen = choices[rows, :, np.where(surplus <= REACH, liking, -np.inf).argmax(axis=1)]
 
         # No estimate beats a bid that the partner has made itself.
         best = received.worth.argmax(axis=1)
@@ -95,7 +102,7 @@ def ladder_of(profile: Profile) -> Ladder:
 
 
 def partner_liking(position: Position, choices: Array) -> Array:
-    """[games, n]: the partner's utility of `choices` [games, n, issues], by how often it bid each value.
+    """[games, n]: the partner's utility of `choices` [games, issues, n], by how often it bid each value.
 
     Early bids count most, since a partner starts from what it likes best. An issue on which it keeps to one
     value weighs more than one on which it moves.
@@ -111,9 +118,9 @@ def partner_liking(position: Position, choices: Array) -> Array:
     )
     peak = counts[bid_cells].max(axis=1)
     importance = peak / np.maximum(peak.sum(axis=1, keepdims=True), TOLERANCE)
-    return np.einsum(
-        "gni,gi->gn", np.sqrt(counts[cells + choices]), importance / np.sqrt(np.maximum(peak, TOLERANCE))
-    )
+    scale = importance / np.sqrt(np.maximum(peak, TOLERANCE))
+    adds = np.sqrt(counts).reshape(games, issues, -1) * scale[:, :, None]
+    return sum((adds.take(cells[:, :, n] + choices[:, n]) for n in range(issues)), np.zeros(1))
 
 
 def candidates(profile: Profile) -> Array:

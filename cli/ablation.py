@@ -17,9 +17,7 @@ from .output import Output, pass_output
 
 @click.command()
 @options.buffer("The buffer to learn from.", required=True)
-@click.option(
-    "--seeds", type=click.IntRange(1, 100), default=3, show_default=True, help="How many, from --seed on."
-)
+@options.seeds
 @click.option(
     "--only",
     multiple=True,

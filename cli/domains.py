@@ -81,6 +81,7 @@ def find_lineup(given: Sequence[str], game: "Game", seed: int, role: str) -> "Li
 )
 @click.option("--games", type=int, default=2000, show_default=True, help="A tenth more are held out.")
 @click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/DOMAIN.h5, or GAME.h5]")
+@options.workers()
 @options.seed
 @options.config
 @options.as_json
@@ -93,6 +94,7 @@ def collect(
     behaviour: tuple[str, ...],
     games: int,
     out: Path | None,
+    workers: int,
     seed: int,
     **rules: Any,
 ) -> None:
@@ -115,6 +117,7 @@ def collect(
         find_lineup(opponents, game, seed, "opponent"),
     )
     output.simulated = True
-    summary = save_buffer(collect(game, scenarios, ours, theirs, games, seed, output.track), out).summary()
+    played = collect(game, scenarios, ours, theirs, games, seed, output.track, options.spread(workers))
+    summary = save_buffer(played, out).summary()
     forfeits = theirs.failures | {f"{name}, as the behaviour": n for name, n in ours.failures.items()}
     output.result(buffer_text(summary) + forfeits_text(forfeits), summary | {"forfeits": forfeits})

@@ -8,7 +8,7 @@ import click
 
 from nego_offline.errors import NegoError
 
-from . import ablation, buffers, chat, demo, domains, evaluation, ppo, reports, training
+from . import ablation, buffers, chat, demo, domains, evaluation, ppo, reports, sweep, training
 from .output import Output
 
 
@@ -31,6 +31,8 @@ class Commands(click.Group):
             ctx.exit(130)
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
+        except MemoryError:
+            output.note("Error: There is not enough memory for this. Finished epochs of training are saved.")
         except OSError as error:
             output.note(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")
         ctx.exit(1)
@@ -38,8 +40,12 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="nego-offline")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Turn negotiation logs into a negotiating agent."""
+    shared = str(ctx.invoked_subcommand).replace("_", "-") in ("offline-train", "finetune")
+    if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["WORLD_SIZE"] != "1" and not shared:
+        raise NegoError("Only offline-train and finetune share their work under torchrun.")
     # The networks gain little from threads, and with one a seed's result ignores the core count.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -55,6 +61,7 @@ for command in (
     evaluation.evaluate,
     reports.tournament,
     reports.report,
+    sweep.sweep,
     ablation.ablate,
     demo.demo,
     training.run,

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from nego_offline.errors import NegoError
+from nego_offline.workers import MOST_WORKERS, Spread, on_ray
 
 from .output import Output
 
@@ -68,6 +69,9 @@ as_json = click.option(
 )
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Fixes every random draw."
+)
+seeds = click.option(
+    "--seeds", type=click.IntRange(1, 100), default=3, show_default=True, help="How many, from --seed on."
 )
 config = click.option(
     "--config",
@@ -144,6 +148,21 @@ def buffer(help: str, required: bool = False) -> Decorator:
     return click.option(
         "--buffer", "--buffer_filename", "buffer_path", type=PATH, required=required, help=help
     )
+
+
+def workers(what: str = "Processes that play the games") -> Decorator:
+    return click.option(
+        "--workers",
+        type=click.IntRange(1, MOST_WORKERS),
+        default=1,
+        show_default=True,
+        help=f"{what}, on Ray: here, or on the cluster in RAY_ADDRESS. It changes no result.",
+    )
+
+
+def spread(workers: int, gpus: bool = False) -> Spread:
+    """The workers last as long as the command."""
+    return click.get_current_context().with_resource(on_ray(workers, gpus))
 
 
 def chosen_settings(flags: dict[str, Any], stages: tuple[str, ...]) -> dict[str, Any]:

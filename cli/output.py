@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -15,12 +16,14 @@ class Output:
     def __init__(self) -> None:
         self.as_json = False
         self.simulated = False  # once set, every line says so
+        self._silent = "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0"  # but for errors
 
     def note(self, text: str) -> None:
         click.echo(self._labelled(text), err=True)
 
     def say(self, text: str) -> None:
-        click.echo(self._labelled(text), err=self.as_json)
+        if not self._silent:
+            click.echo(self._labelled(text), err=self.as_json)
 
     def ask(self, prompt: str) -> str:
         """A line from the user. A terminal has shown it already; from a pipe, it is shown here."""
@@ -34,7 +37,9 @@ class Output:
         return line
 
     def result(self, text: str, data: dict[str, Any]) -> None:
-        click.echo(json.dumps(data | {"simulated": self.simulated}) if self.as_json else self._labelled(text))
+        shown = json.dumps(data | {"simulated": self.simulated}) if self.as_json else self._labelled(text)
+        if not self._silent:
+            click.echo(shown)
 
     def track(self, steps: range, description: str) -> Iterable[int]:
         from rich.console import Console
@@ -42,7 +47,11 @@ class Output:
 
         label = TextColumn(self._labelled(f"{description:<18}"), markup=False)
         with Progress(
-            label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=Console(stderr=True)
+            label,
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            console=Console(stderr=True, quiet=self._silent),
         ) as bar:
             yield from bar.track(steps)
 

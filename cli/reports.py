@@ -68,6 +68,7 @@ def report(
 )
 @click.option("--csv", "csv_path", type=options.PATH, help="Also write a row for each pair to this file.")
 @click.option("--heatmap", "--heat-map", type=options.PATH, help="Also draw the matrix, as PNG, SVG or PDF.")
+@options.workers()
 @options.seed
 @options.config
 @options.as_json
@@ -84,6 +85,7 @@ def tournament(
     scenarios: int | None,
     csv_path: Path | None,
     heatmap: Path | None,
+    workers: int,
     seed: int,
 ) -> None:
     """Play a round-robin of PLAYERS, which are models' folders and scripts' names, and rank them."""
@@ -105,6 +107,7 @@ def tournament(
         with_baselines=baselines,
         seed=seed,
         track=output.track,
+        workers=workers,
     )
     output.simulated = results["simulated"]
     if csv_path:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from nego_offline.errors import NegoError
 from nego_offline.files import write_text
 from nego_offline.reports.tables import buffer_text, evaluation_text, forfeits_text
 
@@ -39,6 +40,7 @@ def offline_train(
     **flags: Any,
 ) -> None:
     """Clone the buffer's behaviour, then improve on it with distributional SAC or an ensemble of CQL."""
+    from nego_offline.learning import ranks
     from nego_offline.learning.folders import run_folder
     from nego_offline.learning.journal import Job
     from nego_offline.learning.settings import Settings
@@ -53,7 +55,8 @@ def offline_train(
         domains = find_domains(output, domain, buffer.game, buffer)
         name, chosen["part"] = domains.name, "/".join(sorted(set(domains.titles)))
     settings = Settings.for_game(buffer.game, **chosen)
-    out = out or run_folder(name, settings.style, job.reuse) / "offline"
+    click.get_current_context().with_resource(ranks.joined(settings.torch_device()))
+    out = out or ranks.on_chief(lambda: run_folder(name, settings.style, job.reuse) / "offline")
     model = train_with(buffer, settings, out, job)
     output.result(
         f"Saved the {settings.style} model, with its metrics log, in {out}.\n"
@@ -72,6 +75,7 @@ def offline_train(
     "--opponent", "--opponents", multiple=True, help="Scripts, ANAC agents or models.  [default: the league]"
 )
 @options.replay
+@options.workers()
 @options.training
 @pass_output
 def finetune(
@@ -80,6 +84,7 @@ def finetune(
     buffer_path: Path | None,
     domain: str | None,
     opponent: tuple[str, ...],
+    workers: int,
     out: Path | None,
     resume: bool,
     overwrite: bool,
@@ -87,13 +92,16 @@ def finetune(
 ) -> None:
     """Improve a model against the league or named opponents, and save its games in a new buffer."""
     from nego_offline.agents.model import load_agent
-    from nego_offline.learning import folders, stages
+    from nego_offline.learning import folders, ranks, stages
     from nego_offline.learning.journal import Job
 
     start = load_agent(folder or folders.newest_offline_model())
     settings = stages.finetune_settings(start, **options.chosen_settings(flags, ("finetune",)))
-    job = Job(resume, overwrite, output.track)
-    out = out or folders.finetuned_folder(start.path, job.reuse)
+    click.get_current_context().with_resource(ranks.joined(settings.torch_device()))
+    if workers > 1 and ranks.count() > 1:
+        raise NegoError("Under torchrun its processes share the games already. Leave out --workers.")
+    job = Job(resume, overwrite, output.track, options.spread(workers))
+    out = out or ranks.on_chief(lambda: folders.finetuned_folder(start.path, job.reuse))
     buffer = stages.buffer_for(start, buffer_path) if buffer_path or start.card.buffer else None
     scenarios = find_domains(output, domain, start.game, buffer) if domain else None
     opponents = find_lineup(opponent, start.game, settings.seed, "opponent") if opponent else None
@@ -118,6 +126,7 @@ def finetune(
 @click.command()
 @options.dataset
 @options.replay
+@options.workers()
 @options.training
 @pass_output
 def run(
@@ -125,6 +134,7 @@ def run(
     dataset: str | None,
     logs: Path | None,
     data_dir: Path | None,
+    workers: int,
     out: Path | None,
     resume: bool,
     overwrite: bool,
@@ -141,8 +151,9 @@ def run(
     chosen = options.chosen_settings(flags, ("clone", "offline", "finetune"))
     seed = Settings(**chosen).seed  # a bad setting fails before a download
     corpus = read_corpus(output, dataset, logs, data_dir, seed)
-    settings, job = Settings.for_game(corpus.game, **chosen), Job(resume, overwrite, output.track)
+    settings = Settings.for_game(corpus.game, **chosen)
     corpus.require_split("validation")
+    job = Job(resume, overwrite, output.track, options.spread(workers))
     out = out or folders.run_folder(corpus.name, settings.style, job.reuse)
     click.get_current_context().with_resource(folders.claim(out, job.reuse))
 

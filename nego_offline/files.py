@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from .errors import NegoError
 
@@ -33,12 +33,43 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+class QuietFile(io.FileIO):
+    """Holds back the error of a failed write, because HDF5 crashes if it meets a full disk itself."""
+
+    _error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        left = memoryview(data)
+        with self._holding_back():
+            while left:
+                left = left[super().write(left) :]
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        with self._holding_back():
+            super().truncate(size)
+        return size or 0
+
+    def require_written(self) -> None:
+        if self._error:
+            raise self._error
+
+    @contextmanager
+    def _holding_back(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._error = self._error or error
+
+
 @contextmanager
-def assembling(path: Path) -> Iterator[io.BytesIO]:
-    """Yield a file in memory that then replaces `path`. HDF5 crashes if it meets a full disk itself."""
-    with replacing(path) as draft:
-        yield (file := io.BytesIO())
-        draft.write_bytes(file.getbuffer())
+def hdf5_draft(path: Path) -> Iterator[QuietFile]:
+    """Yield a file for HDF5 to write, which then replaces `path`."""
+    with replacing(path) as draft, QuietFile(draft, "w+") as file:
+        try:
+            yield file
+        finally:
+            file.require_written()
 
 
 @contextmanager

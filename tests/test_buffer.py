@@ -148,7 +148,7 @@ def test_a_failed_write_leaves_the_earlier_file_whole(buffer, tmp_path, monkeypa
 
     path = tmp_path / "earlier.h5"
     path.write_bytes(b"earlier")
-    monkeypatch.setattr(file, "_write", fill_disk)
+    monkeypatch.setattr(file, "write_column", fill_disk)
     with pytest.raises(OSError, match="No space"):
         file.save_buffer(buffer, path)
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"earlier"

@@ -154,7 +154,7 @@ def test_a_check_that_cannot_be_run_says_why(nego, words, cause):
 
 def test_one_command_ablates_each_part(nego, config):
     nego_offline.build_buffer("b.h5", logs=CAMPING)
-    words = "ablate", "--buffer", "b.h5", "--seeds", 1, "--out", "out", *config
+    words = "ablate", "--buffer", "b.h5", "--seeds", 1, "--epochs", 3, "--out", "out", *config
     report = json.loads(nego(*words, "--json").stdout)
     models = {name: nego_offline.load_agent(f"out/seed-0/{name}") for name in report["variants"]}
     assert len({model.policy.embed.weight.sum().item() for model in models.values()}) == 6

@@ -1,60 +1,65 @@
 import numpy as np
 import pytest
 import torch
-from toy_game import GAMBLE, SAFE, Gamble
+from toy_game import GAMBLE, SAFE
+from toy_training import (
+    FIRST_INPUTS,
+    FIRST_MOVE,
+    SMALL,
+    TOY,
+    gamble_chance,
+    logs_of_gamblers,
+    trained,
+    trained_clone,
+)
 
 from nego_offline.agents.network import Architecture, Inputs, MoveNetwork, NetworkPlayer
 from nego_offline.agents.rosters import BASELINES
 from nego_offline.arena.metrics import face
 from nego_offline.buffer.sampling import Sampler, draw_batch
-from nego_offline.buffer.split import record
-from nego_offline.games.view import View
 from nego_offline.learning.cloning import Cloner
 from nego_offline.learning.dsac import DSAC, quantile_huber_gradient
 from nego_offline.learning.selfplay import SelfPlay
 from nego_offline.learning.settings import Settings
+from nego_offline.learning.stages import make_learner
 from nego_offline.learning.styles import style_weights
-
-TOY = Gamble()
-SMALL = {
-    "width": 16,
-    "move_width": 16,
-    "blocks": 1,
-    "batch_size": 128,
-    "learning_rate": 5e-3,
-    "device": "cpu",
-}
-OPENINGS = TOY.init(np.array([[0.3, 0], [0.7, 0]]))
-FIRST_MOVE = View.of(TOY, TOY.observe(OPENINGS), TOY.legal(OPENINGS))
-FIRST_INPUTS = Inputs.of(FIRST_MOVE, torch.device("cpu"))
 
 
 @pytest.fixture(scope="module")
 def logs():
-    """Players who gamble 40% of the time, and then pick a door at random."""
-    rng = np.random.default_rng(0)
-    moves = rng.random((8000, 3)) < [0.4, 0.5, 0.5]
-    end = TOY.finish(TOY.draw_scenarios(8000, rng), moves.astype(int))
-    return Sampler(record(TOY, end.scenarios, end.moves, source="simulated", seats=np.zeros(8000, int)))
+    return logs_of_gamblers()
 
 
 @pytest.fixture(scope="module")
 def clone(logs):
-    cloner = Cloner(TOY, Settings(**SMALL, clone_epochs=4))
-    for epoch in range(4):
-        cloner.run_epoch(logs, epoch)
-    return cloner.clone
+    return trained_clone(logs)
 
 
-def trained(logs, clone, alpha, kl=0.05):
-    learner = DSAC(TOY, Settings(**SMALL, alpha=alpha, offline_epochs=10), kl, clone)
-    for epoch in range(10):
-        learner.run_epoch(logs, epoch)
-    return learner
+def test_the_written_out_gradient_of_the_move_scores_is_autograds(buffer):
+    network = MoveNetwork(buffer.game, Architecture(width=8, move_width=4), members=2)
+    batch = draw_batch(buffer.game, [(Sampler(buffer.split("train")), 16)], np.random.default_rng(0))
+    inputs = Inputs.of(batch.view, network.device)
+    made = torch.arange(len(batch.slots)), batch.slots
+    fast, plain = (
+        torch.autograd.grad(scores.square().sum(), list(network.parameters()))
+        for scores in (
+            network.move_scores(inputs)[:, *made],
+            network.outputs(network.encode(inputs), inputs.moves[made]),
+        )
+    )
+    torch.testing.assert_close(fast, plain, atol=1e-4, rtol=1e-4)
 
 
-def gamble_chance(network):
-    return network.log_policy(FIRST_INPUTS).exp()[:, GAMBLE].tolist()
+@pytest.mark.parametrize("algo", ["bc", "dsac", "cql"])
+def test_an_update_stays_on_its_device(logs, clone, algo, monkeypatch):
+    """The meta device holds no values, so it refuses any read, and any sum with a tensor on the CPU."""
+    monkeypatch.setattr(Settings, "torch_device", lambda _: torch.device("meta"))
+    settings, rng = Settings(algo=algo), np.random.default_rng(0)
+    learner = Cloner(TOY, settings) if algo == "bc" else make_learner(TOY, settings, {"clone": clone}, True)
+    loss, figures = learner.loss(draw_batch(TOY, [(logs, 8)], rng), rng)
+    loss.backward()
+    learner.after_update()
+    assert all(tensor.is_meta for tensor in (loss, *figures.values()))
 
 
 def test_the_clone_learns_how_often_the_logs_gamble(clone):

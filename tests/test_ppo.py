@@ -68,11 +68,18 @@ def test_a_model_with_no_buffer_chats(nego, quick):
     assert "agent> " in nego("chat", "--model", "model", "--explain", "--seed", 0, typed="hello\n").stdout
 
 
-def test_a_resumed_run_ends_with_the_same_weights(nego, quick):
+def test_a_run_in_stages_and_killed_ends_with_the_same_weights(nego, quick):
     nego(*quick, "--timesteps", 480, "--out", "whole", "--tensorboard")
     nego(*quick, "--timesteps", 100, "--out", "halves")
     assert "already holds a model" in nego(*quick, "--out", "halves").stderr
     assert "another game" in nego(*quick, "--out", "halves", "--resume", "--items", 2).stderr
+    with subprocess.Popen(
+        [NEGO, *map(str, quick), "--eval-interval", "1", "--out", "halves", "--resume"],
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as training:
+        assert "steps" in training.stderr.readline()
+        training.kill()
     nego(*quick, "--timesteps", 480, "--out", "halves", "--resume")
     assert sha256(Path("whole/weights.safetensors")) == sha256(Path("halves/weights.safetensors"))
 

@@ -50,5 +50,6 @@ def test_a_command_keeps_its_flags(command, flags):
 
 @pytest.mark.parametrize(("name", "arguments"), PINNED["python"].items())
 def test_a_public_name_keeps_its_arguments_in_order(name, arguments):
-    thing = pkgutil.resolve_name(name)
-    assert list(inspect.signature(thing).parameters)[: len(arguments.split())] == arguments.split()
+    pinned, parameters = arguments.split(), inspect.signature(pkgutil.resolve_name(name)).parameters
+    in_order = [key for key, p in parameters.items() if key in pinned or p.kind != p.KEYWORD_ONLY]
+    assert in_order[: len(pinned)] == pinned

@@ -10,7 +10,9 @@ from ..games.base import Array, Game
 from ..games.multi_issue.game import MultiIssueGame
 from ..games.scenarios import Scenarios
 from ..progress import Track, untracked
+from ..workers import Spread, in_process, tracked
 from .play import play
+from .shards import play_tasks
 
 # A buffer is built in memory, which limits games times the deadline, and that times the features.
 MOST_TURNS, MOST_NUMBERS = 20_000_000, 600_000_000
@@ -26,22 +28,27 @@ def collect(
     games: int,
     seed: int = 0,
     track: Track = untracked,
+    spread: Spread = in_process,
 ) -> Buffer:
     """The behaviour's side of each game. Without `scenarios`, each game has a generated one."""
     most_turns = min(MOST_TURNS, MOST_NUMBERS // len(game.feature_names))
     require_whole("The number of games", games, 1, most_turns // game.deadline)
-    rng, splits = np.random.default_rng([seed, *b"collect"]), {}
+
+    def play_chunk(task: tuple[str, range]) -> Split:
+        split, numbers = task[0], np.array(task[1])
+        rng = np.random.default_rng([seed, numbers[0], *b"collect", *split.encode()])
+        tables = (
+            scenarios.take(numbers // 4 % len(scenarios.titles))
+            if scenarios
+            else Scenarios.generated(game, len(numbers), rng)
+        )
+        return _play(game, tables, behaviour, opponents, numbers, rng)
+
+    splits = {}
     for name, count in {"train": games, "validation": max(round(games * VALIDATION_SHARE), 1)}.items():
-        parts = []
-        for start in track(range(0, count, _CHUNK), f"playing {name}"):
-            numbers = np.arange(start, min(start + _CHUNK, count))
-            tables = (
-                scenarios.take(numbers // 4 % len(scenarios.titles))
-                if scenarios
-                else Scenarios.generated(game, len(numbers), rng)
-            )
-            parts.append(_play(game, tables, behaviour, opponents, numbers, rng))
-        splits[name] = join(parts)
+        tasks = [(name, range(count)[start : start + _CHUNK]) for start in range(0, count, _CHUNK)]
+        parts = play_tasks(spread, behaviour.players + opponents.players, play_chunk, tasks)
+        splits[name] = join(tracked(parts, len(tasks), f"playing {name}", track))
 
     train = splits["train"]
     earned = train.transitions["rewards"].sum() / len(train.episodes["seat"]) * game.points

@@ -9,21 +9,30 @@ from ..agents.base import Contestant
 from ..agents.lineup import count_failures
 from ..errors import NegoError
 from ..progress import Track, untracked
+from ..workers import Spread, in_process, tracked
 from .metrics import Results, average
+from .shards import play_tasks
 from .venue import Venue
 
 MOST_PLAYERS = 40
 
 
-def round_robin(players: Mapping[str, Contestant], venue: Venue, track: Track = untracked) -> dict[str, Any]:
+def round_robin(
+    players: Mapping[str, Contestant], venue: Venue, track: Track = untracked, spread: Spread = in_process
+) -> dict[str, Any]:
     """Each player meets itself too, so that all are ranked against the same opponents."""
     if not 2 <= len(players) <= MOST_PLAYERS:
         raise NegoError(f"A tournament takes from 2 to {MOST_PLAYERS} different players, not {len(players)}.")
     names, points = sorted(players), venue.game.points
     pairs = list(combinations_with_replacement(names, 2))
     games: dict[tuple[str, str], Results] = {}
-    for one, other in (pairs[n] for n in track(range(len(pairs)), "playing")):
-        results = venue.play(players[one], players[other], "tournament")
+    played = play_tasks(
+        spread,
+        players.values(),
+        lambda pair: venue.play(players[pair[0]], players[pair[1]], "tournament"),
+        pairs,
+    )
+    for (one, other), results in zip(pairs, tracked(played, len(pairs), "playing", track), strict=True):
         games[other, one] = replace(results, payoff=results.partner_payoff, partner_payoff=results.payoff)
         games[one, other] = results
 

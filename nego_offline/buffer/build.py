@@ -1,19 +1,26 @@
 """Parses a corpus and replays it through the game."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from ..corpora.corpus import Corpus
+from ..corpora.corpus import Corpus, Dialogue
 from ..errors import NegoError
+from ..games.bargaining import BargainingGame
 from ..games.base import NO_MOVE
 from ..games.price import PriceGame
 from ..progress import Track, untracked
+from ..workers import on_cores, tracked
 from .contents import Buffer, Provenance
 from .file import load_buffer, require_replaceable, save_buffer
 from .reading import Reading
-from .split import MESSAGE_COLUMNS, Split, record
+from .split import MESSAGE_COLUMNS, Split, join, record
+
+_CHUNK = 250  # dialogues in a task
+_WORTH_A_PROCESS = 5000  # dialogues, which take about as long to parse as a worker takes to start
 
 
 def write_buffer(corpus: Corpus, path: Path, track: Track = untracked, keep: bool = False) -> Buffer:
@@ -29,8 +36,15 @@ def write_buffer(corpus: Corpus, path: Path, track: Track = untracked, keep: boo
 
 def build_buffer(corpus: Corpus, track: Track = untracked) -> Buffer:
     splits, report = {}, {}
+    build = partial(_build_split, corpus.game, corpus.source)
+    with on_cores(sum(map(len, corpus.splits.values())) // _WORTH_A_PROCESS) as spread:
+        built = {}
+        for name, dialogues in corpus.splits.items():
+            chunks = [dialogues[start : start + _CHUNK] for start in range(0, len(dialogues), _CHUNK)]
+            built[name] = tracked(spread(build, chunks), len(chunks), f"parsing {name}", track)
     for name, dialogues in corpus.splits.items():
-        splits[name], repairs = _build_split(corpus, name, track)
+        splits[name] = join([split for split, _ in built[name]])
+        repairs = [reasons for _, of_chunk in built.pop(name) for reasons in of_chunk]
         report[name] = {
             "kept": len(dialogues),
             "kept_unrepaired": repairs.count(set()),
@@ -50,12 +64,13 @@ def build_buffer(corpus: Corpus, track: Track = untracked) -> Buffer:
     return Buffer(corpus.game, splits, provenance)
 
 
-def _build_split(corpus: Corpus, name: str, track: Track) -> tuple[Split, list[set[str]]]:
-    game, dialogues = corpus.game, corpus.splits[name]
+def _build_split(
+    game: BargainingGame, source: str, dialogues: Sequence[Dialogue]
+) -> tuple[Split, list[set[str]]]:
     actions = np.full((len(dialogues), game.deadline), NO_MOVE, np.int16)
     messages, repairs = [], []
-    for index in track(range(len(dialogues)), f"parsing {name}"):
-        reading = Reading(game, dialogues[index])
+    for index, dialogue in enumerate(dialogues):
+        reading = Reading(game, dialogue)
         moves, reasons = reading.moves()
         actions[index, : len(moves)] = [game.action(*move) for move in moves]
         repairs.append(reasons)
@@ -73,7 +88,7 @@ def _build_split(corpus: Corpus, name: str, track: Track) -> tuple[Split, list[s
         game,
         scenarios,
         actions,
-        source=corpus.source,
+        source=source,
         agreed=np.array([dialogue.deal is not None for dialogue in dialogues]),
         # People's prices fall between the game's offers.
         payoffs=game.price_payoffs(scenarios, prices[:, None])[:, 0] if isinstance(game, PriceGame) else None,

@@ -1,4 +1,4 @@
-"""A buffer in memory, and its views as tables."""
+"""A buffer, and its views as tables."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -73,7 +73,7 @@ class Buffer:
         dialogues = self.split(split).dialogues
         titles = set(dialogues["title"]) - {""}
         name = titles.pop() if len(titles) == 1 else self.provenance.dataset
-        return Scenarios(name, dialogues["title"], dialogues["scenario"])
+        return Scenarios(name, np.asarray(dialogues["title"]), np.asarray(dialogues["scenario"]))
 
     def episodes(self, split: str = "train") -> "DataFrame":
         """One row for each side of each dialogue."""
@@ -117,7 +117,7 @@ class Buffer:
 
         table = self.split(split).transitions
         return d3rlpy.dataset.MDPDataset(
-            *(table[name] for name in ("observations", "actions", "rewards", "terminals")),
+            *(np.asarray(table[name]) for name in ("observations", "actions", "rewards", "terminals")),
             action_space=d3rlpy.ActionSpace.DISCRETE,
             action_size=len(self.game.action_names),
         )
@@ -170,4 +170,4 @@ class Buffer:
 def _frame(**columns: Any) -> "DataFrame":
     import pandas  # training never needs it
 
-    return pandas.DataFrame(columns)
+    return pandas.DataFrame({name: np.asarray(column) for name, column in columns.items()})

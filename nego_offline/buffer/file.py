@@ -2,6 +2,8 @@
 
 import json
 import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -9,16 +11,19 @@ import h5py
 import numpy as np
 
 from ..errors import NegoError, check_format_version
-from ..files import assembling
+from ..files import hdf5_draft
 from ..games import describe_game, make_game
+from ..games.base import Array
+from .columns import open_column, write_column
+from .consistency import checked, require_consistent
 from .contents import Buffer, Provenance
-from .guards import own_array, own_group, require_stored
-from .split import Split, Table
+from .guards import own_column, own_group, require_stored
+from .split import Split, first_dialogues
 
 FORMAT = "nego-offline buffer"
 FORMAT_VERSION = 1
-_TRANSITIONS = "observations actions rewards terminals timeouts episode_terminals action_masks"
 _TABLES = {
+    "transitions": "observations actions rewards terminals timeouts episode_terminals action_masks",
     "episodes": "dialogue seat",
     "dialogues": "scenario moves length payoffs agreed pareto_optimal source origin opponent outcome "
     "title price",
@@ -28,21 +33,32 @@ _HELD_OUT = ("validation", "test")
 
 
 def save_buffer(buffer: Buffer, path: Path) -> Buffer:
-    with assembling(path) as draft, h5py.File(draft, "w") as file:
+    save_grown(buffer, [], path)
+    return replace(buffer, path=path)
+
+
+def save_grown(buffer: Buffer, added: Sequence[Split], path: Path) -> None:
+    """Write the buffer with more training dialogues, piece by piece, so that it need not fit in memory."""
+    with hdf5_draft(path) as draft, h5py.File(draft, "w") as file:
+
+        def write(split: str, table: str, name: str) -> Iterator[Array]:
+            splits = [buffer.splits[split], *(added if split == "train" else ())]
+            parts = [getattr(each, table)[name] for each in splits]
+            if name == "dialogue":
+                parts = [
+                    part + n if n else part for part, n in zip(parts, first_dialogues(splits), strict=True)
+                ]
+            for piece in write_column(file.require_group(_place(split, table)), name, parts):
+                draft.require_written()
+                yield piece
+
         file.attrs["format"] = FORMAT
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["game"] = json.dumps(describe_game(buffer.game))
         file.attrs["provenance"] = json.dumps(asdict(buffer.provenance))
-        file.attrs["checksum"] = _checksum(buffer.splits)
-        names = {"feature_names": buffer.game.feature_names, "action_names": buffer.game.action_names}
-        _write(file, {key: np.array(value, object) for key, value in names.items()})
-        for name, split in buffer.splits.items():
-            # Only the training split is at the root, where other tools look.
-            group = file if name == "train" else file.create_group(name)
-            _write(group, split.transitions)
-            for table in _TABLES:
-                _write(group.create_group(table), getattr(split, table))
-    return replace(buffer, path=path)
+        for name in ("feature_names", "action_names"):
+            file.create_dataset(name, data=list(getattr(buffer.game, name)), dtype=h5py.string_dtype())
+        file.attrs["checksum"] = _checksum(write(*column) for column in _columns(buffer))
 
 
 def is_buffer(path: Path) -> bool:
@@ -76,85 +92,66 @@ def load_buffer(path: str | Path) -> Buffer:
     if not h5py.is_hdf5(path):
         raise NegoError(f"{path} is not a buffer: it is not an HDF5 file. Make one with `nego build-buffer`.")
     try:
-        with h5py.File(path, "r") as file:
-            if file.attrs.get("format") != FORMAT:
-                kind, hint = "an HDF5 file", ""
-                if layout := d3rlpy_layout(file):
-                    kind, hint = f"a d3rlpy {layout} file", " `nego inspect` says what this one lacks."
-                raise NegoError(
-                    f"{path} is {kind}, but not a buffer. Make one with `nego build-buffer`.{hint}"
-                )
-            check_format_version(int(file.attrs["format_version"]), FORMAT_VERSION, path)
-            checksum = file.attrs.get("checksum")  # the earliest files have none
-            buffer = Buffer(
-                make_game(**json.loads(file.attrs["game"])),
-                _read_splits(file),
-                Provenance(**json.loads(file.attrs["provenance"])),
-                path,
-            )
-        for split in buffer.splits.values():
-            _check(buffer, split)
-        if checksum is not None and checksum != _checksum(buffer.splits):
-            raise NegoError(f"{path} was altered after it was written: its checksum differs. Build it again.")
+        with ExitStack() as unless_loaded:
+            buffer = _read_buffer(unless_loaded.enter_context(h5py.File(path, "r")), path)
+            unless_loaded.pop_all()  # large columns go on reading it, and it closes with the last of them
     except NegoError:
         raise
-    except (OSError, KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+    except (OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise NegoError(f"{path} is damaged or cut off: {error}. Build it again.") from error
     return buffer
 
 
-def _write(group: h5py.Group, table: Table) -> None:
-    for name, column in table.items():
-        if column.dtype == object:
-            group.create_dataset(name, data=column, dtype=h5py.string_dtype())
-        else:
-            group.create_dataset(name, data=column, compression="gzip", compression_opts=1)
+def _read_buffer(file: h5py.File, path: Path) -> Buffer:
+    if file.attrs.get("format") != FORMAT:
+        kind, hint = "an HDF5 file", ""
+        if layout := d3rlpy_layout(file):
+            kind, hint = f"a d3rlpy {layout} file", " `nego inspect` says what this one lacks."
+        raise NegoError(f"{path} is {kind}, but not a buffer. Make one with `nego build-buffer`.{hint}")
+    check_format_version(int(file.attrs["format_version"]), FORMAT_VERSION, path)
+    game, provenance = (json.loads(file.attrs[name]) for name in ("game", "provenance"))
+    buffer = Buffer(make_game(**game), _read_splits(file), Provenance(**provenance), path)
+    for split in buffer.splits.values():
+        require_consistent(buffer.game, split)
+    found = _checksum(checked(buffer.splits[split], *column) for split, *column in _columns(buffer))
+    if file.attrs.get("checksum", found) != found:  # the earliest files have none
+        raise NegoError(f"{path} was altered after it was written: its checksum differs. Build it again.")
+    return buffer
+
+
+def _place(split: str, table: str) -> str:
+    """Only the training split's transitions are at the root, where other tools look."""
+    return "/" + "/".join(name for name in (split, table) if name not in ("train", "transitions"))
+
+
+def _columns(buffer: Buffer) -> list[tuple[str, str, str]]:
+    """Each column's split, table and name, in the checksum's order."""
+    splits = [name for name in ("train", *_HELD_OUT) if name in buffer.splits]
+    return [(split, table, name) for split in splits for table in _TABLES for name in _TABLES[table].split()]
 
 
 def _read_splits(file: h5py.File) -> dict[str, Split]:
     groups = {"train": file} | {name: own_group(file, name) for name in _HELD_OUT if name in file}
-    found = {split: _find_tables(group) for split, group in groups.items()}
+    found = {split: [_find_table(group, table) for table in _TABLES] for split, group in groups.items()}
     require_stored([data for tables in found.values() for table in tables for data in table.values()])
-    return {split: Split(*map(_read, tables)) for split, tables in found.items()}
+    return {
+        split: Split(*({name: open_column(data) for name, data in table.items()} for table in tables))
+        for split, tables in found.items()
+    }
 
 
-def _find_tables(group: h5py.Group) -> list[dict[str, h5py.Dataset]]:
-    places = [
-        (group, _TRANSITIONS),
-        *((own_group(group, name), columns) for name, columns in _TABLES.items()),
-    ]
-    return [{name: own_array(place, name) for name in columns.split()} for place, columns in places]
+def _find_table(split: h5py.Group, table: str) -> dict[str, h5py.Dataset]:
+    group = split if table == "transitions" else own_group(split, table)
+    return {name: own_column(group, name) for name in _TABLES[table].split()}
 
 
-def _read(table: dict[str, h5py.Dataset]) -> Table:
-    return {name: (data.asstr() if data.dtype == object else data)[()] for name, data in table.items()}
-
-
-def _checksum(splits: dict[str, Split]) -> int:
-    """CRC-32 of every array. It finds accidents, and is no defence against a forger."""
+def _checksum(columns: Iterable[Iterable[Array]]) -> int:
+    """CRC-32 of every column, with NUL between its strings. It finds accidents, and stops no forger."""
     crc = 0
-    for split in (splits[name] for name in ("train", *_HELD_OUT) if name in splits):
-        for table, columns in {"transitions": _TRANSITIONS, **_TABLES}.items():
-            for column in (getattr(split, table)[name] for name in columns.split()):
-                text = column.dtype == object
-                crc = zlib.crc32(
-                    "\0".join(column).encode() if text else np.ascontiguousarray(column).data, crc
-                )
+    for column in columns:
+        for n, piece in enumerate(column):
+            if piece.dtype == object:
+                crc = zlib.crc32(b"\0" * (n > 0) + "\0".join(piece.tolist()).encode(), crc)
+            else:
+                crc = zlib.crc32(np.ascontiguousarray(piece).data, crc)
     return crc
-
-
-def _check(buffer: Buffer, split: Split) -> None:
-    table = split.transitions
-    for name in ("transitions", *_TABLES):
-        if len({len(column) for column in getattr(split, name).values()}) != 1:
-            raise ValueError(f"the arrays of its {name} differ in length")
-    if len(split.bounds) - 1 != len(split.by_episode("source")):
-        raise ValueError("its terminals do not match its episodes")
-    if table["observations"].shape[1:] != (len(buffer.game.feature_names),):
-        raise ValueError("its observations do not fit its game")
-    for name in ("observations", "rewards"):
-        if not np.isfinite(table[name]).all():
-            raise ValueError(f"its {name} hold NaN or infinity")
-    actions = table["actions"]
-    if (actions < 0).any() or not table["action_masks"][np.arange(len(actions)), actions].all():
-        raise ValueError("an action lies outside its mask")

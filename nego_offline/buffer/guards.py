@@ -19,6 +19,14 @@ def own_array(group: h5py.Group, name: str) -> h5py.Dataset:
     return data
 
 
+def own_column(group: h5py.Group, name: str) -> h5py.Dataset:
+    data = own_array(group, name)
+    text = data.dtype == object and data.ndim == 1 and h5py.check_string_dtype(data.dtype)
+    if not (text or (data.ndim and data.dtype.kind in "biuf")):
+        raise ValueError(f"{name} is no column of numbers or text")
+    return data
+
+
 def own_group(group: h5py.Group, name: str) -> h5py.Group:
     if not isinstance(inner := _own(group, name), h5py.Group):
         raise ValueError(f"{name} is no group")

@@ -28,7 +28,7 @@ class Sampler:
     def __init__(self, split: Split, *, logged_only: bool = False) -> None:
         self._split = split
         self._lengths = np.diff(split.bounds)
-        logged = split.by_episode("source") != SELF_PLAY
+        logged = (split.dialogues["source"] != SELF_PLAY)[split.episodes["dialogue"]]
         self._episodes = np.flatnonzero(logged | (not logged_only))
         self._no_deal = ~split.by_episode("agreed")
         self._pareto_optimal = split.by_episode("pareto_optimal")

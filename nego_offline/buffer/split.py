@@ -154,9 +154,14 @@ def _stack(tables: Sequence[Table]) -> Table:
     }
 
 
+def first_dialogues(splits: Sequence[Split]) -> Array:
+    """The number of each split's first dialogue, once they lie end to end."""
+    return np.cumsum([0, *(len(split.dialogues["moves"]) for split in splits[:-1])])
+
+
 def join(splits: Sequence[Split]) -> Split:
     """The splits end to end, with their dialogues numbered anew."""
-    offsets = np.cumsum([0, *(len(split.dialogues["moves"]) for split in splits[:-1])])
+    offsets = first_dialogues(splits)
 
     def renumbered(tables: list[Table]) -> Table:
         return _stack([t | {"dialogue": t["dialogue"] + n} for t, n in zip(tables, offsets, strict=True)])

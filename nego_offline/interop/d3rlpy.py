@@ -5,7 +5,7 @@ from pathlib import Path
 from ..buffer.contents import Buffer
 from ..buffer.file import is_buffer, require_replaceable
 from ..errors import NegoError
-from ..files import assembling
+from ..files import hdf5_draft
 
 
 def export_d3rlpy(buffer: Buffer, path: Path, split: str = "train") -> None:
@@ -14,5 +14,5 @@ def export_d3rlpy(buffer: Buffer, path: Path, split: str = "train") -> None:
     if is_buffer(path):
         raise NegoError(f"{path} is a buffer, and is never replaced by an export. Choose another --out.")
     replay = buffer.to_d3rlpy(split)
-    with assembling(path) as file:
+    with hdf5_draft(path) as file:
         replay.dump(file)

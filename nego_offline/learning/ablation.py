@@ -1,24 +1,23 @@
 """Trains alpha-Nego whole, and with each of its parts taken out, and compares them on the panel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..agents.model import CONFIG, Model, load_agent
+from ..agents.model import Model, load_agent
 from ..agents.rosters import baselines
 from ..arena.metrics import Results, average, summarise
 from ..arena.venue import Venue
 from ..buffer.contents import Buffer
 from ..errors import NegoError
-from ..files import sha256
 from .evaluation import meet, panel
 from .folders import require_free
 from .journal import Job, read_metrics
 from .settings import Settings
-from .stages import finetune, train_offline
+from .stages import finetune, finished_model, train_offline
 
 FULL = "full"
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -73,11 +72,8 @@ def ablate(
 
 def _train(buffer: Buffer, folder: Path, settings: Settings, job: Job) -> Model:
     def stage(name: str, train: Callable[[Path, Job], Model]) -> Model:
-        if job.resume and (folder / name / CONFIG).exists():
-            card = (model := load_agent(folder / name)).card
-            same_buffer = buffer.path and card.buffer_sha256 == sha256(buffer.path)
-            if card.finished and same_buffer and card.settings == asdict(settings):
-                return model
+        if job.resume and (model := finished_model(folder / name, buffer, settings)):
+            return model
         label = f"{folder.parent.name} {folder.name}"
         return train(
             folder / name, replace(job, track=lambda steps, what: job.track(steps, f"{label} {what}"))

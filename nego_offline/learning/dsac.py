@@ -24,7 +24,7 @@ def quantile_huber_gradient(predicted: Tensor, samples: Tensor) -> Tensor:
     levels = (torch.arange(count, device=predicted.device) + 0.5) / count
     errors = (samples[..., None, :] - predicted[..., None]).clamp_(-1, 1)
     both = errors.mean(dim=-1)
-    above = errors.clamp_(min=0).mean(dim=-1)
+    above = errors.relu_().mean(dim=-1)
     return -(levels * above + (1 - levels) * (both - above))
 
 
@@ -87,7 +87,9 @@ class DSAC(ActorCritic):
             log_policy = self.actor.log_policy(inputs)
         rows = torch.arange(len(log_policy), device=self.device)
         # One drawn move, because averaging quantiles over moves would erase their spread.
-        drawn = (log_policy.cpu().numpy() + rng.gumbel(size=log_policy.shape)).argmax(axis=1)
+        chances = torch.from_numpy(rng.random((len(rows), 1), np.float32)).to(self.device)
+        reached = log_policy.exp().cumsum(dim=1)
+        drawn = (reached < chances * reached[:, -1:]).sum(dim=1)
         twins = self.target.outputs(self.target.encode(inputs), inputs.moves[rows, drawn])
         lower = twins[twins.mean(dim=2).argmin(dim=0), rows]
 

@@ -13,6 +13,7 @@ from ..agents.model import Model
 from ..agents.network import NetworkPlayer
 from ..agents.rosters import BASELINES, panel_scripts
 from ..arena.metrics import Results, face, sale_columns, scenario_ids, summarise, unusual_prices
+from ..arena.shards import play_tasks
 from ..arena.venue import Venue
 from ..buffer.contents import Buffer
 from ..buffer.sampling import Sampler
@@ -21,6 +22,7 @@ from ..games.bargaining import BargainingGame
 from ..games.base import Game
 from ..games.price import LISTING, PriceGame
 from ..progress import Track, untracked
+from ..workers import Spread, in_process, tracked
 from .cloning import Cloner
 from .settings import Settings
 
@@ -142,15 +144,15 @@ def meet(
     players: Mapping[str, Contestant],
     opponents: Mapping[str, Contestant],
     track: Track = untracked,
+    spread: Spread = in_process,
 ) -> dict[str, dict[str, Results]]:
     """By player, then opponent."""
-    names = list(players)
-    return {
-        names[n]: {
-            name: venue.play(players[names[n]], opponent, name) for name, opponent in opponents.items()
-        }
-        for n in track(range(len(names)), "playing")
-    }
+
+    def play(player: str) -> dict[str, Results]:
+        return {name: venue.play(players[player], opponent, name) for name, opponent in opponents.items()}
+
+    results = play_tasks(spread, [*players.values(), *opponents.values()], play, list(players))
+    return dict(zip(players, tracked(results, len(players), "playing", track), strict=True))
 
 
 def panel(game: Game, buffer: Buffer | None, track: Track = untracked) -> dict[str, Player]:

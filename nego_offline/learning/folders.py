@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS
 from ..errors import NegoError
+from . import ranks
 from .journal import CHECKPOINT, METRICS
 
 RUNS = Path("runs")
@@ -30,6 +31,13 @@ def require_free(folder: Path, reuse: bool) -> None:
 @contextmanager
 def claim(folder: Path, reuse: bool) -> Iterator[None]:
     """Hold `folder` for one run. The system frees the lock however the process ends."""
+    with ExitStack() as held:
+        ranks.on_chief(lambda: held.enter_context(_locked(folder, reuse)))
+        yield
+
+
+@contextmanager
+def _locked(folder: Path, reuse: bool) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise NegoError(f"{folder} is a file, and a model is a folder. Choose another --out.")
     new = [place for place in (folder, *folder.parents) if not place.exists()]

@@ -14,6 +14,8 @@ from ..agents.model import CONFIG, Model, load_agent, load_tensors, save_tensors
 from ..errors import NegoError, check_format_version
 from ..files import reading, write_text
 from ..progress import Track, untracked
+from ..workers import Spread, in_process
+from . import ranks
 from .learner import Diverged, Tensors
 from .settings import Settings
 
@@ -24,11 +26,12 @@ _MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs", "t
 
 @dataclass(frozen=True)
 class Job:
-    """How a training command treats its folder, and shows its progress."""
+    """How a training command treats its folder, shows its progress, and where it plays its games."""
 
     resume: bool = False
     overwrite: bool = False
     track: Track = untracked
+    spread: Spread = in_process
 
     @property
     def reuse(self) -> bool:
@@ -89,6 +92,13 @@ class Journal:
                 f"{folder} holds a finished model, and no checkpoint to resume from. "
                 "Choose another --out, or replace it with --overwrite."
             )
+        # Ranks that saw other files would drift apart, or wait for one another for ever.
+        if ranks.count() > 1:
+            seen = list(ranks.among_ranks(lambda _: (self._identity, len(self.log)), range(ranks.count())))
+            if any(each != seen[0] for each in seen):
+                raise NegoError(
+                    f"The processes differ in their flags, their inputs or their view of {folder}."
+                )
 
     @property
     def stage(self) -> str | None:
@@ -116,14 +126,18 @@ class Journal:
                 ) from error
             seconds = round(time.perf_counter() - started, 2)
             self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
-            header = {"format_version": FORMAT_VERSION, "identity": self._identity, "log": self.log}
-            save_tensors(self._folder / CHECKPOINT, trainee.state(), {"journal": json.dumps(header)})
-            self._save(model)
+            ranks.on_chief(lambda: self._save_epoch(trainee, model))
 
     def finish(self, model: Model) -> Model:
         finished = replace(model, card=replace(model.card, finished=True))
-        self._save(finished)  # the log too, since a kill may have come between it and the last checkpoint
+        # The log too, since a kill may have come between it and the last checkpoint.
+        ranks.on_chief(lambda: self._save(finished))
         return finished
+
+    def _save_epoch(self, trainee: Resumable, model: Model) -> None:
+        header = {"format_version": FORMAT_VERSION, "identity": self._identity, "log": self.log}
+        save_tensors(self._folder / CHECKPOINT, trainee.state(), {"journal": json.dumps(header)})
+        self._save(model)
 
     def _save(self, model: Model) -> None:
         write_text(self._folder / METRICS, "".join(json.dumps(row) + "\n" for row in self.log))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..buffer.columns import thinned
 from ..buffer.contents import Buffer
 from ..games.bargaining import BargainingGame
 from ..games.base import Game
@@ -14,17 +15,19 @@ from ..language.price import templates as price
 from ..language.templates import Templates
 
 SCENARIOS_KEPT = 100
+MESSAGES_MINED = 200_000
 
 
 def mine_templates(buffer: Buffer) -> Templates:
     train = buffer.split("train")
-    said = [train.messages[column] for column in ("text", "act", "intent")]
+    messages = {name: thinned(column, MESSAGES_MINED) for name, column in train.messages.items()}
+    said = [messages[column] for column in ("text", "act", "intent")]
     if isinstance(buffer.game, DivisionGame):
         return division.mine_templates(zip(*said, strict=True), buffer.game.items)
     if isinstance(buffer.game, PriceGame):
-        selling = train.dialogues["scenario"][train.messages["dialogue"], SELLER] == train.messages["speaker"]
+        selling = train.dialogues["scenario"][messages["dialogue"]][:, SELLER] == messages["speaker"]
         roles = ["seller" if sells else "buyer" for sells in selling]
-        return price.mine_templates(zip(*said, roles, train.messages["price"], strict=True))
+        return price.mine_templates(zip(*said, roles, messages["price"], strict=True))
     return {}
 
 

@@ -8,15 +8,19 @@ import torch
 from ..agents.base import Contestant
 from ..agents.lineup import Lineup
 from ..agents.network import NetworkPlayer
-from ..arena.play import challenge
+from ..arena.shards import challenge_in_shards
+from ..buffer.columns import thinned
 from ..buffer.split import SELF_PLAY, Split, Table, record
 from ..games.base import Array
 from ..games.multi_issue.game import MultiIssueGame
 from ..games.scenarios import Scenarios
+from ..workers import Spread, in_process
 from .actor_critic import ActorCritic
 from .league import League
 from .learner import Tensors, within
 from .replay import replay_mix
+
+MOST_SCENARIOS = 100_000  # of the logs', to play on
 
 
 class SelfPlay:
@@ -26,11 +30,14 @@ class SelfPlay:
         logged: Split,
         scenarios: Scenarios | None = None,
         opponents: Lineup | None = None,
+        spread: Spread = in_process,
     ) -> None:
         """Plays on the logs' scenarios and against the league, unless others are given."""
         self._learner, self._game, self._settings = learner, learner.game, learner.settings
-        self._logged, self._opponents = logged, opponents
-        scenarios = scenarios or Scenarios("logged", logged.dialogues["title"], logged.dialogues["scenario"])
+        self._logged, self._opponents, self._spread = logged, opponents, spread
+        scenarios = scenarios or Scenarios(
+            "logged", *(thinned(logged.dialogues[name], MOST_SCENARIOS) for name in ("title", "scenario"))
+        )
         both_ways = np.concatenate([scenarios.tables, self._game.swap_seats(scenarios.tables)])
         self._scenarios, rows = np.unique(both_ways, return_index=True, axis=0)
         titles = scenarios.titles[rows % len(scenarios.titles)]
@@ -83,8 +90,9 @@ class SelfPlay:
         """Returns each game's opponent."""
         games = np.arange(len(scenarios))
         seats, against = games % 2, games // 2 % len(opponents)
-        moves = challenge(
-            self._game, NetworkPlayer(self._learner.actor), opponents, scenarios, against, seats, rng
+        player, size = NetworkPlayer(self._learner.actor), self._settings.shard_games
+        moves = challenge_in_shards(
+            self._game, player, opponents, scenarios, against, seats, rng, size, self._spread
         )
         labels = np.array([name.encode() for name in names], self._name_type)[against]
         self._rounds.append(

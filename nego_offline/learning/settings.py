@@ -112,6 +112,7 @@ class Settings:
     play_temperature: float = 0.0  # of the trained actor, once saved; a clone always plays at 1
 
     games_per_epoch: int = 1024
+    shard_games: int = 256  # of an epoch's, that one worker plays at a time
     updates_per_epoch: int = 50
     replay: str = "auto"  # balanced for CQL, and fixed for DSAC
     replay_epochs: int = 30  # fine-tuning replays the games of this many latest epochs

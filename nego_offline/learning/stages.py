@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.lineup import MIX, Lineup
-from ..agents.model import PEER, Model, ModelCard
+from ..agents.model import CONFIG, PEER, Model, ModelCard, load_agent
 from ..agents.network import Architecture, MoveNetwork
 from ..arena.collect import collect
 from ..buffer.contents import Buffer
-from ..buffer.file import load_buffer, save_buffer
+from ..buffer.file import load_buffer, save_buffer, save_grown
 from ..buffer.hurrying import HurryingSampler
 from ..buffer.sampling import Sampler
-from ..buffer.split import join
 from ..errors import NegoError
 from ..files import sha256
 from ..games import game_in_words
 from ..games.bargaining import BargainingGame
 from ..games.base import Game
 from ..games.scenarios import Scenarios
+from . import ranks
 from .actor_critic import ActorCritic
 from .cloning import Cloner
 from .cql import CQL
@@ -92,11 +92,22 @@ def finetune(
         journal = Journal(out, settings, inputs | play_inputs(scenarios, opponents), job)
         model = replace(start, game=buffer.game, card=card, networks=_networks(learner), path=out)
 
-        self_play = SelfPlay(learner, part_of(buffer, settings.part).split("train"), scenarios, opponents)
+        spread = ranks.among_ranks if ranks.count() > 1 else job.spread
+        self_play = SelfPlay(
+            learner, part_of(buffer, settings.part).split("train"), scenarios, opponents, spread
+        )
         journal.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
-        grown = join([buffer.split("train"), *self_play.splits()])
-        save_buffer(replace(buffer, splits=buffer.splits | {"train": grown}), out / BUFFER)
+        ranks.on_chief(lambda: save_grown(buffer, self_play.splits(), out / BUFFER))
         return journal.finish(model)
+
+
+def finished_model(folder: Path, buffer: Buffer, settings: Settings) -> Model | None:
+    """The folder's model, if it was trained to the end on this buffer with these settings."""
+    if not (folder / CONFIG).exists():
+        return None
+    card = (model := load_agent(folder)).card
+    same_buffer = buffer.path and card.buffer_sha256 == sha256(buffer.path)
+    return model if card.finished and same_buffer and card.settings == asdict(settings) else None
 
 
 def play_inputs(scenarios: Scenarios | None, opponents: Lineup | None) -> dict[str, str]:
@@ -116,13 +127,16 @@ def starter_buffer(
     job: Job,
 ) -> Buffer:
     """A shipped or PPO model may come without logs, so fine-tuning starts from some games of its own."""
+
+    def play() -> None:
+        theirs = opponents or Lineup.named([MIX], start.game, settings.rng("starter"))
+        ours = Lineup([(start.name, [start])])
+        games = collect(start.game, scenarios, ours, theirs, STARTER_GAMES, settings.seed, job.track)
+        save_buffer(games, out / STARTER)
+
     with claim(out, job.reuse):
-        if job.resume and (out / STARTER).exists():
-            return load_buffer(out / STARTER)
-        opponents = opponents or Lineup.named([MIX], start.game, settings.rng("starter"))
-        itself = Lineup([(start.name, [start])])
-        games = collect(start.game, scenarios, itself, opponents, STARTER_GAMES, settings.seed, job.track)
-        return save_buffer(games, out / STARTER)
+        ranks.on_chief(lambda: None if job.resume and (out / STARTER).exists() else play())
+        return load_buffer(out / STARTER)
 
 
 def make_learner(

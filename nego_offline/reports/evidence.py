@@ -1,4 +1,4 @@
-"""Tables for the checks on an agent: a best response, calibration, estimates from logs, and ablations."""
+"""Tables for the checks on an agent: best responses, calibration, estimates, ablations and sweeps."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -99,11 +99,32 @@ def ablation_table(report: Report) -> Table:
         ]
 
     return Table(
-        f"Against {', '.join(report['opponents'])}, with the seeds {', '.join(map(str, report['seeds']))}.\n"
-        f"{venue_words(report)}",
+        _study_words(report),
         ["variant", "agreement", "points a game", "change from full", "by seed", "the part", "early"],
         [row(*pair) for pair in (report["variants"] | report["baselines"]).items()],
         'A part "helps" or "hurts" only where the paired interval and every seed agree.\n'
         "Early is points a game in the first tenth of fine-tuning, against the variant's own opponents.\n"
         + PROGRAMS,
     )
+
+
+def sweep_table(report: Report) -> Table:
+    def row(name: str, figures: Report) -> list[str]:
+        by_seed = (run["points_per_game"]["mean"] for run in figures.get("runs", {}).values())
+        return [
+            name,
+            *(with_margin(figures[key]) for key in ("agreement", "points_per_deal", "points_per_game")),
+            ", ".join(f"{points:.2f}" for points in by_seed),
+        ]
+
+    return Table(
+        _study_words(report),
+        ["player", "agreement", "points a deal", "points a game", "by seed"],
+        [row(*pair) for pair in (report["styles"] | report["baselines"]).items()],
+        f"A style's row pools its fine-tuned seeds, whose spread the interval leaves out.\n{PROGRAMS}",
+    )
+
+
+def _study_words(report: Report) -> str:
+    opponents, seeds = ", ".join(report["opponents"]), ", ".join(map(str, report["seeds"]))
+    return f"Against {opponents}, with the seeds {seeds}.\n{venue_words(report)}"

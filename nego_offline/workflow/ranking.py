@@ -20,6 +20,7 @@ from ..interop.outsiders import outsiders
 from ..learning import stages
 from ..learning.assessment import own_part
 from ..progress import Track, untracked
+from ..workers import on_ray
 
 
 def tournament(
@@ -33,6 +34,7 @@ def tournament(
     with_baselines: bool | None = None,
     seed: int = 0,
     track: Track = untracked,
+    workers: int = 1,
 ) -> dict[str, Any]:
     """A round-robin of models and named scripts. Where all are models, the baselines join them."""
     given = dict(players) if isinstance(players, Mapping) else {_name(p): p for p in players}
@@ -64,7 +66,8 @@ def tournament(
         venue = Venue.of(rules, domains, seed, scenarios)
     made_up = buffer.provenance.simulated if buffer else not domains
     simulated = made_up or any(model.card.simulated for model in models.values())
-    return round_robin(field, venue, track) | {"simulated": simulated}
+    with on_ray(workers) as spread:
+        return round_robin(field, venue, track, spread) | {"simulated": simulated}
 
 
 def _name(player: Model | Place) -> str:

@@ -9,9 +9,10 @@ from ..buffer.contents import Buffer
 from ..corpora.datasets import read_corpus
 from ..errors import NegoError
 from ..files import Place
-from ..learning import stages
+from ..learning import ranks, stages
 from ..learning.journal import Job
 from ..learning.settings import Settings, spelled
+from ..workers import on_ray
 
 
 def build_buffer(
@@ -38,16 +39,26 @@ def train(
 def train_with(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Model:
     if not settings.is_peer:
         return stages.train_offline(buffer, settings, out, job)
+    if ranks.count() > 1:
+        raise NegoError(f"{settings.algo} trains in one process. Start it without torchrun.")
     from ..interop.d3rlpy_training import train_peer  # d3rlpy takes seconds to import
 
     return train_peer(buffer, settings, out, job)
 
 
 def finetune(
-    model: Model, out: Place, *, resume: bool = False, overwrite: bool = False, **settings: Any
+    model: Model,
+    out: Place,
+    *,
+    resume: bool = False,
+    overwrite: bool = False,
+    workers: int = 1,
+    **settings: Any,
 ) -> Model:
     """Improve an offline model against its league, into the folder `out`."""
     chosen = stages.finetune_settings(model, **spelled(settings))
     if not model.card.buffer:
         raise NegoError(f"{model.name} has no buffer. `nego finetune` makes one for it.")
-    return stages.finetune(model, stages.buffer_for(model, None), chosen, Path(out), Job(resume, overwrite))
+    with on_ray(workers) as spread:
+        job = Job(resume, overwrite, spread=spread)
+        return stages.finetune(model, stages.buffer_for(model, None), chosen, Path(out), job)

@@ -1,0 +1,134 @@
+"""Where independent tasks run: in this process, on this machine's cores, or on Ray.
+
+Callers cut their work into the same tasks, each with its own random stream, wherever those run.
+"""
+
+import logging
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+from .errors import MissingExtra, NegoError, require_whole
+from .progress import Track
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # as `map`: results come in order
+
+MOST_WORKERS = 4096
+RETRIES = 3  # of a task whose worker died
+
+
+def in_process(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    return map(work, tasks)
+
+
+def tracked(results: Iterator[Result], count: int, description: str, track: Track) -> list[Result]:
+    return [result for _, result in zip(track(range(count), description), results, strict=True)]
+
+
+@contextmanager
+def on_cores(most: int) -> Iterator[Spread]:
+    """A process for each core that this one may use, up to `most`."""
+    import loky  # unlike the standard pool, it neither forks threads nor runs the user's script again
+
+    if (count := min(loky.cpu_count(), most)) < 2:
+        yield in_process
+        return
+    pool = loky.ProcessPoolExecutor(count, initializer=_end_with, initargs=(os.getpid(),))
+    try:
+        yield pool.map
+    except loky.BrokenProcessPool as error:
+        raise NegoError(
+            "A worker died, perhaps for lack of memory. Set LOKY_MAX_CPU_COUNT to use fewer."
+        ) from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _end_with(parent: int) -> None:
+    """A worker would otherwise outlive a command that was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command reports Ctrl-C, once
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def on_ray(workers: int, gpus: bool = False) -> Iterator[Spread]:
+    """So many tasks at a time; one needs no Ray. With `gpus`, the tasks share those that Ray has."""
+    require_whole("The number of workers", workers, 1, MOST_WORKERS)
+    if workers == 1:
+        yield in_process
+        return
+    with _connected(workers) as ray:
+        cards = ray.cluster_resources().get("GPU", 0) * gpus
+        share = 1 / -(-workers // cards) if cards else 0
+        yield partial(_map_on_ray, ray, ray.remote(num_gpus=share, max_retries=RETRIES)(_run), workers)
+
+
+@contextmanager
+def _connected(workers: int) -> Iterator[Any]:
+    """The Ray that the caller has started, else the cluster in RAY_ADDRESS, else a private one."""
+    from unittest import mock  # slow to import
+
+    if not (address := os.environ.get("RAY_ADDRESS")):
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on Linux too: listen on loopback
+    try:
+        import ray
+    except ModuleNotFoundError as error:
+        raise MissingExtra("More than one worker", "ray") from error
+
+    if ray.is_initialized():
+        yield ray
+        return
+    private: dict[str, Any] = {} if address else {"num_cpus": workers, "include_dashboard": False}
+    try:
+        # With no dashboard, that server only gathers usage statistics. It asks the clouds' metadata addresses
+        # even when they are switched off.
+        with mock.patch("ray._private.node.Node.start_api_server"):
+            ray.init(address or "local", logging_level=logging.ERROR, log_to_driver=False, **private)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise NegoError(
+            f"Ray did not start{f' at RAY_ADDRESS={address}' * bool(address)}: {error}"
+        ) from error
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _run(work: bytes, task: bytes) -> bytes:
+    """It takes and gives bytes, because Ray's own copies of arrays are read-only."""
+    return pickle.dumps(pickle.loads(work)(pickle.loads(task)))
+
+
+def _map_on_ray(
+    ray: Any, run: Any, workers: int, work: Callable[[Any], Any], tasks: Sequence[Any]
+) -> Iterator[Any]:
+    shared, waiting = ray.put(ray.cloudpickle.dumps(work)), enumerate(tasks)
+    running: dict[Any, int] = {}
+    finished: dict[int, Any] = {}
+    for wanted in range(len(tasks)):
+        while wanted not in finished:
+            for number, task in islice(waiting, workers - len(running)):
+                running[run.remote(shared, ray.cloudpickle.dumps(task))] = number
+            (ready,), _ = ray.wait(list(running))
+            try:
+                finished[running.pop(ready)] = pickle.loads(ray.get(ready))
+            except ray.exceptions.RayTaskError as error:
+                raise error.cause from error
+            except ray.exceptions.RayError as error:
+                raise NegoError(f"Ray gave a task up: {error}") from error
+        yield finished.pop(wanted)

@@ -1,0 +1,52 @@
+"""Logs of the toy game, and learners trained on them."""
+
+import numpy as np
+import torch
+from toy_game import GAMBLE, Gamble
+
+from nego_offline.agents.network import Inputs
+from nego_offline.buffer.sampling import Sampler
+from nego_offline.buffer.split import record
+from nego_offline.games.view import View
+from nego_offline.learning.cloning import Cloner
+from nego_offline.learning.dsac import DSAC
+from nego_offline.learning.settings import Settings
+
+TOY = Gamble()
+SMALL = {
+    "width": 16,
+    "move_width": 16,
+    "blocks": 1,
+    "batch_size": 128,
+    "learning_rate": 5e-3,
+    "device": "cpu",
+}
+OPENINGS = TOY.init(np.array([[0.3, 0], [0.7, 0]]))
+FIRST_MOVE = View.of(TOY, TOY.observe(OPENINGS), TOY.legal(OPENINGS))
+FIRST_INPUTS = Inputs.of(FIRST_MOVE, torch.device("cpu"))
+
+
+def logs_of_gamblers():
+    """Players who gamble 40% of the time, and then pick a door at random."""
+    rng = np.random.default_rng(0)
+    moves = rng.random((8000, 3)) < [0.4, 0.5, 0.5]
+    end = TOY.finish(TOY.draw_scenarios(8000, rng), moves.astype(int))
+    return Sampler(record(TOY, end.scenarios, end.moves, source="simulated", seats=np.zeros(8000, int)))
+
+
+def trained_clone(logs):
+    cloner = Cloner(TOY, Settings(**SMALL, clone_epochs=4))
+    for epoch in range(4):
+        cloner.run_epoch(logs, epoch)
+    return cloner.clone
+
+
+def trained(logs, clone, alpha, kl=0.05):
+    learner = DSAC(TOY, Settings(**SMALL, alpha=alpha, offline_epochs=10), kl, clone)
+    for epoch in range(10):
+        learner.run_epoch(logs, epoch)
+    return learner
+
+
+def gamble_chance(network):
+    return network.log_policy(FIRST_INPUTS).exp()[:, GAMBLE].tolist()

@@ -1,6 +1,7 @@
 """The command group, and how errors reach the user."""
 
 import os
+import re
 import warnings
 from typing import Any
 
@@ -10,6 +11,8 @@ from nego_offline.errors import NegoError
 
 from . import ablation, buffers, chat, demo, domains, evaluation, ppo, reports, sweep, training
 from .output import Output
+
+_TORCH_LACKS_MEMORY = re.compile("can't allocate memory|not enough memory|out of memory")
 
 
 class Commands(click.Group):
@@ -31,7 +34,9 @@ class Commands(click.Group):
             ctx.exit(130)
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
-        except MemoryError:
+        except (MemoryError, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and not _TORCH_LACKS_MEMORY.search(str(error)):
+                raise
             output.note("Error: There is not enough memory for this. Finished epochs of training are saved.")
         except OSError as error:
             output.note(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")

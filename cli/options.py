@@ -27,7 +27,7 @@ def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
         return
     try:
         config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
+    except (RecursionError, ValueError) as error:
         raise NegoError(f"{path} is not a TOML file in UTF-8: {error}.") from error
     config = {key.lower().replace("-", "_"): value for key, value in config.items()}
     flags = {flag.lstrip("-").replace("-", "_"): param for param in ctx.command.params for flag in param.opts}

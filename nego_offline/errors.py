@@ -2,6 +2,9 @@
 
 from numbers import Integral
 
+# What reading a damaged file raises, here or in a library.
+DAMAGE = (ArithmeticError, AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError)
+
 
 class NegoError(ValueError):
     """Bad input. The message names the cause and, where there is one, the mend."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from test_learning import FIRST_INPUTS, FIRST_MOVE, SMALL, TOY, gamble_chance
 from toy_game import GAMBLE, SAFE
+from toy_training import FIRST_INPUTS, FIRST_MOVE, SMALL, TOY, gamble_chance
 
 from nego_offline.agents.network import MoveNetwork, NetworkPlayer
 from nego_offline.buffer.sampling import Sampler, TransitionSampler, draw_batch

@@ -17,6 +17,23 @@ from nego_offline.learning import mining
 BRIEF = PriceBrief("buyer", 1500, 1000, "2008 scooter, 150cc")
 
 
+WORDS = [
+    *sorted({phrase for phrases in PHRASES.values() for phrase in sorted(phrases)[:3]}),
+    *f"$ % . , ? - / k 0 1 1.5 900 1,200 1e999 {'9' * 400} ½ ² hundred million".split(),
+]
+pieces = st.lists(st.sampled_from(WORDS) | st.sampled_from(WORDS[-18:]), max_size=14)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.tuples(st.integers(0, 1), st.text() | pieces.map(" ".join) | pieces.map("".join)), max_size=6)
+)
+def test_any_text_gives_a_well_formed_turn(dialogue):
+    for turn in parse_dialogue(dialogue, BRIEF):
+        assert (turn.offer is not None) == (turn.act in ("propose", "final"))
+        assert turn.offer is None or 0 <= turn.offer < float("inf")
+
+
 def turns_of(*texts, brief=BRIEF):
     """The buyer speaks last."""
     return parse_dialogue([((len(texts) - 1 - at) % 2, text) for at, text in enumerate(texts)], brief)

@@ -1,5 +1,6 @@
 """Kills, full disks, two runs in one folder, and damaged files."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -14,6 +15,7 @@ from conftest import CAMPING
 from test_promises import VERSION_1
 
 from nego_offline import NegoError, build_buffer, finetune, load_agent, load_buffer, train
+from nego_offline.learning.journal import read_metrics
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 NEGO = "from nego_cli.main import main; main()"
@@ -47,6 +49,13 @@ def test_a_killed_run_resumes_to_the_same_weights_and_holds_its_folder_until_the
     games = [load_buffer(f"{run}/finetuned/buffer.h5").transitions() for run in ("killed", "whole")]
     assert games[0].equals(games[1])
     assert not list(Path("killed").rglob("*.draft"))
+
+
+def test_a_run_that_is_resumed_with_more_epochs_goes_on_fine_tuning(nego, config):
+    words = "run", "--logs", CAMPING, *config, "--resume", "--out", "staged", "--epochs"
+    assert nego(*words, 1).exit_code == 0 and nego(*words, 2).exit_code == 0
+    stages = [row["stage"] for name in ("offline", "finetuned") for row in read_metrics(Path("staged", name))]
+    assert stages == ["clone", "offline", "finetune", "finetune"]
 
 
 @posix
@@ -89,6 +98,10 @@ def put(name, **dataset):
         (put("rewards", shape=(10**12,), dtype="f4", chunks=True), "4,000 GB.*limit is 16 GB"),
         (put("rewards", shape=(10**9,), dtype="f4", chunks=True), "more than the file holds"),
         (lambda h5: h5["rewards"].__setitem__(0, 0.5), "altered"),
+        (
+            lambda h5: h5.attrs.modify("provenance", h5.attrs["provenance"].replace("simul", "real")),
+            "altered",
+        ),
         (lambda h5: h5["messages/text"].__setitem__(0, "other words"), "altered"),
     ],
 )
@@ -106,18 +119,39 @@ def test_altered_weights_are_named(model):
         load_agent("copy")
 
 
-@pytest.mark.parametrize("name", ["config.json", "weights.safetensors", "templates.json", "scenarios.json"])
-def test_a_model_with_a_changed_byte_loads_or_is_refused(name):
-    path, rng, refused = (
-        Path(shutil.copytree(VERSION_1 / "offline", "copy"), name),
-        np.random.default_rng(0),
-        0,
-    )
-    whole = path.read_bytes()
-    for place in rng.integers(len(whole), size=25):
-        path.write_bytes(whole[:place] + rng.bytes(1) + whole[place + 1 :])
-        try:
-            load_agent("copy")
-        except NegoError:
-            refused += 1
-    assert refused
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("config.json", b'"deadline": 20', b'"deadline": 30'),
+        ("checkpoint.safetensors", b'epoch\\": 2', b'epoch\\": 3'),
+        ("checkpoint.safetensors", b"optimiser.1.step", b"optimiser.1.stop"),
+    ],
+)
+def test_an_altered_game_or_checkpoint_is_named(model, buffer, tiny, name, old, new):
+    path = Path(shutil.copytree(model.path, "copy"), name)
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(NegoError, match="altered"):
+        train(buffer, load_agent("copy").path, resume=True, **tiny)
+
+
+def test_a_buffer_that_was_edited_on_purpose_loads_without_its_checksum(buffer):
+    with h5py.File(shutil.copy(buffer.path, "b.h5"), "r+") as h5:
+        h5["rewards"][0] = 0.5
+        del h5.attrs["checksum"]
+    assert load_buffer("b.h5").transitions()["reward"][0] == 0.5
+
+
+def test_a_buffer_without_a_seal_is_checked_by_its_arrays(buffer):
+    Path("b.h5").write_bytes(bytes(512) + buffer.path.read_bytes()[512:])
+    assert load_buffer("b.h5").transitions().equals(buffer.transitions())
+    with h5py.File("b.h5", "r+") as h5:
+        h5["rewards"][0] = 0.5
+    with pytest.raises(NegoError, match="altered"):
+        load_buffer("b.h5")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork, and a cap on memory")
+def test_no_damaged_file_ends_in_a_traceback_a_hang_or_a_full_memory():
+    command = sys.executable, Path(__file__).with_name("fuzzing.py"), "22"
+    for case, endings in json.loads(subprocess.check_output(command)).items():
+        assert "refused" in endings and endings.keys() <= {"read", "refused"}, case

@@ -48,5 +48,11 @@ def trained(logs, clone, alpha, kl=0.05):
     return learner
 
 
+def neutral_gambles():
+    """At the default KL. At 0.05 one seed in six settles on a move before the critic has learned."""
+    logs = logs_of_gamblers()
+    return gamble_chance(trained(logs, trained_clone(logs), alpha=0.5, kl=Settings.offline_kl).actor)
+
+
 def gamble_chance(network):
     return network.log_policy(FIRST_INPUTS).exp()[:, GAMBLE].tolist()

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import torch
-from toy_training import gamble_chance, logs_of_gamblers, trained, trained_clone
+from toy_training import neutral_gambles
 
 from nego_cli.main import main
 from nego_offline.learning import ranks
@@ -32,7 +32,6 @@ sys.addaudithook(note_writes)
 Journal.finish = note_weights
 with ranks.joined(torch.device("cpu")):
     codes = [main(words, standalone_mode=False) for words in json.loads(sys.argv[1])]
-    logs = logs_of_gamblers()
-    gambles = gamble_chance(trained(logs, trained_clone(logs), alpha=0.5).actor)
+    gambles = neutral_gambles()
 seen = json.dumps({"codes": codes, "written": written, "weights": weights, "gambles": gambles})
 Path(f"rank-{os.environ['RANK']}.json").write_text(seen)

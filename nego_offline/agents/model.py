@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.torch
-from safetensors import SafetensorError, safe_open
-from torch import Tensor, nn
+from safetensors import SafetensorError
+from torch import nn
 
-from ..errors import NegoError, check_format_version
-from ..files import replacing, write_text
+from ..errors import DAMAGE, NegoError, check_format_version
+from ..files import write_text
 from ..games import describe_game, make_game
 from ..games.bargaining import BargainingGame
 from ..games.base import Array, Game
@@ -27,6 +27,7 @@ from .multi_issue.side import Move, Side
 from .network import Architecture, MoveNetwork, NetworkPlayer, Policy
 from .peer import PeerNetwork
 from .scripted import above_floor
+from .tensors import checksum, is_altered, load_tensors, save_tensors
 
 if TYPE_CHECKING:
     from ..language.templates import Templates
@@ -153,7 +154,7 @@ class Model(Agent):
             **asdict(self.card),
         }
         weights = _modules(self.networks, self.peer).state_dict()
-        save_tensors(self.path / WEIGHTS, weights, {"checksum": _checksum(weights)})
+        save_tensors(self.path / WEIGHTS, weights, checksum(weights, config["game"]))
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
         write_text(
@@ -163,23 +164,6 @@ class Model(Agent):
 
 def _modules(networks: dict[str, MoveNetwork], peer: PeerNetwork | None) -> nn.Module:
     return nn.ModuleDict({"peer": peer} if peer else networks)
-
-
-def _checksum(weights: dict[str, Tensor]) -> str:
-    crc = 0
-    for name in sorted(weights):
-        crc = zlib.crc32(weights[name].cpu().numpy().tobytes(), crc)
-    return str(crc)
-
-
-def save_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(safetensors.torch.save(tensors, metadata))
-
-
-def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
-    with safe_open(path, "pt") as file:
-        return {name: file.get_tensor(name) for name in list(file.keys())}, file.metadata() or {}
 
 
 def shipped_models() -> dict[str, Path]:
@@ -207,7 +191,7 @@ def load_agent(path: str | Path) -> Model:
         return _read_model(folder)
     except NegoError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+    except (*DAMAGE, SafetensorError) as error:
         cause = " ".join(str(error).split())[:200]
         raise NegoError(f"The model at {folder} is damaged or cut off ({cause}). Train it again.") from error
 
@@ -217,13 +201,15 @@ def _read_model(folder: Path) -> Model:
     if not isinstance(config, dict) or config.pop("format", None) != FORMAT:
         raise NegoError(f"{folder / CONFIG} does not describe a nego-offline model.")
     check_format_version(config.pop("format_version"), FORMAT_VERSION, folder)
-    game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
-    card = ModelCard(**config)
     weights, metadata = load_tensors(folder / WEIGHTS)
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise ValueError("its weights hold NaN or infinity")
-    if metadata.get("checksum") not in (None, _checksum(weights)):  # the earliest models have none
-        raise ValueError("its weights were altered after they were saved")
+    if is_altered(weights, config["game"], metadata):
+        raise ValueError(f"its weights, or the game in its {CONFIG}, were altered after they were saved")
+    game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
+    card = ModelCard(**config)
+    if not (isinstance(card.temperature, int | float) and 0 <= card.temperature < np.inf):
+        raise ValueError("its temperature is no number of 0 or more")
     networks = {}
     for name in _NETWORKS.get(card.stage, ("clone", "actor", "critic")):
         members, _, outputs = weights[f"{name}.state_output.weight"].shape
@@ -233,11 +219,26 @@ def _read_model(folder: Path) -> Model:
         sizes = len(game.feature_names), len(game.action_names)
         peer = PeerNetwork.shaped(*sizes, weights, float(card.settings["flexibility"]))
     _modules(networks, peer).load_state_dict(weights)
-    templates = json.loads((folder / TEMPLATES).read_text(encoding="utf-8-sig"))
-    if not isinstance(templates, dict) or not all(isinstance(uses, dict) for uses in templates.values()):
-        raise ValueError(f"{TEMPLATES} holds no templates")
-    scenarios = json.loads((folder / SCENARIOS).read_text(encoding="utf-8-sig"))
-    chats = isinstance(game, BargainingGame)
-    if (chats and not scenarios) or any(set(kept) != {"scenario", "title"} for kept in scenarios):
-        raise ValueError(f"{SCENARIOS} holds no scenarios")
+    templates, scenarios = _read_templates(folder), _read_scenarios(folder, game)
     return Model(game, card, architecture, networks, templates, scenarios, folder, peer)
+
+
+def _read_templates(folder: Path) -> "Templates":
+    """It has no checksum, so that a user can take wordings out."""
+    with suppress(*DAMAGE):
+        templates = json.loads((folder / TEMPLATES).read_text(encoding="utf-8-sig"))
+        if all(type(n) is int and 0 < n < 2**31 for uses in templates.values() for n in uses.values()):
+            return templates
+    raise ValueError(f"{TEMPLATES} holds no templates with their counts")
+
+
+def _read_scenarios(folder: Path, game: Game) -> list[dict[str, Any]]:
+    with suppress(*DAMAGE):
+        scenarios = json.loads((folder / SCENARIOS).read_text(encoding="utf-8-sig"))
+        if not isinstance(game, BargainingGame):
+            return scenarios
+        tables = np.array([kept["scenario"] for kept in scenarios])
+        fit = tables.shape[1:] == game.draw_scenarios(1, np.random.default_rng(0)).shape[1:]
+        if fit and np.isfinite(tables).all() and all(isinstance(kept["title"], str) for kept in scenarios):
+            return scenarios
+    raise ValueError(f"{SCENARIOS} holds no scenarios of its game")

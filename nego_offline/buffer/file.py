@@ -2,22 +2,25 @@
 
 import json
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-from ..errors import NegoError, check_format_version
-from ..files import hdf5_draft
+from ..errors import DAMAGE, NegoError, check_format_version
+from ..files import QuietFile, hdf5_draft
 from ..games import describe_game, make_game
 from ..games.base import Array
 from .columns import open_column, write_column
 from .consistency import checked, require_consistent
 from .contents import Buffer, Provenance
-from .guards import own_column, own_group, require_stored
+from .guards import open_hdf5, own_column, own_group, require_stored
+from .seal import USER_BLOCK, seal_holds, write_seal
 from .split import Split, first_dialogues
 
 FORMAT = "nego-offline buffer"
@@ -39,33 +42,39 @@ def save_buffer(buffer: Buffer, path: Path) -> Buffer:
 
 def save_grown(buffer: Buffer, added: Sequence[Split], path: Path) -> None:
     """Write the buffer with more training dialogues, piece by piece, so that it need not fit in memory."""
-    with hdf5_draft(path) as draft, h5py.File(draft, "w") as file:
+    with hdf5_draft(path) as draft:
+        with h5py.File(draft, "w", userblock_size=USER_BLOCK) as file:
+            _write_buffer(file, draft, buffer, added)
+        write_seal(draft)
 
-        def write(split: str, table: str, name: str) -> Iterator[Array]:
-            splits = [buffer.splits[split], *(added if split == "train" else ())]
-            parts = [getattr(each, table)[name] for each in splits]
-            if name == "dialogue":
-                parts = [
-                    part + n if n else part for part, n in zip(parts, first_dialogues(splits), strict=True)
-                ]
-            for piece in write_column(file.require_group(_place(split, table)), name, parts):
-                draft.require_written()
-                yield piece
 
-        file.attrs["format"] = FORMAT
-        file.attrs["format_version"] = FORMAT_VERSION
-        file.attrs["game"] = json.dumps(describe_game(buffer.game))
-        file.attrs["provenance"] = json.dumps(asdict(buffer.provenance))
-        for name in ("feature_names", "action_names"):
-            file.create_dataset(name, data=list(getattr(buffer.game, name)), dtype=h5py.string_dtype())
-        file.attrs["checksum"] = _checksum(write(*column) for column in _columns(buffer))
+def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequence[Split]) -> None:
+    def write(split: str, table: str, name: str) -> Iterator[Array]:
+        splits = [buffer.splits[split], *(added if split == "train" else ())]
+        parts = [getattr(each, table)[name] for each in splits]
+        if name == "dialogue":
+            parts = [part + n if n else part for part, n in zip(parts, first_dialogues(splits), strict=True)]
+        for piece in write_column(file.require_group(_place(split, table)), name, parts):
+            draft.require_written()
+            yield piece
+
+    file.attrs["format"] = FORMAT
+    file.attrs["format_version"] = FORMAT_VERSION
+    file.attrs["game"] = json.dumps(describe_game(buffer.game))
+    file.attrs["provenance"] = json.dumps(asdict(buffer.provenance))
+    for name in ("feature_names", "action_names"):
+        file.create_dataset(name, data=list(getattr(buffer.game, name)), dtype=h5py.string_dtype())
+    file.attrs["checksum"] = _checksum(write(*column) for column in _columns(buffer))
 
 
 def is_buffer(path: Path) -> bool:
-    if not h5py.is_hdf5(path):
-        return False
-    with h5py.File(path, "r") as file:
-        return file.attrs.get("format") == FORMAT
+    """A sealed file is one, however damaged."""
+    with suppress(*DAMAGE):
+        if seal_holds(path) is not None:
+            return True
+        with open_hdf5(path)[0] as file:
+            return file.attrs.get("format") == FORMAT
+    return False
 
 
 def d3rlpy_layout(file: h5py.File) -> str | None:
@@ -93,16 +102,17 @@ def load_buffer(path: str | Path) -> Buffer:
         raise NegoError(f"{path} is not a buffer: it is not an HDF5 file. Make one with `nego build-buffer`.")
     try:
         with ExitStack() as unless_loaded:
-            buffer = _read_buffer(unless_loaded.enter_context(h5py.File(path, "r")), path)
+            file, sealed = open_hdf5(path)
+            buffer = _read_buffer(unless_loaded.enter_context(file), path, sealed)
             unless_loaded.pop_all()  # large columns go on reading it, and it closes with the last of them
     except NegoError:
         raise
-    except (OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
+    except DAMAGE as error:
         raise NegoError(f"{path} is damaged or cut off: {error}. Build it again.") from error
     return buffer
 
 
-def _read_buffer(file: h5py.File, path: Path) -> Buffer:
+def _read_buffer(file: h5py.File, path: Path, sealed: bool | None) -> Buffer:
     if file.attrs.get("format") != FORMAT:
         kind, hint = "an HDF5 file", ""
         if layout := d3rlpy_layout(file):
@@ -113,8 +123,13 @@ def _read_buffer(file: h5py.File, path: Path) -> Buffer:
     buffer = Buffer(make_game(**game), _read_splits(file), Provenance(**provenance), path)
     for split in buffer.splits.values():
         require_consistent(buffer.game, split)
-    found = _checksum(checked(buffer.splits[split], *column) for split, *column in _columns(buffer))
-    if file.attrs.get("checksum", found) != found:  # the earliest files have none
+    columns = (checked(buffer.splits[split], *column) for split, *column in _columns(buffer))
+    if sealed is None:
+        whole = _checksum(columns) == file.attrs.get("checksum")
+    else:
+        deque(chain.from_iterable(columns), maxlen=0)  # for the checks alone
+        whole = sealed
+    if "checksum" in file.attrs and not whole:  # the earliest files have none, nor those edited on purpose
         raise NegoError(f"{path} was altered after it was written: its checksum differs. Build it again.")
     return buffer
 

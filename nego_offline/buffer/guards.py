@@ -1,12 +1,39 @@
 """What is checked of an HDF5 file before its arrays are read."""
 
+import mmap
+import struct
+from pathlib import Path
+
 import h5py
 
 from ..errors import NegoError
+from .seal import seal_holds
 
 MOST_BYTES = 16 * 10**9
 _SMALL = 2**20  # bytes, under which an array is harmless whatever it declares
 _BEST_PACKING = 1100  # deflate cannot pack 1,032 bytes into less than one
+_HEAP_HEADER = struct.Struct("<H6xQ")  # of a heap or an entry: an entry's number, and the size of either
+
+
+def open_hdf5(path: Path) -> tuple[h5py.File, bool | None]:
+    """The file, and whether its seal holds."""
+    if not (sealed := seal_holds(path)):
+        _require_sound_heaps(path)
+    return h5py.File(path, "r"), sealed
+
+
+def _require_sound_heaps(path: Path) -> None:
+    """HDF5 keeps strings in global heaps, and loops for ever on an entry there that has no length."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = 0
+        while 0 < (start := data.find(b"GCOL\x01", start + 1)) <= len(data) - _HEAP_HEADER.size:
+            at, end = start + _HEAP_HEADER.size, start + _HEAP_HEADER.unpack_from(data, start)[1]
+            while at + _HEAP_HEADER.size <= end <= len(data):
+                number, size = _HEAP_HEADER.unpack_from(data, at)
+                length = _HEAP_HEADER.size + -(-size // 8) * 8 if number else size  # 0 is the free space
+                if not 0 < length <= end - at:
+                    raise ValueError(f"its strings break off at byte {at:,}")
+                at += length
 
 
 def own_array(group: h5py.Group, name: str) -> h5py.Dataset:

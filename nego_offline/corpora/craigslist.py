@@ -58,6 +58,10 @@ def _read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
             f"line {error.lineno}, column {error.colno}: {error.msg}" if error.doc.strip() else "it is empty"
         )
         raise NegoError(f"{path} is not whole JSON ({cause}). Fetch the corpus again.") from error
+    except NegoError:
+        raise
+    except (RecursionError, ValueError) as error:
+        raise NegoError(f"{path} is not CraigslistBargain: {error}.") from error
     if not isinstance(sales, list):
         raise NegoError(f"{path} is not CraigslistBargain: it holds no list of dialogues.")
     dialogues = []

@@ -3,8 +3,8 @@
 from dataclasses import asdict, fields
 from typing import Any
 
-from ..errors import NegoError
-from .base import Game
+from ..errors import NegoError, require_whole
+from .base import MOST_ROUNDS, Game
 from .division import DivisionGame
 from .multi_issue.game import MultiIssueGame
 from .price import PriceGame
@@ -32,5 +32,6 @@ def make_game(name: str, rounds: int | None = None, **settings: Any) -> Game:
     known = ["rounds", *(field.name for field in fields(kind) if field.name != "deadline" or rounds is None)]
     if unknown := sorted(settings.keys() - known):
         raise NegoError(f"The {kind.name} game has no setting {unknown[0]}, only: {', '.join(known)}.")
+    require_whole("The deadline", settings.get("deadline", 1), 1, 2 * MOST_ROUNDS)
     frozen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
     return kind(**frozen) if rounds is None else kind.of_rounds(rounds, **frozen)

@@ -1,15 +1,16 @@
 """Summarises d3rlpy's own dataset files, without importing it."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
 
-from ..buffer.file import d3rlpy_layout
-from ..buffer.guards import own_array
+from ..buffer.file import d3rlpy_layout, is_buffer
+from ..buffer.guards import open_hdf5, own_array
 from ..display import Table
-from ..errors import NegoError
+from ..errors import DAMAGE, NegoError
 from ..games.base import Array
 
 MOST_NUMBERS, MOST_EPISODES = 100_000_000, 1_000_000
@@ -31,19 +32,17 @@ class Episodes(NamedTuple):
 
 
 def is_d3rlpy_file(path: Path) -> bool:
-    if not path.is_file():
+    if not path.is_file() or is_buffer(path):
         return False
-    try:
-        with h5py.File(path, "r") as file:
-            return d3rlpy_layout(file) is not None
-    except OSError:
-        return False
+    with suppress(*DAMAGE), open_hdf5(path)[0] as file:
+        return d3rlpy_layout(file) is not None
+    return False
 
 
 def summarise_d3rlpy(path: Path) -> dict[str, Any]:
-    """It reads no observation, so a file of images is as quick as any."""
+    """It unpacks no observation, so a file of images takes little memory."""
     try:
-        with h5py.File(path, "r") as file:
+        with open_hdf5(path)[0] as file:
             layout, masked = d3rlpy_layout(file), "action_masks" in file
             shapes, actions, returns, terminated = (_read_v1 if layout == "v1" else _read_v2)(_Arrays(file))
         if not (np.isfinite(returns).all() and np.isfinite(actions).all()):
@@ -51,7 +50,7 @@ def summarise_d3rlpy(path: Path) -> dict[str, Any]:
         discrete = actions.shape[1] == 1 and bool((actions == np.rint(actions)).all())
     except NegoError:
         raise
-    except (OSError, KeyError, IndexError, TypeError, ValueError) as error:
+    except DAMAGE as error:
         raise NegoError(f"{path} looks like a d3rlpy file, but is damaged or cut off: {error}.") from error
     lacks = {
         what: why

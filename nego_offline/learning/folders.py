@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS
-from ..errors import NegoError
+from ..errors import DAMAGE, NegoError
 from . import ranks
 from .journal import CHECKPOINT, METRICS
 
@@ -97,7 +97,7 @@ def finetuned_folder(model: Path, reuse: bool) -> Path:
 
 def newest_offline_model() -> Path:
     for config in sorted(RUNS.rglob(CONFIG), key=lambda path: path.stat().st_mtime_ns, reverse=True):
-        with suppress(ValueError, KeyError, TypeError):  # other programs keep runs too
+        with suppress(*DAMAGE):  # other programs keep runs too
             card = json.loads(config.read_bytes())
             if card["stage"] in ("clone", "offline") and card["finished"]:
                 return config.parent

@@ -10,8 +10,9 @@ from typing import Any, Protocol
 
 from safetensors import SafetensorError
 
-from ..agents.model import CONFIG, Model, load_agent, load_tensors, save_tensors
-from ..errors import NegoError, check_format_version
+from ..agents.model import CONFIG, Model, load_agent
+from ..agents.tensors import checksum, is_altered, load_tensors, save_tensors
+from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import reading, write_text
 from ..progress import Track, untracked
 from ..workers import Spread, in_process
@@ -47,9 +48,12 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], Tensors]:
     try:
         tensors, metadata = load_tensors(path)
         header = json.loads(metadata["journal"])
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        version = int(header["format_version"])
+    except (*DAMAGE, SafetensorError) as error:
         raise NegoError(f"{path} is damaged or cut off. Start afresh with --overwrite.") from error
-    check_format_version(header["format_version"], FORMAT_VERSION, path)
+    check_format_version(version, FORMAT_VERSION, path)
+    if is_altered(tensors, header, metadata):
+        raise NegoError(f"{path} was altered after it was saved. Start afresh with --overwrite.")
     return header, tensors
 
 
@@ -64,7 +68,7 @@ def read_metrics(folder: Path) -> list[dict[str, Any]]:
                 if line.strip():
                     row = json.loads(line)
                     rows.append(row | {"stage": str(row["stage"]), "epoch": int(row["epoch"])})
-            except (KeyError, TypeError, ValueError) as error:
+            except DAMAGE as error:
                 cause = f"{path}, line {number}: this is no epoch's record."
                 if line.endswith("\n"):
                     raise NegoError(cause) from error
@@ -136,7 +140,9 @@ class Journal:
 
     def _save_epoch(self, trainee: Resumable, model: Model) -> None:
         header = {"format_version": FORMAT_VERSION, "identity": self._identity, "log": self.log}
-        save_tensors(self._folder / CHECKPOINT, trainee.state(), {"journal": json.dumps(header)})
+        state = trainee.state()
+        metadata = {"journal": json.dumps(header)} | checksum(state, header)
+        save_tensors(self._folder / CHECKPOINT, state, metadata)
         self._save(model)
 
     def _save(self, model: Model) -> None:

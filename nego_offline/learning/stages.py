@@ -25,7 +25,7 @@ from .cloning import Cloner
 from .cql import CQL
 from .dsac import DSAC
 from .folders import claim
-from .journal import Job, Journal
+from .journal import CHECKPOINT, Job, Journal
 from .mining import mine_templates, sample_scenarios
 from .selfplay import SelfPlay
 from .settings import PEERS, Settings
@@ -108,6 +108,11 @@ def finished_model(folder: Path, buffer: Buffer, settings: Settings) -> Model | 
     card = (model := load_agent(folder)).card
     same_buffer = buffer.path and card.buffer_sha256 == sha256(buffer.path)
     return model if card.finished and same_buffer and card.settings == asdict(settings) else None
+
+
+def passed_offline_stage(run: Path) -> Model | None:
+    """A run's offline model, once its fine-tuning has begun. More epochs go to fine-tuning alone."""
+    return load_agent(run / "offline") if (run / "finetuned" / CHECKPOINT).exists() else None
 
 
 def play_inputs(scenarios: Scenarios | None, opponents: Lineup | None) -> dict[str, str]:

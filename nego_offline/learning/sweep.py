@@ -18,7 +18,7 @@ from .evaluation import meet, panel
 from .folders import claim, require_free, retire_run
 from .journal import Job
 from .settings import Settings
-from .stages import finetune, finished_model, train_offline
+from .stages import finetune, finished_model, passed_offline_stage, train_offline
 
 
 def sweep(buffer: Buffer, styles: Sequence[Settings], seeds: int, out: Path, job: Job) -> dict[str, Any]:
@@ -66,6 +66,6 @@ def _train(buffer_path: Path, task: tuple[Path, Settings]) -> None:
     """It always resumes, so that a second try goes on from where a dead worker stood."""
     (folder, settings), buffer, job = task, load_buffer(buffer_path), Job(resume=True)
     offline, finetuned = folder / "offline", folder / "finetuned"
-    start = finished_model(offline, buffer, settings) or train_offline(buffer, settings, offline, job)
+    start = passed_offline_stage(folder) or train_offline(buffer, settings, offline, job)
     if not finished_model(finetuned, buffer, settings):
         finetune(start, buffer, settings, finetuned, job)

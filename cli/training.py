@@ -161,9 +161,8 @@ def run(
     if not resume:
         folders.retire_run(out)
     output.say(buffer_text(buffer.summary()) + "\n")
-    models = {
-        "offline": stages.passed_offline_stage(out) or train_with(buffer, settings, out / "offline", job)
-    }
+    passed = None if settings.is_peer else stages.passed_offline_stage(out)
+    models = {"offline": passed or train_with(buffer, settings, out / "offline", job)}
     if settings.is_peer:
         output.say(f"{settings.algo} learns offline alone, so nothing is fine-tuned.")
     else:

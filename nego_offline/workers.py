@@ -83,7 +83,9 @@ def _connected(workers: int) -> Iterator[Any]:
     """The Ray that the caller has started, else the cluster in RAY_ADDRESS, else a private one."""
     from unittest import mock  # slow to import
 
-    if not (address := os.environ.get("RAY_ADDRESS")):
+    if address := os.environ.get("RAY_ADDRESS"):
+        os.environ.setdefault("RAY_gcs_server_port_wait_time_s", "1")  # one try of 40 seconds, not twenty
+    else:
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on Linux too: listen on loopback
     try:
         import ray

@@ -1,6 +1,7 @@
 """A buffer's columns in HDF5. Small ones are read whole, and large ones stay in the file."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
@@ -11,7 +12,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from ..games.base import Array, stack_scenarios
 
 LARGE = 64 * 2**20  # bytes
-_BLOCK = 2**14  # bytes that are compressed together. Reading a row unpacks its whole block
+_BLOCK = 2**14  # bytes within which rows are read together
 _PIECE = 2**23  # bytes that a pass over a column holds at a time
 _TEXT = 64  # bytes that a short string takes in Python
 
@@ -22,6 +23,9 @@ class StoredColumn(NDArrayOperatorsMixin):
     def __init__(self, data: h5py.Dataset) -> None:
         self._data, self.shape, self.dtype = data, data.shape, data.dtype
         self._block = data.chunks[0] if data.chunks else _rows_in(_BLOCK, data)
+        self._file, self._row = data.file.id.get_vfd_handle(), data.nbytes // len(data)
+        plain = data.dtype != object and hasattr(os, "pread")
+        self._offset = data.id.get_offset() if plain else None  # None too where it is in chunks
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -31,16 +35,26 @@ class StoredColumn(NDArrayOperatorsMixin):
             return _read(self._data, rows)
         if isinstance(rows, int | np.integer):
             return self._take(np.array([range(len(self))[rows]]))[0]
-        if isinstance(rows, np.ndarray) and rows.ndim == 1 and (rows >= 0).all() and rows.any():
+        listed = isinstance(rows, np.ndarray) and rows.ndim == 1 and rows.any()
+        if listed and 0 <= int(rows.min()) <= int(rows.max()) < len(self):
             return self._take(np.flatnonzero(rows) if rows.dtype == bool else rows)
         return np.asarray(self)[rows]
 
     def _take(self, rows: Array) -> Array:
-        taken, order = np.empty((len(rows), *self.shape[1:]), self.dtype), rows.argsort()
-        for places in np.split(order, np.flatnonzero(np.diff(rows[order] // self._block)) + 1):
-            wanted = rows[places]
-            taken[places] = _read(self._data, slice(wanted[0], wanted[-1] + 1))[wanted - wanted[0]]
-        return taken
+        """One read for each block, from the first row that is wanted there to the last."""
+        wanted, places = np.unique(rows, return_inverse=True)
+        opens = np.r_[True, np.diff(wanted // self._block) > 0]
+        starts, stops = wanted[opens], wanted[np.roll(opens, -1)] + 1
+        spans = np.concatenate(list(map(self._span, starts.tolist(), stops.tolist())))
+        skipped = stops - (stops - starts).cumsum()
+        return spans[(wanted - skipped[opens.cumsum() - 1])[places]]
+
+    def _span(self, start: int, stop: int) -> Array:
+        """A batch takes hundreds, and each is ten times faster without HDF5."""
+        if self._offset is None:
+            return _read(self._data, slice(start, stop))
+        stored = os.pread(self._file, (stop - start) * self._row, self._offset + start * self._row)
+        return np.frombuffer(stored, self.dtype).reshape(stop - start, *self.shape[1:])
 
     def __iter__(self) -> Iterator[Any]:
         return (row for piece in pieces(self) for row in piece)
@@ -80,12 +94,9 @@ def write_column(group: h5py.Group, name: str, parts: Sequence[Array]) -> Iterat
     """Write the parts end to end, padded to one shape, and yield each piece as it is written."""
     empty = stack_scenarios([part[:0] for part in parts])
     length, row = sum(map(len, parts)), empty.shape[1:]
-    layout: dict[str, Any] = {"dtype": h5py.string_dtype() if empty.dtype == object else empty.dtype}
-    # Unpacking would be most of the time that a small buffer takes to load.
-    if empty.dtype != object and length > _rows_in(LARGE, empty):
-        chunks = min(length, _rows_in(_BLOCK, empty)), *row
-        layout |= {"chunks": chunks, "compression": "gzip", "compression_opts": 1}
-    data, start = group.create_dataset(name, (length, *row), **layout), 0
+    # Not compressed: unpacking would be most of a load, and of an update that draws from the disk.
+    kind = h5py.string_dtype() if empty.dtype == object else empty.dtype
+    data, start = group.create_dataset(name, (length, *row), kind), 0
     for piece in (stack_scenarios([empty, piece]) for part in parts for piece in pieces(part)):
         data[start : start + len(piece)] = piece
         start += len(piece)

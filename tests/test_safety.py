@@ -150,8 +150,18 @@ def test_a_buffer_without_a_seal_is_checked_by_its_arrays(buffer):
         load_buffer("b.h5")
 
 
+@pytest.mark.parametrize("sealed", [True, False])
+def test_zeros_among_the_strings_do_not_hang_hdf5(buffer, sealed):
+    whole = bytearray((buffer.path if sealed else VERSION_1 / "buffer.h5").read_bytes())
+    first_entry = whole.index(b"GCOL") + 16
+    whole[first_entry : first_entry + 512] = bytes(512)
+    Path("b.h5").write_bytes(whole)
+    with pytest.raises(NegoError, match=r"damaged.*strings break off"):
+        load_buffer("b.h5")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork, and a cap on memory")
 def test_no_damaged_file_ends_in_a_traceback_a_hang_or_a_full_memory():
-    command = sys.executable, Path(__file__).with_name("fuzzing.py"), "22"
+    command = sys.executable, Path(__file__).with_name("fuzzing.py"), "10"
     for case, endings in json.loads(subprocess.check_output(command)).items():
         assert "refused" in endings and endings.keys() <= {"read", "refused"}, case

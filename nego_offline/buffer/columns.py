@@ -15,6 +15,7 @@ LARGE = 64 * 2**20  # bytes
 _BLOCK = 2**14  # bytes within which rows are read together
 _PIECE = 2**23  # bytes that a pass over a column holds at a time
 _TEXT = 64  # bytes that a short string takes in Python
+_LABEL = 32  # bytes at most. A string of its own length takes as many beside its text
 
 
 class StoredColumn(NDArrayOperatorsMixin):
@@ -22,9 +23,11 @@ class StoredColumn(NDArrayOperatorsMixin):
 
     def __init__(self, data: h5py.Dataset) -> None:
         self._data, self.shape, self.dtype = data, data.shape, data.dtype
+        if h5py.check_string_dtype(data.dtype):
+            self.dtype = np.dtype(object)
         self._block = data.chunks[0] if data.chunks else _rows_in(_BLOCK, data)
         self._file, self._row = data.file.id.get_vfd_handle(), data.nbytes // len(data)
-        plain = data.dtype != object and hasattr(os, "pread")
+        plain = self.dtype != object and hasattr(os, "pread")
         self._offset = data.id.get_offset() if plain else None  # None too where it is in chunks
 
     def __len__(self) -> int:
@@ -95,22 +98,37 @@ def write_column(group: h5py.Group, name: str, parts: Sequence[Array]) -> Iterat
     empty = stack_scenarios([part[:0] for part in parts])
     length, row = sum(map(len, parts)), empty.shape[1:]
     # Not compressed: unpacking would be most of a load, and of an update that draws from the disk.
-    kind = h5py.string_dtype() if empty.dtype == object else empty.dtype
+    kind = _string_type(parts) if empty.dtype == object else empty.dtype
     data, start = group.create_dataset(name, (length, *row), kind), 0
     for piece in (stack_scenarios([empty, piece]) for part in parts for piece in pieces(part)):
-        data[start : start + len(piece)] = piece
+        data[start : start + len(piece)] = np.array(_encoded(piece), kind) if kind.kind == "S" else piece
         start += len(piece)
         yield piece
 
 
+def _string_type(parts: Sequence[Array]) -> np.dtype[Any]:
+    """Labels get a fixed length, which is smaller, and several times faster to read."""
+    longest = 1
+    for piece in (piece for part in parts for piece in pieces(part)):
+        if (longest := max(longest, *map(len, _encoded(piece)))) > _LABEL:
+            return h5py.string_dtype()
+    return h5py.string_dtype(length=longest)
+
+
+def _encoded(strings: Array) -> list[bytes]:
+    return [string.encode() for string in strings.tolist()]
+
+
 def _rows_in(size: int, column: Any) -> int:
-    row = math.prod(column.shape[1:]) * (_TEXT if column.dtype == object else column.dtype.itemsize)
+    row = math.prod(column.shape[1:]) * (_TEXT if column.dtype.kind in "OS" else column.dtype.itemsize)
     return max(size // max(row, 1), 1)
 
 
 def _read(data: h5py.Dataset, rows: slice) -> Array:
     column = data[rows]
-    if column.dtype != object or not len(column):
+    if column.dtype.kind not in "OS":
         return column
+    if not len(column):
+        return column.astype(object)
     # Several times faster than decoding each string. HDF5's strings hold no NUL.
     return np.array(b"\0".join(column.tolist()).decode().split("\0"), object)

@@ -48,7 +48,7 @@ def own_array(group: h5py.Group, name: str) -> h5py.Dataset:
 
 def own_column(group: h5py.Group, name: str) -> h5py.Dataset:
     data = own_array(group, name)
-    text = data.dtype == object and data.ndim == 1 and h5py.check_string_dtype(data.dtype)
+    text = data.ndim == 1 and h5py.check_string_dtype(data.dtype)
     if not (text or (data.ndim and data.dtype.kind in "biuf")):
         raise ValueError(f"{name} is no column of numbers or text")
     return data

@@ -128,14 +128,16 @@ class BargainingGame(Game[BargainingState]):
         moves = np.full((games, self.deadline), NO_MOVE, np.int16)
         return BargainingState(scenarios, moves, np.zeros(games, int), no, unset, unset, no, no)
 
+    def offer_masks(self, scenarios: Array, free: Array) -> Array:
+        """[games, actions]: the proposals and final offers, in the games that are `free` to make one."""
+        offers = self.possible_offers(scenarios) & free[:, None]
+        return np.hstack([np.zeros((len(free), Act.PROPOSE), bool), offers, offers])
+
     def legal(self, state: BargainingState) -> Array:
         live = ~state.done
         answerable = live & (state.proposer == 1 - state.seat)
         free = live & ~state.final
-        offers = self.possible_offers(state.scenarios)
-        legal = np.empty((len(live), len(self.action_names)), bool)
-        legal[:, Act.PROPOSE :].reshape(len(live), 2, offers.shape[1])[:] = offers[:, None]
-        legal[np.flatnonzero(~free)] = False
+        legal = self.offer_masks(state.scenarios, free)
         legal[:, Act.ACCEPT], legal[:, Act.REJECT] = answerable, answerable & free
         legal[:, Act.TALK], legal[:, Act.QUIT] = free, live
         return legal

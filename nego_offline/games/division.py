@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import product
 from typing import ClassVar
 
@@ -42,9 +42,10 @@ class DivisionGame(BargainingGame):
         return np.array(list(product(*(range(most + 1) for most in self.max_counts))), np.float32)
 
     @cached_property
-    def _fits(self) -> list[Array]:
-        """For each kind, [counts, offers]: the offers that keep no more of it than there is."""
-        return [kept <= np.arange(kept.max() + 1)[:, None] for kept in self.splits.T]
+    def _masks(self) -> Array:
+        """[pools + 1, actions]: the offers that each pool allows, and then none. Pools count as splits do."""
+        fits = (self.splits[:, None] >= self.splits).all(axis=2)
+        return np.pad(np.tile(fits, 2), ((0, 1), (Act.PROPOSE, 0)))
 
     @cached_property
     def offer_names(self) -> list[str]:
@@ -86,12 +87,15 @@ class DivisionGame(BargainingGame):
     def swap_seats(self, scenarios: Array) -> Array:
         return scenarios[:, [0, 2, 1]]
 
+    def _pools(self, scenarios: Array) -> Array:
+        counts = tuple(scenarios[:, 0].astype(int).T)
+        return np.ravel_multi_index(counts, [most + 1 for most in self.max_counts], mode="clip")
+
     def possible_offers(self, scenarios: Array) -> Array:
-        counts = scenarios[:, 0].astype(int).T
-        fits = (
-            table.take(count, axis=0, mode="clip") for table, count in zip(self._fits, counts, strict=True)
-        )
-        return reduce(np.logical_and, fits)
+        return self._masks[self._pools(scenarios), -len(self.splits) :]
+
+    def offer_masks(self, scenarios: Array, free: Array) -> Array:
+        return self._masks.take(np.where(free, self._pools(scenarios), -1), axis=0)
 
     def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:
         values = scenarios[:, 1:].transpose(0, 2, 1)

@@ -3,12 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..base import Array
 from .domain import Profile, every_outcome
@@ -33,11 +31,12 @@ def band(utility: Array) -> Array:
 
 @dataclass(frozen=True)
 class Ladder:
-    """The bids that a side draws on, by rising utility. Stacked, every field gains a first axis."""
+    """The bids that a side draws on, by rising utility. Stacked, the last three fields gain a first axis."""
 
     choices: Array  # [issues, rungs]
     worth: Array  # [rungs]
     starts: Array  # [targets]: the lowest rung that meets each
+    spans: Array  # [targets]: how many rungs from there up are considered
     reachable: Array  # [targets]: whether a bid lies between it and the next
 
     @classmethod
@@ -49,40 +48,38 @@ class Ladder:
         counts = np.minimum(np.diff(edges), PER_BAND)
         spread = zip(edges[:-1], edges[1:] - 1, counts, strict=True)
         kept = order[np.concatenate([np.linspace(*ends) for ends in spread]).round().astype(int)]
-        return cls(choices[kept].T.astype(np.int32), worth[kept], counts.cumsum() - counts, counts > 0)
+        starts = counts.cumsum() - counts
+        in_reach = (worth[kept] - TARGETS[:, None] <= REACH).sum(axis=1) - starts
+        return cls(choices[kept].T, worth[kept], starts, in_reach.clip(1, CONSIDERED), counts > 0)
 
     @classmethod
     def stack(cls, ladders: Sequence[Self], issues: int) -> Self:
-        """With room for `issues`, and with rungs out of reach above the best, so that any window fits."""
-        rungs = max(len(ladder.worth) for ladder in ladders) + CONSIDERED
-        choices, worth = (
-            np.zeros((len(ladders), issues, rungs), np.int32),
-            np.full((len(ladders), rungs), 9.0),
+        """Their rungs end to end, with room for `issues`."""
+        ends = np.cumsum([len(ladder.worth) for ladder in ladders])
+        choices = np.zeros((issues, ends[-1]), np.int32)
+        for ladder, end in zip(ladders, ends, strict=True):
+            choices[: len(ladder.choices), end - len(ladder.worth) : end] = ladder.choices
+        starts, spans, reachable = (
+            np.array([vars(each)[name] for each in ladders]) for name in ("starts", "spans", "reachable")
         )
-        for n, ladder in enumerate(ladders):
-            choices[n, : len(ladder.choices), : len(ladder.worth)] = ladder.choices
-            worth[n, : len(ladder.worth)] = ladder.worth
-        starts, reachable = (
-            np.array([vars(each)[name] for each in ladders]) for name in ("starts", "reachable")
-        )
-        return cls(choices, worth, starts, reachable)
-
-    @cached_property
-    def _windows(self) -> tuple[Array, ...]:
-        """Of `choices` and `worth`: the rungs that are considered, from each one up."""
-        return tuple(sliding_window_view(rungs, CONSIDERED, axis=-1) for rungs in (self.choices, self.worth))
+        worth = np.concatenate([ladder.worth for ladder in ladders])
+        return cls(choices, worth, starts + np.r_[0, ends[:-1]][:, None], spans, reachable)
 
     def choose(self, ladders: Array, targets: Array, position: Position) -> Array:
         """[games, issues]: the bid for each reachable target, from a stack's `ladders`."""
         rows, received = np.arange(len(targets)), position.received
-        starts = self.starts[ladders, targets]
-        choices, worth = self._windows[0][ladders, :, starts], self._windows[1][ladders, starts]
-        surplus = worth - TARGETS[targets][:, None]
+        # The games' rungs lie end to end, because most games have few of them, and some have many.
+        spans = self.spans[ladders, targets]
+        firsts = spans.cumsum() - spans
+        rungs = (self.starts[ladders, targets] - firsts).repeat(spans) + np.arange(spans.sum())
+        choices, worth = self.choices.take(rungs, axis=1), self.worth.take(rungs)
+        surplus = worth - TARGETS[targets].repeat(spans)
         # With nothing else to go by, a bid is near its target, and is not one that was just turned down.
-        gaps = worth.astype(np.float32) - position.sent.worth.T[:REFUSALS_REMEMBERED, :, None].copy()
+        gaps = worth.astype(np.float32) - position.sent.worth.T[:REFUSALS_REMEMBERED].repeat(spans, axis=1)
         refusals = (np.abs(gaps, out=gaps) < TOLERANCE).view(np.uint8).sum(axis=0, dtype=np.uint8)
-        liking = partner_liking(position, choices) - NEAR * surplus - REFUSED * refusals
-        chosen = choices[rows, :, np.where(surplus <= REACH, liking, -np.inf).argmax(axis=1)]
+        liking = partner_liking(position, choices, spans) - NEAR * surplus - REFUSED * refusals
+        liked_most = np.flatnonzero(liking == np.maximum.reduceat(liking, firsts).repeat(spans))
+        chosen = choices[:, liked_most[liked_most.searchsorted(firsts)]].T
 
         # No estimate beats a bid that the partner has made itself.
         best = received.worth.argmax(axis=1)
@@ -101,8 +98,8 @@ def ladder_of(profile: Profile) -> Ladder:
     return _LADDERS[profile]
 
 
-def partner_liking(position: Position, choices: Array) -> Array:
-    """[games, n]: the partner's utility of `choices` [games, issues, n], by how often it bid each value.
+def partner_liking(position: Position, choices: Array, spans: Array) -> Array:
+    """The partner's utility of `choices` [issues, n], `spans` for each game, by how often it bid each value.
 
     Early bids count most, since a partner starts from what it likes best. An issue on which it keeps to one
     value weighs more than one on which it moves.
@@ -120,7 +117,7 @@ def partner_liking(position: Position, choices: Array) -> Array:
     importance = peak / np.maximum(peak.sum(axis=1, keepdims=True), TOLERANCE)
     scale = importance / np.sqrt(np.maximum(peak, TOLERANCE))
     adds = np.sqrt(counts).reshape(games, issues, -1) * scale[:, :, None]
-    return sum((adds.take(cells[:, :, n] + choices[:, n]) for n in range(issues)), np.zeros(1))
+    return adds.take(cells[:, 0].T.repeat(spans, axis=1) + choices).sum(axis=0)
 
 
 def candidates(profile: Profile) -> Array:

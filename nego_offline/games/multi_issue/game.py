@@ -174,8 +174,9 @@ class MultiIssueGame(Game[MultiIssueState]):
 
         def bids(latest: Array) -> Bids:
             turns = latest[:, None] - 2 * np.arange(max(SHOWN, (state.turn.max() + 1) // 2))
-            made, at = turns >= 0, (rows[:, None], turns.clip(min=0))
-            return Bids(state.choices[at] * made[:, :, None], state.worth[*at, seat[:, None]] * made, made)
+            made, at = turns >= 0, rows[:, None] * state.worth.shape[1] + np.maximum(turns, 0)
+            choices = state.choices.reshape(-1, state.sizes.shape[1]).take(at, axis=0)  # faster than indexing
+            return Bids(choices * made[:, :, None], state.worth.take(2 * at + seat[:, None]) * made, made)
 
         reservation, discount = state.scenarios[rows, seat, 0, :2].T
         sent, received = bids(state.turn - 2), bids(state.turn - 1)

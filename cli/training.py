@@ -95,7 +95,7 @@ def finetune(
     from nego_offline.learning import folders, ranks, stages
     from nego_offline.learning.journal import Job
 
-    start = load_agent(folder or folders.newest_offline_model())
+    start = load_agent(folder or folders.default_start(out if resume else None))
     settings = stages.finetune_settings(start, **options.chosen_settings(flags, ("finetune",)))
     click.get_current_context().with_resource(ranks.joined(settings.torch_device()))
     if workers > 1 and ranks.count() > 1:
@@ -108,9 +108,8 @@ def finetune(
     output.simulated = start.card.simulated
     buffer = buffer or stages.starter_buffer(start, scenarios, opponents, out, settings, job)
     output.simulated |= buffer.provenance.simulated
-    output.say(
-        f"Fine-tuning {start.name}{'' if folder else ' (the newest offline model)'} with {buffer.path}."
-    )
+    which = "" if folder or resume else " (the newest offline model)"
+    output.say(f"Fine-tuning {start.name}{which} with {buffer.path}.")
     model = stages.finetune(start, buffer, settings, out, job, scenarios, opponents)
     grown, forfeits = model.path / stages.BUFFER, opponents.failures if opponents else {}
     measure = ["--model", str(model.path), *(["--domain", domain] if domain else [])]

@@ -56,6 +56,19 @@ def test_a_run_that_is_resumed_with_more_epochs_goes_on_fine_tuning(nego, config
     assert nego(*words, 1).exit_code == 0 and nego(*words, 2).exit_code == 0
     stages = [row["stage"] for name in ("offline", "finetuned") for row in read_metrics(Path("staged", name))]
     assert stages == ["clone", "offline", "finetune", "finetune"]
+    assert "has had 2 finetune epochs, more than the 1" in nego(*words, 1).stderr
+
+
+def test_fine_tuning_resumes_from_its_own_model_though_there_is_a_newer_one(
+    nego, model, buffer, config, tiny
+):
+    shutil.copytree(model.path, "runs/first")
+    words = "finetune", *config, "--json", "--resume", "--out", "staged", "--epochs"
+    nego(*words, 1)
+    train(buffer, "runs/newer", **tiny, style="aggressive")
+    assert Path(json.loads(nego(*words, 2).stdout)["started_from"]) == Path("runs/first")
+    shutil.rmtree("runs/first")
+    assert "Name its --model" in nego(*words, 3).stderr
 
 
 @posix

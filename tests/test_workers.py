@@ -102,10 +102,10 @@ def test_a_sweep_whose_worker_dies_gives_the_table_of_one_process(
     assert len({nego_offline.load_agent(run).weights_sha256 for run in runs}) == 4
 
     assert "already holds a model" in nego(*words, *config).stderr
-    assert (
-        "| alpha-0.7 "
-        in nego(*words[:3], "--style", 0.7, "--seeds", 1, "--out", "alone", *config, "--resume").stdout
-    )
+    more = "--style", 0.7, "--seed", 2, "--seeds", 1, "--epochs", 3, "--out", "alone", "--resume"
+    assert "| alpha-0.7 " in nego(*words[:3], *more, *config).stdout
+    added = nego_offline.load_agent("alone/alpha-0.7-2").card.settings
+    assert (added["offline_epochs"], added["finetune_epochs"]) == (tiny["offline_epochs"], 3)
 
 
 def test_without_ray_the_message_names_the_extra(nego, monkeypatch):

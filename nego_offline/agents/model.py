@@ -218,7 +218,10 @@ def _read_model(folder: Path) -> Model:
     if card.stage == PEER:
         sizes = len(game.feature_names), len(game.action_names)
         peer = PeerNetwork.shaped(*sizes, weights, float(card.settings["flexibility"]))
-    _modules(networks, peer).load_state_dict(weights)
+    try:
+        _modules(networks, peer).load_state_dict(weights)
+    except RuntimeError as error:
+        raise ValueError(f"its weights do not fit the game and the architecture in its {CONFIG}") from error
     templates, scenarios = _read_templates(folder), _read_scenarios(folder, game)
     return Model(game, card, architecture, networks, templates, scenarios, folder, peer)
 

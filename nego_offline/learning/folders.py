@@ -8,10 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS
+from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS, load_agent
 from ..errors import DAMAGE, NegoError
 from . import ranks
-from .journal import CHECKPOINT, METRICS
+from .journal import CHECKPOINT, METRICS, read_checkpoint
 
 RUNS = Path("runs")
 RESULTS, LOCK = "results.json", ".lock"
@@ -95,12 +95,26 @@ def finetuned_folder(model: Path, reuse: bool) -> Path:
     )
 
 
-def newest_offline_model() -> Path:
+def default_start(resumed: Path | None) -> Path:
+    """What to fine-tune: the model that the run in `resumed` started from, or else the newest offline one."""
+    if not (resumed and (resumed / CHECKPOINT).exists()):
+        if newest := next(_offline_models(), None):
+            return newest
+        raise NegoError(
+            f"No finished offline model under {RUNS}/. Run `nego offline-train`, or name one with --model."
+        )
+    weights = read_checkpoint(resumed / CHECKPOINT)[0]["identity"].get("model")
+    for folder in _offline_models():
+        with suppress(NegoError):
+            if load_agent(folder).weights_sha256 == weights:
+                return folder
+    raise NegoError(f"The run in {resumed} started from no offline model under {RUNS}/. Name its --model.")
+
+
+def _offline_models() -> Iterator[Path]:
+    """The finished ones, newest first."""
     for config in sorted(RUNS.rglob(CONFIG), key=lambda path: path.stat().st_mtime_ns, reverse=True):
         with suppress(*DAMAGE):  # other programs keep runs too
             card = json.loads(config.read_bytes())
             if card["stage"] in ("clone", "offline") and card["finished"]:
-                return config.parent
-    raise NegoError(
-        f"No finished offline model under {RUNS}/. Run `nego offline-train`, or name one with --model."
-    )
+                yield config.parent

@@ -117,7 +117,12 @@ class Journal:
         if self.stage == stage:
             trainee.restore(self._checkpoint)
         done = sum(row["stage"] == stage for row in self.log)
-        for epoch in self._track(range(done, epochs), stage):
+        if done > epochs:
+            raise NegoError(
+                f"The run in {self._folder} has had {done} {stage} epochs, more than the {epochs} asked for. "
+                "Ask for as many or more, or start afresh with --overwrite."
+            )
+        for epoch in self._track(range(done, epochs), f"{stage} ({done} done)" if done else stage):
             started = time.perf_counter()
             try:
                 figures = run_epoch(epoch)
@@ -155,8 +160,9 @@ class Journal:
         identity = _fixed_settings(Settings()) | header["identity"]
         for name in self._identity | identity:
             if (before := identity.get(name)) != (value := self._identity.get(name)):
+                which = "" if name in ("buffer", "model") else f": {before}, not {value}"  # no checksums
                 raise NegoError(
-                    f"The run in {self._folder} had another {name}: {before}, not {value}. "
-                    "Resume it as it was started, or start afresh with --overwrite."
+                    f"The run in {self._folder} had another {name}{which}. "
+                    f"Resume it with the {name} that it started with, or start afresh with --overwrite."
                 )
         self.log = header["log"]

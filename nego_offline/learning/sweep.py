@@ -25,6 +25,8 @@ def sweep(buffer: Buffer, styles: Sequence[Settings], seeds: int, out: Path, job
     """The seeds count up from the settings'. The models go to `out`/STYLE-SEED."""
     if (algo := styles[0].algo) != "dsac":
         raise NegoError(f"A sweep compares the styles of DSAC, and {algo} has none.")
+    if job.resume:
+        styles = _as_begun(styles, out)
     venue, numbers = Venue.held_out(buffer), range(styles[0].seed, styles[0].seed + seeds)
     plans = {
         settings.style: {out / f"{settings.style}-{n}": replace(settings, seed=n) for n in numbers}
@@ -60,6 +62,14 @@ def sweep(buffer: Buffer, styles: Sequence[Settings], seeds: int, out: Path, job
         },
         "baselines": {name: summarise(results[name], points) for name in scripts},
     }
+
+
+def _as_begun(styles: Sequence[Settings], out: Path) -> Sequence[Settings]:
+    """Once a run is in fine-tuning, every other gets as many offline epochs, or they would not compare."""
+    if begun := next(filter(None, map(passed_offline_stage, sorted(out.glob("*")))), None):
+        epochs = {name: begun.card.settings[name] for name in ("clone_epochs", "offline_epochs")}
+        return [replace(settings, **epochs) for settings in styles]
+    return styles
 
 
 def _train(buffer_path: Path, task: tuple[Path, Settings]) -> None:

@@ -20,7 +20,7 @@ from .columns import open_column, write_column
 from .consistency import checked, require_consistent
 from .contents import Buffer, Provenance
 from .guards import open_hdf5, own_column, own_group, require_stored
-from .seal import USER_BLOCK, seal_holds, write_seal
+from .seal import USER_BLOCK, has_seal, write_seal
 from .split import Split, first_dialogues
 
 FORMAT = "nego-offline buffer"
@@ -70,7 +70,7 @@ def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequ
 def is_buffer(path: Path) -> bool:
     """A sealed file is one, however damaged."""
     with suppress(*DAMAGE):
-        if seal_holds(path) is not None:
+        if has_seal(path):
             return True
         with open_hdf5(path)[0] as file:
             return file.attrs.get("format") == FORMAT

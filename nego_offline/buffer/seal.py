@@ -14,11 +14,17 @@ def write_seal(file: BinaryIO) -> None:
     file.write(seal)
 
 
+def has_seal(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_LABEL)) == _LABEL
+
+
 def seal_holds(path: Path) -> bool | None:
     """None for a file without one."""
+    if not has_seal(path):
+        return None
     with path.open("rb") as file:
-        start = file.read(USER_BLOCK)
-        return start.startswith(_seal(file)) if start.startswith(_LABEL) else None
+        return file.read(USER_BLOCK).startswith(_seal(file))
 
 
 def _seal(file: BinaryIO) -> bytes:

@@ -68,10 +68,12 @@ def offline(request: Request) -> Finding:
 
     if request.buffer is None:
         raise NegoError(f"--offline needs logs, and {request.model.name} has none. Name them with --buffer.")
-    epochs = {"offline_epochs": request.epochs} if request.epochs else {}
-    report = evaluate_offline(
-        request.model, request.buffer, request.split, request.output.track, seed=request.seed, **epochs
-    )
+    logs, output = request.buffer, request.output
+    if request.game.rounds != logs.game.rounds:
+        output.note(f"--offline reads the logs as they were played, in {logs.game.rounds} rounds.")
+    chosen = {"seed": request.seed} | ({"offline_epochs": request.epochs} if request.epochs else {})
+    domains = list(dict.fromkeys(request.domains.titles)) if request.domains else []
+    report = evaluate_offline(request.model, logs, request.split, output.track, domains=domains, **chosen)
     return offline_tables(report).text(), report
 
 

@@ -10,6 +10,7 @@ from test_genius import edit, write_ranges
 from nego_offline import load_agent, load_buffer
 from nego_offline.agents.model import SHIPPED
 from nego_offline.files import sha256
+from nego_offline.learning.fqe import FIT
 
 
 @pytest.fixture
@@ -58,6 +59,19 @@ def test_a_domain_without_held_out_games_is_still_evaluated(nego, logs, config):
     nego("offline-train", "--buffer", logs, "--domain", "sums", "--algo", "bc", "--out", "clone", *config)
     report = json.loads(nego("evaluate", "--model", "clone", "--opponent", "linear", "--json").stdout)
     assert report["dataset"] == "sums" and "logged" not in report
+    ranking = json.loads(nego("tournament", "clone", "linear", "--json").stdout)
+    assert ranking["dataset"] == "domains, train split"
+    assert "no validation games on sums" in nego("evaluate", "--model", "clone", "--offline").stderr
+
+
+def test_an_estimate_from_logs_keeps_to_the_domain_asked_for(nego, logs, config, monkeypatch):
+    monkeypatch.setitem(FIT, "updates_per_epoch", 1)
+    nego("offline-train", "--buffer", logs, "--domain", "holiday", "--algo", "bc", "--out", "clone", *config)
+    words = "evaluate", "--model", "clone", "--offline", "--epochs", 1, "--json"
+    result = nego(*words, "--domain", "Sums", "--rounds", 9)
+    report, held_out = json.loads(result.stdout)["offline"], load_buffer(logs).episodes("validation")
+    assert report["dataset"] == "sums" and "in 5 rounds" in result.stderr
+    assert report["logged"]["mean"] == pytest.approx(10 * held_out.query("domain == 'sums'").payoff.mean())
 
 
 @pytest.mark.parametrize("flags", [("--algo", "cql"), ("--style", "aggressive")], ids=str)

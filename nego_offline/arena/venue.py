@@ -42,7 +42,8 @@ class Venue:
         cls, buffer: Buffer, split: str = "validation", seed: int = 0, count: int | None = None
     ) -> Self:
         venue = cls.of(buffer.game, buffer.scenarios(split), seed, count)
-        return replace(venue, name=f"{buffer.provenance.dataset}, {split} split")
+        played = "train" if buffer.split(split) is buffer.split("train") else split  # see `own_part`
+        return replace(venue, name=f"{buffer.provenance.dataset}, {played} split")
 
     @property
     def repeats(self) -> int:

@@ -1,6 +1,6 @@
 """Fitted Q evaluation: what players would earn against the logs' partners, from the logs alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..arena.play import challenge, play
 from ..buffer.contents import Buffer
 from ..buffer.sampling import Batch, Sampler, batches
 from ..buffer.split import Split, record
+from ..errors import NegoError
 from ..games.base import Array, Game
 from ..games.view import View
 from ..progress import Track, untracked
@@ -148,11 +149,22 @@ def rehearse(
 
 
 def evaluate_offline(
-    model: Model, buffer: Buffer, split: str = "validation", track: Track = untracked, **chosen: Any
+    model: Model,
+    buffer: Buffer,
+    split: str = "validation",
+    track: Track = untracked,
+    *,
+    domains: Sequence[str] = (),
+    **chosen: Any,
 ) -> dict[str, Any]:
-    """The model, a clone and the baselines, on a held-out split."""
+    """The model, a clone and the baselines, on a held-out split of these domains, or else of the model's."""
     game, settings = buffer.game, Settings(**FIT | chosen)
-    logs = part_of(buffer, model.card.settings.get("part", "")).split(split)
+    part = buffer.part(domains) if domains else part_of(buffer, model.card.settings.get("part", ""))
+    if split in buffer.splits and split not in part.splits:
+        raise NegoError(
+            f"{buffer.path} has no {split} games on {part.scenarios('train').name}. Collect more."
+        )
+    logs = part.split(split)
     clone = with_clone({"agent": model}).get(CLONE) or panel_clone(buffer, track)
     players = {"agent": model, CLONE: clone, **baselines(game)}
     dialogue = logs.episodes["dialogue"]
@@ -160,7 +172,7 @@ def evaluate_offline(
     estimates = estimate(game, players, logs, settings, track)
     checks = rehearse(game, players, clone, logs, settings, track)
     return {
-        "dataset": buffer.provenance.dataset,
+        "dataset": buffer.provenance.dataset if part is buffer else part.scenarios("train").name,
         "split": split,
         "dialogues": len(logs.dialogues["moves"]),
         "logged": clustered_ratio(dialogue, earned, np.ones(len(earned))),

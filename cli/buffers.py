@@ -1,56 +1,55 @@
-"""build-buffer, inspect and export."""
+"""build-buffer, collect, inspect and export."""
 
-import io
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from nego_offline.reports.tables import buffer_text
+import nego_offline as nego
 
 from . import options
-from .output import Output, pass_output
-
-if TYPE_CHECKING:
-    from nego_offline.buffer.contents import Buffer
-    from nego_offline.corpora.corpus import Corpus
-
-
-def read_corpus(
-    output: Output, dataset: str | None, logs: Path | None, data_dir: Path | None, seed: int
-) -> "Corpus":
-    from nego_offline.corpora import datasets
-
-    corpus = datasets.read_corpus(dataset, logs, data_dir, seed)
-    output.simulated = corpus.source == "simulated"
-    return corpus
-
-
-def open_buffer(output: Output, path: Path) -> "Buffer":
-    from nego_offline.buffer.file import load_buffer
-
-    buffer = load_buffer(path)
-    output.simulated = buffer.provenance.simulated
-    return buffer
+from .output import Output, pass_output, text
 
 
 @click.command("build-buffer")
 @options.dataset
 @click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/NAME.h5]")
-@options.seed
-@options.config
-@options.as_json
-@pass_output
-def build_buffer(
-    output: Output, dataset: str | None, logs: Path | None, data_dir: Path | None, out: Path | None, seed: int
-) -> None:
+@options.usual
+def build_buffer(output: Output, **given: Any) -> None:
     """Parse a corpus, or your own logs, into an HDF5 buffer."""
-    from nego_offline.buffer.build import write_buffer
+    output.result(text.buffer_text(summary := nego.build_buffer(**given).summary()), summary)
 
-    corpus = read_corpus(output, dataset, logs, data_dir, seed)
-    summary = write_buffer(corpus, out or Path("buffers", f"{corpus.name}.h5"), output.track).summary()
-    output.result(buffer_text(summary), summary)
+
+@click.command()
+@click.option("--game", default="multi-issue", show_default=True, help="Or trade, division or price.")
+@options.game_settings
+@click.option(
+    "--domain", type=options.PATH, help="A GENIUS domain's folder, or a folder of them.  [default: generated]"
+)
+@click.option(
+    "--opponents",
+    "--opponent",
+    multiple=True,
+    default=["mix"],
+    help="Scripts, ANAC agents or models, with commas between.  [default: mix, scripts with random settings]",
+)
+@click.option(
+    "--behaviour",
+    "--behavior",
+    "--model",
+    multiple=True,
+    default=["mix"],
+    help="Whose play to log.  [default: mix]",
+)
+@click.option("--games", type=int, default=2000, show_default=True, help="A tenth more are held out.")
+@click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/DOMAIN.h5, or GAME.h5]")
+@options.workers()
+@options.usual
+def collect(output: Output, **given: Any) -> None:
+    """Log games between programs into a buffer."""
+    buffer = nego.collect(**given)
+    summary = buffer.summary() | {"forfeits": buffer.forfeits}
+    output.result(text.buffer_text(summary) + text.forfeits_text(buffer.forfeits), summary)
 
 
 @click.command()
@@ -59,32 +58,21 @@ def build_buffer(
 @pass_output
 def inspect(output: Output, file: Path) -> None:
     """Summarise a buffer, or one of d3rlpy's own files."""
-    from nego_offline.interop.d3rlpy_files import d3rlpy_text, is_d3rlpy_file, summarise_d3rlpy
+    from nego_offline.interop.d3rlpy_files import d3rlpy_text
 
-    if is_d3rlpy_file(file):
-        summary = summarise_d3rlpy(file)
-        output.result(d3rlpy_text(summary), summary)
-    else:
-        summary = open_buffer(output, file).summary()
-        output.result(buffer_text(summary), summary)
+    summary = nego.inspect(file)
+    output.result(text.buffer_text(summary) if "splits" in summary else d3rlpy_text(summary), summary)
 
 
 @click.command()
 @click.argument("file", type=options.PATH)
-@click.option("--format", "kind", type=click.Choice(["d3rlpy"], case_sensitive=False), default="d3rlpy")
+@click.option("--format", type=click.Choice(["d3rlpy"], case_sensitive=False), default="d3rlpy")
 @click.option("--out", type=options.PATH, required=True, help="The file to write.")
 @click.option("--split", default="train", show_default=True)
 @options.as_json
 @pass_output
-def export(output: Output, file: Path, kind: str, out: Path, split: str) -> None:
+def export(output: Output, **given: Any) -> None:
     """Write one split of a buffer in another tool's format."""
-    from nego_offline.interop.d3rlpy import export_d3rlpy
-
-    buffer = open_buffer(output, file)
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # d3rlpy logs to both
-        export_d3rlpy(buffer, out, split)
-    episodes, actions = len(buffer.split(split).episodes["seat"]), len(buffer.game.action_names)
-    output.result(
-        f"Wrote {episodes:,} {split} episodes to {out}. The format keeps no action size: it is {actions}.",
-        {"path": str(out), "format": kind, "split": split, "episodes": episodes, "actions": actions},
-    )
+    written = nego.export(**given)
+    words = "Wrote {episodes:,} {split} episodes to {path}. The format keeps no action size: it is {actions}."
+    output.result(words.format_map(written), written)

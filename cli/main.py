@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from nego_offline.errors import NegoError
+from nego_offline.progress import listening
 
-from . import ablation, buffers, chat, demo, domains, evaluation, ppo, reports, sweep, training
+from . import buffers, evaluation, playing, training
 from .output import Output
 
 _TORCH_LACKS_MEMORY = re.compile("can't allocate memory|not enough memory|out of memory")
@@ -22,7 +23,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         output = ctx.ensure_object(Output)
         try:
-            with warnings.catch_warnings():
+            heard = listening(track=output.track, say=output.say, note=output.note, label=output.label)
+            with warnings.catch_warnings(), heard:
                 warnings.showwarning = lambda message, *_: output.note(f"Warning: {message}")
                 return super().invoke(ctx)
         except NegoError as error:
@@ -45,8 +47,9 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="nego-offline")
+@click.option("--plugin", multiple=True, help="A module to import first, which registers your own parts.")
 @click.pass_context
-def main(ctx: click.Context) -> None:
+def main(ctx: click.Context, plugin: tuple[str, ...]) -> None:
     """Turn negotiation logs into a negotiating agent."""
     shared = str(ctx.invoked_subcommand).replace("_", "-") in ("offline-train", "finetune")
     if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["WORLD_SIZE"] != "1" and not shared:
@@ -54,22 +57,13 @@ def main(ctx: click.Context) -> None:
     # The networks gain little from threads, and with one a seed's result ignores the core count.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+    for module in plugin:
+        from nego_offline.core.registry import import_object  # --help does without NumPy
 
-for command in (
-    buffers.build_buffer,
-    domains.collect,
-    buffers.inspect,
-    buffers.export,
-    training.offline_train,
-    training.finetune,
-    ppo.ppo_train,
-    evaluation.evaluate,
-    reports.tournament,
-    reports.report,
-    sweep.sweep,
-    ablation.ablate,
-    demo.demo,
-    training.run,
-    chat.chat,
-):
-    main.add_command(command)
+        import_object(module)
+
+
+for group in (buffers, training, evaluation, playing):
+    for command in vars(group).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

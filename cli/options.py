@@ -2,16 +2,15 @@
 
 import tomllib
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
 from nego_offline.errors import NegoError
-from nego_offline.workers import MOST_WORKERS, Spread, on_ray
+from nego_offline.workers import MOST_WORKERS
 
-from .output import Output
+from .output import Output, pass_output
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
@@ -22,7 +21,7 @@ def _choose_json(ctx: click.Context, _: click.Parameter, as_json: bool) -> None:
 
 
 def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
-    """A key that names a flag becomes that flag's default. Any other is a setting."""
+    """Read a TOML file. A key that names a flag becomes that flag's default. Any other is a setting."""
     if path is None:
         return
     try:
@@ -40,10 +39,10 @@ def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
     }
     settings = ctx.meta["settings"] = {key: value for key, value in config.items() if key not in flags}
     if settings:
+        from nego_offline.learning.algorithms import setting_names
         from nego_offline.learning.ppo.settings import PPOSettings
-        from nego_offline.learning.settings import Settings
 
-        known = [field.name for field in fields(PPOSettings if ctx.command.name == "ppo-train" else Settings)]
+        known = setting_names(PPOSettings) if ctx.command.name == "ppo-train" else setting_names()
         if unknown := sorted(settings.keys() - known):
             raise NegoError(
                 f"{path} sets {', '.join(unknown)}: no flag of this command, nor any of {', '.join(known)}."
@@ -59,19 +58,38 @@ def _together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def buffer(help: str, required: bool = False) -> Decorator:
+    return click.option("--buffer", "--buffer_filename", "buffer", type=PATH, required=required, help=help)
+
+
+def opponent(default: str) -> Decorator:
+    help = f"Scripts, ANAC agents, models or module:player; may be repeated.  [default: {default}]"
+    return click.option("--opponent", "--opponents", multiple=True, help=help)
+
+
+def epochs(help: str) -> Decorator:
+    return click.option("--epochs", type=click.IntRange(min=1), help=help)
+
+
+def scenarios(help: str) -> Decorator:
+    return click.option("--scenarios", type=click.IntRange(1, 100_000), help=help)
+
+
+def workers(what: str = "Processes that play the games") -> Decorator:
+    help = f"{what}, on Ray: here, or on the cluster in RAY_ADDRESS. It changes no result."
+    return click.option(
+        "--workers", type=click.IntRange(1, MOST_WORKERS), default=1, show_default=True, help=help
+    )
+
+
 as_json = click.option(
-    "--json",
-    "as_json",
-    is_flag=True,
-    expose_value=False,
-    callback=_choose_json,
-    help="Print one JSON object.",
+    "--json", is_flag=True, expose_value=False, callback=_choose_json, help="Print one JSON object."
 )
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Fixes every random draw."
 )
-seeds = click.option(
-    "--seeds", type=click.IntRange(1, 100), default=3, show_default=True, help="How many, from --seed on."
+domain = click.option(
+    "--domain", help="In the multi-issue game, a folder of domains or the name of one in the buffer."
 )
 config = click.option(
     "--config",
@@ -81,6 +99,7 @@ config = click.option(
     callback=_read_config,
     help="A TOML file of flags and settings.",
 )
+usual = _together(seed, config, as_json, pass_output)
 dataset = _together(
     click.option(
         "--dataset", help="dealornodeal, craigslistbargain, simulated, or auto: the first if it can be had."
@@ -101,19 +120,21 @@ learning = _together(
     click.option("--learning-rate", type=float, help="Adam's, at the start of a stage."),
     click.option("--device", help="auto, cpu, cuda or mps."),
     click.option(
-        "--out",
-        "--save-dir",
-        "--save-path",
-        "--save_model_dir",
-        "out",
+        *("--out", "--save-dir", "--save-path", "--save_model_dir"),
         type=PATH,
         help="The folder to write.  [default: a new one, named in the output]",
     ),
     click.option("--resume", is_flag=True, help="Go on from the folder's checkpoint, if it has one."),
     click.option("--overwrite", is_flag=True, help="Replace the model in the folder."),
-    seed,
-    config,
-    as_json,
+    usual,
+)
+study = _together(
+    buffer("The buffer to learn from.", required=True),
+    click.option(
+        "--seeds", type=click.IntRange(1, 100), default=3, show_default=True, help="From --seed on."
+    ),
+    epochs("Of each stage."),
+    learning,
 )
 training = _together(
     click.option(
@@ -123,11 +144,7 @@ training = _together(
     ),
     click.option("--style", help="conservative, neutral or aggressive."),
     click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
-    click.option(
-        "--epochs",
-        type=click.IntRange(min=1),
-        help="Epochs of this command's stage; with run, of each stage.",
-    ),
+    epochs("Of this command's stage; with run, of each stage."),
     learning,
 )
 game_settings = _together(
@@ -138,45 +155,11 @@ game_settings = _together(
 )
 
 
-def take_game_settings(flags: dict[str, Any]) -> dict[str, Any]:
-    """Removes those of `game_settings` from `flags`, and returns the ones that were given."""
-    taken = {name: flags.pop(name) for name in ("rounds", "items", "max_stock", "max_value")}
-    return {name: value for name, value in taken.items() if value is not None}
-
-
-def buffer(help: str, required: bool = False) -> Decorator:
-    return click.option(
-        "--buffer", "--buffer_filename", "buffer_path", type=PATH, required=required, help=help
-    )
-
-
-def workers(what: str = "Processes that play the games") -> Decorator:
-    return click.option(
-        "--workers",
-        type=click.IntRange(1, MOST_WORKERS),
-        default=1,
-        show_default=True,
-        help=f"{what}, on Ray: here, or on the cluster in RAY_ADDRESS. It changes no result.",
-    )
-
-
-def spread(workers: int, gpus: bool = False) -> Spread:
-    """The workers last as long as the command."""
-    return click.get_current_context().with_resource(on_ray(workers, gpus))
-
-
-def chosen_settings(flags: dict[str, Any], stages: tuple[str, ...]) -> dict[str, Any]:
-    """The settings that the user chose: flags first, then the config file. --epochs applies to `stages`."""
-    from nego_offline.learning.settings import spelled
-
+def with_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given, and the config file's settings. The command line outranks the file."""
     ctx = click.get_current_context()
-    chosen = {name: value for name, value in flags.items() if value is not None}
-    if "style" in chosen and "alpha" in chosen:
-        style_source, alpha_source = (ctx.get_parameter_source(name) for name in ("style", "alpha"))
-        if style_source == alpha_source:
-            raise NegoError("Give a style or an alpha, not both.")
-        del chosen["alpha" if style_source == click.core.ParameterSource.COMMANDLINE else "style"]
-    chosen = spelled(chosen)
-    if epochs := chosen.pop("epochs", None):
-        chosen |= {f"{stage}_epochs": epochs for stage in stages}
-    return ctx.meta.get("settings", {}) | chosen
+    given = {name: value for name, value in flags.items() if value is not None}
+    sources = {ctx.get_parameter_source(name): name for name in ("style", "alpha") if name in given}
+    if len(sources) == 2:
+        del given[sources[click.core.ParameterSource.DEFAULT_MAP]]
+    return ctx.meta.get("settings", {}) | given

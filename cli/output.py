@@ -1,15 +1,20 @@
-"""Results go to stdout; progress and notes go to stderr."""
+"""The command's output. Results go to stdout; progress and notes go to stderr."""
 
 import io
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import click
+import lazy_loader
 
-from nego_offline.display import SIMULATED, printable
+from nego_offline.display import labelled, printable
+
+# They import NumPy, which --help does without.
+text = lazy_loader.load("nego_offline.reports.tables", suppress_warning=True)
+evidence = lazy_loader.load("nego_offline.reports.evidence", suppress_warning=True)
 
 
 class Output:
@@ -17,6 +22,9 @@ class Output:
         self.as_json = False
         self.simulated = False  # once set, every line says so
         self._silent = "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0"  # but for errors
+
+    def label(self, simulated: bool) -> None:
+        self.simulated |= simulated
 
     def note(self, text: str) -> None:
         click.echo(self._labelled(text), err=True)
@@ -36,8 +44,9 @@ class Output:
         self.say(prompt + line.rstrip("\r\n"))
         return line
 
-    def result(self, text: str, data: dict[str, Any]) -> None:
-        shown = json.dumps(data | {"simulated": self.simulated}) if self.as_json else self._labelled(text)
+    def result(self, text: str, data: Mapping[str, Any]) -> None:
+        self.label(data.get("simulated", False))
+        shown = json.dumps({**data, "simulated": self.simulated}) if self.as_json else self._labelled(text)
         if not self._silent:
             click.echo(shown)
 
@@ -46,17 +55,12 @@ class Output:
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
         label = TextColumn(self._labelled(f"{description:<18}"), markup=False)
-        with Progress(
-            label,
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            console=Console(stderr=True, quiet=self._silent),
-        ) as bar:
+        columns = label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        with Progress(*columns, console=Console(stderr=True, quiet=self._silent)) as bar:
             yield from bar.track(steps)
 
     def _labelled(self, text: str) -> str:
-        return "\n".join(SIMULATED * self.simulated + line for line in printable(text).split("\n"))
+        return "\n".join(labelled(line, self.simulated) for line in printable(text).split("\n"))
 
 
 pass_output = click.make_pass_decorator(Output, ensure=True)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING
@@ -20,8 +20,23 @@ def csv_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value.lstrip(" ")) else value
 
 
+def labelled(text: str, simulated: bool) -> str:
+    return SIMULATED + text if simulated else text
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def cell(value: object) -> str:
+    """A number, or a mapping of them, as a table shows it."""
+    if isinstance(value, Mapping):
+        return " ".join(f"{name}={cell(number)}" for name, number in value.items())
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
 def printable(text: str) -> str:
-    """Names come from users' files, so control characters are shown rather than obeyed."""
+    """The text with its control characters spelled out, so that a terminal does not obey them."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
@@ -52,16 +67,16 @@ class Table:
         return file.getvalue()
 
     def __repr__(self) -> str:
-        return SIMULATED * self.simulated + printable(self.text())
+        return labelled(printable(self.text()), self.simulated)
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: Sequence[object]) -> str:
             texts = (str(cell).replace(" ±", "\N{NO-BREAK SPACE}±") for cell in cells)
             return "".join(f'<{tag} style="text-align:left">{escape(text)}</{tag}>' for text in texts)
 
-        title = escape(SIMULATED * self.simulated + self.title)
+        title = escape(labelled(self.title, self.simulated))
         body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in self.rows)
-        note = f'<p class="note">{escape(self.note)}</p>' * bool(self.note)
+        note = f'<p class="note">{escape(self.note)}</p>' if self.note else ""
         # The classes keep Jupyter from reading the words between two prices as mathematics.
         return (
             f'<div class="table tex2jax_ignore mathjax_ignore"><p><strong>{title}</strong></p>'
@@ -71,7 +86,7 @@ class Table:
 
 
 class Tables(tuple[Table, ...]):
-    """Several that belong together."""
+    """Several tables that belong together."""
 
     def text(self) -> str:
         return "\n\n".join(table.text() for table in self)
@@ -81,3 +96,7 @@ class Tables(tuple[Table, ...]):
 
     def _repr_html_(self) -> str:
         return "".join(table._repr_html_() for table in self)
+
+
+def markdown(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    return Table("", header, rows).markdown()

@@ -10,13 +10,12 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 from .errors import MissingExtra, NegoError, require_whole
-from .progress import Track
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -30,13 +29,9 @@ def in_process(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterato
     return map(work, tasks)
 
 
-def tracked(results: Iterator[Result], count: int, description: str, track: Track) -> list[Result]:
-    return [result for _, result in zip(track(range(count), description), results, strict=True)]
-
-
 @contextmanager
 def on_cores(most: int) -> Iterator[Spread]:
-    """A process for each core that this one may use, up to `most`."""
+    """A pool with a process for each core that this one may use, up to `most`."""
     import loky  # unlike the standard pool, it neither forks threads nor runs the user's script again
 
     if (count := min(loky.cpu_count(), most)) < 2:
@@ -54,7 +49,7 @@ def on_cores(most: int) -> Iterator[Spread]:
 
 
 def _end_with(parent: int) -> None:
-    """A worker would otherwise outlive a command that was killed."""
+    """Make this worker exit with its parent, so that it does not outlive a command that was killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -67,7 +62,7 @@ def _end_with(parent: int) -> None:
 
 @contextmanager
 def on_ray(workers: int, gpus: bool = False) -> Iterator[Spread]:
-    """So many tasks at a time; one needs no Ray. With `gpus`, the tasks share those that Ray has."""
+    """A pool of Ray workers. One worker needs no Ray. With `gpus`, the tasks share those that Ray has."""
     require_whole("The number of workers", workers, 1, MOST_WORKERS)
     if workers == 1:
         yield in_process
@@ -81,12 +76,8 @@ def on_ray(workers: int, gpus: bool = False) -> Iterator[Spread]:
 @contextmanager
 def _connected(workers: int) -> Iterator[Any]:
     """The Ray that the caller has started, else the cluster in RAY_ADDRESS, else a private one."""
-    from unittest import mock  # slow to import
-
     if address := os.environ.get("RAY_ADDRESS"):
         os.environ.setdefault("RAY_gcs_server_port_wait_time_s", "1")  # one try of 40 seconds, not twenty
-    else:
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on Linux too: listen on loopback
     try:
         import ray
     except ModuleNotFoundError as error:
@@ -97,22 +88,35 @@ def _connected(workers: int) -> Iterator[Any]:
         return
     private: dict[str, Any] = {} if address else {"num_cpus": workers, "include_dashboard": False}
     try:
-        # With no dashboard, that server only gathers usage statistics. It asks the clouds' metadata addresses
-        # even when they are switched off.
-        with mock.patch("ray._private.node.Node.start_api_server"):
+        with _ray_kept_local(loopback=not address):
             ray.init(address or "local", logging_level=logging.ERROR, log_to_driver=False, **private)
     except (ConnectionError, ValueError, RuntimeError) as error:
-        raise NegoError(
-            f"Ray did not start{f' at RAY_ADDRESS={address}' * bool(address)}: {error}"
-        ) from error
+        where = f" at RAY_ADDRESS={address}" if address else ""
+        raise NegoError(f"Ray did not start{where}: {error}") from error
     try:
         yield ray
     finally:
         ray.shutdown()
 
 
+@contextmanager
+def _ray_kept_local(loopback: bool) -> Iterator[None]:
+    """The two private names of Ray that we need, for want of public ones. Check them on an upgrade."""
+    from unittest import mock  # slow to import
+
+    with ExitStack() as patches:
+        # With no dashboard, this server only gathers usage statistics. It asks the clouds' metadata addresses
+        # even when they are switched off.
+        patches.enter_context(mock.patch("ray._private.node.Node.start_api_server"))
+        if loopback:
+            # Ray's own processes read the variable. This one read it on importing Ray, perhaps long ago.
+            patches.enter_context(mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
+            patches.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+        yield
+
+
 def _run(work: bytes, task: bytes) -> bytes:
-    """It takes and gives bytes, because Ray's own copies of arrays are read-only."""
+    """Run one task. It takes and gives bytes, because Ray's own copies of arrays are read-only."""
     return pickle.dumps(pickle.loads(work)(pickle.loads(task)))
 
 

@@ -1,1 +1,1 @@
-"""Whatever picks a move: networks, scripted strategies, saved models and the live conversation."""
+"""Networks, saved models, players by name, and the live conversation."""

@@ -1,152 +1,214 @@
-"""A live negotiation: text in, text out."""
+"""A live negotiation: a reader hears the partner, a player chooses the move, and a speaker words it."""
 
-from typing import Any
+import math
+from collections.abc import Callable, Mapping
+from copy import copy, deepcopy
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
-from ..games.bargaining import Act, BargainingGame
-from ..games.base import Array
-from ..games.brief import Brief, PriceBrief
-from ..games.division import DivisionGame
-from ..games.view import View
-from ..language.division.remarks import find_remarks
-from ..language.generator import ask_again, word_move
-from ..language.parser import open_context, parse_message
-from ..language.templates import Templates
-from ..language.turn import Turn
-from .base import Player
+from ..core.bargaining import NO_OFFER, Act
+from ..core.game import Array
+from ..core.language import Brief, Reader, Speaker
+from ..core.player import Player, checked_act, fresh_memory, observer_of
+from ..core.registry import find_game, language_of
+from ..core.rule_filter import Stakes, bargain_in_good_faith
+from ..core.turn import CLARIFY, FORMAL, Move, Turn
+from ..core.view import View
+from ..errors import NegoError
+from ..language.reader import read_text
+from .adapters import as_player
+from .saved_conversation import pack, require_same_parts, unpack
 
 AGENT, PARTNER = 0, 1
 REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
 
 
 class Conversation:
-    """`turns` holds both sides' messages, the agent's as speaker 0.
+    """One negotiation in words or structured moves. `Model.negotiate` starts one, and so can any player.
 
-    `deal` is the agent's agreed share, or the price. `decision` is what the player saw for the latest reply,
-    or None where a rule gave that reply.
+    Attributes:
+        turns: Both sides' messages, the agent's as speaker 0.
+        done: Whether it is over.
+        deal: The agent's agreed share, or the price; None without a deal.
+        decision: What the player saw for the latest reply, or None where a rule gave that reply.
     """
 
     def __init__(
         self,
-        game: BargainingGame,
-        player: Player,
-        templates: Templates,
         brief: Brief,
-        seed: int | None,
+        player: Player | Callable[[Array, Array], Any],
+        seed: int | None = None,
         minimum: float | None = None,
+        *,
+        reader: Reader | None = None,
+        speaker: Speaker | None = None,
+        model: Any = None,
     ) -> None:
-        self._game, self._player, self._templates, self._brief = game, player, templates, brief
-        self._state = game.init(brief.scenario(game)[None])
-        self._floor = brief.least_worth(minimum)
-        self._offers: list[Any] = [brief.offer_at(game, offer) for offer in range(len(game.offer_names))]
+        """A `model` lends its game and its wordings. Without one, the game is made to fit the brief."""
+        model = model or (player if hasattr(player, "templates") else None)
+        self._language = model.game.spec.language if model else language_of(brief)
+        if not (self._language and isinstance(brief, self._language.brief)):
+            raise NegoError(
+                f"This model plays the {model.game.name} game, and cannot use a {type(brief).__name__}."
+            )
+        self.brief, self._minimum, self._floor = brief, minimum, brief.floor(minimum)
+        self._game = game = model.game if model else brief.game()
+        self._parts = {"model": model, "player": player, "reader": reader, "speaker": speaker}
+        self._player = as_player(player, game)
+        self._reader = reader or self._language.reader
+        self._speaker = speaker or self._language.speaker(model.templates if model else {})
+        self._state, self._context = game.init(brief.scenario(game)[None]), brief.context()
+        self._offers = [brief.offer_at(game, offer) for offer in range(len(game.offer_names))]
         self._worths = np.array([brief.worth(offer) for offer in self._offers])
-        self._context = open_context(brief)
-        ask_again(AGENT, self._context)  # builds the parser now, so that the first reply is quick too
-        self._rng = np.random.default_rng(seed)
-        self._reminders = 0
+        self._language.reader(
+            AGENT, "", self._context
+        )  # builds the tagger, so that the first reply is quick too
+        self._rng, self._memory, self._reminders = np.random.default_rng(seed), fresh_memory(1), 0
         self.turns: list[Turn] = []
         self.decision: View | None = None
         self.deal: Any = None
         self.done = False
 
-    def reply(self, text: str | None) -> Turn:
-        """The agent's answer. With None it opens the talk, or later takes its partner to have passed."""
+    def reply(self, text: str | Move | None) -> Turn:
+        """The agent's answer to a message or a move. With None it opens, or takes its partner to have passed.
+
+        A reply that raises, as it does to an illegal move, leaves the conversation as it was.
+        """
         if self.done:
             return self.turns[-1]
-        if text is None and not self.turns:
-            return self._move()
-        if not self.turns:  # the partner opens, so seat 0 is its own
-            self._state = self._game.init(self._game.swap_seats(self._state.scenarios))
-        self.decision = None
-        heard = self._note(parse_message(PARTNER, "" if text is None else text, self._context))
-        unread = heard.intent == "unclear" and text is not None
+        before = vars(self) | {"_rng": deepcopy(self._rng), "_memory": deepcopy(self._memory)}
+        spoken = len(self.turns)
+        try:
+            return self._say(self._choose() if text is None and not self.turns else self._answer(text))
+        except BaseException:
+            vars(self).update(before)
+            del self.turns[spoken:]
+            raise
 
-        if heard.act == "accept" or self._grants_demand(heard):
-            return self._say("accept")
-        if heard.act == "quit" or len(self.turns) >= self._game.deadline:
-            return self._say("quit")
-        if self._state.final[0]:
-            return self._hold_firm(heard, unread)
-        if isinstance(self._game, DivisionGame):
-            self._state = self._game.hear(self._state, find_remarks(heard.text, self._game.items))
-        self._play(Act[heard.act.upper()], heard.offer)
-        return self._move(unread)
+    def save(self) -> dict[str, Any]:
+        """The conversation as plain JSON for `restore`. It holds the agent's brief and minimum: keep it private."""
+        turns = [vars(turn) for turn in self.turns]
+        return pack(self._parts, self.brief, self._minimum, turns, self._rng, self._memory[0])
 
-    def move_of(self, action: int) -> tuple[str, Any]:
-        """An action id as an act and an offer."""
+    @classmethod
+    def restore(cls, saved: Mapping[str, Any], player: Any, **parts: Any) -> Self:
+        """The conversation that was saved, which goes on as the first would have."""
+        stored = unpack(saved)
+        model = parts.get("model") or (player if hasattr(player, "templates") else None)
+        require_same_parts(
+            stored["parts"], {"reader": None, "speaker": None} | parts | {"player": player, "model": model}
+        )
+        brief = find_game(stored["game"]).language.brief(**stored["brief"])  # type: ignore[union-attr]
+        talk = cls(brief, player, None, stored["minimum"], **parts)
+        talk._rng.bit_generator.state, talk._memory[0] = stored["rng"], stored["memory"]
+        for turn in stored["turns"]:
+            talk._note(Turn(**turn))
+        return talk
+
+    def move_of(self, action: int) -> Move:
+        """An action id as a move."""
         act = Act(self._game.acts[action])
-        return act.label, self._offers[self._game.offers[action]] if act >= Act.PROPOSE else None
+        return Move(act.label, copy(self._offers[self._game.offers[action]]) if act >= Act.PROPOSE else None)
 
-    def _grants_demand(self, heard: Turn) -> bool:
-        """The agent stands by its last offer when the partner says it back, or betters it."""
-        demand = self._context.offers[AGENT]
-        if heard.offer is None or demand is None:
-            return False
-        return self._brief.worth(self._context.mirror(heard.offer)) >= self._brief.worth(demand)
+    def _answer(self, message: str | Move | None) -> Move:
+        if isinstance(message, Move):
+            heard = self._checked(Turn(PARTNER, "", message.act, FORMAL, message.offer))
+        elif message is None:
+            heard = Turn(PARTNER, "", "talk", "unclear")
+        else:
+            heard = read_text(self._reader, PARTNER, message, self._context)
+            heard = self._checked(heard) if self._parts["reader"] else heard
+        unread, said_final, self.decision = (
+            heard.intent == "unclear" and message is not None,
+            self._state.final[0],
+            None,
+        )
+        self._note(heard)
+        last_word = len(self.turns) + 1 >= self._game.deadline
+        if heard.act == "accept" or self._stakes().demand_met:
+            return Move("accept")
+        if heard.act == "quit" or len(self.turns) >= self._game.deadline:
+            return Move("quit")
+        if said_final and (heard.act in ("reject", "final") or self._reminders > REMINDERS or last_word):
+            return Move("quit")
+        if unread:
+            return Move("quit") if last_word else CLARIFY
+        # The game allows no third answer to a final offer, but people give one.
+        return Move("final", self._context.offers[AGENT]) if said_final else self._choose()
 
-    def _move(self, unread: bool = False) -> Turn:
-        action = Act.TALK
-        if not unread:
-            self.decision = View.of(self._game, self._game.observe(self._state), self._choices())
-            action = self._player.act(self.decision, self._rng)[0]
-        act, offer = self.move_of(action)
-        self._state = self._game.step(self._state, np.array([action]))
-        if self._state.done[0] and act != "accept":
-            return self._say("quit")
-        return self._ask_again() if unread else self._say(act, offer)
+    def _choose(self) -> Move:
+        view = View.of_state(observer_of(self._player, self._game), self._state, self._memory)
+        self.decision = bargain_in_good_faith(
+            view, self._stakes(self._worths[self._game.offers[view.actions]])
+        )
+        move = self.move_of(checked_act(self._player, self.decision, self._rng)[0])
+        unanswerable = len(self.turns) + 1 >= self._game.deadline and move.act != "accept"
+        return Move("quit") if unanswerable else move
 
-    def _choices(self) -> Array:
-        """The legal moves, less those under the floor, and offers that undercut the table or go back.
+    def _stakes(self, offers: Any = None) -> Stakes:
+        """The stakes by what was really said. The game knows only the nearest of its own offers."""
+        offered, asked = self._context.acceptable(AGENT), self._context.offers[AGENT]
+        on_table = -math.inf if offered is None else self.brief.worth(offered)
+        asked = math.inf if asked is None else self.brief.worth(asked)
+        ceiling, may_leave = (
+            self.brief.ceiling(asked, self._floor),
+            len(self.turns) > 1 or self._state.final[0],
+        )
+        return Stakes(offers, on_table, asked, self._floor, ceiling, may_leave)
 
-        It goes by what was really said: the game knows only the nearest of its own prices.
-        """
-        offered = self._context.acceptable(AGENT)
-        on_table = -np.inf if offered is None else self._brief.worth(offered)
-        worths = self._worths[self._game.offers[:-1]]
-        fit = (worths >= max(self._floor, on_table)) & (worths <= self._ceiling())
-        fit[: Act.PROPOSE] = True
-        fit[Act.ACCEPT] = on_table >= self._floor
-        fit[Act.QUIT] = len(self.turns) > 1 or self._state.final[0]  # it does not open by leaving
-        return self._game.legal(self._state) & fit
+    def _checked(self, turn: Turn) -> Turn:
+        """A turn that a caller or its reader made up, if it is legal."""
+        if not isinstance(turn, Turn) or turn.speaker != PARTNER:
+            raise NegoError(f"A reader must give a Turn of the speaker that it was given, not {turn!r}.")
+        if turn.act not in (acts := [act.label for act in Act]):
+            raise NegoError(f"A move's act is one of {', '.join(acts)}, not {turn.act!r}.")
+        if turn.act in ("propose", "final"):
+            return replace(turn, offer=self.brief.checked_offer(turn.offer))
+        standing = self._context.acceptable(PARTNER) if turn.act == "accept" else None
+        if turn.act == "accept" and standing is None:
+            raise NegoError("There is nothing to accept: no offer of the agent's stands.")
+        if turn.offer is not None and (standing is None or self.brief.checked_offer(turn.offer) != standing):
+            raise NegoError(
+                f"The move {turn.act!r} cannot name {turn.offer!r}, which is no offer on the table."
+            )
+        return replace(turn, offer=None)
 
-    def _ceiling(self) -> float:
-        """In a sale the agent never goes back on its price, and as a seller it starts from the listing."""
-        brief, asked = self._brief, self._context.offers[AGENT]
-        if not isinstance(brief, PriceBrief):
-            return np.inf
-        if asked is None:
-            return brief.listing_price if brief.selling and self._floor <= brief.listing_price else np.inf
-        return brief.worth(asked)
+    def _say(self, move: Move) -> Turn:
+        text = self._speaker(AGENT, move, self._context, self._rng)
+        move, said = (
+            Move("talk") if move == CLARIFY else move,
+            read_text(self._language.reader, AGENT, text, self._context),
+        )
+        if Move(said.act, said.offer) != move:  # another speaker's words are not ours to read
+            said = Turn(AGENT, text, move.act, self._context.intent_of_move(AGENT, move), move.offer)
+        self._note(said)
+        return said
 
-    def _hold_firm(self, heard: Turn, unread: bool) -> Turn:
-        """The game allows no third answer to a final offer, but people give one."""
-        self._reminders += 1
-        if (
-            heard.act in ("reject", "final")
-            or self._reminders > REMINDERS
-            or len(self.turns) + 1 >= self._game.deadline
-        ):
-            return self._say("quit")
-        return self._ask_again() if unread else self._say("final", self._context.offers[AGENT])
-
-    def _play(self, act: Act, offer: Any) -> None:
-        game = self._game
-        action = game.action(act) if offer is None else game.action(act, self._brief.offer_id(game, offer))
-        if not game.legal(self._state)[0, action]:
-            action = Act.TALK  # a "no" with no offer to refuse
-        self._state = game.step(self._state, np.array([action]))
-
-    def _ask_again(self) -> Turn:
-        return self._note(ask_again(AGENT, self._context))
-
-    def _say(self, act: str, offer: Any = None) -> Turn:
-        self.done = act in ("accept", "quit")
-        if act == "accept":
-            self.deal = self._context.acceptable(AGENT)
-        return self._note(word_move(AGENT, act, offer, self._context, self._templates, self._rng))
-
-    def _note(self, turn: Turn) -> Turn:
+    def _note(self, turn: Turn) -> None:
+        """Take a turn into the transcript and the game. Nothing else changes either, so turns replay a talk."""
+        game, state = self._game, self._state
+        if not self.turns and turn.speaker == PARTNER:  # seat 0 is the opener's
+            state = game.init(game.swap_seats(state.scenarios))
+        if turn.speaker == AGENT and turn.act in ("accept", "quit"):
+            self.done, self.deal = True, self._context.acceptable(AGENT) if turn.act == "accept" else None
+        elif state.final[0]:
+            self._reminders += turn.speaker == PARTNER
+        else:
+            state = self._language.hear(game, state, turn.text) if turn.speaker == PARTNER else state
+            offer = NO_OFFER if turn.offer is None else self.brief.offer_id(game, turn.offer)
+            action = game.action(Act[turn.act.upper()], offer)
+            legal = game.legal(state)[0, action]  # a "no" may have no offer to refuse
+            state = game.step(state, np.array([action if legal else Act.TALK]))
+        self._state, self._context = state, self._context.after(turn)
         self.turns.append(turn)
-        self._context = self._context.after(turn)
-        return turn
+
+
+def converse(opener: Conversation, other: Conversation) -> list[Turn]:
+    """Let two agents talk to the end, each hearing only the other's words. Returns what was said, in order."""
+    said = [opener.reply(None)]
+    while not (opener.done or other.done):
+        said.append((opener, other)[len(said) % 2].reply(said[-1].text))
+    (opener, other)[len(said) % 2].reply(said[-1].text)
+    return said

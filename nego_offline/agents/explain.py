@@ -1,11 +1,11 @@
 """Why a model made its move: the likeliest ones, and the returns that its critics expect of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from ..games.view import View
+from ..core.view import View
 from .model import Model
 from .network import Inputs
 
@@ -20,11 +20,11 @@ class Option(NamedTuple):
 
 @torch.no_grad()
 def top_moves(model: Model, view: View, count: int = 5) -> list[Option]:
-    """For the view's first game."""
+    """The model's likeliest moves in the view's first game."""
     inputs = Inputs.of(view, model.policy.device)
     probabilities = model.policy.log_policy(inputs)[0].exp().cpu().numpy()
     slots = np.argsort(-probabilities, kind="stable")[: min(count, view.allowed[0].sum())]
-    critic = model.networks.get("critic")
+    critic: Any = model.networks.get("critic")
     encoded = critic.encode(inputs) if critic else None
     options = []
     for slot in slots:

@@ -2,88 +2,93 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import safetensors.torch
 from safetensors import SafetensorError
 from torch import nn
 
+from ..core.game import Array, Game
+from ..core.language import Brief, Reader, Speaker, Templates
+from ..core.observer import Observer
+from ..core.registry import make_game, require_option
+from ..core.rule_filter import RuleFilter
+from ..core.view import View
 from ..errors import DAMAGE, NegoError, check_format_version
-from ..files import write_text
-from ..games import describe_game, make_game
-from ..games.bargaining import BargainingGame
-from ..games.base import Array, Game
-from ..games.brief import BRIEFS, Brief
-from ..games.multi_issue.game import MultiIssueGame
-from ..games.view import View
-from .multi_issue.agent import Agent
-from .multi_issue.prudence import imprudent
-from .multi_issue.side import Move, Side
-from .network import Architecture, MoveNetwork, NetworkPlayer, Policy
-from .peer import PeerNetwork
-from .scripted import above_floor
+from ..files import Place, write_text
+from .conversation import Conversation
+from .d3rlpy import D3RLPY_NETWORK, D3rlpyNetwork
+from .network import Architecture, MoveNetwork, Network, NetworkPlayer
 from .tensors import checksum, is_altered, load_tensors, save_tensors
 
-if TYPE_CHECKING:
-    from ..language.templates import Templates
-    from .conversation import Conversation
-
 FORMAT = "nego-offline model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 TEMPLATES, SCENARIOS = "templates.json", "scenarios.json"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
-PEER = "d3rlpy"  # the stage of a model that d3rlpy trained
-_NETWORKS = {"clone": ("clone",), "ppo": ("actor",), PEER: ()}  # of the stages that lack a critic
 SHIPPED = Path(__file__).parents[1] / "shipped"
+Networks = dict[str, Any]  # by role: "clone", "actor", "critic" or D3RLPY_NETWORK
 
 
 @dataclass(frozen=True)
 class ModelCard:
     """How a model was made, and how it plays."""
 
-    stage: str  # "clone", "offline", "finetune", "ppo" or PEER
+    stage: str  # "clone", "offline", "finetune", "ppo" or "d3rlpy"
     finished: bool
     style: str
     temperature: float
-    buffer: (
-        str  # the path of the buffer that it was trained on; empty where there is none, as in a shipped model
-    )
+    buffer: str  # the path of the buffer that it was trained on; empty without one, as in a shipped model
     buffer_sha256: str
     dataset: str
     simulated: bool
     settings: dict[str, Any]
+    conduct: bool = True  # whether the rule filter holds it outside a conversation too
 
 
 @dataclass(frozen=True)
-class Model(Agent):
-    """A batched player of its game. A multi-issue model is an `Agent` too."""
+class Model:
+    """A trained player of one game, with the observer that it was trained with."""
 
-    game: Game
+    game: Any
+    observer: type[Observer]
     card: ModelCard
     architecture: Architecture = field(repr=False)
-    networks: dict[str, MoveNetwork] = field(repr=False)
-    templates: "Templates" = field(repr=False)
+    networks: Networks = field(repr=False)
+    templates: Templates = field(repr=False)
     scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
-    peer: PeerNetwork | None = field(default=None, repr=False)  # in place of `networks`
+    training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # what its run reports; not stored
+
+    @cached_property
+    def name(self) -> str:
+        return self.path.name if self.path.parent == SHIPPED else str(self.path)
 
     @property
-    def policy(self) -> Policy:
-        return self.peer or self.networks["actor" if "actor" in self.networks else "clone"]
+    def policy(self) -> Network:
+        return next(
+            self.networks[name] for name in ("actor", "clone", D3RLPY_NETWORK) if name in self.networks
+        )
 
     @property
     def has_quantiles(self) -> bool:
         return "critic" in self.networks and self.networks["critic"].state_output.weight.shape[2] > 1
 
-    def require_quantiles(self) -> None:
-        if not self.has_quantiles:
-            raise NegoError(f"{self.name} has no quantile critic to calibrate. Only --algo dsac trains one.")
+    @property
+    def starting_networks(self) -> Networks:
+        """The networks that a learner goes on from. A PPO model has a policy alone, as a clone has."""
+        if D3RLPY_NETWORK in self.networks:
+            raise NegoError(
+                f"{self.path} is d3rlpy's, and cannot be fine-tuned here. Train one with --algo dsac or cql."
+            )
+        return self.networks if "critic" in self.networks else {"clone": self.policy}
 
     def as_clone(self) -> "Model":
         """The clone that the model was trained from, which draws its moves."""
@@ -92,68 +97,76 @@ class Model(Agent):
 
     def with_floor(self, points: float) -> "Model":
         """The model, held to deals that are worth so many points to it."""
+        require_option("floor", self.game, lambda spec: "floor" in spec.evaluate_options)
         if not 0 <= points <= self.game.points:
             raise NegoError(f"A floor is from 0 to {self.game.points:g} points, not {points:g}.")
         return replace(self, card=replace(self.card, settings=self.card.settings | {"floor": points}))
 
-    @property
-    def starting_networks(self) -> dict[str, MoveNetwork]:
-        """For a learner to go on from. A PPO model has a policy alone, as a clone has."""
-        if self.peer:
-            raise NegoError(
-                f"{self.path} is d3rlpy's, and cannot be fine-tuned here. Train one with --algo dsac or cql."
-            )
-        return self.networks if "critic" in self.networks else {"clone": next(iter(self.networks.values()))}
-
     def act(self, view: View, rng: np.random.Generator) -> Array:
-        view = above_floor(view, self.card.settings.get("floor", 0) / self.game.points)
-        preferences = NetworkPlayer(self.policy, self.card.temperature).preferences(view, rng)
-        if isinstance(self.game, MultiIssueGame):
-            preferences[imprudent(view)] = -np.inf
-        return view.best(preferences)
+        """One action for each game, from those that the rule filter leaves."""
+        player, floor = NetworkPlayer(self.policy, self.card.temperature), self.card.settings.get("floor", 0)
+        return RuleFilter(player, floor / self.game.points, self.card.conduct).act(view, rng)
 
-    @cached_property
-    def name(self) -> str:  # type: ignore[override]
-        return self.path.name if self.path.parent == SHIPPED else str(self.path)
-
-    def respond(self, side: Side) -> Move:
+    def respond(self, side: Any) -> Any:
+        """The model's move for an `Agent` that consults it."""
         return side.ask(self)
 
-    def require_ready(self) -> None:
-        if not isinstance(self.game, MultiIssueGame):
-            raise NegoError(
-                f"{self.path} plays the {self.game.name} game, and a multi-issue model is needed."
-            )
-
     def negotiate(
-        self, brief: Brief, seed: int | None = None, minimum: float | None = None
-    ) -> "Conversation":
-        """Start a talk on the side that `brief` describes.
+        self,
+        brief: Brief,
+        seed: int | None = None,
+        minimum: float | None = None,
+        *,
+        reader: Reader | None = None,
+        player: Any = None,
+        speaker: Speaker | None = None,
+    ) -> Conversation:
+        """Start a conversation on the side that `brief` describes.
 
         The agent never proposes or accepts worse than `minimum`: points in a division, a price in a sale.
+        `reader`, `player` and `speaker` each replace that part of it.
         """
-        from .conversation import Conversation  # brings in spaCy, which the arena does without
+        return Conversation(brief, player or self, seed, minimum, reader=reader, speaker=speaker, model=self)
 
-        if not (isinstance(brief, BRIEFS.get(self.game.name, ())) and isinstance(self.game, BargainingGame)):
-            raise NegoError(
-                f"This model plays the {self.game.name} game, and cannot use a {type(brief).__name__}."
-            )
-        return Conversation(self.game, self, self.templates, brief, seed, minimum)
+    def restore(
+        self,
+        saved: Mapping[str, Any],
+        *,
+        reader: Reader | None = None,
+        player: Any = None,
+        speaker: Speaker | None = None,
+    ) -> Conversation:
+        """Go on with a conversation from what its `save()` gave. Parts that were replaced are given again."""
+        return Conversation.restore(saved, player or self, reader=reader, speaker=speaker, model=self)
 
     @property
     def weights_sha256(self) -> str:
-        weights = _modules(self.networks, self.peer).state_dict()
-        return hashlib.sha256(safetensors.torch.save(weights)).hexdigest()
+        return hashlib.sha256(safetensors.torch.save(nn.ModuleDict(self.networks).state_dict())).hexdigest()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A checksum of all that decides its moves, which is the same wherever its folder lies."""
+        play = (
+            self.game.describe(),
+            self.observer.id(),
+            self.card.temperature,
+            self.card.settings.get("floor", 0),
+        )
+        return hashlib.sha256(json.dumps([self.weights_sha256, *play]).encode()).hexdigest()[:16]
+
+    def summary(self) -> dict[str, Any]:
+        return {"model": str(self.path), **asdict(self.card), **self.training}
 
     def save(self) -> None:
         config = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
-            "game": describe_game(self.game),
+            "game": self.game.describe(),
+            "observer": self.observer.id(),
             "architecture": asdict(self.architecture),
             **asdict(self.card),
         }
-        weights = _modules(self.networks, self.peer).state_dict()
+        weights = nn.ModuleDict(self.networks).state_dict()
         save_tensors(self.path / WEIGHTS, weights, checksum(weights, config["game"]))
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
@@ -162,25 +175,25 @@ class Model(Agent):
         )  # last: it makes the folder a model
 
 
-def _modules(networks: dict[str, MoveNetwork], peer: PeerNetwork | None) -> nn.Module:
-    return nn.ModuleDict({"peer": peer} if peer else networks)
-
-
 def shipped_models() -> dict[str, Path]:
     return {config.parent.name: config.parent for config in sorted(SHIPPED.glob(f"*/{CONFIG}"))}
 
 
-def _model_folder(path: str | Path) -> Path | None:
+def _model_folder(path: Place) -> Path | None:
     candidates = [Path(path), *(Path(path) / stage for stage in STAGE_FOLDERS)]
     candidates += [folder for name, folder in shipped_models().items() if name == str(path)]
     return next((folder for folder in candidates if (folder / CONFIG).is_file()), None)
 
 
-def is_model(path: str | Path) -> bool:
-    return _model_folder(path) is not None
+def is_model(path: object) -> bool:
+    return isinstance(path, Model) or (isinstance(path, str | PathLike) and _model_folder(path) is not None)
 
 
-def load_agent(path: str | Path) -> Model:
+def as_model(model: Model | Place) -> Model:
+    return model if isinstance(model, Model) else load_agent(model)
+
+
+def load_agent(path: Place) -> Model:
     """The model in a folder, the furthest trained model of a run, or else a shipped model of that name."""
     if (folder := _model_folder(path)) is None:
         raise NegoError(
@@ -200,34 +213,36 @@ def _read_model(folder: Path) -> Model:
     config = json.loads((folder / CONFIG).read_text(encoding="utf-8-sig"))
     if not isinstance(config, dict) or config.pop("format", None) != FORMAT:
         raise NegoError(f"{folder / CONFIG} does not describe a nego-offline model.")
-    check_format_version(config.pop("format_version"), FORMAT_VERSION, folder)
+    check_format_version(version := config.pop("format_version"), FORMAT_VERSION, folder)
     weights, metadata = load_tensors(folder / WEIGHTS)
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise ValueError("its weights hold NaN or infinity")
     if is_altered(weights, config["game"], metadata):
         raise ValueError(f"its weights, or the game in its {CONFIG}, were altered after they were saved")
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
-    card = ModelCard(**config)
+    if version == 1:  # it had one observer for each game, and held a spoken game's conduct in talk alone
+        config |= {"observer": game.spec.observers[0].id(), "conduct": not game.spec.language}
+    observer, card = game.spec.observer(game, str(config.pop("observer"))), ModelCard(**config)
     if not (isinstance(card.temperature, int | float) and 0 <= card.temperature < np.inf):
         raise ValueError("its temperature is no number of 0 or more")
-    networks = {}
-    for name in _NETWORKS.get(card.stage, ("clone", "actor", "critic")):
-        members, _, outputs = weights[f"{name}.state_output.weight"].shape
-        networks[name] = MoveNetwork(game, architecture, members, outputs)
-    peer = None
-    if card.stage == PEER:
-        sizes = len(game.feature_names), len(game.action_names)
-        peer = PeerNetwork.shaped(*sizes, weights, float(card.settings["flexibility"]))
+    networks: Networks = {}
+    for name in ("clone", "actor", "critic"):
+        if (output := weights.get(f"{name}.state_output.weight")) is not None:
+            networks[name] = MoveNetwork(observer, architecture, len(output), output.shape[2])
+    if not networks:
+        networks[D3RLPY_NETWORK] = D3rlpyNetwork.shaped(
+            observer, weights, float(card.settings["flexibility"])
+        )
     try:
-        _modules(networks, peer).load_state_dict(weights)
+        nn.ModuleDict(networks).load_state_dict(weights)
     except RuntimeError as error:
         raise ValueError(f"its weights do not fit the game and the architecture in its {CONFIG}") from error
     templates, scenarios = _read_templates(folder), _read_scenarios(folder, game)
-    return Model(game, card, architecture, networks, templates, scenarios, folder, peer)
+    return Model(game, type(observer), card, architecture, networks, templates, scenarios, folder)
 
 
-def _read_templates(folder: Path) -> "Templates":
-    """It has no checksum, so that a user can take wordings out."""
+def _read_templates(folder: Path) -> Templates:
+    """The mined wordings. They have no checksum, so that a user can take some out."""
     with suppress(*DAMAGE):
         templates = json.loads((folder / TEMPLATES).read_text(encoding="utf-8-sig"))
         if all(type(n) is int and 0 < n < 2**31 for uses in templates.values() for n in uses.values()):
@@ -238,7 +253,7 @@ def _read_templates(folder: Path) -> "Templates":
 def _read_scenarios(folder: Path, game: Game) -> list[dict[str, Any]]:
     with suppress(*DAMAGE):
         scenarios = json.loads((folder / SCENARIOS).read_text(encoding="utf-8-sig"))
-        if not isinstance(game, BargainingGame):
+        if not game.spec.language:
             return scenarios
         tables = np.array([kept["scenario"] for kept in scenarios])
         fit = tables.shape[1:] == game.draw_scenarios(1, np.random.default_rng(0)).shape[1:]

@@ -3,15 +3,16 @@
 import math
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..games.base import Array, Game
-from ..games.view import View
+from ..core.game import Array
+from ..core.observer import Observer
+from ..core.view import View
 
 ILLEGAL = -1e9  # a finite logit, so that probability times log-probability stays 0
 
@@ -33,16 +34,28 @@ class Inputs(NamedTuple):
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
-        arrays = view.observations, view.moves, view.allowed, view.actions
+        arrays = (
+            view.observations,
+            view.moves,
+            view.allowed if view.attended is None else view.attended,
+            view.actions,
+        )
         observations, moves, allowed, actions = (torch.from_numpy(array).to(device) for array in arrays)
         return cls(observations, moves.permute(1, 2, 0), allowed, actions, ~allowed * ILLEGAL)
 
 
-class Policy(Protocol):
-    @property
-    def device(self) -> torch.device: ...
+class Network(nn.Module):
+    """A policy over the legal moves, for one observer's features."""
 
-    def log_policy(self, inputs: Inputs) -> Tensor: ...
+    observer: type[Observer]
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def log_policy(self, inputs: Inputs) -> Tensor:
+        """[games, slots]: each move's log-probability."""
+        raise NotImplementedError
 
 
 class EnsembleLinear(nn.Module):
@@ -82,20 +95,20 @@ class _ScoreMoves(torch.autograd.Function):
         return None, of_weight, of_hidden.sum(dim=2), of_readout
 
 
-class MoveNetwork(nn.Module):
+class MoveNetwork(Network):
     """`members` independent networks, each giving `outputs` numbers for a move."""
 
     def __init__(
-        self, game: Game, shape: Architecture, members: int = 1, outputs: int = 1, seed: int = 0
+        self, observer: Observer, shape: Architecture, members: int = 1, outputs: int = 1, seed: int = 0
     ) -> None:
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
-        move_features = len(game.move_feature_names)
+        self.observer, move_features = type(observer), len(observer.move_feature_names)
 
         def linear(inputs: int, outputs: int) -> EnsembleLinear:
             return EnsembleLinear(members, inputs, outputs, generator)
 
-        self.embed = linear(len(game.feature_names), shape.width)
+        self.embed = linear(len(observer.feature_names), shape.width)
         self.query = linear(shape.width, shape.heads * move_features)
         self.attended = linear(shape.heads * move_features, shape.width)
         self.blocks = nn.ModuleList(
@@ -108,10 +121,6 @@ class MoveNetwork(nn.Module):
         self.move = linear(move_features, shape.move_width)
         self.move_output = linear(shape.move_width, outputs)
         self.state_output = linear(shape.width, outputs)
-
-    @property
-    def device(self) -> torch.device:
-        return self.embed.weight.device
 
     def encode(self, inputs: Inputs) -> Tensor:
         """[members, games, width]: the observation, after it has attended over the legal moves."""
@@ -153,7 +162,7 @@ class MoveNetwork(nn.Module):
         return each[0] if len(each) == 1 else each.logsumexp(dim=0) - math.log(len(each))
 
     def _conditions(self, state: Tensor) -> tuple[Tensor, Tensor]:
-        """The state shifts each move's hidden units, and gates what they add."""
+        """The state's shift of each move's hidden units, and its gate on what they add."""
         shift, gate = self.conditioning(state).chunk(2, dim=2)
         return shift, 1 + gate
 
@@ -164,24 +173,21 @@ def _normalise(state: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class NetworkPlayer:
-    """Draws from a network's policy. Temperature 0 plays its likeliest move."""
+    """A player that draws from a network's policy. Temperature 0 plays its likeliest move."""
 
-    network: Policy
+    network: Network
     temperature: float = 1.0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker may have no GPU."""
-        network: Any = self.network
-        return type(self), (
-            network if network.device.type == "cpu" else deepcopy(network).cpu(),
-            self.temperature,
-        )
+        """Pickle it on the CPU, since a worker may have no GPU."""
+        network = self.network if self.network.device.type == "cpu" else deepcopy(self.network).cpu()
+        return type(self), (network, self.temperature)
 
+    @property
+    def observer(self) -> type[Observer]:
+        return self.network.observer
+
+    @torch.no_grad()
     def act(self, view: View, rng: np.random.Generator) -> Array:
-        return view.best(self.preferences(view, rng))
-
-    def preferences(self, view: View, rng: np.random.Generator) -> Array:
-        """[games, slots]: the highest of any set of slots is a draw from the policy within that set."""
-        with torch.no_grad():
-            log_policy = self.network.log_policy(Inputs.of(view, self.network.device)).cpu().numpy()
-        return log_policy + self.temperature * rng.gumbel(size=log_policy.shape)
+        log_policy = self.network.log_policy(Inputs.of(view, self.network.device)).cpu().numpy()
+        return view.best(log_policy + self.temperature * rng.gumbel(size=log_policy.shape))

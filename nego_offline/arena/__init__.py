@@ -1,1 +1,1 @@
-"""Batches of games, and their metrics with intervals."""
+"""The one play loop, and the ways of seating players in it."""

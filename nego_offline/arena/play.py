@@ -1,67 +1,87 @@
-"""Plays batches of games."""
+"""The play loop, over batches of games."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from ..agents.base import Contestant, Guest
-from ..games.base import Array, Game, State
-from ..games.view import View
+from ..core.game import Array, Game, State, keep_freed_memory
+from ..core.player import AnyPlayer, ExternalPlayer, checked_act, fresh_memory, observer_of
+from ..core.view import View
 
+CALLER = -1  # in a seating: the seat of whoever runs the loop, at whose turn it stops
 _CHUNK = 1024  # games in play at once, which bounds memory
 
 
-class Company:
-    """The players of one batch of games."""
+def advance(
+    game: Game,
+    state: State,
+    players: Sequence[AnyPlayer],
+    seating: Array,
+    memory: Array,
+    rng: np.random.Generator,
+) -> State:
+    """Play each game until it ends, or the caller is to move.
 
-    def __init__(self, game: Game, players: Sequence[Contestant], rng: np.random.Generator) -> None:
-        self._game, self._players, self._rng = game, players, rng
-        self._guests = {
-            n: guest.enter(game, rng) for n, guest in enumerate(players) if isinstance(guest, Guest)
-        }
-
-    def moves(self, state: State, movers: Array, ids: Array) -> Array:
-        """The move of player `movers` in each game. A guest remembers a game by its number in `ids`."""
-        view = View.of(self._game, self._game.observe(state), self._game.legal(state))
-        actions = np.empty(len(ids), int)
-        for mover in np.unique(movers):
-            rows, player = np.flatnonzero(movers == mover), self._players[mover]
-            if isinstance(player, Guest):
-                actions[rows] = self._guests[mover](state.take(rows), ids[rows])
-            else:
-                actions[rows] = player.act(view.take(rows), self._rng)
-        return actions
+    `seating` and `memory` are [games, 2]: which of `players` holds each seat, and what it remembers there.
+    """
+    keep_freed_memory()
+    rows = np.flatnonzero(~state.done & (seating[np.arange(len(seating)), state.seat] != CALLER))
+    live = state.take(rows)
+    while len(rows):
+        at = rows, live.seat
+        live = game.step(live, _moves(game, live, players, seating[at], memory[at], rng))
+        if (stopped := live.done | (seating[rows, live.seat] == CALLER)).any():
+            state, live, rows = (
+                state.put(rows[stopped], live.take(stopped)),
+                live.take(~stopped),
+                rows[~stopped],
+            )
+    return state
 
 
-def play(
-    game: Game, scenarios: Array, players: Sequence[Contestant], seating: Array, rng: np.random.Generator
+def _moves(
+    game: Game,
+    state: State,
+    players: Sequence[AnyPlayer],
+    movers: Array,
+    memory: Array,
+    rng: np.random.Generator,
 ) -> Array:
-    """The moves of each game, where `seating` [games, 2] says which of `players` holds each seat."""
-    chunks = (slice(start, start + _CHUNK) for start in range(0, len(scenarios), _CHUNK))
-    return np.concatenate([_play_out(game, scenarios[rows], players, seating[rows], rng) for rows in chunks])
-
-
-def _play_out(
-    game: Game, scenarios: Array, players: Sequence[Contestant], seating: Array, rng: np.random.Generator
-) -> Array:
-    company, state, ids = Company(game, players, rng), game.init(scenarios), np.arange(len(scenarios))
-    moves = state.moves.copy()
-    while len(ids):
-        state = game.step(state, company.moves(state, seating[ids, state.seat], ids))
-        moves[ids[state.done]] = state.moves[state.done]
-        state, ids = state.take(~state.done), ids[~state.done]
+    """The move of player `movers` in each game. Players with one observer share its work."""
+    view_of, moves = (
+        cache(lambda observer: View.of_state(observer, state, memory)),
+        np.empty(len(movers), int),
+    )
+    for mover in np.unique(movers):
+        rows, player = np.flatnonzero(movers == mover), players[mover]
+        if isinstance(player, ExternalPlayer):
+            moves[rows] = player.move(game, state.take(rows), memory[rows], rng)
+        else:
+            moves[rows] = checked_act(player, view_of(observer_of(player, game)).take(rows), rng)
     return moves
 
 
-def challenge(
+def play(
+    game: Game, scenarios: Array, players: Sequence[AnyPlayer], seating: Array, rng: np.random.Generator
+) -> Array:
+    """Play a game on each scenario, where `seating` [games, 2] picks from `players`, and return the moves."""
+    moves = []
+    for start in range(0, len(scenarios), _CHUNK):
+        state, seats = game.init(scenarios[start : start + _CHUNK]), seating[start : start + _CHUNK]
+        moves.append(advance(game, state, players, seats, fresh_memory(*seats.shape), rng).moves)
+    return np.concatenate(moves)
+
+
+def play_against(
     game: Game,
-    player: Contestant,
-    opponents: Sequence[Contestant],
+    player: AnyPlayer,
+    opponents: Sequence[AnyPlayer],
     scenarios: Array,
     against: Array,
     seats: Array,
     rng: np.random.Generator,
 ) -> Array:
-    """The moves of games in which `player` holds `seats`, and `opponents[against]` the others."""
+    """Play games in which `player` holds `seats` and `opponents[against]` the others, and return the moves."""
     seating = np.where(seats[:, None] == np.arange(2), 0, 1 + against[:, None])
     return play(game, scenarios, [player, *opponents], seating, rng)

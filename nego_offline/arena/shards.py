@@ -6,38 +6,38 @@ from functools import partial
 
 import numpy as np
 
-from ..agents.base import Contestant, Guest
-from ..games.base import Array, Game
+from ..core.game import Array, Game
+from ..core.player import AnyPlayer, ExternalPlayer
 from ..workers import Result, Spread, Task
-from .play import challenge
+from .play import play_against
 
 
 def play_tasks(
-    spread: Spread, players: Iterable[Contestant], work: Callable[[Task], Result], tasks: Sequence[Task]
+    spread: Spread, players: Iterable[AnyPlayer], work: Callable[[Task], Result], tasks: Sequence[Task]
 ) -> Iterator[Result]:
-    """`work` plays with `players`. A worker has copies of them, so their forfeits are brought back."""
-    guests = list(dict.fromkeys(player for player in players if isinstance(player, Guest)))
-    for result, failures in spread(partial(_with_failures, guests, work), tasks):
-        for guest, more in zip(guests, failures, strict=True):
-            guest.failures += more
+    """Run tasks that play with `players`. A worker has copies of those, so their forfeits are brought back."""
+    external = list(dict.fromkeys(player for player in players if isinstance(player, ExternalPlayer)))
+    for result, failures in spread(partial(_with_failures, external, work), tasks):
+        for player, more in zip(external, failures, strict=True):
+            player.failures += more
         yield result
 
 
 def _with_failures(
-    guests: list[Guest], work: Callable[[Task], Result], task: Task
+    players: list[ExternalPlayer], work: Callable[[Task], Result], task: Task
 ) -> tuple[Result, list[Counter[str]]]:
-    before = [guest.failures.copy() for guest in guests]
+    before = [player.failures.copy() for player in players]
     result = work(task)
-    added = [guest.failures - earlier for guest, earlier in zip(guests, before, strict=True)]
-    for guest, earlier in zip(guests, before, strict=True):
-        guest.failures = earlier  # or they would count twice where the work runs in this process
+    added = [player.failures - earlier for player, earlier in zip(players, before, strict=True)]
+    for player, earlier in zip(players, before, strict=True):
+        player.failures = earlier  # or they would count twice where the work runs in this process
     return result, added
 
 
-def challenge_in_shards(
+def play_in_shards(
     game: Game,
-    player: Contestant,
-    opponents: Sequence[Contestant],
+    player: AnyPlayer,
+    opponents: Sequence[AnyPlayer],
     scenarios: Array,
     against: Array,
     seats: Array,
@@ -45,14 +45,12 @@ def challenge_in_shards(
     size: int,
     spread: Spread,
 ) -> Array:
-    """As `challenge`, `size` games at a time. An opponent's games stay together: it moves in a batch."""
+    """`play_against`, `size` games at a time. An opponent's games stay together: it moves in a batch."""
     order = np.argsort(against, kind="stable")
     shards = np.split(order, range(size, len(order), size))
-    tasks = [
-        (scenarios[rows], against[rows], seats[rows], stream)
-        for rows, stream in zip(shards, rng.spawn(len(shards)), strict=True)
-    ]
+    streams = zip(shards, rng.spawn(len(shards)), strict=True)
+    tasks = [(scenarios[rows], against[rows], seats[rows], stream) for rows, stream in streams]
     moves = play_tasks(
-        spread, [player, *opponents], lambda task: challenge(game, player, opponents, *task), tasks
+        spread, [player, *opponents], lambda task: play_against(game, player, opponents, *task), tasks
     )
     return np.concatenate(list(moves))[order.argsort()]

@@ -1,1 +1,1 @@
-"""Dialogues as transitions: building, the HDF5 file, and sampling."""
+"""Recorded games as transitions: the tables, the HDF5 file, and sampling."""

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from ..games.base import Array, stack_scenarios
+from ..core.game import Array, stack_scenarios
 
 LARGE = 64 * 2**20  # bytes
 _BLOCK = 2**14  # bytes within which rows are read together
@@ -19,7 +19,7 @@ _LABEL = 32  # bytes at most. A string of its own length takes as many beside it
 
 
 class StoredColumn(NDArrayOperatorsMixin):
-    """Stands in for an array. Taking rows reads only their blocks. Any other use reads it all, each time."""
+    """An array that stays on disk. Taking rows reads only their blocks. Any other use reads it all."""
 
     def __init__(self, data: h5py.Dataset) -> None:
         self._data, self.shape, self.dtype = data, data.shape, data.dtype
@@ -44,7 +44,7 @@ class StoredColumn(NDArrayOperatorsMixin):
         return np.asarray(self)[rows]
 
     def _take(self, rows: Array) -> Array:
-        """One read for each block, from the first row that is wanted there to the last."""
+        """The rows, with one read for each block, from the first row that is wanted there to the last."""
         wanted, places = np.unique(rows, return_inverse=True)
         opens = np.r_[True, np.diff(wanted // self._block) > 0]
         starts, stops = wanted[opens], wanted[np.roll(opens, -1)] + 1
@@ -53,7 +53,7 @@ class StoredColumn(NDArrayOperatorsMixin):
         return spans[(wanted - skipped[opens.cumsum() - 1])[places]]
 
     def _span(self, start: int, stop: int) -> Array:
-        """A batch takes hundreds, and each is ten times faster without HDF5."""
+        """A run of rows. A batch takes hundreds, and a read at h5py's offset is ten times as fast as its own."""
         if self._offset is None:
             return _read(self._data, slice(start, stop))
         stored = os.pread(self._file, (stop - start) * self._row, self._offset + start * self._row)
@@ -76,7 +76,7 @@ class StoredColumn(NDArrayOperatorsMixin):
 
 
 def open_column(data: h5py.Dataset) -> Array:
-    """Another program may have packed an array in blocks that are too large to draw single rows from."""
+    """A column, left on disk if it is large, unless another program packed it in chunks too large to sample."""
     small_blocks = not data.chunks or data.chunks[0] <= _rows_in(_BLOCK, data)
     if len(data) > _rows_in(LARGE, data) and small_blocks:
         return cast(Array, StoredColumn(data))
@@ -107,7 +107,7 @@ def write_column(group: h5py.Group, name: str, parts: Sequence[Array]) -> Iterat
 
 
 def _string_type(parts: Sequence[Array]) -> np.dtype[Any]:
-    """Labels get a fixed length, which is smaller, and several times faster to read."""
+    """A text column's type. Labels get a fixed length, which is smaller, and several times faster to read."""
     longest = 1
     for piece in (piece for part in parts for piece in pieces(part)):
         if (longest := max(longest, *map(len, _encoded(piece)))) > _LABEL:

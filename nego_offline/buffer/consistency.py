@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..games.base import Array, Game
+from ..core.game import Array
+from ..core.observer import Observer
 from .columns import pieces
 from .split import Split
 
 
-def require_consistent(game: Game, split: Split) -> None:
+def require_consistent(observer: Observer, split: Split) -> None:
     for name in ("transitions", "episodes", "dialogues", "messages"):
         if len({len(column) for column in getattr(split, name).values()}) != 1:
             raise ValueError(f"the arrays of its {name} differ in length")
     if len(split.bounds) - 1 != len(split.episodes["seat"]):
         raise ValueError("its terminals do not match its episodes")
-    for name, names in {"observations": game.feature_names, "action_masks": game.action_names}.items():
+    widths = {"observations": observer.feature_names, "action_masks": observer.game.action_names}
+    for name, names in widths.items():
         if split.transitions[name].shape[1:] != (len(names),):
             raise ValueError(f"its {name} do not fit its game")
 

@@ -1,19 +1,17 @@
 """A buffer, and its views as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..core.observer import Observer
+from ..core.registry import presenter_of
+from ..core.scenarios import Scenarios
 from ..display import Table
-from ..errors import NegoError
-from ..games import describe_game
-from ..games.base import Game
-from ..games.multi_issue.game import MultiIssueGame
-from ..games.price import PriceGame
-from ..games.scenarios import Scenarios
+from ..errors import DAMAGE, NegoError
 from .split import Split
 from .summary import splits_table
 
@@ -40,10 +38,55 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Buffer:
-    game: Game
+    """Recorded games in splits, with where they came from.
+
+    The moves are the truth. The observations are `observer`'s, and can be derived again.
+    """
+
+    observer: Observer
     splits: dict[str, Split] = field(repr=False)
     provenance: Provenance = field(repr=False)
     path: Path | None = None  # where it was read or written
+    forfeits: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False)  # in `collect`
+
+    @property
+    def game(self) -> Any:
+        return self.observer.game
+
+    def observed_by(self, observer: type[Observer] | str) -> "Buffer":
+        """The buffer with another observer's observations, derived in memory. Its file stays as it is."""
+        if (other := self.game.spec.observer(self.game, observer)).id() == self.observer.id():
+            return self
+        return replace(
+            self, observer=other, splits={name: s.observed_by(other) for name, s in self.splits.items()}
+        )
+
+    def filter(
+        self, keep: "str | Callable[[DataFrame], Any] | Iterable[bool]", split: str = "train"
+    ) -> "Buffer":
+        """A new buffer with some of a split's episodes, which can be trained on. Other splits stay whole.
+
+        `keep` is a query on `episodes()` such as `"payoff > 0.7"`, a mask over its rows, or a function from
+        it to such a mask.
+        """
+        episodes = self.episodes(split)
+        try:
+            mask = np.asarray(
+                episodes.eval(keep, level=1)
+                if isinstance(keep, str)
+                else keep(episodes)
+                if callable(keep)
+                else keep
+            )
+        except (NameError, SyntaxError, *DAMAGE) as error:
+            raise NegoError(f"The filter failed: {error}. The columns are: {list(episodes)}.") from error
+        if mask.dtype != bool or mask.shape != (len(episodes),):
+            raise NegoError(f"A filter must give True or False for each of the {len(episodes):,} episodes.")
+        if not mask.any():
+            raise NegoError(f"The filter keeps no {split} episode.")
+        notes = [*self.provenance.notes, f"Filtered to {mask.sum():,} of {len(mask):,} {split} episodes."]
+        splits = self.splits | {split: self.splits[split].select(mask)}
+        return Buffer(self.observer, splits, replace(self.provenance, notes=notes))
 
     def split(self, name: str) -> Split:
         if name not in self.splits:
@@ -54,65 +97,74 @@ class Buffer:
         return self.splits[name]
 
     def part(self, titles: Sequence[str]) -> "Buffer":
-        """Only the games on these domains, whatever the letter case. A split without any is left out."""
+        """The buffer's games on these domains, whatever the letter case. A split without any is left out."""
         known = dict.fromkeys(self.split("train").dialogues["title"])
-        if not isinstance(self.game, MultiIssueGame):
+        if not self.game.spec.read_domains:
             raise NegoError(f"{self.path} holds the {self.game.name} game, which has no domains.")
         wanted = {title.casefold() for title in titles}
         if not (chosen := [title for title in known if title.casefold() in wanted]):
             raise NegoError(
                 f"{self.path} has no games on {', '.join(titles)}, and its domains are: {', '.join(known)}."
             )
-        kept = {name: np.isin(split.dialogues["title"], chosen) for name, split in self.splits.items()}
+        kept = {name: np.isin(split.by_episode("title"), chosen) for name, split in self.splits.items()}
         return replace(
             self, splits={name: self.splits[name].select(rows) for name, rows in kept.items() if rows.any()}
         )
 
     def scenarios(self, split: str) -> Scenarios:
-        """One for each dialogue."""
+        """A split's scenarios, one for each dialogue."""
         dialogues = self.split(split).dialogues
         titles = set(dialogues["title"]) - {""}
-        name = titles.pop() if len(titles) == 1 else self.provenance.dataset
+        name = titles.pop() if len(titles) == 1 and self.game.spec.read_domains else self.provenance.dataset
         return Scenarios(name, np.asarray(dialogues["title"]), np.asarray(dialogues["scenario"]))
 
     def episodes(self, split: str = "train") -> "DataFrame":
-        """One row for each side of each dialogue."""
-        data = self.split(split)
+        """One row for each side of each dialogue, with that side's brief and how the dialogue ended."""
+        data, presenter = self.split(split), presenter_of(self.game)
         rows, seat = np.arange(len(data.episodes["seat"])), data.episodes["seat"]
         shared = ("source", "opponent", "origin", "outcome", "agreed", "pareto_optimal", "length")
-        return _frame(
+        stored = {name: name for name in shared} | dict(presenter.episode_columns)
+        outcomes = _frame(
             episode=rows,
             **data.episodes,
-            **{name: data.by_episode(name) for name in shared},
-            **{
-                name: data.by_episode(name) for name in ("title", "price") if isinstance(self.game, PriceGame)
-            },
-            **({"domain": data.by_episode("title")} if isinstance(self.game, MultiIssueGame) else {}),
+            **{name: data.by_episode(column) for name, column in stored.items()},
             steps=np.diff(data.bounds),
             payoff=data.by_episode("payoffs")[rows, seat],
             partner_payoff=data.by_episode("payoffs")[rows, 1 - seat],
         )
+        scenarios = data.by_episode("scenario")
+        sides = np.column_stack([scenarios.reshape(len(seat), -1), seat])
+        _, firsts, brief = np.unique(sides, return_index=True, return_inverse=True, axis=0)
+        briefs = type(outcomes)([presenter.brief_columns(scenarios[row], seat[row]) for row in firsts])
+        return outcomes.join(briefs.iloc[brief].reset_index(drop=True), rsuffix="_in_brief")
 
     def transitions(self, split: str = "train") -> "DataFrame":
-        """One row for each decision, with a column for each feature of its observation."""
-        data = self.split(split)
-        table = data.transitions
-        episode = np.repeat(np.arange(len(data.bounds) - 1), np.diff(data.bounds))
+        """One row for each decision, with its offer in words and a column for each feature."""
+        data, presenter = self.split(split), presenter_of(self.game)
+        table, episode, made = data.transitions, data.episode_numbers, data.recorded_moves()
+        worth = presenter.offer_payoffs(*made)[np.arange(len(episode)), made[1]]
+        columns = {
+            "episode": episode,
+            "step": np.arange(len(episode)) - data.bounds[episode],
+            "action": table["actions"],
+            "move": np.array(self.game.action_names, object)[table["actions"]],
+            "offer": np.where(np.isfinite(worth), np.array(presenter.moves(*made), object), ""),
+            "offer_payoff": worth,
+            "reward": table["rewards"],
+            "terminal": table["terminals"],
+        }
         return _frame(
-            episode=episode,
-            step=np.arange(len(episode)) - data.bounds[episode],
-            action=table["actions"],
-            move=np.array(self.game.action_names, object)[table["actions"]],
-            reward=table["rewards"],
-            terminal=table["terminals"],
-            **dict(zip(self.game.feature_names, table["observations"].T, strict=True)),
+            **columns | dict(zip(self.observer.feature_names, table["observations"].T, strict=True))
         )
 
     def messages(self, split: str = "train") -> "DataFrame":
-        """The transcripts, with what the parser read in each message."""
-        return _frame(**self.split(split).messages)
+        """The transcripts, with the move that was read in each message, and its offer in words as `terms`."""
+        messages = self.split(split).messages
+        terms = map(presenter_of(self.game).terms, messages["offer"], messages["price"])
+        return _frame(**messages, terms=np.array(list(terms), object))
 
     def to_d3rlpy(self, split: str = "train") -> "ReplayBuffer":
+        """A split as d3rlpy's replay buffer, with the right number of actions."""
         import d3rlpy  # takes seconds, and prints a notice
 
         table = self.split(split).transitions
@@ -127,8 +179,9 @@ class Buffer:
             "path": str(self.path),
             **asdict(self.provenance),
             "simulated": self.provenance.simulated,
-            "game": describe_game(self.game),
-            "features": len(self.game.feature_names),
+            "game": self.game.describe(),
+            "observer": self.observer.id(),
+            "features": len(self.observer.feature_names),
             "actions": len(self.game.action_names),
             "splits": {name: self._summarise(split) for name, split in self.splits.items()},
         }

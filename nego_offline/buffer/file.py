@@ -1,4 +1,4 @@
-"""The HDF5 file. buffers/README.md is its specification."""
+"""The HDF5 file. docs/buffer-format.md is its specification."""
 
 import json
 import zlib
@@ -12,15 +12,16 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from ..core.game import Array
+from ..core.registry import make_game
 from ..errors import DAMAGE, NegoError, check_format_version
-from ..files import QuietFile, hdf5_draft
-from ..games import describe_game, make_game
-from ..games.base import Array
+from ..files import Place, QuietFile, hdf5_draft
+from ..progress import listener
+from .checksum import USER_BLOCK, has_checksum, write_checksum
 from .columns import open_column, write_column
 from .consistency import checked, require_consistent
 from .contents import Buffer, Provenance
 from .guards import open_hdf5, own_column, own_group, require_stored
-from .seal import USER_BLOCK, has_seal, write_seal
 from .split import Split, first_dialogues
 
 FORMAT = "nego-offline buffer"
@@ -45,7 +46,7 @@ def save_grown(buffer: Buffer, added: Sequence[Split], path: Path) -> None:
     with hdf5_draft(path) as draft:
         with h5py.File(draft, "w", userblock_size=USER_BLOCK) as file:
             _write_buffer(file, draft, buffer, added)
-        write_seal(draft)
+        write_checksum(draft)
 
 
 def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequence[Split]) -> None:
@@ -60,17 +61,18 @@ def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequ
 
     file.attrs["format"] = FORMAT
     file.attrs["format_version"] = FORMAT_VERSION
-    file.attrs["game"] = json.dumps(describe_game(buffer.game))
+    file.attrs["game"] = json.dumps(buffer.game.describe())
+    file.attrs["observer"] = buffer.observer.id()
     file.attrs["provenance"] = json.dumps(asdict(buffer.provenance))
-    for name in ("feature_names", "action_names"):
-        file.create_dataset(name, data=list(getattr(buffer.game, name)), dtype=h5py.string_dtype())
+    for name, owner in {"feature_names": buffer.observer, "action_names": buffer.game}.items():
+        file.create_dataset(name, data=list(getattr(owner, name)), dtype=h5py.string_dtype())
     file.attrs["checksum"] = _checksum(write(*column) for column in _columns(buffer))
 
 
 def is_buffer(path: Path) -> bool:
-    """A sealed file is one, however damaged."""
+    """Whether the file is a buffer. One that starts with our checksum is, however damaged."""
     with suppress(*DAMAGE):
-        if has_seal(path):
+        if has_checksum(path):
             return True
         with open_hdf5(path)[0] as file:
             return file.attrs.get("format") == FORMAT
@@ -78,7 +80,7 @@ def is_buffer(path: Path) -> bool:
 
 
 def d3rlpy_layout(file: h5py.File) -> str | None:
-    """The version, for a file of d3rlpy's own. A buffer has v1's arrays too, and more."""
+    """The layout's version, for a file of d3rlpy's own. A buffer has v1's arrays too, and more."""
     if file.attrs.get("format") == FORMAT:
         return None
     layouts = {"v1": {"observations", "actions", "rewards", "terminals"}, "v2": {"columns", "num_episodes"}}
@@ -86,15 +88,23 @@ def d3rlpy_layout(file: h5py.File) -> str | None:
 
 
 def require_replaceable(path: Path) -> None:
-    """Only an earlier HDF5 file gives way, so that a slip in --out cannot destroy a corpus or a model."""
+    """Refuse to replace any but an HDF5 file, so that a slip in --out cannot destroy a corpus or a model."""
     if path.is_file() and path.stat().st_size and not h5py.is_hdf5(path):
         raise NegoError(f"{path} is another kind of file, and is never replaced. Choose another --out.")
 
 
-def load_buffer(path: str | Path) -> Buffer:
+def as_buffer(buffer: Buffer | Place) -> Buffer:
+    """The buffer, loaded if it is a path. From here on, output says whether it is simulated."""
+    buffer = buffer if isinstance(buffer, Buffer) else load_buffer(buffer)
+    listener().label(buffer.provenance.simulated)
+    return buffer
+
+
+def load_buffer(path: Place) -> Buffer:
+    """Open a buffer's file, and check that it is whole."""
     path = Path(path)
     if not path.is_file():
-        folder = ", which is a folder" * path.is_dir()
+        folder = ", which is a folder" if path.is_dir() else ""
         raise NegoError(
             f"There is no buffer file at {path}{folder}. Make one with `nego build-buffer` or `nego collect`."
         )
@@ -102,8 +112,8 @@ def load_buffer(path: str | Path) -> Buffer:
         raise NegoError(f"{path} is not a buffer: it is not an HDF5 file. Make one with `nego build-buffer`.")
     try:
         with ExitStack() as unless_loaded:
-            file, sealed = open_hdf5(path)
-            buffer = _read_buffer(unless_loaded.enter_context(file), path, sealed)
+            file, intact = open_hdf5(path)
+            buffer = _read_buffer(unless_loaded.enter_context(file), path, intact)
             unless_loaded.pop_all()  # large columns go on reading it, and it closes with the last of them
     except NegoError:
         raise
@@ -112,30 +122,31 @@ def load_buffer(path: str | Path) -> Buffer:
     return buffer
 
 
-def _read_buffer(file: h5py.File, path: Path, sealed: bool | None) -> Buffer:
+def _read_buffer(file: h5py.File, path: Path, intact: bool | None) -> Buffer:
     if file.attrs.get("format") != FORMAT:
         kind, hint = "an HDF5 file", ""
         if layout := d3rlpy_layout(file):
             kind, hint = f"a d3rlpy {layout} file", " `nego inspect` says what this one lacks."
         raise NegoError(f"{path} is {kind}, but not a buffer. Make one with `nego build-buffer`.{hint}")
     check_format_version(int(file.attrs["format_version"]), FORMAT_VERSION, path)
-    game, provenance = (json.loads(file.attrs[name]) for name in ("game", "provenance"))
-    buffer = Buffer(make_game(**game), _read_splits(file), Provenance(**provenance), path)
+    rules, provenance = (json.loads(file.attrs[name]) for name in ("game", "provenance"))
+    game = make_game(**rules)
+    observer = game.spec.observer(game, file.attrs.get("observer") or game.spec.observers[0])
+    buffer = Buffer(observer, _read_splits(file), Provenance(**provenance), path)
     for split in buffer.splits.values():
-        require_consistent(buffer.game, split)
+        require_consistent(observer, split)
     columns = (checked(buffer.splits[split], *column) for split, *column in _columns(buffer))
-    if sealed is None:
-        whole = _checksum(columns) == file.attrs.get("checksum")
+    if intact is None:
+        intact = _checksum(columns) == file.attrs.get("checksum")
     else:
         deque(chain.from_iterable(columns), maxlen=0)  # for the checks alone
-        whole = sealed
-    if "checksum" in file.attrs and not whole:  # the earliest files have none, nor those edited on purpose
+    if "checksum" in file.attrs and not intact:  # the earliest files have none, nor those edited on purpose
         raise NegoError(f"{path} was altered after it was written: its checksum differs. Build it again.")
     return buffer
 
 
 def _place(split: str, table: str) -> str:
-    """Only the training split's transitions are at the root, where other tools look."""
+    """A table's group. Only the training split's transitions are at the root, where other tools look."""
     return "/" + "/".join(name for name in (split, table) if name not in ("train", "transitions"))
 
 
@@ -166,7 +177,7 @@ def _checksum(columns: Iterable[Iterable[Array]]) -> int:
     for column in columns:
         for n, piece in enumerate(column):
             if piece.dtype == object:
-                crc = zlib.crc32(b"\0" * (n > 0) + "\0".join(piece.tolist()).encode(), crc)
+                crc = zlib.crc32((b"\0" if n else b"") + "\0".join(piece.tolist()).encode(), crc)
             else:
                 crc = zlib.crc32(np.ascontiguousarray(piece).data, crc)
     return crc

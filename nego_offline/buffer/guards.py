@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 
 from ..errors import NegoError
-from .seal import seal_holds
+from .checksum import checksum_holds
 
 MOST_BYTES = 16 * 10**9
 _SMALL = 2**20  # bytes, under which an array is harmless whatever it declares
@@ -16,14 +16,18 @@ _HEAP_HEADER = struct.Struct("<H6xQ")  # of a heap or an entry: an entry's numbe
 
 
 def open_hdf5(path: Path) -> tuple[h5py.File, bool | None]:
-    """The file, and whether its seal holds."""
-    if not (sealed := seal_holds(path)):
+    """The file, and whether its checksum holds."""
+    if not (intact := checksum_holds(path)):
         _require_sound_heaps(path)
-    return h5py.File(path, "r"), sealed
+    return h5py.File(path, "r"), intact
 
 
 def _require_sound_heaps(path: Path) -> None:
-    """HDF5 keeps strings in global heaps, and loops for ever on an entry there that has no length."""
+    """Refuse a file with a damaged global heap, where HDF5 keeps strings.
+
+    This is the one place that parses HDF5 by hand: the library loops for ever on an entry that has no length,
+    and has no call that checks a heap first.
+    """
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         start = 0
         while 0 < (start := data.find(b"GCOL\x01", start + 1)) <= len(data) - _HEAP_HEADER.size:
@@ -61,7 +65,7 @@ def own_group(group: h5py.Group, name: str) -> h5py.Group:
 
 
 def require_stored(arrays: list[h5py.Dataset]) -> None:
-    """A few bytes of header can declare arrays that would fill the memory."""
+    """Refuse arrays that are declared larger than the limit, or than the file could hold."""
     sizes = [data.size * data.dtype.itemsize for data in arrays]
     if sum(sizes) > MOST_BYTES:
         raise NegoError(

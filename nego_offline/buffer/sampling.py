@@ -2,28 +2,59 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from ..games.base import Array, Game
-from ..games.view import View
+from ..core.game import Array
+from ..core.observer import Observer
+from ..core.view import View
 from .split import SELF_PLAY, Split, Table
 
 
 @dataclass(frozen=True)
 class Batch:
+    """Transitions to learn from, a row for each.
+
+    Attributes:
+        view: The decisions.
+        slots: Where in the view the move that was made lies.
+        rewards: The payoff earned before the side's next decision.
+        terminals: Whether it is an episode's last row.
+        no_deal: True at the end of an episode without a deal.
+        pareto_optimal: True at the end of an episode with such a deal.
+        partner_payoffs: At the end of an episode the partner's payoff, and else 0.
+        episodes: Their numbers, within each sampler's split.
+        successors: The next states, unless they are the next rows.
+    """
+
     view: View
-    slots: Array  # where in the view the move that was made lies
+    slots: Array
     rewards: Array
     terminals: Array
-    no_deal: Array  # True at the end of an episode without a deal
-    pareto_optimal: Array  # True at the end of an episode with such a deal
-    episodes: Array  # their numbers, within each sampler's split
-    successors: View | None = None  # the next states, unless they are the next rows
+    no_deal: Array
+    pareto_optimal: Array
+    partner_payoffs: Array
+    episodes: Array
+    successors: View | None = None
+
+    @classmethod
+    def of(cls, observer: Observer, table: Table) -> Self:
+        view, successors = View.of(observer, table["observations"], table["action_masks"]), None
+        if "next_observations" in table:
+            successors = View.of(observer, table["next_observations"], table["next_action_masks"])
+        names = "rewards", "terminals", "no_deal", "pareto_optimal", "partner_payoffs", "episodes"
+        return cls(
+            view, view.slots_of(table["actions"]), **{n: table[n] for n in names}, successors=successors
+        )
+
+    def made(self, move_feature: str) -> Array:
+        """A feature of the moves that were made."""
+        return self.view.move_feature(move_feature)[np.arange(len(self.slots)), self.slots]
 
 
 class Sampler:
-    """Draws from a split's episodes: all of them, or only those that came from logs."""
+    """A source of whole episodes from a split: any of them, or only those that came from logs."""
 
     def __init__(self, split: Split, *, logged_only: bool = False) -> None:
         self._split = split
@@ -32,6 +63,7 @@ class Sampler:
         self._episodes = np.flatnonzero(logged | (not logged_only))
         self._no_deal = ~split.by_episode("agreed")
         self._pareto_optimal = split.by_episode("pareto_optimal")
+        self._partner = split.by_episode("payoffs")[np.arange(len(logged)), 1 - split.episodes["seat"]]
         self.size = int(self._lengths[self._episodes].sum())
 
     def draw(self, transitions: int, rng: np.random.Generator) -> Table:
@@ -41,21 +73,20 @@ class Sampler:
 
     def whole(self, episodes: Array) -> Table:
         lengths = self._lengths[episodes]
-        rows = np.repeat(self._split.bounds[episodes + 1] - lengths.cumsum(), lengths) + np.arange(
-            lengths.sum()
-        )
-        return self._take(rows, np.repeat(episodes, lengths))
+        starts = np.repeat(self._split.bounds[episodes + 1] - lengths.cumsum(), lengths)
+        return self._take(starts + np.arange(lengths.sum()), np.repeat(episodes, lengths))
 
     def _take(self, rows: Array, episodes: Array) -> Table:
         table = {name: column[rows] for name, column in self._split.transitions.items()}
         table["episodes"] = episodes
         table["no_deal"] = table["terminals"] & self._no_deal[episodes]
         table["pareto_optimal"] = table["terminals"] & self._pareto_optimal[episodes]
+        table["partner_payoffs"] = table["terminals"] * self._partner[episodes]
         return table
 
 
 class TransitionSampler(Sampler):
-    """Draws single transitions: any alike, or from `rows` in proportion to their `weights`."""
+    """A source of single transitions: any alike, or from `rows` in proportion to their `weights`."""
 
     def __init__(self, split: Split, rows: Array | None = None, weights: Array | None = None) -> None:
         super().__init__(split)
@@ -72,32 +103,14 @@ class TransitionSampler(Sampler):
         }
 
 
-def draw_batch(game: Game, mix: Sequence[tuple[Sampler, int]], rng: np.random.Generator) -> Batch:
+def draw_batch(observer: Observer, mix: Sequence[tuple[Sampler, int]], rng: np.random.Generator) -> Batch:
     """A batch with about so many transitions from each sampler. The samplers are of one kind."""
     parts = [sampler.draw(transitions, rng) for sampler, transitions in mix if transitions]
-    return batch_of(game, {name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    return Batch.of(observer, {name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
 
-def batches(game: Game, split: Split, transitions: int = 2048) -> Iterator[Batch]:
+def batches(observer: Observer, split: Split, transitions: int = 2048) -> Iterator[Batch]:
     """Every episode once, in order, about so many transitions at a time."""
     sampler, starts = Sampler(split), split.bounds[:-1]
     for part in np.unique(starts // transitions):
-        yield batch_of(game, sampler.whole(np.flatnonzero(starts // transitions == part)))
-
-
-def batch_of(game: Game, table: Table) -> Batch:
-    view = View.of(game, table["observations"], table["action_masks"])
-    slots = (view.actions == table["actions"][:, None]).argmax(axis=1)
-    successors = None
-    if "next_observations" in table:
-        successors = View.of(game, table["next_observations"], table["next_action_masks"])
-    return Batch(
-        view,
-        slots,
-        table["rewards"],
-        table["terminals"],
-        table["no_deal"],
-        table["pareto_optimal"],
-        table["episodes"],
-        successors,
-    )
+        yield Batch.of(observer, sampler.whole(np.flatnonzero(starts // transitions == part)))

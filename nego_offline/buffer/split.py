@@ -1,12 +1,13 @@
 """One split of a buffer: four tables, made by replaying moves through the game."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..games.base import Array, Game, stack_scenarios
+from ..core.game import Array, keep_freed_memory, stack_scenarios
+from ..core.observer import Observer
 
 Table = dict[str, Array]
 
@@ -25,7 +26,7 @@ _CHUNK = 4096  # games replayed at once, which bounds the memory that observing 
 
 @dataclass(frozen=True)
 class Split:
-    """buffers/README.md lists the columns."""
+    """The four tables of one split. docs/buffer-format.md lists their columns."""
 
     transitions: Table
     episodes: Table
@@ -34,14 +35,36 @@ class Split:
 
     @cached_property
     def bounds(self) -> Array:
-        """Episode e is transitions bounds[e] to bounds[e + 1]."""
+        """Where episodes start: episode e is transitions bounds[e] to bounds[e + 1]."""
         return np.r_[0, np.flatnonzero(self.transitions["episode_terminals"]) + 1]
 
     def by_episode(self, dialogue_column: str) -> Array:
         return self.dialogues[dialogue_column][self.episodes["dialogue"]]
 
-    def select(self, kept: Array) -> "Split":
-        """The dialogues where `kept` is true, numbered anew."""
+    @property
+    def episode_numbers(self) -> Array:
+        """Each transition's episode."""
+        return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
+
+    def recorded_moves(self) -> tuple[Array, Array, Array]:
+        """Each transition's scenario, its seat, and its move as the game recorded it."""
+        episode = self.episode_numbers
+        dialogue, seats = self.episodes["dialogue"][episode], self.episodes["seat"][episode]
+        turn = seats + 2 * (np.arange(len(episode)) - self.bounds[episode])
+        return self.dialogues["scenario"][dialogue], seats, self.dialogues["moves"][dialogue, turn]
+
+    def observed_by(self, observer: Observer) -> "Split":
+        """The split with its observations derived again from its moves."""
+        wanted, parts = 2 * self.episodes["dialogue"] + self.episodes["seat"], []
+        for played in _replays(observer, self.dialogues["scenario"], self.dialogues["moves"]):
+            sides = 2 * played["dialogue"] + played["seat"]
+            order = np.argsort(sides, kind="stable")
+            parts.append(played["observations"][order[np.isin(sides[order], wanted)]])
+        return replace(self, transitions=self.transitions | {"observations": np.concatenate(parts)})
+
+    def select(self, episodes: Array) -> "Split":
+        """The episodes where the mask is true, with their dialogues numbered anew."""
+        kept = np.bincount(self.episodes["dialogue"][episodes], minlength=len(self.dialogues["moves"])) > 0
         numbers = kept.cumsum() - 1
 
         def rows_of(table: Table, rows: Array) -> Table:
@@ -50,7 +73,6 @@ class Split:
                 for name, column in table.items()
             }
 
-        episodes = kept[self.episodes["dialogue"]]
         return Split(
             rows_of(self.transitions, np.repeat(episodes, np.diff(self.bounds))),
             rows_of(self.episodes, episodes),
@@ -60,7 +82,7 @@ class Split:
 
 
 def record(
-    game: Game,
+    observer: Observer,
     scenarios: Array,
     moves: Array,
     *,
@@ -77,10 +99,8 @@ def record(
     earns anything, whatever the moves say. `payoffs` are the recorded deals', where the moves only come near.
     `labels` sets the columns origin, opponent, outcome, title and price.
     """
-    games = len(scenarios)
-    chunks = [np.arange(start, min(start + _CHUNK, games)) for start in range(0, games, _CHUNK)]
-    played = _stack([_replay(game, scenarios[rows], moves[rows], rows) for rows in chunks])
-    end = game.finish(scenarios, moves)
+    game, games = observer.game, len(scenarios)
+    played, end = _stack(list(_replays(observer, scenarios, moves))), game.replay(scenarios, moves)
     paid = np.ones(games, bool) if agreed is None else agreed
     payoffs = np.where(paid[:, None], game.payoffs(end) if payoffs is None else payoffs, 0)
     deals = game.agreed(end) & paid
@@ -107,7 +127,7 @@ def record(
             "length": end.turn,
             "payoffs": payoffs.astype(np.float32),
             "agreed": deals,
-            "pareto_optimal": np.concatenate([game.pareto_optimal(end.take(rows)) for rows in chunks])
+            "pareto_optimal": np.concatenate([game.pareto_optimal(end.take(rows)) for rows in _chunks(games)])
             & deals,
             "source": np.full(games, source, object),
             "origin": np.full(games, "", object),
@@ -121,8 +141,17 @@ def record(
     )
 
 
-def _replay(game: Game, scenarios: Array, moves: Array, ids: Array) -> Table:
-    turns = []
+def _chunks(games: int) -> list[Array]:
+    return np.split(np.arange(games), range(_CHUNK, games, _CHUNK))
+
+
+def _replays(observer: Observer, scenarios: Array, moves: Array) -> Iterator[Table]:
+    keep_freed_memory()
+    return (_replay(observer, scenarios[rows], moves[rows], rows) for rows in _chunks(len(scenarios)))
+
+
+def _replay(observer: Observer, scenarios: Array, moves: Array, ids: Array) -> Table:
+    game, turns = observer.game, []
     state = game.init(scenarios)
     while len(ids):
         rows = np.arange(len(ids))
@@ -135,7 +164,7 @@ def _replay(game: Game, scenarios: Array, moves: Array, ids: Array) -> Table:
                 "dialogue": ids,
                 "seat": state.seat,
                 "earned": game.payoffs(state)[rows, state.seat],
-                "observations": game.observe(state),
+                "observations": observer.observe(state),
                 "actions": actions.astype(np.int32),
                 "action_masks": masks,
             }

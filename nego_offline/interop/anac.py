@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable
 from typing import Any
 
-from ..agents.multi_issue.agent import Agent
-from ..agents.multi_issue.side import Move, Side
 from ..errors import MissingExtra
+from ..games.multi_issue.agent import Agent
+from ..games.multi_issue.side import Response, Side
 
 try:
     from negmas import ResponseType, SAOMechanism, SAOState
@@ -20,18 +20,18 @@ ENDLESS = ("SAGA",)  # on a small domain, it searches for ever for more good bid
 
 
 def anac_agents() -> dict[str, "NegmasAgent"]:
-    """Each by its name."""
+    """The ANAC agents by name."""
     return {kind.__name__: NegmasAgent(kind) for kind in get_agents() if kind.__name__ not in ENDLESS}
 
 
 class NegmasAgent(Agent):
-    """`make` gives a fresh `SAONegotiator` for each game, which sees what a mechanism would show it."""
+    """A NegMAS negotiator as an `Agent`. `make` gives a fresh one for each game."""
 
     def __init__(self, make: Callable[[], Any], name: str | None = None) -> None:
         super().__init__(name=name or getattr(make, "__name__", None))
         self.make = make
 
-    def respond(self, side: Side) -> Move:
+    def respond(self, side: Side) -> Response:
         names = [issue.name for issue in side.profile.issues]
         state = SAOState(
             running=True,

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..buffer.file import d3rlpy_layout, is_buffer
 from ..buffer.guards import open_hdf5, own_array
+from ..core.game import Array
 from ..display import Table
 from ..errors import DAMAGE, NegoError
-from ..games.base import Array
 
 MOST_NUMBERS, MOST_EPISODES = 100_000_000, 1_000_000
 LACKS = {
@@ -40,7 +40,7 @@ def is_d3rlpy_file(path: Path) -> bool:
 
 
 def summarise_d3rlpy(path: Path) -> dict[str, Any]:
-    """It unpacks no observation, so a file of images takes little memory."""
+    """A summary of one of d3rlpy's files. It unpacks no observation, so a file of images takes little memory."""
     try:
         with open_hdf5(path)[0] as file:
             layout, masked = d3rlpy_layout(file), "action_masks" in file
@@ -130,7 +130,7 @@ def _read_v2(arrays: _Arrays) -> Episodes:
         raise NegoError(
             f"{arrays.file.filename} has {count:,} episodes. From 1 to {MOST_EPISODES:,} are read."
         )
-    parts = ["observations_0"] * ("observations_0" in arrays.file)
+    parts = ["observations_0"] if "observations_0" in arrays.file else []
     while (part := f"observations_0_{len(parts)}") in arrays.file:  # a tuple's
         parts.append(part)
     shapes = [own_array(arrays.file, part).shape[1:] for part in parts or ["observations_0"]]

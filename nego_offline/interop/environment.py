@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from ..buffer.contents import Buffer
+from ..buffer.file import as_buffer
+from ..core.game import Array, Game, State
+from ..core.registry import choose_game
 from ..errors import NegoError
-from ..games import make_game
-from ..games.base import Array, Game, State
+from ..files import Place
 from ..reports.narration import narrate, narration_text
 
 RENDER_MODES = ["ansi", "human"]
@@ -16,16 +19,31 @@ FEATURE_BOUND = 1000  # most features lie near 0 to 1, but a few count turns
 RESET_FIRST = "No game is in play. Call reset() first."
 
 
-def resolve_game(game: str | Game, settings: dict[str, Any]) -> Game:
-    if not isinstance(game, Game):
-        return make_game(game, **settings)
-    if settings:
-        raise NegoError(f"Give a game's name to set {', '.join(settings)}. A Game has its settings already.")
-    return game
+Buffered = Buffer | Place | None
 
 
-def observation_box(game: Game) -> spaces.Box:
-    return spaces.Box(-FEATURE_BOUND, FEATURE_BOUND, (len(game.feature_names),), np.float32)
+class Setup:
+    """An environment's game, its observer, and where its scenarios come from."""
+
+    def __init__(
+        self, game: Any, buffer: Buffered, split: str, observer: Any, settings: dict[str, Any]
+    ) -> None:
+        if isinstance(game, Buffer):
+            game, buffer = None, game
+        self.buffer = None if buffer is None else as_buffer(buffer)
+        self.game = choose_game(game, self.buffer, "trade", **settings)
+        self.observer = self.game.spec.observer(self.game, observer)
+        self.space = spaces.Box(
+            -FEATURE_BOUND, FEATURE_BOUND, (len(self.observer.feature_names),), np.float32
+        )
+        self._scenarios = self.buffer.scenarios(split).tables if self.buffer else None
+
+    def draw_scenario(self, rng: np.random.Generator) -> Array:
+        """A batch of one: a generated scenario, or one of the buffer's, either way round."""
+        if self._scenarios is None:
+            return self.game.draw_scenarios(1, rng)
+        scenario = rng.choice(self._scenarios, 1)
+        return self.game.swap_seats(scenario) if rng.random() < 0.5 else scenario
 
 
 def playable(game: Game, state: State, action: Any) -> tuple[Array, bool]:

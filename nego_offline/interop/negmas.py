@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.multi_issue.agent import Agent, require_agent, take_turn
-from ..agents.multi_issue.side import ACCEPT, Side
+from ..core.player import Player, name_of
 from ..errors import MissingExtra, NegoError
+from ..games.multi_issue.agent import Agent, as_agent, take_turn
 from ..games.multi_issue.game import MultiIssueGame
+from ..games.multi_issue.side import ACCEPT, Side
 
 try:
     from negmas import ResponseType, SAONegotiator, SAOState
@@ -19,12 +20,12 @@ except ImportError as error:
 USUAL_ROUNDS = MultiIssueGame().rounds
 
 
-def as_negotiator(agent: Agent, seed: int | None = None, **keywords: Any) -> "Negotiator":
+def as_negotiator(agent: Agent | Player, seed: int | None = None, **keywords: Any) -> "Negotiator":
     """A negotiator for any `SAOMechanism`, which plays by the ufun that it is given.
 
     `keywords` go to `SAONegotiator`: `name`, `ufun` and so on.
     """
-    return Negotiator(require_agent(agent), seed, **{"name": agent.name} | keywords)
+    return Negotiator(as_agent(agent), seed, **{"name": name_of(agent)} | keywords)
 
 
 class Negotiator(SAONegotiator):
@@ -67,7 +68,7 @@ class Negotiator(SAONegotiator):
         side.hear(bid, self._translation.utility(outcome))
 
     def _decide(self, state: SAOState) -> tuple[ResponseType, Any]:
-        """NegMAS asks for a response and then for a proposal, where the agent makes one move."""
+        """The agent's one move, which NegMAS asks for twice: as a response, and then as a proposal."""
         moment = state.step, state.current_offer
         if self._decided[0] != moment:
             self._decided = moment, self._move(state)
@@ -93,11 +94,8 @@ class Negotiator(SAONegotiator):
             rounds = played + 1 + (nmi.n_steps - 1 - state.step) // steps_a_round
         if nmi.time_limit < np.inf:
             # At the pace so far, less a margin: a round that runs late would cost the deal.
-            left = (
-                played * max(0.98 * nmi.time_limit - state.time, 0) / max(state.time, 1e-9)
-                if played
-                else np.inf
-            )
+            time_left = max(0.98 * nmi.time_limit - state.time, 0)
+            left = played * time_left / max(state.time, 1e-9) if played else np.inf
             rounds = int(min(played + 1 + left, rounds or (np.inf if played else USUAL_ROUNDS)))
         if rounds is None:  # with no deadline, it comes to its last terms and stays there
             return min(played, USUAL_ROUNDS - 2), USUAL_ROUNDS

@@ -10,7 +10,7 @@ from negmas import LinearAdditiveUtilityFunction, make_issue, make_os
 from negmas.preferences.discounted import DiscountedUtilityFunction, ExpDiscountedUFun
 from negmas.preferences.value_fun import TableFun
 
-from ..games.base import Array
+from ..core.game import Array
 from ..games.multi_issue.bidding import candidates
 from ..games.multi_issue.domain import Bid, Issue, Profile
 

@@ -1,21 +1,36 @@
 """Any game as a turn-based PettingZoo environment."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from gymnasium import error, spaces
 from pettingzoo import AECEnv
 
-from ..games.base import Array, Game, State
+from ..buffer.contents import Buffer
+from ..core.game import Array, Game, State
+from ..core.observer import Observer
 from . import environment
+from .environment import Buffered, Setup
 
 
 class NegotiationEnv(AECEnv):
-    """player_0 opens. After each move, a player's reward is the change in its payoff."""
+    """A game for two players, of whom player_0 opens. A reward is the change in a player's payoff."""
 
-    def __init__(self, game: Game, render_mode: str | None = None) -> None:
+    def __init__(
+        self,
+        game: str | Game | Buffer | None = None,
+        render_mode: str | None = None,
+        *,
+        buffer: Buffered = None,
+        split: str = "train",
+        observer: type[Observer] | str = "default",
+        **settings: Any,
+    ) -> None:
         super().__init__()
-        self.game, self.render_mode = game, environment.checked_render_mode(render_mode)
+        self._setup = Setup(game, buffer, split, observer, settings)
+        self.game = game = self._setup.game
+        self.observer, self.render_mode = self._setup.observer, environment.checked_render_mode(render_mode)
         name = f"nego_{game.name.replace('-', '_')}_v0"
         self.metadata = {"name": name, "render_modes": environment.RENDER_MODES, "is_parallelizable": False}
         self.agents: list[str] = []
@@ -23,8 +38,7 @@ class NegotiationEnv(AECEnv):
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=environment.observation_box(game),
-                action_mask=spaces.Box(0, 1, (actions,), np.int8),
+                observation=deepcopy(self._setup.space), action_mask=spaces.Box(0, 1, (actions,), np.int8)
             )
             for agent in self.possible_agents
         }
@@ -40,7 +54,7 @@ class NegotiationEnv(AECEnv):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self._state = self.game.init(self.game.draw_scenarios(1, self._rng))
+        self._state = self.game.init(self._setup.draw_scenario(self._rng))
         self.agents, self.agent_selection = self.possible_agents.copy(), self.possible_agents[0]
         self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
         self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
@@ -50,11 +64,11 @@ class NegotiationEnv(AECEnv):
     def observe(self, agent: str) -> dict[str, Array]:
         state, seat = self._started(), self.possible_agents.index(agent)
         mask = self.game.legal(state)[0] & (state.seat[0] == seat)
-        observation = self.game.observe_as(state, np.array([seat]))[0]
+        observation = self.observer.observe_as(state, np.array([seat]))[0]
         return {"observation": observation, "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:
-        """An illegal action is played as the game's `declining` move, and sets info["illegal_action"]."""
+        """Play an action. An illegal one becomes the game's `declining` move, and sets info["illegal_action"]."""
         if not self.agents:
             raise error.ResetNeeded(environment.RESET_FIRST)
         mover, before = self.agent_selection, self._started()
@@ -76,7 +90,7 @@ class NegotiationEnv(AECEnv):
         return environment.render(self.render_mode, self.game, self._started(), self.possible_agents)
 
     def close(self) -> None:
-        """It holds nothing that needs releasing."""
+        """Do nothing, since it holds nothing that needs releasing."""
 
     def _started(self) -> State:
         if self._state is None:
@@ -84,5 +98,8 @@ class NegotiationEnv(AECEnv):
         return self._state
 
 
-def make_env(game: str | Game = "trade", render_mode: str | None = None, **settings: Any) -> NegotiationEnv:
-    return NegotiationEnv(environment.resolve_game(game, settings), render_mode)
+def make_env(
+    game: str | Game | Buffer | None = None, render_mode: str | None = None, **settings: Any
+) -> NegotiationEnv:
+    """A PettingZoo environment. It takes what Gymnasium's `make_env` does, but for the opponent."""
+    return NegotiationEnv(game, render_mode, **settings)

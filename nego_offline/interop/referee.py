@@ -5,8 +5,8 @@ import traceback
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..agents.multi_issue.agent import Agent
-from ..agents.multi_issue.guest import describe_failure
+from ..core.player import Player
+from ..games.multi_issue.agent import Agent, describe_failure
 from ..games.multi_issue.domain import Profile
 from .anac import NegmasAgent, SAOMechanism
 from .negmas import as_negotiator
@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
     failures: list[str]  # by seat: what it raised, or ""
 
 
-def referee(agents: Sequence[Agent], profiles: Sequence[Profile], rounds: int, seed: int) -> Verdict:
+def referee(agents: Sequence[Agent | Player], profiles: Sequence[Profile], rounds: int, seed: int) -> Verdict:
     """One game, which the first agent opens. One that raises gets 0, and the other its reservation value."""
     random.seed(seed)  # the ANAC agents draw from Python's shared generator
     ufuns = [as_ufun(profile) for profile in profiles]
@@ -35,7 +35,7 @@ def referee(agents: Sequence[Agent], profiles: Sequence[Profile], rounds: int, s
         return Verdict(
             [0.0 if seat == culprit else profile.reservation for seat, profile in enumerate(profiles)],
             False,
-            [describe_failure(error) * (seat == culprit) for seat in (0, 1)],
+            [describe_failure(error) if seat == culprit else "" for seat in (0, 1)],
         )
     return Verdict([float(ufun(deal)) for ufun in ufuns], deal is not None, ["", ""])
 

@@ -1,1 +1,1 @@
-"""Words to moves, and moves to words."""
+"""What the games' readers and speakers share."""

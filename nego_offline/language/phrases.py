@@ -1,14 +1,9 @@
 """Tags the known phrases in a run of words, with spaCy's phrase matcher."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, product
-from typing import NamedTuple
-
-import spacy
-from spacy.matcher import PhraseMatcher
-from spacy.tokens import Doc
-from spacy.util import filter_spans
+from typing import Any, NamedTuple
 
 MAX_MESSAGE = 5_000  # characters; a longer message is not read
 APOSTROPHES = str.maketrans("", "", "'`\u2019")  # dropped before matching, so that "i'll" is "ill"
@@ -48,20 +43,26 @@ def split_at(breaks: set[str], words: Iterable[Word]) -> list[list[Word]]:
 
 
 @cache
-def _english() -> spacy.Language:
+def _english() -> Any:
+    import spacy  # takes seconds, and the arena does without it
+
     return spacy.blank("en")
 
 
 class PhraseTagger:
     def __init__(self, meanings: Mapping[str, Word], unlisted: Callable[[str], Word]) -> None:
-        self._meanings, self._unlisted, self._vocab = meanings, unlisted, _english().vocab
-        self._matcher = PhraseMatcher(self._vocab)
-        self._matcher.add("phrase", [Doc(self._vocab, words=phrase.split(" ")) for phrase in meanings])
+        from spacy.matcher import PhraseMatcher
+        from spacy.tokens import Doc
+        from spacy.util import filter_spans
+
+        self._meanings, self._unlisted, self._longest = meanings, unlisted, filter_spans
+        self._doc, self._matcher = partial(Doc, _english().vocab), PhraseMatcher(_english().vocab)
+        self._matcher.add("phrase", [self._doc(words=phrase.split(" ")) for phrase in meanings])
 
     def __call__(self, found: Sequence[tuple[str, tuple[int, int]]]) -> list[Word]:
-        """`found` holds each word with its span. Of phrases that overlap, the longest wins."""
-        doc = Doc(self._vocab, words=[word for word, _ in found])
-        phrase_ends = {span.start: span.end for span in filter_spans(self._matcher(doc, as_spans=True))}
+        """Tag words, each given with its span. Of phrases that overlap, the longest wins."""
+        doc = self._doc(words=[word for word, _ in found])
+        phrase_ends = {span.start: span.end for span in self._longest(self._matcher(doc, as_spans=True))}
         words, at = [], 0
         while at < len(found):
             end = phrase_ends.get(at, at + 1)

@@ -6,16 +6,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-Templates = dict[str, dict[str, int]]  # by the occasion, such as "propose/counter": each wording's uses
+from ..core.language import Templates
 
 MIN_USES = 2  # what only one person said may be rude, personal or misread
 MAX_PER_KEY = 60
 RETRIEVED = 6  # mined wordings tried before the built-in one
-PLAIN_INTENTS = {"accept": "agree", "reject": "refuse", "talk": "ask", "quit": "quit"}
 
 
 def commonest(wordings: Iterable[tuple[str, str]]) -> Templates:
-    """`wordings` holds an occasion and a template for each use."""
+    """The commonest templates of each occasion, from an occasion and a template for each use."""
     uses: dict[str, Counter[str]] = defaultdict(Counter)
     for key, template in wordings:
         uses[key][_tidy(template)] += 1

@@ -1,1 +1,1 @@
-"""Cloning, distributional SAC, the league and the training stages."""
+"""The algorithms, one to a file, and what they share: settings, the league and checkpoints."""

@@ -1,44 +1,129 @@
-"""What DSAC and CQL share: the networks, the rewards that they learn from, and the target's updates."""
+"""What DSAC, CQL and users' algorithms share: the networks, the training reward, and the target's updates."""
 
+from collections.abc import Callable
 from copy import deepcopy
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..agents.model import Networks
 from ..agents.network import MoveNetwork
+from ..buffer.augmentation import LateStartSampler
 from ..buffer.sampling import Batch, Sampler
-from ..games.base import Array, Game
+from ..buffer.split import Split
+from ..core.game import Array
+from ..core.observer import Observer
+from ..core.player import name_of
+from ..errors import NegoError
+from .cloning import CloneSettings
 from .learner import Learner, follow
-from .settings import Settings
+from .settings import Count, LeagueSettings, Positive, Proportion, Weight
 
 
-def training_rewards(batch: Batch, settings: Settings) -> Array:
-    """The game's own, in points, with the settings' bonus and penalties."""
-    game = batch.view.game
-    rewards = batch.rewards * game.reward_scale - settings.no_deal_penalty * batch.no_deal
+class ActorCriticSettings(CloneSettings, LeagueSettings):
+    """The settings of every algorithm that starts from a clone, and can be fine-tuned.
+
+    Attributes:
+        warm_start: Without it, the actor and the critic of a stage start at random.
+        hurried_share: In bargaining, the share of an offline batch's episodes that augmentation shifts up
+            against the deadline.
+        pareto_bonus: Without it, an agent has no reason to hand over what it has no use for.
+        retreat_penalty: For going back on a price: programs put up with that, and people do not.
+        shard_games: Of an epoch's games, those that one worker plays at a time.
+        replay: How a fine-tuning batch is shared between the logs and the games.
+        replay_epochs: Fine-tuning replays the games of this many latest epochs.
+        logged_share: Of each batch, drawn from the input buffer in fixed replay.
+    """
+
+    usual_replay: ClassVar[str] = "fixed"  # what "auto" stands for
+
+    warm_start: bool = True
+    target_rate: Proportion = 0.04
+    entropy: Positive = 0.08
+    hurried_share: Proportion = 0.0
+    no_deal_penalty: Weight = 0.0
+    pareto_bonus: Weight = 1.0
+    retreat_penalty: Weight = 1.0
+    finetune_epochs: Count = 130
+    games_per_epoch: Count = 1024
+    shard_games: Count = 256
+    updates_per_epoch: Count = 50
+    replay: Literal["auto", "fixed", "balanced", "uniform"] = "auto"
+    replay_epochs: Count = 30
+    logged_share: Proportion = 0.05
+    snapshot_interval: Count = 5
+
+    @property
+    def style(self) -> str:
+        return self.algo
+
+
+def custom_rewards(batch: Batch, reward: Callable[[Batch], Array]) -> Array:
+    rewards = np.asarray(reward(batch), np.float32)
+    if rewards.shape != batch.rewards.shape or not np.isfinite(rewards).all():
+        raise NegoError(f"The reward {name_of(reward)} must give one finite number for each transition.")
+    return rewards
+
+
+def training_rewards(batch: Batch, settings: ActorCriticSettings) -> Array:
+    """The user's reward, or else the game's own, in points, with the settings' bonus and penalties."""
+    if settings.reward:
+        return custom_rewards(batch, settings.reward)
+    rewards = batch.rewards * batch.view.game.reward_scale - settings.no_deal_penalty * batch.no_deal
     rewards += settings.pareto_bonus * batch.pareto_optimal
-    if "retreats" in game.move_feature_names:
-        retreats = batch.view.move_feature("retreats")[np.arange(len(rewards)), batch.slots]
-        rewards -= settings.retreat_penalty * retreats
+    if "retreats" in batch.view.observer.move_feature_names:
+        rewards -= settings.retreat_penalty * batch.made("retreats")
     return rewards
 
 
 class ActorCritic(Learner):
-    def __init__(
-        self, game: Game, settings: Settings, clone: MoveNetwork, actor: MoveNetwork, critic: MoveNetwork
-    ) -> None:
-        """Works on copies of the networks."""
+    """The base of an algorithm. A subclass defines `loss`, and may have its own `Settings` and networks.
+
+    Attributes:
+        actor: The policy that the model plays.
+        critic: Scores moves.
+        target: A copy of the critic that follows it slowly.
+        clone: The behaviour clone, frozen.
+        offline: False in fine-tuning.
+    """
+
+    Settings: ClassVar[type[ActorCriticSettings]] = ActorCriticSettings
+
+    def __init__(self, observer: Observer, settings: Any, start: Networks, offline: bool) -> None:
+        """It learns on copies of the networks in `start`, which has a clone at least."""
+        self.observer, self.settings, self.offline = observer, settings, offline
+        kept = start if settings.warm_start else {}
+        actor, critic = (
+            kept.get("actor") or self.new_actor(start["clone"]),
+            kept.get("critic") or self.new_critic(),
+        )
         self.actor, self.critic = (deepcopy(net).requires_grad_() for net in (actor, critic))
-        self.clone, self.target = (deepcopy(net).requires_grad_(False) for net in (clone, critic))
+        self.clone, self.target = (deepcopy(net).requires_grad_(False) for net in (start["clone"], critic))
+        self.saved_networks = {"clone": self.clone, "actor": self.actor, "critic": self.critic}
         super().__init__(
-            game, settings, {name: getattr(self, name) for name in ("actor", "critic", "clone", "target")}
+            observer, settings, {name: getattr(self, name) for name in ("actor", "critic", "clone", "target")}
         )
 
-    def run_epoch(self, sampler: Sampler, epoch: int) -> dict[str, float]:
-        return self.train_offline(
-            sampler, epoch / self.settings.offline_epochs, self.settings.rng("offline", epoch)
+    def new_actor(self, clone: MoveNetwork) -> MoveNetwork:
+        """The actor at the start of learning."""
+        return clone if self.settings.warm_start else self.new_network("actor")
+
+    def new_critic(self) -> MoveNetwork:
+        """The critic at the start of learning."""
+        return self.new_network("critic")
+
+    def new_network(self, role: str, members: int = 1, outputs: int = 1) -> MoveNetwork:
+        """An ensemble of the settings' shape, with random weights."""
+        return MoveNetwork(
+            self.observer, self.settings.architecture, members, outputs, self.settings.seed_for(role)
         )
+
+    def sampler(self, split: Split) -> Sampler:
+        if self.settings.hurried_share and self.observer.clock(np.zeros(1, int)):
+            return LateStartSampler(self.observer, split, self.settings.hurried_share)
+        return Sampler(split)
 
     def rewards_and_discounts(self, batch: Batch) -> Tensor:
         """[2, transitions]: each reward in points, and the share of the next state's value that counts."""

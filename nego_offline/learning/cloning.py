@@ -7,21 +7,40 @@ from torch.nn import functional
 
 from ..agents.network import Inputs, MoveNetwork
 from ..buffer.sampling import Batch, Sampler
-from ..games.base import Game
+from ..buffer.split import Split
+from ..core.observer import Observer
 from .learner import Learner, Tensors
-from .settings import Settings
+from .settings import Count, OfflineSettings
+
+
+class CloneSettings(OfflineSettings):
+    """The settings of behaviour cloning, which every actor-critic starts with."""
+
+    algo: str = "bc"
+    clone_epochs: Count = 15
+
+    @property
+    def style(self) -> str:
+        return "clone"
 
 
 class Cloner(Learner):
-    def __init__(self, game: Game, settings: Settings, name: str = "clone") -> None:
-        self.clone = MoveNetwork(game, settings.architecture, seed=settings.seed_for(name))
-        self._name = name
-        super().__init__(game, settings, {"clone": self.clone})
+    Settings = CloneSettings
 
-    def run_epoch(self, sampler: Sampler, epoch: int) -> dict[str, float]:
-        return self.train_offline(
-            sampler, epoch / self.settings.clone_epochs, self.settings.rng(self._name, epoch)
+    def __init__(self, observer: Observer, settings: CloneSettings, stage: str = "clone") -> None:
+        self.stage, self.clone = (
+            stage,
+            MoveNetwork(observer, settings.architecture, seed=settings.seed_for(stage)),
         )
+        self.saved_networks = {"clone": self.clone}
+        super().__init__(observer, settings, {"clone": self.clone})
+
+    @property
+    def epochs(self) -> int:
+        return self.settings.clone_epochs
+
+    def sampler(self, split: Split) -> Sampler:
+        return Sampler(split, logged_only=True)
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
         log_policy = self.clone.log_policy(Inputs.of(batch.view, self.device))

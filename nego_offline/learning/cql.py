@@ -1,34 +1,54 @@
 """An ensemble of conservative Q-learners, each with its policy. The agent is the mean of the policies."""
 
+from typing import ClassVar, Self
+
 import numpy as np
 import torch
+from pydantic import model_validator
 from torch import Tensor
 
 from ..agents.network import Inputs, MoveNetwork
 from ..buffer.sampling import Batch
-from ..games.base import Game
-from .actor_critic import ActorCritic
+from ..errors import NegoError
+from .actor_critic import ActorCritic, ActorCriticSettings
 from .learner import Tensors
-from .settings import Settings
+from .settings import Count, Weight
+
+
+class CQLSettings(ActorCriticSettings):
+    """The settings of `--algo cql`. Its members are narrow, or five would cost far more than DSAC's networks.
+
+    Attributes:
+        ensemble: How many members.
+        conservatism: The weight of the conservative term offline. In play it is dropped.
+    """
+
+    usual_replay: ClassVar[str] = "balanced"
+
+    algo: str = "cql"
+    ensemble: Count = 5
+    conservatism: Weight = 0.1
+    width: Count = 64
+    heads: Count = 2
+    move_width: Count = 16
+
+    @model_validator(mode="after")
+    def _has_no_style(self) -> Self:
+        if self.alpha != 0.5:
+            raise NegoError(
+                "CQL learns only the mean return, so it has no risk style. Use --algo dsac for one."
+            )
+        return self
 
 
 class CQL(ActorCritic):
-    def __init__(
-        self,
-        game: Game,
-        settings: Settings,
-        conservatism: float,
-        clone: MoveNetwork,
-        actor: MoveNetwork | None = None,
-        critic: MoveNetwork | None = None,
-    ) -> None:
-        """Starts from copies of `actor` and `critic`, or else afresh, so that the members differ."""
+    Settings = CQLSettings
 
-        def fresh(role: str) -> MoveNetwork:
-            return MoveNetwork(game, settings.architecture, settings.ensemble, 1, settings.seed_for(role))
+    def new_actor(self, clone: MoveNetwork) -> MoveNetwork:
+        return self.new_network("actor", self.settings.ensemble)  # afresh, so that the members differ
 
-        self.conservatism = conservatism
-        super().__init__(game, settings, clone, actor or fresh("actor"), critic or fresh("critic"))
+    def new_critic(self) -> MoveNetwork:
+        return self.new_network("critic", self.settings.ensemble)
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
         inputs = Inputs.of(batch.view, self.device)
@@ -42,7 +62,8 @@ class CQL(ActorCritic):
         # The soft-optimal policy is known exactly, so each actor is fitted to its own critic's.
         wanted = (values.detach() / self.settings.entropy).softmax(dim=2)
         actor_loss = -(wanted * log_policies).sum(dim=2)
-        loss = (errors.square() / 2 + self.conservatism * optimism + actor_loss).mean()
+        conservatism = self.settings.conservatism if self.offline else 0.0
+        loss = (errors.square() / 2 + conservatism * optimism + actor_loss).mean()
         return loss, {
             "critic_error": errors.abs().mean(),
             "value": (policy * values).sum(dim=2).mean(),

@@ -1,18 +1,53 @@
 """Distributional soft actor-critic over masked moves, held near a clone."""
 
+from typing import Literal, Self
+
 import numpy as np
 import torch
+from pydantic import model_validator
 from torch import Tensor
 
+from ..agents.model import Networks
 from ..agents.network import Inputs, MoveNetwork
 from ..buffer.sampling import Batch
-from ..games.base import Game
-from .actor_critic import ActorCritic
+from ..core.observer import Observer
+from ..errors import NegoError
+from .actor_critic import ActorCritic, ActorCriticSettings
 from .learner import Tensors
-from .settings import Settings
-from .styles import style_weights
+from .settings import Count, Weight
+from .styles import style_name, style_weights
 
 TWINS = 2
+
+
+class DSACSettings(ActorCriticSettings):
+    """The settings of `--algo dsac`.
+
+    Attributes:
+        critic: "mean" learns one number by squared error.
+        offline_kl: The weight of the actor's divergence from the clone.
+        finetune_kl: The same in play, where a learner can try what the logs lack.
+    """
+
+    algo: str = "dsac"
+    critic: Literal["quantile", "mean"] = "quantile"
+    quantiles: Count = 51
+    offline_kl: Weight = 0.3
+    finetune_kl: Weight = 0.01
+
+    @model_validator(mode="after")
+    def _style_has_quantiles(self) -> Self:
+        if self.critic == "mean" and self.alpha != 0.5:
+            raise NegoError("A risk style needs the quantiles of DSAC's critic, and a mean critic has none.")
+        return self
+
+    @property
+    def style(self) -> str:
+        return style_name(self.alpha) if self.algo == "dsac" else f"{self.algo}-{style_name(self.alpha)}"
+
+    @property
+    def outputs(self) -> int:
+        return self.quantiles if self.critic == "quantile" else 1
 
 
 def quantile_huber_gradient(predicted: Tensor, samples: Tensor) -> Tensor:
@@ -29,25 +64,17 @@ def quantile_huber_gradient(predicted: Tensor, samples: Tensor) -> Tensor:
 
 
 class DSAC(ActorCritic):
-    def __init__(
-        self,
-        game: Game,
-        settings: Settings,
-        kl: float,
-        clone: MoveNetwork,
-        actor: MoveNetwork | None = None,
-        critic: MoveNetwork | None = None,
-    ) -> None:
-        """Starts from copies of `actor` and `critic`, or else from the clone and a fresh critic."""
-        outputs = settings.quantiles if settings.critic == "quantile" else 1
-        critic = critic or MoveNetwork(
-            game, settings.architecture, TWINS, outputs, settings.seed_for("critic")
-        )
-        self.kl = kl
-        super().__init__(game, settings, clone, actor or clone, critic)
-        self._style = torch.as_tensor(style_weights(settings.alpha, outputs), device=self.device)
+    Settings = DSACSettings
+
+    def __init__(self, observer: Observer, settings: DSACSettings, start: Networks, offline: bool) -> None:
+        super().__init__(observer, settings, start, offline)
+        self.kl = settings.offline_kl if offline else settings.finetune_kl
+        self._style = torch.as_tensor(style_weights(settings.alpha, settings.outputs), device=self.device)
         # The second is the squared error's.
         self._gradient = quantile_huber_gradient if settings.critic == "quantile" else torch.sub
+
+    def new_critic(self) -> MoveNetwork:
+        return self.new_network("critic", TWINS, self.settings.outputs)
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
         inputs = Inputs.of(batch.view, self.device)
@@ -70,12 +97,8 @@ class DSAC(ActorCritic):
         actor_loss = self.kl * kl - self.settings.entropy * entropy - value
         critic_loss = (predicted * gradient).mean()  # has the quantile loss's gradient, though not its value
         critic_error = (predicted.mean(dim=2) - returns.mean(dim=1)).abs().mean()
-        return actor_loss + critic_loss, {
-            "critic_error": critic_error,
-            "value": value,
-            "entropy": entropy,
-            "kl": kl,
-        }
+        figures = {"critic_error": critic_error, "value": value, "entropy": entropy, "kl": kl}
+        return actor_loss + critic_loss, figures
 
     def _returns(self, batch: Batch, inputs: Inputs, log_policy: Tensor, rng: np.random.Generator) -> Tensor:
         """[transitions, quantiles] samples of each return, in points.

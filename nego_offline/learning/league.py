@@ -1,4 +1,4 @@
-"""Prioritised fictitious self-play: whom the learner meets, and which of its snapshots stay."""
+"""Prioritised fictitious self-play: the learner's opponents, and which of its snapshots stay among them."""
 
 from copy import deepcopy
 from dataclasses import dataclass
@@ -6,16 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ..agents.base import Player
 from ..agents.network import MoveNetwork, NetworkPlayer
-from ..agents.rosters import draw_script, draw_temper
-from ..agents.scripted import Floored
-from ..arena.metrics import Results, metrics
-from ..arena.play import challenge
-from ..games.bargaining import BargainingGame
-from ..games.base import Array, Game
+from ..arena.play import play_against
+from ..core.game import Array, Game
+from ..core.player import Player
 from .learner import Tensors, within
-from .settings import Settings
+from .settings import LeagueSettings
 
 MEMORY = 0.7  # how much of a member's record survives each new meeting
 TRIAL_GAMES = 512
@@ -29,24 +25,28 @@ class Member:
 
 
 class League:
+    """The learner itself, its snapshots, scripts and clones, each drawn by its chance of beating the learner."""
+
     def __init__(
         self,
         game: Game,
-        settings: Settings,
+        settings: LeagueSettings,
         actor: MoveNetwork,
         clone: MoveNetwork | None = None,
         scenarios: Array | None = None,
     ) -> None:
         """`scenarios` are for the trial of `consider_snapshot`."""
-        self._game, self._settings, self._actor = game, settings, actor
+        self._game, self._settings, self._actor, self._scripts = game, settings, actor, game.spec.scripts
         rng = settings.rng("league")
         self._self = Member("self", NetworkPlayer(actor))
         self.regulars = [
-            Member(f"script-{n}", draw_script(game, rng)) for n in range(settings.league_scripts)
+            Member(f"script-{n}", self._scripts.draw(rng)) for n in range(settings.league_scripts)
         ]
         if clone:
             self.regulars += [
-                Member(f"clone-{n}", self._tempered(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng))
+                Member(
+                    f"clone-{n}", self._scripts.vary_clone(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng)
+                )
                 for n in range(settings.league_clones)
             ]
         self.pool: list[Member] = []
@@ -57,11 +57,8 @@ class League:
     def draw(self, rng: np.random.Generator) -> list[Member]:
         """An epoch's opponents. Within its group, each is drawn in proportion to its threat."""
         settings = self._settings
-        shares = [
-            settings.self_share,
-            settings.snapshot_share,
-            max(1 - settings.self_share - settings.snapshot_share, 0),
-        ]
+        own = settings.self_share, settings.snapshot_share
+        shares = [*own, max(1 - own[0] - own[1], 0)]
         groups = ([self._self], self.pool or [self._self], self.regulars)
         drawn = []
         for group, count in zip(groups, rng.multinomial(settings.opponents_per_epoch, shares), strict=True):
@@ -70,23 +67,12 @@ class League:
         return drawn
 
     def seat(self, member: Member, rng: np.random.Generator) -> Player:
-        """The member as it plays this epoch.
+        """The member as it plays this epoch."""
+        return self._scripts.vary_self(member.player, rng) if self.is_learner(member) else member.player
 
-        The learner's own kind accepts any final offer above nothing, and would teach it to bully.
-        So each gets a private floor, and perhaps a patience, as people have.
-        """
-        if not self.is_kin(member):
-            return member.player
-        if not isinstance(self._game, BargainingGame):  # the others have no final offers
-            return member.player
-        return draw_temper(Floored(member.player, rng.uniform(0.3, 0.7)), rng)
-
-    def is_kin(self, member: Member) -> bool:
+    def is_learner(self, member: Member) -> bool:
         """Whether it is the learner or one of its snapshots."""
         return member is self._self or member.name in self._snapshots
-
-    def _tempered(self, player: Player, rng: np.random.Generator) -> Player:
-        return draw_temper(player, rng) if isinstance(self._game, BargainingGame) else player
 
     def report(self, member: Member, own: Array, theirs: Array) -> None:
         """Note the payoffs of the learner's games against a member."""
@@ -115,22 +101,16 @@ class League:
         return snapshot
 
     def _trial(self) -> tuple[float, float, float, float]:
-        """Payoff against fixed opponents on fixed scenarios; the other parts of the score break ties."""
-        rng = self._settings.rng("trial")
+        """The learner's payoff against fixed opponents; its agreement, welfare and brevity break ties."""
+        game, rng, games = self._game, self._settings.rng("trial"), np.arange(TRIAL_GAMES)
         opponents = [self.regulars[index].player for index in rng.choice(len(self.regulars), 16)]
-        games = np.arange(TRIAL_GAMES)
-        scenarios, seats = self._trial_scenarios, games % 2
-        moves = challenge(
-            self._game, self._self.player, opponents, scenarios, games // 2 % len(opponents), seats, rng
+        scenarios, seats, against = self._trial_scenarios, games % 2, games // 2 % len(opponents)
+        end = game.replay(
+            scenarios, play_against(game, self._self.player, opponents, scenarios, against, seats, rng)
         )
-        figures = metrics(
-            Results.of(self._game, scenarios, moves, seats, games).totals().sum(axis=0), self._game.points
-        )
-        payoff, agreement, welfare, length = (
-            float(np.nan_to_num(figures[name]))
-            for name in ("points_per_game", "agreement", "welfare", "length")
-        )
-        return payoff, agreement, welfare, -length
+        payoffs, agreed = game.payoffs(end).astype(float), game.agreed(end)
+        welfare = payoffs[agreed].sum() / max(agreed.sum(), 1) * game.points
+        return payoffs[games, seats].mean() * game.points, agreed.mean(), welfare, -end.turn.mean()
 
     def state(self) -> Tensors:
         tensors = {

@@ -3,17 +3,19 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from ..buffer.sampling import Batch, Sampler, draw_batch
+from ..core.game import keep_freed_memory
+from ..core.observer import Observer
 from ..errors import NegoError
-from ..games.base import Game
 from . import ranks
-from .settings import Settings
 
 Tensors = dict[str, Tensor]
 
@@ -44,7 +46,7 @@ def restore_training(networks: nn.Module, optimiser: torch.optim.Optimizer, tens
 @torch.no_grad()
 def follow(target: nn.Module, source: nn.Module, rate: float) -> None:
     """Move `target`'s weights that share of the way to `source`'s."""
-    torch._foreach_lerp_(list(target.parameters()), list(source.parameters()), rate)
+    get_ema_multi_avg_fn(1 - rate)(list(target.parameters()), list(source.parameters()), 0)
 
 
 def require_finite(weights: Iterable[Tensor]) -> None:
@@ -61,8 +63,18 @@ class _Objective(nn.Module):
 
 
 class Learner(ABC):
-    def __init__(self, game: Game, settings: Settings, networks: dict[str, nn.Module]) -> None:
-        self.game, self.settings, self.device = game, settings, settings.torch_device()
+    """Networks that learn from batches, with one optimiser."""
+
+    stage = "offline"  # its name in the metrics log, and of its random streams
+
+    def __init__(self, observer: Observer, settings: Any, networks: dict[str, nn.Module]) -> None:
+        keep_freed_memory()
+        self.observer, self.game, self.settings, self.device = (
+            observer,
+            observer.game,
+            settings,
+            settings.torch_device(),
+        )
         self.networks = nn.ModuleDict(networks).to(self.device)
         self._trained = [weight for weight in self.networks.parameters() if weight.requires_grad]
         self._optimiser = torch.optim.Adam(self._trained, fused=True)
@@ -72,7 +84,7 @@ class Learner(ABC):
 
     @abstractmethod
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
-        """What to minimise, and figures for the log."""
+        """The loss to minimise, and figures for the log."""
 
     def after_update(self) -> None:  # noqa: B027  (most learners have nothing to do)
         pass
@@ -88,7 +100,7 @@ class Learner(ABC):
         history = []
         # Nothing is read back until the epoch ends, so a GPU works while the next batch is drawn.
         for _ in range(updates):
-            loss, figures = self._objective(draw_batch(self.game, mix, rng), rng)
+            loss, figures = self._objective(draw_batch(self.observer, mix, rng), rng)
             self._optimiser.zero_grad()
             loss.backward()
             self._optimiser.step()
@@ -100,9 +112,14 @@ class Learner(ABC):
         require_finite(self._trained)
         return dict(zip(figures, means, strict=True))
 
-    def train_offline(self, sampler: Sampler, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        updates = self.settings.offline_updates(sampler.size)
-        return self.train([(sampler, self.settings.batch_size)], updates, progress, rng)
+    @property
+    def epochs(self) -> int:
+        return self.settings.offline_epochs
+
+    def run_epoch(self, sampler: Sampler, epoch: int) -> dict[str, float]:
+        """Run an offline epoch."""
+        mix, updates = [(sampler, self.settings.batch_size)], self.settings.offline_updates(sampler.size)
+        return self.train(mix, updates, epoch / self.epochs, self.settings.rng(self.stage, epoch))
 
     def state(self) -> Tensors:
         return training_state(self.networks, self._optimiser)

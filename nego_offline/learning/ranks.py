@@ -14,7 +14,7 @@ from ..workers import Result, Task
 
 @contextmanager
 def joined(device: torch.device) -> Iterator[None]:
-    """Each process takes the GPU of its number on its machine."""
+    """Join torchrun's process group, if there is one. Each process takes the GPU of its number on its machine."""
     if not distributed.is_torchelastic_launched() or count() > 1:
         yield
         return
@@ -40,7 +40,7 @@ def rank() -> int:
 
 
 def on_chief(work: Callable[[], Result]) -> Result:
-    """Rank 0 alone does the work. Every rank waits for it, and gets its result or its refusal."""
+    """Do the work on rank 0 alone. Every rank waits for it, and gets its result or its refusal."""
     if count() == 1:
         return work()
     outcome: list[Any] = [None, None]
@@ -56,7 +56,7 @@ def on_chief(work: Callable[[], Result]) -> Result:
 
 
 def among_ranks(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-    """Each rank does its share of the tasks, and gets the results of all."""
+    """Share the tasks between the ranks. Each gets the results of all."""
     shares: list[Any] = [None] * count()
     distributed.all_gather_object(shares, [work(task) for task in tasks[rank() :: count()]])
     return (shares[n % count()][n // count()] for n in range(len(tasks)))

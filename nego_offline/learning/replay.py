@@ -10,8 +10,9 @@ from torch.nn import functional
 from ..agents.network import EnsembleLinear
 from ..buffer.sampling import Sampler, TransitionSampler
 from ..buffer.split import Split, join
-from ..games.base import Array, Game
-from .settings import Settings
+from ..core.game import Array
+from ..core.observer import Observer
+from .actor_critic import ActorCriticSettings
 
 CANDIDATES = 16_384  # transitions weighed each epoch, from the logs and from the games
 WIDTH, STEPS, STEP_SIZE = 48, 80, 256  # too few to learn single transitions by heart
@@ -21,18 +22,25 @@ Mix = list[tuple[Sampler, int]]
 
 
 def replay_mix(
-    game: Game, settings: Settings, logs: Split, games: Sequence[Split], rng: np.random.Generator
+    observer: Observer,
+    settings: ActorCriticSettings,
+    logs: Split,
+    games: Sequence[Split],
+    rng: np.random.Generator,
 ) -> Mix:
     """The logs' sampler and then the games', each with its part of a batch. The newest `games` come last."""
-    splits = logs, join(games)
+    splits, kind = (
+        (logs, join(games)),
+        settings.usual_replay if settings.replay == "auto" else settings.replay,
+    )
     samplers: list[Sampler]
-    if settings.replay_kind == "fixed":
+    if kind == "fixed":
         samplers, share = [Sampler(split) for split in splits], settings.logged_share
     else:
         samplers = [TransitionSampler(split) for split in splits]
         masses = [float(sampler.size) for sampler in samplers]
-        if settings.replay_kind == "balanced":
-            ratio = OnPolicyRatio(game, logs, games[-1], rng)
+        if kind == "balanced":
+            ratio = OnPolicyRatio(observer, logs, games[-1], rng)
             for n, split in enumerate(splits):
                 rows = rng.permutation(samplers[n].size)[:CANDIDATES]
                 weights = ratio(split, rows)
@@ -49,8 +57,8 @@ class OnPolicyRatio:
     each epoch, on the CPU, which takes a moment and leaves a checkpoint nothing to keep.
     """
 
-    def __init__(self, game: Game, logs: Split, newest: Split, rng: np.random.Generator) -> None:
-        self._game = game
+    def __init__(self, observer: Observer, logs: Split, newest: Split, rng: np.random.Generator) -> None:
+        self._observer = observer
         logged, played = (
             self._describe(split, rng.integers(split.bounds[-1], size=STEPS * STEP_SIZE // 2))
             for split in (logs, newest)
@@ -80,7 +88,7 @@ class OnPolicyRatio:
     def _describe(self, split: Split, rows: Array) -> Tensor:
         table = split.transitions
         before, ended = table["observations"][rows], table["terminals"][rows]
-        move = self._game.move_features(before, table["actions"][rows, None]).values()
+        move = self._observer.move_features(before, table["actions"][rows, None]).values()
         change = table["observations"][rows + ~ended] - before
         return torch.from_numpy(
             np.column_stack([before, *move, table["rewards"][rows], ended, change]).astype(np.float32)

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ..agents.base import Contestant
-from ..agents.lineup import Lineup
 from ..agents.network import NetworkPlayer
-from ..arena.shards import challenge_in_shards
+from ..agents.pool import PlayerPool
+from ..arena.shards import play_in_shards
 from ..buffer.columns import thinned
 from ..buffer.split import SELF_PLAY, Split, Table, record
-from ..games.base import Array
-from ..games.multi_issue.game import MultiIssueGame
-from ..games.scenarios import Scenarios
+from ..core.game import Array
+from ..core.player import AnyPlayer
+from ..core.scenarios import Scenarios
 from ..workers import Spread, in_process
 from .actor_critic import ActorCritic
 from .league import League
@@ -29,10 +28,10 @@ class SelfPlay:
         learner: ActorCritic,
         logged: Split,
         scenarios: Scenarios | None = None,
-        opponents: Lineup | None = None,
+        opponents: PlayerPool | None = None,
         spread: Spread = in_process,
     ) -> None:
-        """Plays on the logs' scenarios and against the league, unless others are given."""
+        """It plays on the logs' scenarios and against the league, unless others are given."""
         self._learner, self._game, self._settings = learner, learner.game, learner.settings
         self._logged, self._opponents, self._spread = logged, opponents, spread
         scenarios = scenarios or Scenarios(
@@ -62,7 +61,7 @@ class SelfPlay:
             "points_per_game": float(own.mean()) * self._game.points,
             "agreement": float(dialogues["agreed"].mean()),
         }
-        mix = replay_mix(self._game, settings, self._logged, self._recent, rng)
+        mix = replay_mix(self._learner.observer, settings, self._logged, self._recent, rng)
         figures |= self._learner.train(mix, settings.updates_per_epoch, epoch / settings.finetune_epochs, rng)
         return figures | {"logged_share": mix[0][1] / settings.batch_size, "snapshots": len(self.league.pool)}
 
@@ -71,12 +70,11 @@ class SelfPlay:
             self.league.consider_snapshot(epoch)
         members = self.league.draw(rng)
         scenarios = self._draw_scenarios(rng)
-        against = self._play(
+        names, seated = (
             [member.name for member in members],
             [self.league.seat(member, rng) for member in members],
-            scenarios,
-            rng,
         )
+        against = self._play(names, seated, scenarios, rng)
         own, theirs = self._payoffs()
         for index in np.unique(against):
             self.league.report(members[index], own[against == index], theirs[against == index])
@@ -85,13 +83,13 @@ class SelfPlay:
         return rng.choice(self._scenarios, self._settings.games_per_epoch)
 
     def _play(
-        self, names: list[str], opponents: Sequence[Contestant], scenarios: Array, rng: np.random.Generator
+        self, names: list[str], opponents: Sequence[AnyPlayer], scenarios: Array, rng: np.random.Generator
     ) -> Array:
-        """Returns each game's opponent."""
+        """Play an epoch's games and keep them. Returns each game's opponent."""
         games = np.arange(len(scenarios))
         seats, against = games % 2, games // 2 % len(opponents)
         player, size = NetworkPlayer(self._learner.actor), self._settings.shard_games
-        moves = challenge_in_shards(
+        moves = play_in_shards(
             self._game, player, opponents, scenarios, against, seats, rng, size, self._spread
         )
         labels = np.array([name.encode() for name in names], self._name_type)[against]
@@ -102,23 +100,20 @@ class SelfPlay:
         return against
 
     def _payoffs(self) -> tuple[Array, Array]:
-        """The learner's and its opponents', in the latest epoch's games."""
+        """The learner's payoffs and its opponents', in the latest epoch's games."""
         payoffs, seats = self._recent[-1].dialogues["payoffs"], self._rounds[-1]["seats"]
         games = np.arange(len(seats))
         return payoffs[games, seats], payoffs[games, 1 - seats]
 
     def _record(self, games: Table) -> Split:
-        """Only the learner's side: from the other, the partner would always be the learner."""
-        labels = {
-            "opponent": np.char.decode(games["names"].view(self._name_type)[:, 0], "utf-8").astype(object)
-        }
-        if isinstance(self._game, MultiIssueGame):  # whose titles say which domain a game was on
-            labels["title"] = np.array(
-                [self._titles[table.tobytes()] for table in games["scenarios"]], object
-            )
+        """The learner's side of the games. From the other, the partner would always be the learner."""
+        scenarios, names = games["scenarios"], games["names"].view(self._name_type)[:, 0]
+        labels = {"opponent": np.char.decode(names, "utf-8").astype(object)}
+        if self._game.spec.read_domains:  # a title says which domain a game was on
+            labels["title"] = np.array([self._titles[table.tobytes()] for table in scenarios], object)
         return record(
-            self._game,
-            games["scenarios"],
+            self._learner.observer,
+            scenarios,
             games["moves"],
             source=SELF_PLAY,
             seats=games["seats"],

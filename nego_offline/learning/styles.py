@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..core.game import Array
 from ..errors import NegoError
-from ..games.base import Array
 
 STYLES = {"conservative": 0.1, "neutral": 0.5, "aggressive": 0.9}
 

@@ -1,1 +1,1 @@
-"""Results as tables."""
+"""Results as tables, plots and the HTML report."""

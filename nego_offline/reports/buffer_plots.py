@@ -6,18 +6,12 @@ import numpy as np
 
 from ..buffer.contents import Buffer
 from ..buffer.split import Split
-from ..games.bargaining import NO_OFFER, BargainingGame
-from ..games.base import Array, Game
-from ..games.multi_issue.bidding import TARGETS
-from ..games.multi_issue.game import FIRST_TARGET
-from ..games.price import LISTING, SELLER, SHARES, PriceGame
-from ..games.trade.game import TradeGame
-from ..games.trade.state import FIRST_TRADE, VALUES
+from ..core.game import Game
+from ..core.registry import presenter_of
 from .buffer_tables import logged, move_counts
-from .figures import BLUE, GREY, ORANGE, Plot, plotting, say_empty
+from .figures import BLUE, GREY, ORANGE, PALETTE, Plot, plotting, say_empty
 
 FEWEST_OFFERS = 0.01  # a curve ends where it rests on less than this share of the opening offers
-GRID = 30  # payoffs are gathered in so many steps along each axis
 
 
 def outcomes(buffer: Buffer, split: str = "train") -> Plot:
@@ -41,24 +35,8 @@ def payoffs(buffer: Buffer, split: str = "train") -> Plot:
         axes = plot.add_subplot()
         if not deals.any():
             say_empty(axes, "No dialogue ended in a deal.")
-        elif isinstance(game, PriceGame):
-            shares = 100 * dialogues["price"][deals] / dialogues["scenario"][deals, LISTING]
-            axes.hist(shares.clip(0, 130), np.arange(-2.5, 135, 5).tolist(), color=BLUE, rwidth=0.9)
-            axes.set(xlabel="price, in % of the listing (130 or more at 130)", ylabel="deals")
-            axes.locator_params("y", integer=True)
         else:
-            points = dialogues["payoffs"][deals].astype(float) * game.points
-            step = max(np.ceil(np.ptp(points) / GRID * 2) / 2, 0.5)
-            cells, cell, counts = np.unique(
-                np.rint(points / step) * step, return_inverse=True, return_counts=True, axis=0
-            )
-            optimal = np.bincount(cell, dialogues["pareto_optimal"][deals]) / counts
-            sizes = 4 + 220 * counts / counts.max()
-            dots = axes.scatter(
-                cells[:, 0], cells[:, 1], s=sizes, c=optimal, vmin=0, vmax=1, cmap="viridis_r", linewidths=0
-            )
-            plot.colorbar(dots, label="share Pareto optimal")
-            axes.set(xlabel="first mover's points (area: deals)", ylabel="second mover's points")
+            presenter_of(game).plot_deals(axes, {name: column[deals] for name, column in dialogues.items()})
     return plot
 
 
@@ -84,17 +62,17 @@ def concessions(buffer: Buffer, split: str = "train") -> Plot:
 
 
 def concession_curves(game: Game, split: Split, title: str, simulated: bool) -> Plot:
-    episode = np.repeat(np.arange(len(split.bounds) - 1), np.diff(split.bounds))
-    asked, label = _asked(game, split, episode)
-    episode, asked = episode[np.isfinite(asked)], asked[np.isfinite(asked)]
+    presenter = presenter_of(game)
+    asked, label = presenter.demands(*split.recorded_moves())
+    episode, asked = split.episode_numbers[np.isfinite(asked)], asked[np.isfinite(asked)]
     number = np.arange(len(episode)) - np.searchsorted(episode, episode)
-    first, names = split.by_episode("agreed"), ("ended in a deal", "no deal")
-    if isinstance(game, PriceGame):
-        first, names = split.by_episode("scenario")[:, SELLER] == split.episodes["seat"], ("seller", "buyer")
+    curves = presenter.curves(
+        split.by_episode("scenario"), split.episodes["seat"], split.by_episode("agreed")
+    )
     with plotting(title, simulated) as plot:
         axes = plot.add_subplot()
-        for rows, name, colour in zip((first[episode], ~first[episode]), names, (BLUE, ORANGE), strict=True):
-            if rows.any():
+        for (name, episodes), colour in zip(curves.items(), PALETTE, strict=False):
+            if (rows := episodes[episode]).any():
                 counts = np.bincount(number[rows])
                 kept = np.flatnonzero(counts >= FEWEST_OFFERS * counts[0])
                 groups = np.split(asked[rows][np.argsort(number[rows])], counts.cumsum())[: len(kept)]
@@ -127,20 +105,3 @@ def coverage(buffer: Buffer, split: str = "train") -> Plot:
         axes.tick_params("y", which="minor", labelleft=False)
         plot.legend(loc="outside lower center", ncols=2)
     return plot
-
-
-def _asked(game: Game, split: Split, episode: Array) -> tuple[Array, str]:
-    """What each transition's offer asks for, or NaN without one; and in what unit."""
-    actions, seats = split.transitions["actions"], split.episodes["seat"][episode]
-    if isinstance(game, BargainingGame):
-        offers = game.offers[actions]
-        if isinstance(game, PriceGame):
-            return np.where(offers == NO_OFFER, np.nan, 100 * SHARES[offers]), "price, in % of the listing"
-        worth = game.offer_payoffs(split.by_episode("scenario")[episode], offers[:, None], seats)
-        offered, asked = offers != NO_OFFER, worth[np.arange(len(seats)), 0, seats]
-    elif isinstance(game, TradeGame):
-        values = split.by_episode("scenario")[episode, seats, VALUES]
-        offered, asked = actions >= FIRST_TRADE, (game.trades[actions] * values).sum(axis=1)
-    else:
-        offered, asked = actions >= FIRST_TARGET, TARGETS[actions - FIRST_TARGET]
-    return np.where(offered, asked * game.points, np.nan), "points asked for"

@@ -4,23 +4,22 @@ import numpy as np
 
 from ..buffer.contents import Buffer
 from ..buffer.split import SELF_PLAY, Split
+from ..core.game import Array
 from ..display import Table, Tables
 from ..files import sha256
-from ..games import game_in_words
-from ..games.base import Array
 
 MOST_NAMED = 15  # of the moves never made
 
 
 def logged(buffer: Buffer, split: str) -> Split:
-    """Without fine-tuning's games, which come last and would drown the logs."""
+    """A split without fine-tuning's games, which come last and would drown the logs."""
     data = buffer.split(split)
-    kept = data.dialogues["source"] != SELF_PLAY
+    kept = data.by_episode("source") != SELF_PLAY
     return data if kept.all() or not kept.any() else data.select(kept)
 
 
 def move_counts(buffer: Buffer, split: str) -> tuple[Array, Array]:
-    """By action id: how often it was made, and how often it was legal."""
+    """How often each action was made, and how often it was legal."""
     table = logged(buffer, split).transitions
     legal = table["action_masks"].sum(axis=0)
     return np.bincount(table["actions"], minlength=len(legal)), legal
@@ -48,7 +47,7 @@ def moves(buffer: Buffer, split: str = "train") -> Tables:
         f"Never made, though legal: {len(missed)} moves",
         ["move", "times legal"],
         [[names[action], f"{legal[action]:,}"] for action in missed[:MOST_NAMED]],
-        f"These are the {MOST_NAMED} that were legal most often." * (len(missed) > MOST_NAMED),
+        f"These are the {MOST_NAMED} that were legal most often." if len(missed) > MOST_NAMED else "",
         simulated,
     )
     return Tables([covered, unseen] if missed else [covered])
@@ -63,13 +62,8 @@ def repairs(buffer: Buffer) -> Table:
         for reason, count in report[fate].items()
     ]
     note = "A dialogue may need several repairs." if rows else "Nothing was repaired or dropped."
-    return Table(
-        "Repaired and dropped",
-        ["split", "fate", "records", "reason"],
-        rows,
-        note,
-        buffer.provenance.simulated,
-    )
+    header = ["split", "fate", "records", "reason"]
+    return Table("Repaired and dropped", header, rows, note, buffer.provenance.simulated)
 
 
 def origin(buffer: Buffer) -> Table:
@@ -80,7 +74,8 @@ def origin(buffer: Buffer) -> Table:
         ["source", provenance.source],
         ["credit", provenance.credit],
         ["licence", provenance.licence],
-        ["game", game_in_words(buffer.game)],
+        ["game", str(buffer.game)],
+        ["observer", buffer.observer.id()],
         *([[f"SHA-256 of {buffer.path.name}", sha256(buffer.path)]] if buffer.path else []),
         *([f"SHA-256 of {name}", checksum] for name, checksum in provenance.checksums.items()),
     ]

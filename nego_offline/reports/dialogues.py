@@ -5,21 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.conversation import converse
 from ..agents.model import Model
-from ..agents.rosters import panel_scripts
 from ..arena.play import play
-from ..arena.venue import Venue
 from ..buffer.contents import Buffer
-from ..display import Table, Tables
+from ..core.game import Array
+from ..core.registry import presenter_of
+from ..display import Table, Tables, cell
 from ..errors import require_whole
-from ..games.bargaining import NO_OFFER, BargainingGame
-from ..games.base import Array
-from ..games.brief import briefs_of
-from ..games.price import PriceGame
-from ..language.generator import describe
-from ..learning.assessment import Assessment
+from ..evaluation.assessment import Assessment
+from ..evaluation.evaluation_set import EvaluationSet
 from .buffer_tables import logged
-from .narration import cell, narrate
+from .narration import narrate
 
 MOST_ROWS, MOST_CHARACTERS = 60, 1000  # of a table and of a message, which keeps a report small
 SIDES = "A", "B"
@@ -34,10 +31,10 @@ def dialogue(buffer: Buffer, number: int = 0, split: str = "train") -> Tables:
     about = ", ".join(_cut(row[name]) for name in ("outcome", "source", "title", "origin") if row[name])
     tables = [_sides(story, f"Dialogue {number}: {about}", row["payoffs"] * game.points, simulated)]
 
-    if isinstance(game, BargainingGame) and len(said := np.flatnonzero(data.messages["dialogue"] == number)):
+    if len(said := np.flatnonzero(data.messages["dialogue"] == number)):
         columns = (data.messages[name][said] for name in ("speaker", "text", "act", "offer", "price"))
         rows = [
-            [SIDES[speaker], _cut(text), act + _terms(game, offer, price)]
+            [SIDES[speaker], _cut(text), _with_terms(act, presenter_of(game).terms(offer, price))]
             for speaker, text, act, offer, price in zip(*columns, strict=True)
         ]
         tables.append(_shortened("Words", ["side", "message", "read as"], rows))
@@ -61,49 +58,38 @@ def samples(buffer: Buffer, count: int = 4, split: str = "train") -> list[Tables
 
 def sample_game(assessment: Assessment, number: int = 0) -> Tables:
     """The first model's play on a scenario drawn at random: in words, where the game has any."""
-    venue = assessment.venue
-    scenario = venue.tables[venue.rng("samples").permutation(len(venue.tables))[number % len(venue.tables)]]
-    return (_talk if isinstance(venue.game, BargainingGame) else _game)(
-        assessment.model, venue, scenario, number
-    )
+    test_set, play_one = assessment.test_set, _talk if assessment.game.spec.language else _game
+    order = test_set.rng("samples").permutation(len(test_set.tables))
+    return play_one(assessment.model, test_set, test_set.tables[order[number % len(order)]], number)
 
 
-def _talk(model: Model, venue: Venue, scenario: Array, number: int) -> Tables:
-    """Each side reads only the other's words, as it would a person's."""
+def _talk(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -> Tables:
+    """A talk in which each side reads only the other's words, as it would a person's."""
     partner, other = (model.as_clone(), "clone") if "clone" in model.networks else (model, "copy")
-    order = slice(None, None, -1 if number % 2 else 1)
-    names, briefs = ["agent", other][order], briefs_of(venue.game, scenario)
+    game, order = model.game, slice(None, None, -1 if number % 2 else 1)
+    names, briefs = ["agent", other][order], game.spec.language.brief.of_scenario(game, scenario)
     talks = [
-        speaker.negotiate(brief, seed=venue.seed + 2 * number + seat)
+        speaker.negotiate(brief, seed=test_set.seed + 2 * number + seat)
         for seat, (speaker, brief) in enumerate(zip([model, partner][order], briefs, strict=True))
     ]
-    rows: list[list[str]] = []
-    text = None
-    while not any(talk.done for talk in talks):
-        turn = talks[len(rows) % 2].reply(text)
-        keeps = "keep " * isinstance(turn.offer, Mapping)
-        terms = "" if turn.offer is None else f": {keeps}{describe(turn.offer)}"
-        rows.append([names[len(rows) % 2], _cut(text := turn.text), turn.act + terms])
-    talks[len(rows) % 2].reply(text)
+    rows = [
+        [names[n % 2], _cut(turn.text), _with_terms(turn.act, turn.offer and briefs[0].describe(turn.offer))]
+        for n, turn in enumerate(converse(*talks))
+    ]
     deal, gains = talks[0].deal, np.zeros(2)
-    if deal is not None and isinstance(venue.game, BargainingGame):
-        offer = np.array([[briefs[0].offer_id(venue.game, deal)]])
-        gains = venue.game.offer_payoffs(scenario[None], offer, np.zeros(1, int))[0, 0] * venue.game.points
-    story = narrate(venue.game, scenario, np.empty(0), names)
-    title = f"The agent and its {other}: {'no ' * (deal is None)}deal"
-    return Tables(
-        [
-            _sides(story, title, gains, model.card.simulated),
-            _shortened("Words", ["side", "message", "move"], rows),
-        ]
-    )
+    if deal is not None:
+        offer = np.array([[briefs[0].offer_id(game, deal)]])
+        gains = game.offer_payoffs(scenario[None], offer, np.zeros(1, int))[0, 0] * game.points
+    title = f"The agent and its {other}: {'no deal' if deal is None else 'deal'}"
+    sides = _sides(narrate(game, scenario, np.empty(0), names), title, gains, model.card.simulated)
+    return Tables([sides, _shortened("Words", ["side", "message", "move"], rows)])
 
 
-def _game(model: Model, venue: Venue, scenario: Array, number: int) -> Tables:
-    name, script = list(scripts := panel_scripts(venue.game).items())[number % len(scripts)]
-    seating = np.array([number % 2, 1 - number % 2])
-    moves = play(venue.game, scenario[None], [model, script], seating[None], venue.rng(f"sample {number}"))
-    story = narrate(venue.game, scenario, moves[0], [("agent", name)[n] for n in seating])
+def _game(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -> Tables:
+    game, seating = test_set.game, np.array([number % 2, 1 - number % 2])
+    name, script = list(game.spec.scripts.panel.items())[number % len(game.spec.scripts.panel)]
+    moves = play(game, scenario[None], [model, script], seating[None], test_set.rng(f"sample {number}"))
+    story = narrate(game, scenario, moves[0], [("agent", name)[n] for n in seating])
     sides = _sides(story, f"The agent and the script {name}", story["gains"], model.card.simulated)
     return Tables([sides, _shortened("Moves", _MOVE_HEADER, _moves(story))])
 
@@ -129,10 +115,8 @@ def _sides(story: Mapping[str, Any], title: str, gains: Any, simulated: bool) ->
     return Table(title, ["side", *list(players[0])[1:], "points"], rows, simulated=simulated)
 
 
-def _terms(game: BargainingGame, offer: int, price: float) -> str:
-    if isinstance(game, PriceGame):
-        return f": {cell(float(price))}" * bool(np.isfinite(price))
-    return "" if offer == NO_OFFER else f": keep {game.offer_names[offer]}"
+def _with_terms(act: str, terms: str | None) -> str:
+    return f"{act}: {terms}" if terms else act
 
 
 def _shortened(title: str, header: list[str], rows: list[list[Any]]) -> Table:
@@ -143,4 +127,4 @@ def _shortened(title: str, header: list[str], rows: list[list[Any]]) -> Table:
 
 
 def _cut(text: str) -> str:
-    return text[:MOST_CHARACTERS] + "…" * (len(text) > MOST_CHARACTERS)
+    return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "\N{HORIZONTAL ELLIPSIS}"

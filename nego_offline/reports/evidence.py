@@ -1,12 +1,12 @@
 """Tables for the checks on an agent: best responses, calibration, estimates, ablations and sweeps."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from ..display import Table, Tables
-from .tables import PROGRAMS, with_margin
+from ..core.registry import find_game
+from ..display import Table, Tables, plural
+from ..evaluation.metrics import with_margin
+from .tables import PROGRAMS, Report, scenarios_text
 
-Report = Mapping[str, Any]
 _TAKINGS = {
     "points_per_game": "its points a game",
     "model_points_per_game": "left to the model",
@@ -15,25 +15,17 @@ _TAKINGS = {
 }
 
 
-def venue_words(report: Report) -> str:
-    count, kind = report["scenarios"], "domain" if report["game"] == "multi-issue" else "scenario"
-    return (
-        f"{count:,} {kind}{'s' * (count != 1)} ({report['dataset']}), with each brief and from both seats. "
-        f"± covers the 95% interval over {report['intervals_over']}."
-    )
-
-
 def exploit_table(report: Report) -> Table:
     players, epochs = report["players"], len(report["training_curve"])
     best = max(players, key=lambda name: players[name]["points_per_game"]["mean"])
     weak = f"\nThe response falls short of {best!r}, so it is undertrained: raise --epochs."
-    has_floor = report["game"] in ("division", "price")
-    mend = "\nAdd --floor POINTS to see what a floor on its deals would protect." * has_floor
+    has_floor = "floor" in find_game(report["game"]).evaluate_options
+    mend = "\nAdd --floor POINTS to see what a floor on its deals would protect." if has_floor else ""
     return Table(
-        f"Against the frozen model, {report['games']:,} games each.\n{venue_words(report)}",
+        f"Against the frozen model, {report['games']:,} games each.\n{scenarios_text(report)}",
         ["player", *_TAKINGS.values()],
         [[name, *(with_margin(figures[key]) for key in _TAKINGS)] for name, figures in players.items()],
-        f"The best response trained against this model alone, for {epochs} epoch{'s' * (epochs != 1)}. "
+        f"The best response trained against this model alone, for {plural(epochs, 'epoch')}. "
         f"A better one may exist,\nso what it takes is a lower bound. {PROGRAMS}"
         + (mend if best == "best response" else weak),
     )
@@ -72,7 +64,7 @@ def offline_tables(report: Report) -> Tables:
     )
     checks = report["rehearsal"]
     worst = max(checks, key=lambda name: abs(checks[name]["error"]))
-    rehearsal = Table(
+    errors = Table(
         "Its error, on as many simulated dialogues of a clone with itself, "
         "against real roll-outs with that clone:",
         ["player", "estimate", "roll-outs", "error"],
@@ -84,7 +76,16 @@ def offline_tables(report: Report) -> Tables:
         f"{abs(checks[worst]['error']):.2f} ({worst}). Trust no smaller difference above.\n"
         "People remember more than a clone does, so on their logs the error may be larger.",
     )
-    return Tables([estimates, rehearsal])
+    return Tables([estimates, errors])
+
+
+def checks_text(report: Report) -> str:
+    tables: dict[str, Any] = {
+        "exploit": exploit_table,
+        "calibration": calibration_table,
+        "offline": offline_tables,
+    }
+    return "\n\n".join(table(report[check]).text() for check, table in tables.items() if check in report)
 
 
 def ablation_table(report: Report) -> Table:
@@ -125,6 +126,11 @@ def sweep_table(report: Report) -> Table:
     )
 
 
+def study_text(report: Report) -> str:
+    table = sweep_table(report) if "styles" in report else ablation_table(report)
+    return f"{table.text()}\n\nThe models and results.json are in {report['out']}."
+
+
 def _study_words(report: Report) -> str:
     opponents, seeds = ", ".join(report["opponents"]), ", ".join(map(str, report["seeds"]))
-    return f"Against {opponents}, with the seeds {seeds}.\n{venue_words(report)}"
+    return f"Against {opponents}, with the seeds {seeds}.\n{scenarios_text(report)}"

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from ..display import SIMULATED
+from ..display import labelled
 from ..errors import NegoError
 from ..files import replacing
 
@@ -25,6 +25,7 @@ LONGEST_LABEL = 36
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name with dollar signs stays text
     "svg.hashsalt": "nego-offline",  # so that the same data gives the same file
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -57,14 +58,14 @@ class Plot(Figure):
 def plotting(title: str, simulated: bool, size: tuple[float, float] = (5.2, 3.4)) -> Iterator[Plot]:
     with matplotlib.rc_context(_STYLE):
         plot = Plot(size, layout="constrained")
-        plot.suptitle(SIMULATED * simulated + title, wrap=True)
+        plot.suptitle(labelled(title, simulated), wrap=True)
         yield plot
 
 
 def label(name: str) -> str:
-    """The end of a long name, where folders differ. Matplotlib hides one that starts with an underscore."""
+    """A name for a legend: the end of a long one, where folders differ."""
     name = name if len(name) <= LONGEST_LABEL else f"…{name[1 - LONGEST_LABEL :]}"
-    return " " * name.startswith("_") + name
+    return f" {name}" if name.startswith("_") else name  # or Matplotlib would hide it
 
 
 def say_empty(axes: Axes, words: str) -> None:

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import NegoError, require_whole
-from ..games.frontiers import frontier_of
-from ..learning.assessment import Assessment
-from ..learning.journal import read_metrics
+from ..evaluation.assessment import Assessment
+from ..learning.checkpoints import read_metrics
 from .buffer_plots import concession_curves
 from .figures import BLUE, GREY, ORANGE, PALETTE, Plot, label, plotting
 from .model_tables import figures_of
@@ -51,7 +50,7 @@ def learning_curve(assessment: Assessment, stage: str | None = None) -> Plot:
                     epochs, values = (
                         sliding_window_view(c, SMOOTHING).mean(axis=1) for c in (epochs, values)
                     )
-                axes.plot(epochs, values, marker="." * (not smoothed), color=colour, label=label(name))
+                axes.plot(epochs, values, marker="" if smoothed else ".", color=colour, label=label(name))
         axes.set(xlabel="epoch", ylabel=unit)
         axes.locator_params("x", integer=True, min_n_ticks=1)
         axes.legend()
@@ -86,24 +85,18 @@ def styles(assessment: Assessment) -> Plot:
 
 def deals(assessment: Assessment) -> Plot:
     """The first model's deals with the panel, over the frontier of a few scenarios."""
-    venue, games, points = assessment.venue, assessment.results[assessment.name], assessment.game.points
-    count, rows = len(venue.tables), np.arange(len(games.payoff))
-    first_brief = np.isin(rows // venue.size % 4, (0, 3))  # see `face`
-    chosen = venue.rng("frontiers").permutation(count)[:PANELS]
+    test_set, games, points = assessment.test_set, assessment.results[assessment.name], assessment.game.points
+    count, rows = len(test_set.tables), np.arange(len(games.payoff))
+    first_brief = np.isin(rows // test_set.size % 4, (0, 3))  # see `EvaluationSet.play`
+    chosen = test_set.rng("frontiers").permutation(count)[:PANELS]
     with plotting(
         f"Deals over the Pareto frontier: {label(assessment.name)}", assessment.simulated, (5.2, 4.2)
     ) as plot:
         for n, scenario in enumerate(chosen, 1):
             axes = plot.add_subplot(1 + (len(chosen) > 2), min(len(chosen), 2), n)
-            frontier = frontier_of(assessment.game, venue.tables[scenario]) * points
-            axes.plot(
-                *frontier.T,
-                "-",
-                marker="." * (len(frontier) < 50),
-                color="0.3",
-                linewidth=1,
-                label="frontier",
-            )
+            frontier = assessment.game.frontier(test_set.tables[scenario]) * points
+            marker = "." if len(frontier) < 50 else ""
+            axes.plot(*frontier.T, "-", marker=marker, color="0.3", linewidth=1, label="frontier")
             pairs = np.column_stack([games.payoff, games.partner_payoff]) * points
             pairs[~first_brief] = pairs[~first_brief, ::-1]
             for side, colour, name in (
@@ -116,7 +109,7 @@ def deals(assessment: Assessment) -> Plot:
                 axes.scatter(
                     spots[:, 0],
                     spots[:, 1],
-                    s=sizes,
+                    sizes,
                     color=colour,
                     alpha=0.6,
                     linewidths=0,
@@ -137,7 +130,7 @@ def deals(assessment: Assessment) -> Plot:
 
 def league(assessment: Assessment) -> Plot:
     """How often the first model earns more than each kind of opponent in its league."""
-    games = assessment.sparring[0]
+    games = assessment.league_games[0]
     rows, seats = np.arange(len(games.bounds) - 1), games.episodes["seat"]
     payoffs = games.by_episode("payoffs")
     signs = np.sign((payoffs[rows, seats] - payoffs[rows, 1 - seats]).round(4))
@@ -149,9 +142,8 @@ def league(assessment: Assessment) -> Plot:
         for sign, name, colour in ((1, "earns more", BLUE), (0, "the same", GREY), (-1, "less", ORANGE)):
             shares = np.array([(signs[kinds == kind] == sign).mean() for kind in met])
             bars = axes.barh(names, shares, 0.7, left, color=colour, label=name)
-            axes.bar_label(
-                bars, [f"{s:.0%}" * bool(s > 0.08) for s in shares], label_type="center", color="white"
-            )
+            labels = [f"{share:.0%}" if share > 0.08 else "" for share in shares]
+            axes.bar_label(bars, labels, label_type="center", color="white")
             left += shares
         axes.set(xlim=(0, 1), xticks=[])
         plot.legend(loc="outside lower center", ncols=3)
@@ -161,12 +153,11 @@ def league(assessment: Assessment) -> Plot:
 def play_concessions(assessment: Assessment) -> Plot:
     """What the first model asks for in its league, offer by offer."""
     title = f"Concession curves: {label(assessment.name)}"
-    return concession_curves(assessment.game, assessment.sparring[0], title, assessment.simulated)
+    return concession_curves(assessment.game, assessment.league_games[0], title, assessment.simulated)
 
 
 def returns(assessment: Assessment, turn: int = 1) -> Plot:
     """What the critic expects at the model's `turn`-th move in its league, and what followed."""
-    assessment.model.require_quantiles()
     forecasts = assessment.forecasts
     require_whole("The turn, which counts the agent's own moves,", turn, 1, int(forecasts.step.max()) + 1)
     rows = forecasts.step == turn - 1
@@ -186,7 +177,6 @@ def returns(assessment: Assessment, turn: int = 1) -> Plot:
 
 def calibration(assessment: Assessment) -> Plot:
     """The share of returns under each of the critic's quantiles."""
-    assessment.model.require_quantiles()
     levels = np.linspace(0.05, 0.95, 19)
     with plotting("Calibration of the critic", assessment.simulated) as plot:
         axes = plot.add_subplot()

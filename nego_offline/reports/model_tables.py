@@ -1,16 +1,14 @@
 """How models play, and what made them, as tables."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from ..arena.metrics import summarise
 from ..display import Table, Tables
-from ..games import game_in_words
-from ..learning.assessment import Assessment
-from .evidence import calibration_table, venue_words
-from .tables import METRICS, PROGRAMS, with_margin
-
-_LEFT_OUT = {"price": ("pareto_optimal", "welfare"), "trade": ("score",)}  # by game, where they say nothing
+from ..evaluation.assessment import Assessment
+from ..evaluation.metrics import summarise
+from .evidence import calibration_table
+from .tables import PROGRAMS, metrics_table, scenarios_text
 
 
 def figures_of(assessment: Assessment) -> dict[str, Mapping[str, Any]]:
@@ -19,37 +17,31 @@ def figures_of(assessment: Assessment) -> dict[str, Mapping[str, Any]]:
 
 def results(assessment: Assessment) -> Table:
     """The models beside the clone and the scripted baselines, against the panel."""
-    shown = {key: name for key, name in METRICS.items() if key not in _LEFT_OUT.get(assessment.game.name, ())}
-    return Table(
-        f"Against {', '.join(assessment.opponents)}",
-        ["player", *shown.values()],
-        [
-            [name, *(with_margin(figures[key]) for key in shown)]
-            for name, figures in figures_of(assessment).items()
-        ],
-        " ".join([*assessment.notes, venue_words(assessment.venue.describe()), PROGRAMS]),
-        assessment.simulated,
+    table = metrics_table(
+        figures_of(assessment), assessment.game.name, f"Against {', '.join(assessment.opponents)}"
     )
+    note = " ".join([*assessment.notes, scenarios_text(assessment.test_set.describe()), PROGRAMS])
+    return replace(table, note=note, simulated=assessment.simulated)
 
 
 def coverage_of_quantiles(assessment: Assessment) -> Table:
-    """Of the first model's critic, in its league."""
+    """The calibration of the first model's critic, in its league."""
     return calibration_table({"against": "its league", **assessment.forecasts.report()}, assessment.simulated)
 
 
 def making(assessment: Assessment) -> Tables:
-    """For each model: the data, the seed and every setting."""
+    """How each model was made: the data, the seed and every setting."""
     return Tables(
         Table(
             f"The model {name}",
             ["what", "value"],
             [
                 ["folder", model.name],
-                ["stage", model.card.stage + ", cut short" * (not model.card.finished)],
-                ["game", game_in_words(model.game)],
+                ["stage", model.card.stage if model.card.finished else f"{model.card.stage}, cut short"],
+                ["game", str(model.game)],
                 ["SHA-256 of the buffer", model.card.buffer_sha256 or "no buffer"],
                 ["seed", model.card.settings.get("seed")],
-                ["seed of these games", assessment.venue.seed],
+                ["seed of these games", assessment.test_set.seed],
             ],
             "Settings: " + ", ".join(f"{key}={value!r}" for key, value in model.card.settings.items()),
             model.card.simulated,

@@ -9,11 +9,13 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
+from ..agents.d3rlpy import D3RLPY_NETWORK
 from ..buffer.contents import Buffer
-from ..display import SIMULATED, Table, Tables
+from ..core.registry import presenter_of
+from ..display import Table, Tables, labelled
 from ..errors import NegoError
-from ..games.bargaining import BargainingGame
-from ..learning.assessment import Assessment
+from ..evaluation.assessment import Assessment
+from ..evaluation.calibration import why_no_forecasts
 from . import buffer_plots, buffer_tables, dialogues, model_plots, model_tables
 from .figures import Plot
 
@@ -27,7 +29,7 @@ class Section:
 
 
 def require_html(path: Path) -> None:
-    """So that a slip in --out cannot destroy a buffer or a model."""
+    """Refuse any other name than a web page's, so that a slip in --out cannot destroy a buffer or a model."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise NegoError(f"{path} is not the name of a web page. End it in .html.")
 
@@ -55,12 +57,12 @@ def model_page(assessment: Assessment, turn: int = 1) -> str:
         model_plots.learning_curve(assessment, stage) for stage in model_plots.logged_stages(assessment)
     ]
     plots = [model_plots.styles(assessment), model_plots.deals(assessment)]
-    discounted = " Payoffs are discounted, and the frontier is not." * (model.game.name == "multi-issue")
+    drawn = f"The frontiers are of scenarios drawn at random. {presenter_of(model.game).frontier_note}"
     made = [buffer_tables.origin(assessment.buffer)] if assessment.buffer else []
     sections = [
         Section("Results", tables=[model_tables.results(assessment)]),
-        Section("Styles and deals", f"The frontiers are of scenarios drawn at random.{discounted}", plots),
-        Section("Learning curves", "There is no metrics log in the folder." * (not curves), curves),
+        Section("Styles and deals", drawn.strip(), plots),
+        Section("Learning curves", "" if curves else "There is no metrics log in the folder.", curves),
         *inside,
         Section(
             "Sample dialogues",
@@ -78,17 +80,18 @@ def _critic(assessment: Assessment, turn: int) -> Section:
         return Section(
             "Returns", f"The model {assessment.name} has no quantile critic, so it predicts no spread."
         )
+    if cause := why_no_forecasts(assessment.model):
+        return Section("Returns", cause)
     plots = [model_plots.returns(assessment, turn), model_plots.calibration(assessment)]
     words = f"A risk style acts on the critic's quantiles. These are of {assessment.name}, in its league."
     return Section("Returns", words, plots, [model_tables.coverage_of_quantiles(assessment)])
 
 
 def _league(assessment: Assessment) -> Section:
-    if assessment.model.peer:
+    if D3RLPY_NETWORK in assessment.model.networks:
         return Section("League", "A model of d3rlpy's has no league.")
     words = "The opponents are drawn as more training would draw them, which favours those that beat it."
-    if isinstance(assessment.game, BargainingGame):
-        words += " As opponents, it and its snapshots have a private floor, which makes them tougher."
+    words = f"{words} {presenter_of(assessment.game).league_note}".strip()
     return Section(
         "League", words, [model_plots.league(assessment), model_plots.play_concessions(assessment)]
     )
@@ -99,7 +102,7 @@ def _render(title: str, simulated: bool, notes: Sequence[str], sections: Sequenc
     environment.filters["base64"] = lambda plot: b64encode(plot.picture("svg")).decode()
     environment.filters["html"] = lambda table: Markup(table._repr_html_())  # which escapes its cells
     return environment.get_template("report.html").render(
-        title=SIMULATED * simulated + title,
+        title=labelled(title, simulated),
         simulated=simulated,
         notes=notes,
         sections=sections,

@@ -1,23 +1,18 @@
 """A tournament as tables, as CSV and as a heat map."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from ..display import Table, Tables
-from .evidence import venue_words
+from ..evaluation.metrics import with_margin
 from .figures import Plot, label, plotting
-from .tables import PROGRAMS, with_margin
-
-Report = Mapping[str, Any]
+from .tables import PROGRAMS, Report, scenarios_text
 
 
 def standings(report: Report) -> Tables:
     """The ranking and the payoff matrix."""
     simulated, payoffs = report.get("simulated", False), report["payoffs"]
     ranking = Table(
-        f"A round-robin of {report['games_per_pair']:,} games a pair.\n{venue_words(report)}",
+        f"A round-robin of {report['games_per_pair']:,} games a pair.\n{scenarios_text(report)}",
         ["rank", "player", "points a game", "agreement", "lead over the next"],
         [
             [
@@ -86,4 +81,6 @@ def heat_map(report: Report) -> Plot:
 
 
 def _lead(figure: Report | None) -> str:
-    return "" if figure is None else with_margin(figure) + " (unclear)" * (figure["low"] <= 0)
+    if figure is None:
+        return ""
+    return with_margin(figure) if figure["low"] > 0 else f"{with_margin(figure)} (unclear)"

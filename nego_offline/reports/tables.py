@@ -1,126 +1,61 @@
 """Summaries as text. The tables are Markdown, so they read in a terminal and paste into a document."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from ..buffer.summary import splits_table
-from ..display import Table
+from ..core.presenter import Presenter
+from ..core.registry import find_game, make_game, presenter_of
+from ..display import Table, Tables, plural
+from ..evaluation.metrics import METRICS, with_margin
 
-METRICS = {
-    "agreement": "agreement",
-    "points_per_deal": "points a deal",
-    "points_per_game": "points a game",
-    "pareto_optimal": "Pareto",
-    "welfare": "welfare",
-    "length": "length",
-    "score": "score",
-}
-_SALE_METRICS = {
-    name: heading for name, heading in METRICS.items() if name not in ("pareto_optimal", "welfare")
-}
-_SALE_METRICS["unusual_prices"] = "unusual prices"
-_TRADE_METRICS = {
-    "points_per_game": "gain",
-    "partner_points_per_game": "opponent's gain",
-    "share_of_optimum": "of the optimum",
-    "share_of_voluntary_optimum": "of the voluntary one",
-}
 _LOGGED = {"human": "humans", "simulated": "simulated logs"}
 PROGRAMS = "These are results against programs, not against people."
 IDS_SHOWN = 10
-_LEGEND = """\
-* With each other, in the corpus. Every other row is against programs, not against people.
-Points are out of 10. The score is alpha-Nego's. The opponent "clone" is not the player: its seed differs.
-"""
-_DEAL_COLUMNS = (
-    "Pareto (the share that cannot be bettered for both) and welfare (both sides' points) are over deals."
-)
+Report = Mapping[str, Any]
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    return Table("", header, rows).markdown()
+def scenarios_text(report: Report) -> str:
+    counted = plural(report["scenarios"], find_game(report["game"]).presenter.scenario_noun)
+    return (
+        f"{counted} ({report['dataset']}), with each brief and from both seats. "
+        f"± covers the 95% interval over {report['intervals_over']}."
+    )
 
 
-def with_margin(figure: Mapping[str, Any], decimals: int = 2) -> str:
-    """The mean, and the longer arm of its interval."""
-    if figure["mean"] is None:
-        return "-"
-    margin = max(figure["high"] - figure["mean"], figure["mean"] - figure["low"])
-    return f"{figure['mean']:.{decimals}f} ±{margin:.{decimals}f}"
-
-
-def metrics_table(players: Mapping[str, Mapping[str, Any]]) -> str:
-    # A price only divides the pie, so every deal is Pareto optimal and has the same welfare.
-    shown = _SALE_METRICS if "unusual_prices" in next(iter(players.values())) else METRICS
+def metrics_table(players: Mapping[str, Report], game: str, title: str = "") -> Table:
+    """A row for each player, with the metrics that say something in the game, and any of its own."""
+    first, hidden = next(iter(players.values())), find_game(game).presenter.hidden_metrics
+    shown = {name: METRICS.get(name, name.replace("_", " ")) for name in first if name not in hidden}
     rows = [[name, *(with_margin(figures[metric]) for metric in shown)] for name, figures in players.items()]
-    return table(["player", *shown.values()], rows)
+    return Table(title, ["player", *shown.values()], rows)
 
 
-def evaluation_text(report: Mapping[str, Any]) -> str:
-    logged = _LOGGED.get(report["logged"]["source"], "the logs")
-    parts = [
-        f"{report['scenarios']} {report['split']} scenarios of {report['dataset']}, from both seats: "
-        f"{report['games_per_opponent']:,} games against each opponent. ± covers the 95% interval.",
-        f"Against {', '.join(report['opponents'])}:",
-        metrics_table({**report["overall"], f"{logged}*": report["logged"]}),
-    ]
-    if len(report["opponents"]) > 1 and "clone" in report["opponents"]:
-        parts += ["Against the clone alone:", metrics_table(report["by_opponent"]["clone"])]
-    if usual := report.get("usual_prices"):
-        columns = (
-            f"Unusual prices: the share of deals outside {usual[0]:.0%} to {usual[1]:.0%} of the listing "
-            "price, the 5th to 95th\npercentile of the training split's own deals."
-        )
-    else:
-        columns = _DEAL_COLUMNS
-    parts.append(_LEGEND + columns)
-    return "\n\n".join(parts)
+def evaluation_text(report: Report) -> str:
+    presenter = presenter_of(make_game(report["game"]))
+    played = f"{report['rounds']} rounds, and {report['games_per_opponent']:,} games against each opponent."
+    dataset = f"{report['dataset']}, {report['split']} split" if "split" in report else report["dataset"]
+    heading = f"{scenarios_text({**report, 'dataset': dataset})}\n{played}"
+    body = presenter.evaluation_text(report) or _usual_tables(report, presenter)
+    return f"{heading}\n\n{body}{forfeits_text(report['forfeits'])}"
 
 
-def domains_text(report: Mapping[str, Any]) -> str:
-    """An evaluation on domains, or on generated scenarios."""
-    players, count = dict(report["overall"]), report["scenarios"]
-    kind, points = "scenario", "out of 10"
-    if report["game"] == "multi-issue":
-        kind, points = "domain", "ten times the utility, discounted"
-    legend = f"Points are {points}. The opponents are programs, not people."
+def _usual_tables(report: Report, presenter: Presenter) -> str:
+    players, notes = dict(report["overall"]), []
     if logged := report.get("logged"):
-        players["logged behaviour*"] = logged
-        legend = f"* In the buffer's held-out games, against {', '.join(logged['opponents'])}.\n{legend}"
-    parts = [
-        f"{count} {kind}{'s' * (count != 1)} ({report['dataset']}), {report['rounds']} rounds, with each "
-        f"profile and from both seats: {report['games_per_opponent']:,} games against each opponent.\n"
-        f"± covers the 95% interval over {report['intervals_over']}.",
-        f"Against {', '.join(report['opponents'])}:",
-        metrics_table(players),
-        f"{legend}\n{_DEAL_COLUMNS}",
-    ]
-    return "\n\n".join(parts) + forfeits_text(report["forfeits"])
-
-
-def trade_text(report: Mapping[str, Any]) -> str:
-    def row(opponent: str, player: str, figures: Mapping[str, Any]) -> list[str]:
-        lead = "" if player == "agent" else with_margin(report["lead"][opponent][player])
-        if player == "best constant":
-            player += f" ({report['best_constant'][opponent]})"
-        return [opponent, player, *(with_margin(figures[metric]) for metric in _TRADE_METRICS), lead]
-
-    rows = [row(name, *pair) for name, players in report["by_opponent"].items() for pair in players.items()]
-    parts = [
-        f"{report['scenarios']} scenarios, {report['rounds']} rounds, with each side's goods and from "
-        f"both seats: {report['games_per_opponent']:,} games against each opponent.\n"
-        "± covers the 95% interval.",
-        table(
-            ["opponent", "player", *_TRADE_METRICS.values(), "agent's lead"],
-            [*rows, row("itself", "agent", report["self_play"])],
-        ),
-        "The opponents are programs, not people. A gain is the change in the value of a side's inventory.\n"
-        "The lead is the agent's gain less that player's, on the same scenarios.\n"
-        f"The shares are of both sides' gains together. With full information these are at most "
-        f"{report['optimum']:.1f} a game,\nand {report['voluntary_optimum']:.1f} if neither side may lose, "
-        "which is the voluntary optimum.",
-    ]
-    return "\n\n".join(parts)
+        against = ", ".join(logged["opponents"])
+        players[f"{'logged behaviour' if against else _LOGGED.get(logged['source'], 'the logs')}*"] = logged
+        notes.append(f"* In the buffer's held-out games, against {against or 'each other'}.")
+    notes.append("Every unmarked row is against programs, not against people.")
+    notes.append(f"Points are {presenter.points_are}. The score is alpha-Nego's.")
+    tables = [metrics_table(players, report["game"], f"Against {', '.join(report['opponents'])}:")]
+    if "clone" in report["opponents"]:
+        notes.append('The opponent "clone" is not the player: its seed differs.')
+        if len(report["opponents"]) > 1:
+            tables.append(
+                metrics_table(report["by_opponent"]["clone"], report["game"], "Against the clone alone:")
+            )
+    return "\n\n".join([Tables(tables).text(), "\n".join(filter(None, [*notes, presenter.legend(report)]))])
 
 
 def forfeits_text(forfeits: Mapping[str, Mapping[str, int]]) -> str:
@@ -139,8 +74,7 @@ def buffer_text(summary: Mapping[str, Any]) -> str:
         repaired, dropped = report["kept"] - report["kept_unrepaired"], sum(report["dropped"].values())
         lines += [
             "",
-            f"{split}: kept {report['kept']:,} dialogue{'s' * (report['kept'] != 1)}, "
-            f"repaired {repaired:,} of them, "
+            f"{split}: kept {plural(report['kept'], 'dialogue')}, repaired {repaired:,} of them, "
             f"dropped {dropped:,} records (a dialogue may need several repairs)",
         ]
         lines += [

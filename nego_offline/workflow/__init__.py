@@ -1,1 +1,1 @@
-"""The commands' work, as functions for scripts and notebooks."""
+"""One public function for each command, with the command's options as keyword arguments."""

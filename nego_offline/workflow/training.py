@@ -1,64 +1,206 @@
-"""From a corpus or logs to a model."""
+"""offline_train, finetune, ppo_train, and run, which goes through every stage."""
 
+import json
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from ..agents.model import Model
-from ..buffer.build import write_buffer
+from ..agents.model import Model, as_model
+from ..agents.pool import Entrants, find_pool
 from ..buffer.contents import Buffer
-from ..corpora.datasets import read_corpus
+from ..buffer.file import as_buffer
+from ..core.game import Game
+from ..core.registry import choose_game
 from ..errors import NegoError
-from ..files import Place
-from ..learning import ranks, stages
-from ..learning.journal import Job
-from ..learning.settings import Settings, spelled
+from ..files import Place, write_text
+from ..learning import ranks
+from ..learning.actor_critic import ActorCriticSettings
+from ..learning.algorithms import finetune_settings, settings_for
+from ..learning.checkpoints import Job
+from ..learning.cloning import CloneSettings
+from ..learning.ppo.settings import PPOSettings
+from ..logs.build import write_buffer
+from ..progress import listener
+from ..reports.tables import buffer_text
 from ..workers import on_ray
+from .buffers import read_corpus
+from .evaluating import on_panel
+from .folders import RESULTS, claim, default_start, finetuned_folder, retire_run, run_folder
+from .inputs import BUFFER, also_spelled, buffer_for, find_domains, game_of_domains, given
+from .results import EvaluationResult
+from .stages import passed_offline_stage, starter_buffer, train_in_play, train_offline, train_ppo
+
+STAGES = "clone", "offline", "finetune"
 
 
-def build_buffer(
-    out: Place,
+def with_epochs(chosen: dict[str, Any], epochs: int | None, *stages: str) -> dict[str, Any]:
+    return chosen if epochs is None else chosen | {f"{stage}_epochs": epochs for stage in stages}
+
+
+def offline_train(
+    buffer: Buffer | Place,
+    out: Place | None = None,
     *,
-    dataset: str | None = None,
-    logs: Place | None = None,
-    data_dir: Place | None = None,
+    domain: Place | None = None,
+    algo: str | None = None,
+    style: str | None = None,
+    alpha: float | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    device: str | None = None,
     seed: int = 0,
-) -> Buffer:
-    """Parse a corpus, or your own logs, into the file `out`."""
-    logs_path, folder = (Path(place) if place else None for place in (logs, data_dir))
-    return write_buffer(read_corpus(dataset, logs_path, folder, seed), Path(out))
-
-
-def train(
-    buffer: Buffer, out: Place, *, resume: bool = False, overwrite: bool = False, **settings: Any
+    resume: bool = False,
+    overwrite: bool = False,
+    **settings: Any,
 ) -> Model:
-    """Learn offline, into the folder `out`. It takes `style` and any setting."""
-    chosen = Settings.for_game(buffer.game, **spelled(settings))
-    return train_with(buffer, chosen, Path(out), Job(resume, overwrite))
+    """Clone a buffer's behaviour and improve on it, into the folder `out`. It takes any setting too."""
+    settings |= given(algo=algo, style=style, alpha=alpha, seed=seed)
+    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    buffer, job = as_buffer(buffer), Job(resume, overwrite)
+    if domains := find_domains(domain, buffer.game, buffer):
+        settings["part"] = "/".join(sorted(set(domains.titles)))
+    chosen = settings_for(
+        buffer.game, **with_epochs(settings, epochs, "clone" if str(algo).lower() == "bc" else "offline")
+    )
+    name = domains.name if domains else buffer.provenance.dataset
+    with ranks.joined(chosen.torch_device()):
+        out = out or ranks.on_chief(lambda: run_folder(name, chosen.style, job.reuse) / "offline")
+        return train_offline(buffer, chosen, Path(out), job)
 
 
-def train_with(buffer: Buffer, settings: Settings, out: Path, job: Job) -> Model:
-    if not settings.is_peer:
-        return stages.train_offline(buffer, settings, out, job)
-    if ranks.count() > 1:
-        raise NegoError(f"{settings.algo} trains in one process. Start it without torchrun.")
-    from ..interop.d3rlpy_training import train_peer  # d3rlpy takes seconds to import
-
-    return train_peer(buffer, settings, out, job)
+train = offline_train
 
 
+@also_spelled(opponents="opponent")
 def finetune(
-    model: Model,
-    out: Place,
+    model: Model | Place | None = None,
+    out: Place | None = None,
     *,
+    buffer: Buffer | Place | None = None,
+    domain: Place | None = None,
+    opponent: Entrants = None,
+    replay: str | None = None,
+    algo: str | None = None,
+    style: str | None = None,
+    alpha: float | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    device: str | None = None,
+    seed: int = 0,
     resume: bool = False,
     overwrite: bool = False,
     workers: int = 1,
     **settings: Any,
 ) -> Model:
-    """Improve an offline model against its league, into the folder `out`."""
-    chosen = stages.finetune_settings(model, **spelled(settings))
-    if not model.card.buffer:
-        raise NegoError(f"{model.name} has no buffer. `nego finetune` makes one for it.")
-    with on_ray(workers) as spread:
-        job = Job(resume, overwrite, spread=spread)
-        return stages.finetune(model, stages.buffer_for(model, None), chosen, Path(out), job)
+    """Improve a model, by default the newest offline one, against the league or the given opponents."""
+    settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, seed=seed)
+    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    start = as_model(model or default_start(Path(out) if resume and out else None))
+    chosen = finetune_settings(start, **with_epochs(settings, epochs, "finetune"))
+    with ranks.joined(chosen.torch_device()), ExitStack() as stack:
+        if workers > 1 and ranks.count() > 1:
+            raise NegoError("Under torchrun its processes share the games already. Leave out --workers.")
+        job = Job(resume, overwrite, stack.enter_context(on_ray(workers)))
+        out = Path(out or ranks.on_chief(lambda: finetuned_folder(start.path, job.reuse)))
+        listener().label(start.card.simulated)
+        logs = buffer_for(start, buffer) if buffer or start.card.buffer else None
+        scenarios, opponents = find_domains(domain, start.game, logs), find_pool(opponent, start.game, seed)
+        logs = logs or as_buffer(starter_buffer(start, scenarios, opponents, out, chosen, job))
+        which = "" if model or resume else " (the newest offline model)"
+        listener().say(f"Fine-tuning {start.name}{which} with {logs.path}.")
+        return train_in_play(start, logs, chosen, out, job, scenarios, opponents)
+
+
+@also_spelled(opponents="opponent")
+def ppo_train(
+    game: Game | str | None = None,
+    out: Place | None = None,
+    *,
+    rounds: int | None = None,
+    items: int | None = None,
+    max_stock: int | None = None,
+    max_value: int | None = None,
+    timesteps: int | None = None,
+    eval_interval: int | None = None,
+    selfplay_interval: int | None = None,
+    goodwill: float | None = None,
+    opponent: Entrants = None,
+    buffer: Buffer | Place | None = None,
+    domain: Place | None = None,
+    tensorboard: Place | bool | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    device: str | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Model:
+    """Learn a game, by default the trade game, from nothing with PPO. `tensorboard` is True, or a folder."""
+    settings |= given(timesteps=timesteps, eval_interval=eval_interval, selfplay_interval=selfplay_interval)
+    settings |= given(
+        goodwill=goodwill, batch_size=batch_size, learning_rate=learning_rate, device=device, seed=seed
+    )
+    logs, job = None if buffer is None else as_buffer(buffer), Job(resume, overwrite)
+    rules = given(rounds=rounds, items=items, max_stock=max_stock, max_value=max_value)
+    game = choose_game(game, logs, game_of_domains() if domain else "trade", **rules)
+    chosen = settings_for(game, PPOSettings, **settings)
+    listener().label(logs is None)
+    scenarios, opponents = find_domains(domain, game, logs), find_pool(opponent, game, seed)
+    out = Path(out or run_folder(logs.provenance.dataset if logs else game.name, chosen.style, job.reuse))
+    board = out / "tensorboard" if tensorboard is True else Path(tensorboard) if tensorboard else None
+    return train_ppo(game, chosen, out, job, logs, scenarios, opponents, board)
+
+
+def run(
+    out: Place | None = None,
+    *,
+    dataset: str | None = None,
+    logs: Place | None = None,
+    data_dir: Place | None = None,
+    replay: str | None = None,
+    algo: str | None = None,
+    style: str | None = None,
+    alpha: float | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    device: str | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    overwrite: bool = False,
+    workers: int = 1,
+    **settings: Any,
+) -> EvaluationResult:
+    """Build the buffer, train offline, fine-tune and evaluate. The result's "run" is the folder."""
+    settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, seed=seed)
+    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    settings_for(None, **(settings := with_epochs(settings, epochs, *STAGES)))  # fail before a download
+    corpus = read_corpus(dataset, logs, data_dir, seed)
+    chosen = settings_for(corpus.game, **settings)
+    corpus.require_split("validation")
+    out = Path(out or run_folder(corpus.name, chosen.style, resume or overwrite))
+    with on_ray(workers) as spread, claim(out, resume or overwrite):
+        job, buffer = Job(resume, overwrite, spread), write_buffer(corpus, out / BUFFER, keep=resume)
+        if not resume:
+            retire_run(out)
+        listener().say(buffer_text(buffer.summary()) + "\n")
+        models = {"offline": passed_offline_stage(out) or train_offline(buffer, chosen, out / "offline", job)}
+        if isinstance(chosen, CloneSettings):
+            tuning = (
+                chosen
+                if isinstance(chosen, ActorCriticSettings)
+                else settings_for(corpus.game, **settings | {"algo": "dsac"})
+            )
+            models = {
+                "finetuned": train_in_play(models["offline"], buffer, tuning, out / "finetuned", job),
+                **models,
+            }
+        else:
+            listener().say(f"{chosen.algo} learns offline alone, so nothing is fine-tuned.")
+        result = on_panel(models, buffer.game, buffer, seed=seed)
+        result |= {"run": str(out), "style": chosen.style, "simulated": buffer.provenance.simulated}
+        write_text(out / RESULTS, json.dumps(result, indent=1))
+        return cast(EvaluationResult, result)

@@ -1,1 +1,33 @@
-"""Alternating offers over several issues, where each side values an outcome as a weighted sum."""
+"""The multi-issue game: alternating bids over several issues, each side's utility a weighted sum."""
+
+from ...core.registry import register_game
+from .game import MultiIssueGame
+from .genius import read_domains
+from .observer import MultiIssueObserver, conduct
+from .presenter import MultiIssuePresenter
+from .scripts import MultiIssueScripts
+
+register_game(
+    MultiIssueGame,
+    [MultiIssueObserver],
+    scripts=MultiIssueScripts(),
+    conduct=conduct,
+    presenter=MultiIssuePresenter,
+    read_domains=read_domains,
+    evaluate_options=["floor", "rounds"],
+    test_size=100,
+    defaults={
+        # Its games are three times as long as others, and it is the game that finds the efficient bids.
+        "actor-critic": {
+            "clone_epochs": 5,
+            "least_epoch_size": 12_800,  # a payoff needs many updates to reach the first of thirty moves
+            "finetune_epochs": 40,
+            "games_per_epoch": 128,
+            "updates_per_epoch": 100,
+            "pareto_bonus": 0.0,
+            # One move of thirty changes the payoff little, so the usual pull of the logs would outweigh it.
+            "offline_kl": 0.05,
+            "conservatism": 0.02,
+        }
+    },
+)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..base import Array
+from ...core.game import Array
 from .domain import Profile, every_outcome
 from .position import Position
 

@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from ...core.game import PADDING, Array
+from ...core.pareto import additive_frontier
 from ...errors import NegoError
-from ..base import PADDING, Array
-from ..pareto import additive_frontier
 
 Bid = dict[str, Any]  # a value for each issue, by its name
 
@@ -40,9 +40,7 @@ class Profile:
 
     name: str
     issues: tuple[Issue, ...] = field(repr=False)
-    contributions: tuple[Array, ...] = field(
-        repr=False
-    )  # for each issue, what each value adds to the utility
+    contributions: tuple[Array, ...] = field(repr=False)  # by issue: what each value adds to the utility
     reservation: float = 0.0
     discount: float = 1.0
 
@@ -55,7 +53,7 @@ class Profile:
         evaluations: Sequence[Array],
         **terms: float,
     ) -> Self:
-        """Scales the weights to sum to 1, and each issue's evaluations to peak at 1."""
+        """A profile whose weights are scaled to sum to 1, and each issue's evaluations to peak at 1."""
         shares = zip(weights / weights.sum(), evaluations, strict=True)
         return cls(name, issues, tuple(share * e / (e.max() or 1) for share, e in shares), **terms)
 
@@ -119,9 +117,12 @@ class Domain:
         """The least distance from an outcome to (1, 1)."""
         return float(np.hypot(*(1 - self.frontier).T).min())
 
-    def scenario(self) -> Array:
+    def scenario(self, whole: bool = False) -> Array:
         """[2, 1 + issues, values]: each seat's reservation value and discount, then its contributions."""
-        kept = [self._kept_values(n) for n in range(len(self.issues))]
+        kept = [
+            np.arange(size) if whole else self._kept_values(n)
+            for n, size in enumerate(self.profiles[0].sizes)
+        ]
         scenario = np.full((2, 1 + len(kept), max(2, *map(len, kept))), PADDING, np.float32)
         for table, profile in zip(scenario, self.profiles, strict=True):
             table[0, :2] = profile.reservation, profile.discount

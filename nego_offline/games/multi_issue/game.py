@@ -1,4 +1,4 @@
-"""The rules."""
+"""The rules of the multi-issue game."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..base import NO_MOVE, PADDING, Array, Game, State, stack_scenarios
-from .bidding import TARGETS, TOLERANCE, Ladder, band, ladder_of
+from ...core.game import NO_MOVE, PADDING, Array, Game, State, stack_scenarios
+from .bidding import TARGETS, Ladder, band, ladder_of
 from .domain import Domain, Profile, decode, encode
 from .generator import draw_domain
 from .position import SHOWN, Bids, Position
@@ -38,7 +38,7 @@ class Ladders:
 
 
 def profile_of(table: Array) -> Profile:
-    """The same object for the same seat of a scenario, so that what is derived from it is kept too."""
+    """A seat's profile. It is the same object each time, so that what is derived from it is kept too."""
     return _profile(table.tobytes(), table.shape)
 
 
@@ -67,7 +67,7 @@ class MultiIssueState(State):
 
 @dataclass(frozen=True)
 class MultiIssueGame(Game[MultiIssueState]):
-    """A round is a move by each side. A move names a target utility, accepts the latest bid, or quits.
+    """Alternating bids. A move names a target utility, accepts the latest bid, or quits.
 
     A state records the bid that a target became, so a stored game replays whatever the opponent model.
     """
@@ -88,9 +88,12 @@ class MultiIssueGame(Game[MultiIssueState]):
     def swap_seats(self, scenarios: Array) -> Array:
         return scenarios[:, ::-1]
 
+    def conceal(self, scenarios: Array, seats: Array) -> Array:
+        return np.broadcast_to(scenarios[np.arange(len(seats)), seats, None], scenarios.shape)
+
     def init(self, scenarios: Array) -> MultiIssueState:
         scenarios = np.asarray(scenarios, np.float32)
-        games, sizes = len(scenarios), np.maximum((scenarios[:, 0, 1:] != PADDING).sum(axis=2), 1)
+        games, sizes = len(scenarios), issue_sizes(scenarios)
         ladders = Ladders(scenarios)
         return MultiIssueState(
             scenarios,
@@ -98,7 +101,9 @@ class MultiIssueGame(Game[MultiIssueState]):
             turn=np.zeros(games, int),
             done=np.zeros(games, bool),
             sizes=sizes,
-            choices=np.zeros((games, self.deadline, sizes.shape[1]), np.uint8),
+            choices=np.zeros(
+                (games, self.deadline, sizes.shape[1]), np.min_scalar_type(scenarios.shape[3] - 1)
+            ),
             worth=np.zeros((games, self.deadline, 2), np.float32),
             ladder=ladders.seats,
             ladders=ladders,
@@ -117,16 +122,17 @@ class MultiIssueGame(Game[MultiIssueState]):
         moves[live, state.turn[live]] = played[live]
         bidding = np.flatnonzero(played >= FIRST_BID)
         at = bidding, state.turn[bidding]
-        choices[at], worth[at] = self._read_bids(state, bidding, played[bidding])
+        choices[at], worth[at] = read_bids(state.scenarios, state.sizes, bidding, played[bidding])
         turn = state.turn + live
         done = (played < FIRST_BID) | (turn == self.deadline)
         return replace(state, moves=moves, turn=turn, done=done, choices=choices, worth=worth)
 
     def as_actions(self, state: MultiIssueState, moves: Array) -> Array:
-        """A bid counts as the highest target that it meets."""
+        """The moves as actions. A bid counts as the highest target that it meets."""
         actions, bidding = np.where(moves == FORFEIT, QUIT, moves), np.flatnonzero(moves >= FIRST_BID)
         seats = state.seat[bidding]
-        met = band(self._read_bids(state, bidding, moves[bidding])[1][np.arange(len(bidding)), seats])
+        worth = read_bids(state.scenarios, state.sizes, bidding, moves[bidding])[1]
+        met = band(worth[np.arange(len(bidding)), seats])
         reachable = state.ladders.stacked.reachable[state.ladder[bidding, seats]]
         # An outside agent may find a bid in a band that the sample of a large domain missed.
         distance = np.where(reachable, np.abs(np.arange(len(TARGETS)) - met[:, None]), np.inf)
@@ -139,13 +145,6 @@ class MultiIssueGame(Game[MultiIssueState]):
             state.ladders.stacked.choose(ladders, targets, self.position(state)), state.sizes
         )
 
-    @staticmethod
-    def _read_bids(state: MultiIssueState, rows: Array, moves: Array) -> tuple[Array, Array]:
-        """The choices of the bids made in `rows`, and each seat's utility of them."""
-        choices = decode(moves - FIRST_BID, state.sizes[rows])
-        adds = state.scenarios[rows[:, None], :, 1 + np.arange(choices.shape[1]), choices]
-        return choices, adds.clip(min=0).sum(axis=1, dtype=float)
-
     def agreed(self, state: MultiIssueState) -> Array:
         return state.last_move == ACCEPT
 
@@ -153,20 +152,15 @@ class MultiIssueGame(Game[MultiIssueState]):
         reservation, discount = state.scenarios[:, :, 0, 0], state.scenarios[:, :, 0, 1]
         # Rounds count from 0: a deal in the first loses nothing, and running out costs the whole discount.
         closing_turn = state.turn - (state.last_move < FIRST_BID)
-        worth = np.where(self.agreed(state)[:, None], self._deal(state), reservation)
+        worth = np.where(self.agreed(state)[:, None], self.undiscounted_payoffs(state), reservation)
         forfeited = (state.last_move == FORFEIT)[:, None] & (closing_turn[:, None] % 2 == np.arange(2))
         earned = worth * discount ** (closing_turn // 2 / self.rounds)[:, None]
         return np.where(state.done[:, None] & ~forfeited, earned, 0)
 
-    def pareto_optimal(self, state: MultiIssueState) -> Array:
-        optimal, deals = self.agreed(state), self._deal(state)
-        for row in np.flatnonzero(optimal):
-            gains = _frontier(state.scenarios[row].tobytes(), state.scenarios.shape[1:]) - deals[row]
-            optimal[row] = not ((gains > -TOLERANCE).all(axis=1) & (gains > TOLERANCE).any(axis=1)).any()
-        return optimal
+    def frontier(self, scenario: Array) -> Array:
+        return _frontier(np.asarray(scenario, np.float32).tobytes(), scenario.shape)
 
-    @staticmethod
-    def _deal(state: MultiIssueState) -> Array:
+    def undiscounted_payoffs(self, state: MultiIssueState) -> Array:
         return state.worth[np.arange(len(state.turn)), np.maximum(state.turn - 2, 0)]
 
     def position(self, state: MultiIssueState) -> Position:
@@ -184,25 +178,16 @@ class MultiIssueGame(Game[MultiIssueState]):
             state.turn, self.deadline, reservation, discount, sent, received, state.scenarios.shape[3]
         )
 
-    def features(self, state: MultiIssueState) -> dict[str, Array]:
-        return self.position(state).features()
 
-    def move_features(self, observations: Array, actions: Array) -> dict[str, Array]:
-        seen = dict(zip(self.feature_names, observations.T[:, :, None], strict=True))
-        accept, quits, propose = actions == ACCEPT, actions == QUIT, actions >= FIRST_TARGET
-        target = TARGETS[np.maximum(actions - FIRST_TARGET, 0)]
-        payoff = np.select([accept, quits], [seen["offered_1"], seen["reservation"]], target)
-        return {
-            "accept": accept,
-            "quit": quits,
-            "propose": propose,
-            "own_payoff": payoff,
-            "certain_payoff": ~propose * payoff * seen["value_left"],
-            "over_reservation": payoff - seen["reservation"],
-            "over_best_offer": payoff - seen["offered_best"],
-            "concession": propose * seen["has_asked"] * (seen["asked_least"] - payoff),
-            "meets_partner": propose * seen["can_accept"] * (payoff <= seen["offered_best"] + TOLERANCE),
-        }
+def issue_sizes(scenarios: Array) -> Array:
+    return np.maximum((scenarios[:, 0, 1:] != PADDING).sum(axis=2), 1)
+
+
+def read_bids(scenarios: Array, sizes: Array, rows: Array, moves: Array) -> tuple[Array, Array]:
+    """The choices of the bids made in `rows`, and each seat's utility of them."""
+    choices = decode(moves - FIRST_BID, sizes[rows])
+    adds = scenarios[rows[:, None], :, 1 + np.arange(choices.shape[1]), choices]
+    return choices, adds.clip(min=0).sum(axis=1, dtype=float)
 
 
 def legal_actions(can_accept: Array, reachable: Array) -> Array:

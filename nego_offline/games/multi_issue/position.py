@@ -1,11 +1,11 @@
-"""What a side knows in the middle of a game, and the observation made from it."""
+"""What a side knows in the middle of a game."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..base import Array
+from ...core.game import Array
 
 SHOWN = 4  # of each side's latest bids
 
@@ -42,28 +42,3 @@ class Position:
     sent: Bids
     received: Bids
     values: int  # no issue has more
-
-    def features(self) -> dict[str, Array]:
-        sent, received, turns_left = self.sent, self.received, self.deadline - 1 - self.turn
-        mean = received.mean(received.worth)
-        return {
-            "progress": self.turn / (self.deadline - 1),
-            "lateness": 0.85**turns_left,
-            "last_bid": turns_left <= 2,
-            "last_turn": turns_left == 0,
-            "moved_first": self.turn % 2 == 0,
-            "reservation": self.reservation,
-            "discount": self.discount,
-            "value_left": self.discount ** (self.turn // 2 / (self.deadline // 2)),
-            "can_accept": received.count > 0,
-            "has_asked": sent.count > 0,
-            **{f"asked_{n + 1}": sent.worth[:, n] for n in range(SHOWN)},
-            "asked_least": np.where(sent.made, sent.worth, 1).min(axis=1),
-            **{f"offered_{n + 1}": received.worth[:, n] for n in range(SHOWN)},
-            "offered_first": received.first,
-            "offered_best": received.worth.max(axis=1),
-            "offered_mean": mean,
-            "offered_lately": received.mean(received.worth, 2 * SHOWN),
-            "offered_spread": np.sqrt(received.mean((received.worth - mean[:, None]) ** 2)),
-            "partner_repeats": received.mean(np.abs(received.worth - received.worth[:, :1]) < 1e-6),
-        }

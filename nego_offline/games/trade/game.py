@@ -1,4 +1,4 @@
-"""The rules."""
+"""The rules of the trade game."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,18 +8,31 @@ from typing import ClassVar
 
 import numpy as np
 
+from ...core.game import MOST_ROUNDS, NO_MOVE, Array, Game, State
+from ...core.pareto import additive_frontier
 from ...errors import require_whole
-from ..base import MOST_ROUNDS, NO_MOVE, Array, Game
-from ..pareto import additive_frontier
-from . import belief, features
-from .state import ACCEPT, FIRST_TRADE, PASS, STOCKS, VALUES, TradeState
 
 LIMITS = {"items": (1, 6), "max_stock": (1, 20), "max_value": (1, 100), "deadline": (2, 2 * MOST_ROUNDS)}
 
 
+ACCEPT, PASS, FIRST_TRADE = 0, 1, 2
+STOCKS, VALUES = 0, 1  # a scenario is [2 seats, these two rows, items]
+
+
+@dataclass(frozen=True)
+class TradeState(State):
+    stocks: Array  # [games, seats, items]
+    offer: Array  # the standing proposal's action id, or PASS
+    proposer: Array  # its seat, or -1
+
+    @property
+    def values(self) -> Array:
+        return self.scenarios[:, :, VALUES]
+
+
 @dataclass(frozen=True)
 class TradeGame(Game[TradeState]):
-    """A move proposes a trade, accepts the other side's standing one, or passes. Stocks are public.
+    """A swap of goods from public stocks. A move proposes a trade, accepts the standing one, or passes.
 
     A proposal stands until it is accepted or another replaces it, and play goes on to the deadline.
     """
@@ -59,10 +72,6 @@ class TradeGame(Game[TradeState]):
             for trade in self.trades[FIRST_TRADE:-1]
         ]
 
-    @cached_property
-    def refusal_names(self) -> list[str]:
-        return [name.replace("propose ", "refused:") for name in self.action_names[FIRST_TRADE:]]
-
     def is_like(self, other: Game) -> bool:
         return isinstance(other, TradeGame) and other.items == self.items  # the rest is observed as shares
 
@@ -73,21 +82,18 @@ class TradeGame(Game[TradeState]):
     def swap_seats(self, scenarios: Array) -> Array:
         return scenarios[:, ::-1]
 
+    def conceal(self, scenarios: Array, seats: Array) -> Array:
+        known = scenarios.copy()
+        known[:, :, VALUES] = scenarios[np.arange(len(seats)), seats, VALUES][:, None]
+        return known
+
     def init(self, scenarios: Array) -> TradeState:
-        games, (mean, covariance) = len(scenarios), belief.prior(self.items, self.max_value)
+        moves, zeros = (
+            np.full((len(scenarios), self.deadline), NO_MOVE, np.int16),
+            np.zeros(len(scenarios), int),
+        )
         return TradeState(
-            scenarios,
-            moves=np.full((games, self.deadline), NO_MOVE, np.int16),
-            turn=np.zeros(games, int),
-            done=np.zeros(games, bool),
-            stocks=scenarios[:, :, STOCKS],
-            offer=np.full(games, PASS),
-            proposer=np.full(games, -1),
-            mean=np.tile(mean, (games, 2, 1)),
-            covariance=np.tile(covariance, (games, 2, 1, 1)),
-            surprise=np.zeros((games, 2)),
-            proposed=np.zeros((games, 2, len(self.action_names)), bool),
-            refused=np.zeros((games, 2, len(self.action_names)), bool),
+            scenarios, moves, zeros, zeros > 0, scenarios[:, :, STOCKS], zeros + PASS, zeros - 1
         )
 
     def legal(self, state: TradeState) -> Array:
@@ -108,7 +114,7 @@ class TradeGame(Game[TradeState]):
         moves[live, state.turn[live]] = actions[live]
         direction = np.where(state.proposer[:, None] == np.arange(2), 1, -1) * accepts[:, None]
         return replace(
-            self._note_move(state, actions),
+            state,
             moves=moves,
             turn=turn,
             done=turn == self.deadline,
@@ -117,54 +123,17 @@ class TradeGame(Game[TradeState]):
             proposer=np.select([accepts, proposes], [-1, state.seat], state.proposer),
         )
 
-    def _note_move(self, state: TradeState, actions: Array) -> TradeState:
-        """Update what is known of the mover. Saying the same again is no new evidence."""
-        known = {
-            n: getattr(state, n).copy() for n in ("mean", "covariance", "surprise", "proposed", "refused")
-        }
-        mean, covariance, surprise, proposed, refused = known.values()
-        rows, seat = np.arange(len(actions)), state.seat
-        accepts, answers = actions == ACCEPT, (state.proposer == 1 - seat) & ~state.done
-        refuses = answers & ~accepts & ~refused[rows, seat, state.offer]
-        proposes = (actions >= FIRST_TRADE) & ~proposed[rows, seat, actions]
-        offered = -self.trades[state.offer]
-        favoured = np.where(accepts[:, None], offered, self.trades[actions])
-        for chosen, trades, wanted in ((refuses, offered, False), (accepts | proposes, favoured, True)):
-            at = rows[chosen], seat[chosen]
-            mean[at], covariance[at], unlikely = belief.update(
-                mean[at], covariance[at], trades[chosen], wanted
-            )
-            surprise[at] += wanted * unlikely
-        refused[rows[answers], seat[answers], state.offer[answers]] = ~accepts[answers]
-        proposed[rows[proposes], seat[proposes], actions[proposes]] = True
-        return replace(state, **known)
-
     def payoffs(self, state: TradeState) -> Array:
         return ((state.stocks - state.scenarios[:, :, STOCKS]) * state.values).sum(axis=2, dtype=float)
 
     def agreed(self, state: TradeState) -> Array:
         return (state.moves == ACCEPT).any(axis=1)
 
-    def pareto_optimal(self, state: TradeState) -> Array:
-        optimal, payoffs = self.agreed(state), self.payoffs(state)
-        for row in np.flatnonzero(optimal):
-            optimal[row] = (frontier(state.scenarios[row]) == payoffs[row]).all(axis=1).any()
-        return optimal
+    def frontier(self, scenario: Array) -> Array:
+        items = zip(scenario[:, STOCKS].T, scenario[:, VALUES].T * [1, -1], strict=True)
+        return additive_frontier(np.outer(np.arange(-own, other + 1), worth) for (own, other), worth in items)
 
-    def features(self, state: TradeState) -> dict[str, Array]:
-        return features.of_state(self, state)
-
-    def move_features(self, observations: Array, actions: Array) -> dict[str, Array]:
-        return features.of_moves(self, observations, actions)
-
-
-def frontier(scenario: Array) -> Array:
-    """[points, 2]: the two seats' gains from every efficient allocation."""
-    items = zip(scenario[:, STOCKS].T, scenario[:, VALUES].T * [1, -1], strict=True)
-    return additive_frontier(np.outer(np.arange(-own, other + 1), worth) for (own, other), worth in items)
-
-
-def optimal_gains(scenarios: Array) -> Array:
-    """[games, 2]: the most that both sides together can gain, and the most at which neither side loses."""
-    frontiers = map(frontier, scenarios)
-    return np.array([[f.sum(axis=1).max(), f[(f >= 0).all(axis=1)].sum(axis=1).max()] for f in frontiers])
+    def optimal_gains(self, scenarios: Array) -> Array:
+        """[games, 2]: the most that both sides together can gain, and the most at which neither side loses."""
+        frontiers = map(self.frontier, scenarios)
+        return np.array([[f.sum(axis=1).max(), f[(f >= 0).all(axis=1)].sum(axis=1).max()] for f in frontiers])

@@ -11,45 +11,62 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from ...agents.network import Inputs, MoveNetwork
-from ...arena.duels import Duels
-from ...games.base import Array, Game
-from ...games.view import View
+from ...arena.batch_env import BatchEnv
+from ...buffer.sampling import Batch
+from ...core.game import Array
+from ...core.observer import Observer
+from ...core.view import View
+from ..actor_critic import custom_rewards
 from ..learner import Diverged
 
 VALUE_LAYERS = [128, 128]
 
 
-class DuelsEnv(VecEnv):
-    """A table for each of its environments. Whoever trains on it sets these two before each rollout."""
+class RolloutEnv(VecEnv):
+    """A `BatchEnv` as a vector environment. Whoever trains on it sets these two before each rollout."""
 
-    duels: Duels
-    goodwill: Array  # at each table, the weight of the opponent's gain in the reward
+    games: BatchEnv
+    goodwill: Array  # in each game, the weight of the opponent's gain in the reward
 
-    def __init__(self, game: Game, tables: int) -> None:
-        observations = spaces.Box(-np.inf, np.inf, (len(game.feature_names),))
-        self.render_mode = None
-        super().__init__(tables, observations, spaces.Discrete(len(game.action_names)))
+    def __init__(self, observer: Observer, count: int, reward: Callable[[Batch], Array] | None) -> None:
+        observations = spaces.Box(-np.inf, np.inf, (len(observer.feature_names),))
+        self.render_mode, self._reward = None, reward
+        super().__init__(count, observations, spaces.Discrete(len(observer.game.action_names)))
 
     def reset(self) -> Array:
         self.finished: list[Array] = []  # rows of opponent, own payoff, the opponent's, and agreement
-        return self.duels.observe()
+        return self.games.observe()
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        duels = self.duels
+        games, game = self.games, self.games.game
+        view = View.of(games.observer, games.observe(), games.legal()) if self._reward else None
+        gains, done = games.step(self._actions).T, games.state.done
         # Returns near 1 keep the value loss from taking all of the clipped gradient.
-        own, theirs = duels.step(self._actions).T * duels.game.reward_scale / 10
-        rewards, done = own + self.goodwill * theirs, duels.state.done
+        own, theirs = gains * game.reward_scale / 10
+        if view and self._reward:
+            ending = done & ~game.agreed(games.state), done & game.pareto_optimal(games.state)
+            batch = Batch(
+                view,
+                view.slots_of(self._actions),
+                gains[0],
+                done,
+                *ending,
+                done * games.payoffs()[:, 1],
+                np.arange(len(done)),
+            )
+            own = custom_rewards(batch, self._reward) / 10
         if done.any():
-            results = np.column_stack([duels.against, duels.payoffs(), duels.game.agreed(duels.state)])
-            self.finished.append(results[done])
-            duels.restart(np.flatnonzero(done))
-        return duels.observe(), rewards, done, [{} for _ in done]
+            self.finished.append(
+                np.column_stack([games.against, games.payoffs(), game.agreed(games.state)])[done]
+            )
+            games.restart(np.flatnonzero(done))
+        return games.observe(), own + self.goodwill * theirs, done, [{} for _ in done]
 
     def action_masks(self) -> Array:
-        return self.duels.legal()
+        return self.games.legal()
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
         return list(getattr(self, method_name)(*args, **kwargs))
@@ -64,24 +81,24 @@ class DuelsEnv(VecEnv):
         return [False] * self.num_envs
 
     def close(self) -> None:
-        """It holds nothing that needs releasing."""
+        """Do nothing, since it holds nothing that needs releasing."""
 
 
 class MovePolicy(MaskableActorCriticPolicy):
-    """Chooses with a `MoveNetwork`, so that what PPO learns is a model like any other."""
+    """A policy that chooses with a `MoveNetwork`, so that what PPO learns is a model like any other."""
 
     def __init__(
         self,
         observation_space: spaces.Space,
         action_space: spaces.Space,
         lr_schedule: Callable[[float], float],
-        game: Game,
+        observer: Observer,
         actor: MoveNetwork,
     ) -> None:
         layers = {"pi": [], "vf": VALUE_LAYERS}
         super().__init__(observation_space, action_space, lr_schedule, layers, activation_fn=nn.ReLU)
         del self.action_net
-        self.game, self.actor = game, actor
+        self.observer, self.actor = observer, actor
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
 
     def forward(
@@ -100,7 +117,7 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     def _log_policy(self, obs: Tensor, masks: Array) -> tuple[Tensor, Tensor]:
         """[games, slots]: each slot's action id, and its log-probability."""
-        view = View.of(self.game, obs.cpu().numpy(), masks)
+        view = View.of(self.observer, obs.cpu().numpy(), masks)
         log_policy = self.actor.log_policy(Inputs.of(view, obs.device))
         if log_policy.isnan().any():
             raise Diverged("The policy became NaN.")

@@ -6,14 +6,15 @@ import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from ...agents.base import Contestant
-from ...agents.lineup import Lineup
 from ...agents.network import MoveNetwork
-from ...arena.duels import Duels
-from ...games.base import Array, Game
+from ...agents.pool import PlayerPool
+from ...arena.batch_env import BatchEnv
+from ...core.game import Array
+from ...core.observer import Observer
+from ...core.player import AnyPlayer
 from ..league import League
 from ..learner import Tensors, require_finite, restore_training, training_state, within
-from .adapters import DuelsEnv, MovePolicy
+from .adapters import MovePolicy, RolloutEnv
 from .settings import PPOSettings
 
 _LOGGED = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
@@ -21,14 +22,20 @@ _LOGGED = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
 
 class PPO:
     def __init__(
-        self, game: Game, settings: PPOSettings, scenarios: Array | None, opponents: Lineup | None
+        self, observer: Observer, settings: PPOSettings, scenarios: Array | None, opponents: PlayerPool | None
     ) -> None:
-        """Plays scenarios drawn anew and against the league, unless others are given."""
-        self._game, self._settings, self._scenarios, self._opponents = game, settings, scenarios, opponents
-        tables = math.ceil(settings.rollout_steps / game.deadline)
-        self.epoch_steps = tables * game.deadline
-        self.actor = MoveNetwork(game, settings.architecture, seed=settings.seed_for("actor"))
-        self._env = DuelsEnv(game, tables)
+        """It plays scenarios drawn anew and against the league, unless others are given."""
+        self._observer, self._settings, self._scenarios, self._opponents = (
+            observer,
+            settings,
+            scenarios,
+            opponents,
+        )
+        self._game = game = observer.game
+        count = math.ceil(settings.rollout_steps / game.deadline)
+        self.epoch_steps = count * game.deadline
+        self.actor = MoveNetwork(observer, settings.architecture, seed=settings.seed_for("actor"))
+        self._env = RolloutEnv(observer, count, settings.reward)
         self._ppo = MaskablePPO(
             MovePolicy,
             self._env,
@@ -38,7 +45,7 @@ class PPO:
             gamma=settings.discount,
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
-            policy_kwargs={"game": game, "actor": self.actor},
+            policy_kwargs={"observer": observer, "actor": self.actor},
             seed=settings.seed_for("value") % 2**32,
             device=settings.torch_device(),
         )
@@ -53,7 +60,7 @@ class PPO:
         return size
 
     def run_epoch(self, epoch: int) -> dict[str, float]:
-        """Each starts new games and has a seed of its own, so that a resumed run needs no random state."""
+        """Run an epoch on new games with a seed of its own, so that a resumed run needs no random state."""
         settings, ppo, rng = self._settings, self._ppo, self._settings.rng("ppo", epoch)
         annealing = settings.annealing(epoch * self.epoch_steps)
         ppo.lr_schedule = lambda _: settings.learning_rate * annealing
@@ -65,7 +72,7 @@ class PPO:
             games = self._play([self._opponents.players[n] for n in drawn], np.zeros(len(drawn)), rng)
         else:
             members = self.league.draw(rng)
-            goodwill = settings.goodwill * np.array([self.league.is_kin(member) for member in members])
+            goodwill = settings.goodwill * np.array([self.league.is_learner(member) for member in members])
             games = self._play([self.league.seat(member, rng) for member in members], goodwill, rng)
             for index in np.unique(games[:, 0]):
                 self.league.report(members[int(index)], *games[games[:, 0] == index, 1:3].T)
@@ -84,15 +91,15 @@ class PPO:
     def completes(self, interval: int, epoch: int) -> bool:
         return (epoch + 1) * self.epoch_steps // interval > epoch * self.epoch_steps // interval
 
-    def _play(self, opponents: list[Contestant], goodwill: Array, rng: np.random.Generator) -> Array:
-        tables, game = np.arange(self._env.num_envs), self._game
+    def _play(self, opponents: list[AnyPlayer], goodwill: Array, rng: np.random.Generator) -> Array:
+        count, game = self._env.num_envs, self._game
         if self._scenarios is None:
-            scenarios = game.draw_scenarios(2 * len(tables), rng)
+            scenarios = game.draw_scenarios(2 * count, rng)
         else:
-            scenarios = rng.choice(self._scenarios, len(tables))
+            scenarios = rng.choice(self._scenarios, count)
             scenarios = np.concatenate([scenarios, game.swap_seats(scenarios)])
-        against = tables % len(opponents)
-        self._env.duels = Duels(game, scenarios, opponents, against, rng)
+        against = np.arange(count) % len(opponents)
+        self._env.games = BatchEnv(self._observer, scenarios, opponents, against, rng)
         self._env.goodwill = goodwill[against]
         self._ppo.learn(self.epoch_steps, log_interval=None)  # type: ignore[arg-type]
         return np.concatenate(self._env.finished)

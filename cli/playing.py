@@ -1,0 +1,68 @@
+"""demo and chat."""
+
+import sys
+from contextlib import suppress
+from typing import Any
+
+import click
+
+import nego_offline as nego
+
+from . import options
+from .output import Output, pass_output
+
+
+@click.command()
+@click.option("--model", help="A model's folder, or a shipped one's name.  [default: trade-2m]")
+@click.option("--opponent", help="random, greedy, snapshot, another script, or a model.  [default: a script]")
+@click.option("--game", help="trade, multi-issue, division or price.  [default: the model's]")
+@options.usual
+def demo(output: Output, **given: Any) -> None:
+    """Show one game move by move, with offers and gains. Another --seed gives another game."""
+    from nego_offline.reports.narration import narration_text
+
+    story = nego.demo(**given)
+    output.result(
+        f"The agent is {story['model']}, and its opponent {story['opponent']}.\n{narration_text(story)}",
+        story,
+    )
+
+
+def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[str, float] | None:
+    if text is None:
+        return None
+    pairs = (pair.partition("=") for pair in text.split(","))
+    try:
+        return {
+            "_".join(item.lower().split()): int(n) if n.strip().isdecimal() else float(n)
+            for item, _, n in pairs
+        }
+    except ValueError:
+        raise click.BadParameter("write it as book=1,hat=2,ball=3.") from None
+
+
+@click.command()
+@click.option("--model", type=options.PATH, required=True, help="A model's or a run's folder.")
+@click.option("--player", help="A script or module:player that chooses the moves, in the model's words.")
+@click.option("--role", type=click.Choice(["buyer", "seller"], case_sensitive=False), help="Yours in a sale.")
+@click.option("--listing-price", type=float, help="In a sale.")
+@click.option("--target", type=float, help="The buyer's, in a sale.")
+@click.option("--title", help="What is for sale.")
+@click.option("--counts", callback=_by_item, help="In a division, such as book=1,hat=2,ball=3.")
+@click.option("--values", callback=_by_item, help="Yours, for one of each item.")
+@click.option("--agent-values", callback=_by_item, help="The agent's.")
+@click.option(
+    "--first", type=click.Choice(["agent", "you"]), default="agent", show_default=True, help="Who opens."
+)
+@click.option("--minimum", type=float, help="The agent's floor: its fewest points, or its worst price.")
+@click.option("--explain", is_flag=True, help="Show the agent's top moves, and the returns that it expects.")
+@click.option("--log", type=options.PATH, help="A .csv or .jsonl file to append the talk to.")
+@click.option("--seed", type=click.IntRange(min=0), help="Fixes the scenario and the agent's words.")
+@options.config
+@pass_output
+def chat(output: Output, **given: Any) -> None:
+    """Negotiate with a model. What you leave out of the scenario is drawn."""
+    if sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401  (gives input() line editing, and lifts the terminal's limit on a line)
+    nego.chat(**given, ask=output.ask, say=output.say)

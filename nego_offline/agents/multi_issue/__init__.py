@@ -1,1 +1,0 @@
-"""Players of the multi-issue game: batched scripts, and agents that play one game at a time."""

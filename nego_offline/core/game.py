@@ -1,0 +1,191 @@
+"""The rules that every game provides: two seats that take turns, private payoffs and a masked set of moves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import require_whole
+
+Array = NDArray[Any]
+
+MOST_ROUNDS = 1000
+NO_MOVE = -1
+PADDING = -1  # fills out a scenario that is smaller than others in its batch
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Make glibc reuse a batch's memory for the next, which runs games and updates up to twice as fast.
+
+    Once it has freed one large block, it stops handing smaller ones back to the system.
+    """
+    np.empty(31 << 20, np.uint8)
+
+
+@dataclass(frozen=True)
+class State:
+    """A batch of games: the first axis of every field. Seat 0 moves first."""
+
+    scenarios: Array
+    moves: Array  # [games, deadline]: what replays the game, mostly action ids; NO_MOVE where not yet played
+    turn: Array
+    done: Array
+    # Where an observer may keep what it worked out at an earlier turn. The rules never read it.
+    memo: dict[str, Array] = field(default_factory=dict, kw_only=True, compare=False)
+
+    @property
+    def seat(self) -> Array:
+        """The seat that moves next."""
+        return self.turn & 1
+
+    def take(self, rows: Array) -> Self:
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # `take` is much faster than indexing
+        columns, memo = (
+            {n: c.take(rows, axis=0) for n, c in of.items()} for of in (self._columns(), self.memo)
+        )
+        return replace(self, **columns, memo=memo)
+
+    def put(self, rows: Array, games: Self) -> Self:
+        """The batch with `games` in place of those in `rows`. Both must descend from one call of `init`."""
+        columns: dict[str, Any] = {name: column.copy() for name, column in self._columns().items()}
+        for name, column in columns.items():
+            column[rows] = getattr(games, name)
+        return replace(self, **columns)
+
+    def _columns(self) -> dict[str, Array]:
+        """The fields that are arrays. Any other is shared by the batch."""
+        return {name: column for name, column in vars(self).items() if isinstance(column, np.ndarray)}
+
+
+def stack_scenarios(batches: Sequence[Array]) -> Array:
+    """The batches end to end, padded to one shape."""
+    shape = np.max([batch.shape[1:] for batch in batches], axis=0)
+    room = ([(0, 0), *((0, more) for more in shape - batch.shape[1:])] for batch in batches)
+    return np.concatenate(
+        [np.pad(*pair, constant_values=PADDING) for pair in zip(batches, room, strict=True)]
+    )
+
+
+S = TypeVar("S", bound=State)
+
+
+@dataclass(frozen=True)
+class Game(ABC, Generic[S]):
+    """A game's rules, as pure functions over a batch of states. Its fields are its settings."""
+
+    name: ClassVar[str]
+    points: ClassVar[float] = 10.0  # what a payoff of 1 is worth in tables
+    declining: ClassVar[str] = "quit"  # the action that is always legal, and agrees to nothing
+
+    spec: ClassVar[Any]  # its other parts: the `GameSpec` that `register_game` puts here
+    deadline: int = 20
+
+    @classmethod
+    def of_rounds(cls, rounds: int, **settings: Any) -> Self:
+        """The game with a deadline of so many rounds. A round is a move by each side."""
+        require_whole("The number of rounds", rounds, 1, MOST_ROUNDS)
+        return cls(2 * int(rounds), **settings)
+
+    @property
+    def rounds(self) -> int:
+        return self.deadline // 2
+
+    @property
+    def reward_scale(self) -> float:
+        """The factor that brings returns to about 0..10 for the learners."""
+        return self.points
+
+    @property
+    @abstractmethod
+    def action_names(self) -> list[str]:
+        """One name for each action id. An id means the same in every scenario."""
+
+    @abstractmethod
+    def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
+        """Random scenarios. A scenario holds all that is fixed before play, for both seats."""
+
+    @abstractmethod
+    def swap_seats(self, scenarios: Array) -> Array:
+        """The same scenarios with the other side moving first."""
+
+    @abstractmethod
+    def conceal(self, scenarios: Array, seats: Array) -> Array:
+        """The scenarios as `seats` know them, with a stand-in for all that is private to the partner."""
+
+    @abstractmethod
+    def init(self, scenarios: Array) -> S:
+        """The state before the first move."""
+
+    @abstractmethod
+    def legal(self, state: S) -> Array:
+        """[games, actions]: what the seat to move may do. Nothing, once a game is over."""
+
+    @abstractmethod
+    def step(self, state: S, actions: Array) -> S:
+        """Play one legal action in each game. Finished games ignore theirs."""
+
+    @abstractmethod
+    def payoffs(self, state: S) -> Array:
+        """[games, 2]: what each seat has earned so far."""
+
+    @abstractmethod
+    def agreed(self, state: S) -> Array:
+        """Whether there is a deal."""
+
+    @abstractmethod
+    def frontier(self, scenario: Array) -> Array:
+        """[points, 2]: the two seats' payoffs on a scenario's Pareto frontier, before any discount."""
+
+    def undiscounted_payoffs(self, state: S) -> Array:
+        return self.payoffs(state)
+
+    def pareto_optimal(self, state: S) -> Array:
+        """Whether there is a deal, and no other gives one side more and the other no less."""
+        optimal, payoffs = self.agreed(state).copy(), self.undiscounted_payoffs(state)
+        for row in np.flatnonzero(optimal):
+            gains = self.frontier(state.scenarios[row]) - payoffs[row]
+            optimal[row] = not ((gains > -1e-6).all(axis=1) & (gains > 1e-6).any(axis=1)).any()
+        return optimal
+
+    def is_like(self, other: "Game") -> bool:
+        """Whether a model of this game can play the other."""
+        return self == other
+
+    def deal_prices(self, state: S) -> Array:
+        """Each deal's price: NaN without a deal, and in a game without prices."""
+        return np.full(len(state.turn), np.nan)
+
+    def relative_prices(self, scenarios: Array, prices: Array) -> Array:
+        """The prices on a scale that compares across scenarios."""
+        return prices
+
+    def as_actions(self, state: S, moves: Array) -> Array:
+        """The action ids that the next recorded `moves` stand for, where a game records more than ids."""
+        return moves
+
+    def replay(self, scenarios: Array, moves: Array) -> S:
+        """The state that recorded `moves` lead to, whether or not they finish the games."""
+        state = self.init(scenarios)
+        for actions in moves.T:
+            if (state.done | (moved := actions != NO_MOVE)).all():
+                state = self.step(state, actions)
+            elif moved.any():
+                state = state.put(moved, self.step(state.take(moved), actions[moved]))
+        return state
+
+    def describe(self) -> dict[str, Any]:
+        """The JSON form that buffers and models store."""
+        return {"name": self.name, **asdict(self)}
+
+    def __str__(self) -> str:
+        return f"{self.name} ({', '.join(f'{name} {value}' for name, value in asdict(self).items())})"
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The features of the game's default observer, for programs that ask an environment's game."""
+        return self.spec.observer(self).feature_names

@@ -1,0 +1,108 @@
+"""What a spoken game brings: a brief, a reader and a speaker. Neither of the two ever chooses a move."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ..errors import NegoError
+from .bargaining import BargainingGame
+from .context import Context
+from .corpus import Facts, Layout
+from .game import Array
+from .turn import Move, Turn
+
+Templates = dict[str, dict[str, int]]  # by the occasion, such as "propose/counter": each wording's uses
+Reader = Callable[[int, str, Any], Turn]  # (speaker, text, context) -> the message with its move
+Speaker = Callable[[int, Move, Any, np.random.Generator], str]  # (speaker, move, context, rng) -> words
+
+
+class Brief(ABC):
+    """What one side knows before it negotiates, and how its offers map to a game's. It is a dataclass."""
+
+    chat_terms: ClassVar[tuple[str, ...]]  # the keywords of `amended`
+
+    @classmethod
+    @abstractmethod
+    def of_scenario(cls, game: Any, scenario: Array, title: str = "") -> tuple[Self, Self]:
+        """The briefs of seat 0 and seat 1."""
+
+    @abstractmethod
+    def game(self) -> BargainingGame:
+        """A game that fits this brief, for a player that has none of its own."""
+
+    @abstractmethod
+    def scenario(self, game: Any) -> Array:
+        """A scenario with this side in seat 0, and a stand-in for the partner's secrets."""
+
+    @abstractmethod
+    def context(self) -> Context:
+        """The context before the first message, with this side as speaker 0."""
+
+    @abstractmethod
+    def worth(self, offer: Any) -> float:
+        """A number that orders this side's offers, the best for it highest."""
+
+    @abstractmethod
+    def floor(self, minimum: float | None) -> float:
+        """The least `worth` that this side may propose or accept."""
+
+    def ceiling(self, asked: float, floor: float) -> float:
+        """The most `worth` that it may ask for, after it has `asked` for so much, or else inf."""
+        return math.inf
+
+    @abstractmethod
+    def checked_offer(self, offer: Any) -> Any:
+        """The offer in the form of `Turn.offer`. Raises NegoError for one that cannot be made."""
+
+    @abstractmethod
+    def offer_id(self, game: Any, offer: Any) -> int:
+        """The nearest of the game's offers."""
+
+    @abstractmethod
+    def offer_at(self, game: Any, offer: int) -> Any: ...
+
+    @abstractmethod
+    def describe(self, offer: Any, subject: str = "") -> str:
+        """An offer in words, from its maker's side. `subject`, such as "you ", goes before any verb."""
+
+    @abstractmethod
+    def cells(self, deal: Any) -> Facts:
+        """This side's cells in a logs file."""
+
+    @abstractmethod
+    def amended(self, user: Self, **terms: Any) -> tuple[Self, Self]:
+        """The agent's brief and the user's for a chat, with the terms that the user chose."""
+
+    @abstractmethod
+    def introduction(self) -> str:
+        """What a chat tells the user who has this brief."""
+
+    @abstractmethod
+    def deal_text(self, user: Self, deal: Any) -> str:
+        """What a chat says of the deal, given from this side, the agent's."""
+
+
+@dataclass(frozen=True)
+class Language:
+    """The parts that give a bargaining game words."""
+
+    brief: type[Brief]
+    reader: Reader
+    speaker: Callable[[Templates], Speaker]
+    mine_templates: Callable[[Any, Mapping[str, Array], Array], Templates]  # (game, messages, scenarios)
+    layout: type[Layout]
+    hear: Callable[[Any, Any, str], Any] = lambda game, state, text: state  # notes what is said beside a move
+
+
+def is_amount(number: object) -> bool:
+    return isinstance(number, Real) and not isinstance(number, bool) and 0 <= float(number) < math.inf
+
+
+def require_amount(name: str, number: object) -> None:
+    if not is_amount(number):
+        raise NegoError(f"The {name} must be a number, 0 or more, not {number!r}.")

@@ -1,0 +1,64 @@
+"""Observers, which turn a game's state into the features that players and networks read."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from .game import Array, Game, State
+
+G = TypeVar("G", bound=Game)
+Features = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Observer(ABC, Generic[G]):
+    """What the seat to move knows of a state, and can tell of each move, as named features.
+
+    Models record an observer's name and version, so a released one never changes: add a version instead.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    game: G
+
+    @classmethod
+    def id(cls) -> str:
+        return f"{cls.name}-v{cls.version}"
+
+    @abstractmethod
+    def features(self, state: Any) -> Features:
+        """The observation, as [games] columns."""
+
+    @abstractmethod
+    def move_features(self, observations: Array, actions: Array) -> Features:
+        """[games, moves] descriptions of candidate `actions`, made from the observation alone."""
+
+    def clock(self, turn: Array) -> Features:
+        """The features that depend on the turn alone, if training may shift episodes in time."""
+        return {}
+
+    def observe(self, state: State) -> Array:
+        return stacked(self.features(state))
+
+    def observe_as(self, state: State, seats: Array) -> Array:
+        """The observations of `seats`, whether or not they are to move. One that waits has its last clock."""
+        return self.observe(replace(state, turn=np.abs(state.turn - (state.seat != seats))))
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return list(self.features(self._example))
+
+    @cached_property
+    def move_feature_names(self) -> list[str]:
+        return list(self.move_features(self.observe(self._example), np.zeros((1, 1), int)))
+
+    @property
+    def _example(self) -> State:
+        return self.game.init(self.game.draw_scenarios(1, np.random.default_rng(0)))
+
+
+def stacked(features: Features) -> Array:
+    return np.stack(list(features.values()), axis=1, dtype=np.float32)

@@ -1,0 +1,83 @@
+"""How a game is shown to people: in narrations, DataFrames, tables and plots."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic
+
+import numpy as np
+
+from .game import Array
+from .observer import G
+
+GRID = 30  # payoffs are gathered in so many steps along each axis
+Columns = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Presenter(Generic[G]):
+    """A game's words and plots. The defaults serve any game, and a game overrides what it can say better."""
+
+    scenario_noun: ClassVar[str] = "scenario"
+    points_are: ClassVar[str] = "out of 10"
+    hidden_metrics: ClassVar[tuple[str, ...]] = ()  # those that say nothing in this game
+    episode_columns: ClassVar[Mapping[str, str]] = {}  # more for `Buffer.episodes`, and where they are stored
+    frontier_note: ClassVar[str] = ""
+    league_note: ClassVar[str] = ""
+    game: G
+
+    def brief(self, scenario: Array, seat: int) -> dict[str, Any]:
+        """What a seat knows at the start."""
+        return {"scenario": self.game.conceal(scenario[None], np.array([seat]))[0].tolist()}
+
+    def brief_columns(self, scenario: Array, seat: int) -> dict[str, Any]:
+        """The brief as a DataFrame's columns."""
+        columns: dict[str, Any] = {}
+        for name, fact in self.brief(scenario, seat).items():
+            columns |= (
+                {f"{name}_{key}": fact[key] for key in fact} if isinstance(fact, dict) else {name: fact}
+            )
+        return columns
+
+    def moves(self, scenarios: Array, seats: Array, moves: Array) -> list[str]:
+        """Recorded moves in words."""
+        return [self.game.action_names[move] for move in moves]
+
+    def offer_payoffs(self, scenarios: Array, seats: Array, moves: Array) -> Array:
+        """[moves, 2]: what each seat would gain by a recorded move's offer; NaN for a move without one."""
+        return np.full((len(moves), 2), np.nan)
+
+    def terms(self, offer: int, price: float) -> str:
+        """A message's stored offer in words; empty without one."""
+        return ""
+
+    def inventories(self, state: Any) -> list[dict[str, int]] | None:
+        """What each seat holds in the first game, where goods change hands during play."""
+        return None
+
+    def demands(self, scenarios: Array, seats: Array, moves: Array) -> tuple[Array, str]:
+        """What each move asks for, or NaN, and in which unit: the height of a concession curve."""
+        own = self.offer_payoffs(scenarios, seats, moves)[np.arange(len(seats)), seats]
+        return own * self.game.points, "points asked for"
+
+    def curves(self, scenarios: Array, seats: Array, agreed: Array) -> Columns:
+        """The episodes in each of two concession curves, by its name."""
+        return {"ended in a deal": agreed, "no deal": ~agreed}
+
+    def plot_deals(self, axes: Any, deals: Columns) -> None:
+        """Draw rows of a buffer's dialogues on Matplotlib's axes."""
+        points = deals["payoffs"].astype(float) * self.game.points
+        step = max(np.ceil(np.ptp(points) / GRID * 2) / 2, 0.5)
+        gridded = np.rint(points / step) * step
+        spots, spot, counts = np.unique(gridded, return_inverse=True, return_counts=True, axis=0)
+        optimal, sizes = np.bincount(spot, deals["pareto_optimal"]) / counts, 4 + 220 * counts / counts.max()
+        dots = axes.scatter(*spots.T, s=sizes, c=optimal, vmin=0, vmax=1, cmap="viridis_r", linewidths=0)
+        axes.figure.colorbar(dots, label="share Pareto optimal")
+        axes.set(xlabel="first mover's points (area: deals)", ylabel="second mover's points")
+
+    def legend(self, report: Mapping[str, Any]) -> str:
+        """The note under an evaluation's table."""
+        return "Pareto (the share that cannot be bettered for both) and welfare (both sides' points) are over deals."
+
+    def evaluation_text(self, report: Mapping[str, Any]) -> str | None:
+        """An evaluation in words, for a game that the usual table does not serve."""
+        return None

@@ -1,0 +1,74 @@
+"""The rule filter: moves that are taken away before a player chooses, wherever it plays."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .bargaining import Act
+from .game import Array
+from .player import Wrapper
+from .view import View
+
+TOLERANCE = 1e-4  # features are in single precision
+
+
+@dataclass(frozen=True)
+class RuleFilter(Wrapper):
+    """A player that is held to its game's rules of conduct, as trained models are, and to a floor.
+
+    Attributes:
+        floor: The least payoff, from 0 to 1, that it may propose or accept.
+        conduct: False leaves the floor alone.
+    """
+
+    floor: float = 0.0
+    conduct: bool = True
+
+    def act(self, view: View, rng: np.random.Generator) -> Array:
+        if self.floor:
+            acts = {"accept", "propose", "final"} & set(view.observer.move_feature_names)
+            names_deal = sum(map(view.move_feature, acts)) > 0
+            too_low = names_deal & (view.move_feature("own_payoff") < self.floor - TOLERANCE)
+            view = replace(view, allowed=view.allowed & ~too_low)
+        if self.conduct and not view.filtered:
+            view = replace(view.game.spec.conduct(view), filtered=True)
+        return self.player.act(view, rng)
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """What a bargainer's choices are worth to it, on any one scale, with a row for each game.
+
+    The arena takes them from features, and a conversation from the exact terms that were said.
+    """
+
+    offers: Array  # [games, slots]
+    on_table: Any  # the partner's standing offer, or -inf
+    asked: Any  # its own last offer, or inf
+    floor: Any
+    ceiling: Any
+    may_leave: Any
+    tolerance: float = 0.0
+
+    @property
+    def demand_met(self) -> Any:
+        return self.on_table >= np.maximum(self.asked, self.floor) - self.tolerance
+
+
+def bargain_in_good_faith(view: View, stakes: Stakes) -> View:
+    """The conduct of alternating offers.
+
+    A player keeps between its floor and its ceiling, asks for no less than it is offered, does not open by
+    leaving, and stands by its last offer when the partner says it back or betters it.
+    """
+    acts, slack = view.game.acts[view.actions], stakes.tolerance
+    least, most = np.maximum(stakes.floor, stakes.on_table) - slack, stakes.ceiling + slack
+    accepts = view.allowed & (acts == Act.ACCEPT) & (stakes.on_table >= stakes.floor - slack)
+    fit = np.select(
+        [acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT],
+        [(least <= stakes.offers) & (stakes.offers <= most), accepts, stakes.may_leave],
+        True,
+    )
+    bound = (accepts & stakes.demand_met).any(axis=1, keepdims=True)
+    return replace(view.only(np.where(bound, accepts, fit)), filtered=True)

@@ -1,1 +1,0 @@
-"""Readers of dialogue corpora, their downloads, and the simulated corpus."""

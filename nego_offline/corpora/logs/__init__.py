@@ -1,1 +1,0 @@
-"""Users' own dialogues, one row a message. docs/logs.md describes the format."""

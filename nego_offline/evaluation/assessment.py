@@ -1,0 +1,77 @@
+"""Everything that a report shows of some models, each part measured when it is first asked for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..agents.model import Model
+from ..buffer.contents import Buffer
+from ..buffer.split import Split
+from ..core.game import Array, Game
+from ..core.player import Players
+from .calibration import Forecasts, require_forecasts
+from .evaluation import Evaluation
+from .evaluation_set import EvaluationSet
+from .metrics import Results
+from .panel import find_opponents, with_baselines
+from .rollouts import roll_out
+
+_STAGES = {"offline": "offline", "finetune": "fine-tuned"}
+
+
+def name_models(models: Sequence[Model]) -> dict[str, Model]:
+    """The models by stage and style, or by folder where that would not tell two apart."""
+
+    def kind(model: Model) -> str:
+        card = model.card
+        style = card.style if (algo := card.settings.get("algo", "dsac")) == "dsac" else algo
+        return f"{_STAGES[card.stage]} {style}" if card.stage in _STAGES else card.style
+
+    kinds = Counter(map(kind, models))
+    return {kind(model) if kinds[kind(model)] == 1 else model.name: model for model in models}
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Some models' games, from which `show` makes tables and plots. The first model is looked into."""
+
+    models: dict[str, Model]
+    buffer: Buffer | None
+    test_set: EvaluationSet
+    notes: list[str]
+
+    @property
+    def game(self) -> Game:
+        return self.test_set.game
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.models))
+
+    @property
+    def model(self) -> Model:
+        return self.models[self.name]
+
+    @property
+    def simulated(self) -> bool:
+        on_made_up_logs = bool(self.buffer and self.buffer.provenance.simulated)
+        return on_made_up_logs or any(model.card.simulated for model in self.models.values())
+
+    @cached_property
+    def opponents(self) -> Players:
+        return find_opponents(None, self.game, self.buffer)
+
+    @cached_property
+    def results(self) -> dict[str, Results]:
+        """Each model's, the clone's and each baseline's games against the whole panel."""
+        return Evaluation(self.test_set).play_pooled(with_baselines(self.models, self.game), self.opponents)
+
+    @cached_property
+    def league_games(self) -> tuple[Split, Array]:
+        return roll_out(self.model, self.test_set)
+
+    @cached_property
+    def forecasts(self) -> Forecasts:
+        require_forecasts(self.model)
+        return Forecasts.of(self.model, *self.league_games)

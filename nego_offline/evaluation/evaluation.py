@@ -1,0 +1,98 @@
+"""The one evaluation: some players against some opponents on an evaluation set, in any game."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..arena.shards import play_tasks
+from ..buffer.contents import Buffer
+from ..core.game import Game
+from ..core.player import AnyPlayer, Players, count_forfeits
+from ..progress import tracked
+from ..workers import Spread, in_process
+from .evaluation_set import EvaluationSet
+from .metrics import Results, lead, scenario_ids, summarise
+
+Matches = dict[str, dict[str, Results]]  # by player, then opponent
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """An evaluation. A game with measures of its own subclasses it. `buffer` is where the scenarios are from."""
+
+    uses_logs: ClassVar[bool] = True  # whether a model's own buffer gives the scenarios, where none is named
+    test_set: EvaluationSet
+    buffer: Buffer | None = None
+    split: str = "validation"
+    spread: Spread = in_process
+
+    @property
+    def game(self) -> Any:
+        return self.test_set.game
+
+    def play(self, player: AnyPlayer, opponent: AnyPlayer, opponent_name: str = "") -> Results:
+        return self.test_set.play(player, opponent, opponent_name)
+
+    def play_all(self, players: Players, opponents: Players) -> Matches:
+        def play(player: str) -> dict[str, Results]:
+            return {name: self.play(players[player], opponent, name) for name, opponent in opponents.items()}
+
+        results = play_tasks(self.spread, [*players.values(), *opponents.values()], play, list(players))
+        return dict(zip(players, tracked(results, len(players), "playing"), strict=True))
+
+    def play_pooled(self, players: Players, opponents: Players) -> dict[str, Results]:
+        """Each player's games against all the opponents."""
+        return {
+            name: Results.pooled(rows.values()) for name, rows in self.play_all(players, opponents).items()
+        }
+
+    def figures(self, results: Results) -> dict[str, Any]:
+        return summarise(results, self.game.points)
+
+    def report(self, players: Players, opponents: Players) -> dict[str, Any]:
+        """Play every game, and return the figures. The first player is the one that leads are given for."""
+        return self.compare(self.play_all(players, opponents), opponents)
+
+    def compare(self, results: Matches, opponents: Players) -> dict[str, Any]:
+        (_, first), *others = results.items()
+        return {
+            **self.test_set.describe(),
+            **({"split": self.split} if self.buffer else {}),
+            **({"logged": logged} if (logged := self.logged()) else {}),
+            "games_per_opponent": 4 * self.test_set.size,
+            "opponents": list(opponents),
+            "forfeits": count_forfeits(opponents),
+            "overall": {
+                player: self.figures(Results.pooled(rows.values())) for player, rows in results.items()
+            },
+            "by_opponent": {
+                name: {player: self.figures(rows[name]) for player, rows in results.items()} for name in first
+            },
+            "lead": {
+                name: {player: lead(first[name], rows[name], self.game.points) for player, rows in others}
+                for name in first
+            },
+        }
+
+    def logged(self) -> dict[str, Any] | None:
+        """The figures of the split's own dialogues: of both sides, unless only one was logged."""
+        if not self.buffer or (split := self.buffer.split(self.split)) is self.buffer.split("train"):
+            return None
+        game, logs, (rows, seats) = self.game, split.dialogues, split.episodes.values()
+        if len(split.messages["text"]):
+            rows, seats = np.divmod(np.arange(2 * len(logs["moves"])), 2)
+        clusters = (
+            np.arange(len(logs["moves"])) if game.spec.read_domains else scenario_ids(game, logs["scenario"])
+        )
+        outcome = logs["agreed"][rows], logs["pareto_optimal"][rows], logs["length"][rows]
+        payoffs, prices = np.asarray(logs["payoffs"]), game.relative_prices(logs["scenario"], logs["price"])
+        results = Results(
+            clusters[rows], payoffs[rows, seats], payoffs[rows, 1 - seats], *outcome, prices[rows]
+        )
+        opponents = sorted(set(logs["opponent"]) - {""})
+        return {"source": self.buffer.provenance.source, "opponents": opponents, **self.figures(results)}
+
+
+def evaluation_for(game: Game) -> type[Evaluation]:
+    return game.spec.evaluation or Evaluation

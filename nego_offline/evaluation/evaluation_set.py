@@ -1,0 +1,81 @@
+"""The scenarios on which players are compared."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..arena.play import play_against
+from ..buffer.contents import Buffer
+from ..core.game import Array, Game
+from ..core.player import AnyPlayer
+from ..core.registry import presenter_of
+from ..core.scenarios import Scenarios
+from .metrics import Results, scenario_ids
+
+ENOUGH = 10  # scenarios, for an interval over them
+REPEATS = 25  # of fewer scenarios, whose interval is over the repeats
+
+
+@dataclass(frozen=True)
+class EvaluationSet:
+    """Scenarios that every player plays with the same random draws, so that differences are paired."""
+
+    game: Game
+    name: str
+    tables: Array
+    seed: int = 0
+    repeats: int = 1
+
+    @classmethod
+    def of(
+        cls, game: Game, scenarios: Scenarios | None = None, seed: int = 0, count: int | None = None
+    ) -> Self:
+        """The distinct ones of `scenarios`, or else fresh ones. At most `count` of them."""
+        usual = count or game.spec.test_size
+        scenarios = scenarios or Scenarios.generated(game, usual, np.random.default_rng([seed, *b"fresh"]))
+        distinct = np.unique(scenario_ids(game, scenarios.tables), return_index=True)[1]
+        generated = scenarios.titles[distinct] == Scenarios.GENERATED
+        kept = distinct[~generated | (generated.cumsum() <= usual)][:count]
+        return cls(game, scenarios.name, scenarios.tables[kept], seed, REPEATS if len(kept) < ENOUGH else 1)
+
+    @classmethod
+    def held_out(
+        cls, buffer: Buffer, split: str = "validation", seed: int = 0, count: int | None = None
+    ) -> Self:
+        played = "train" if buffer.split(split) is buffer.split("train") else split  # see `own_part`
+        name = f"{buffer.provenance.dataset}, {played} split"
+        return replace(cls.of(buffer.game, buffer.scenarios(split), seed, count), name=name)
+
+    @property
+    def size(self) -> int:
+        return len(self.tables) * self.repeats
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "game": self.game.name,
+            "dataset": self.name,
+            "scenarios": len(self.tables),
+            "rounds": self.game.rounds,
+            "intervals_over": f"{presenter_of(self.game).scenario_noun}s"
+            if self.repeats == 1
+            else "repeated games",
+        }
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+    def play(self, player: AnyPlayer, opponent: AnyPlayer, stream: str = "") -> Results:
+        """Play every scenario four ways: with each side's brief, moving first and second."""
+        game, once = self.game, np.concatenate([self.tables] * self.repeats)
+        tables, seats = np.concatenate([once, game.swap_seats(once)] * 2), np.repeat([0, 1], 2 * len(once))
+        moves = play_against(game, player, [opponent], tables, 0 * seats, seats, self.rng(stream))
+        repeat, scenario = np.divmod(np.arange(len(tables)) % len(once), len(self.tables))
+        return Results.of(game, tables, moves, seats, scenario if self.repeats == 1 else repeat)
+
+    def draw(self, games: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """The scenarios of so many games, either way round, and the numbers that they are resampled by."""
+        rows = np.arange(games) % len(self.tables)
+        tables, swapped = self.tables[rows], rng.random(games) < 0.5
+        tables[swapped] = self.game.swap_seats(tables[swapped])
+        return tables, rows if self.repeats == 1 else np.arange(games)

@@ -1,0 +1,129 @@
+"""What the observers of bargaining games share: the clock, and a digest of both sides' offers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...core.bargaining import NO_OFFER, Act, BargainingGame, BargainingState
+from ...core.game import NO_MOVE, Array
+from ...core.observer import Features, Observer
+from ...core.rule_filter import Stakes
+from ...core.view import View
+from ..multi_issue.bidding import TOLERANCE
+
+TURN_SCALE = 4  # features that count turns are divided by this, to stay near 1
+B = TypeVar("B", bound=BargainingGame)
+
+
+@dataclass(frozen=True)
+class History:
+    """One side's moves so far, oldest first: every field is [games, that side's turns]."""
+
+    acts: Array
+    offers: Array
+
+    @cached_property
+    def offered(self) -> Array:
+        return self.offers != NO_OFFER
+
+    def first(self, values: Array) -> Array:
+        """`values` at the opening offer; zero without one."""
+        return _pick(values, self.offered & (self.offered.cumsum(axis=1) == 1))
+
+    def last(self, values: Array, back: int = 0) -> Array:
+        """`values` at the latest offer, or `back` offers before it; zero without one."""
+        later = self.offered.sum(axis=1, keepdims=True) - self.offered.cumsum(axis=1)
+        return _pick(values, self.offered & (later == back))
+
+    def best(self, values: Array) -> Array:
+        return np.where(self.offered, values, 0).max(axis=1)
+
+    def turns_since(self, happened: Array) -> Array:
+        played = self.acts != NO_MOVE
+        return (played & (happened[:, ::-1].cumsum(axis=1)[:, ::-1] == 0)).sum(axis=1)
+
+    def turns_since_record(self, values: Array) -> Array:
+        """Turns since an offer last beat all earlier ones on `values`."""
+        record = np.maximum.accumulate(np.where(self.offered, values, -2.0), axis=1)
+        return self.turns_since(np.diff(record, axis=1, prepend=-2.0) > 1e-6)
+
+    @cached_property
+    def novel(self) -> Array:
+        """Which turns made an offer that this side had not made before."""
+        same = self.offers[:, :, None] == self.offers[:, None, :]
+        return self.offered & ~np.tril(same, k=-1).any(axis=2)
+
+    def last_act_is(self, act: Act) -> Array:
+        played = self.acts != NO_MOVE
+        return (self.turns_since(self.acts == act) == 0) & played.any(axis=1)
+
+
+def _pick(values: Array, chosen: Array) -> Array:
+    return np.einsum("gt...,gt->g...", values, chosen.astype(np.float32))
+
+
+class BargainingObserver(Observer[B]):
+    def histories(self, state: BargainingState) -> tuple[History, History]:
+        """The mover's history and the partner's."""
+        padded = np.pad(state.moves, ((0, 0), (0, self.game.deadline % 2)), constant_values=NO_MOVE)
+        by_seat = padded.reshape(len(padded), -1, 2)[:, : state.turn.max() // 2 + 1]
+        rows = np.arange(len(padded))
+        own, partner = by_seat[rows, :, state.seat], by_seat[rows, :, 1 - state.seat]
+        return History(self.game.acts[own], self.game.offers[own]), History(
+            self.game.acts[partner], self.game.offers[partner]
+        )
+
+    def offer_worth(self, state: BargainingState, offers: Array, proposer: Array) -> Array:
+        """[games, n]: the mover's payoff from `offers`, or its best guess where it cannot know."""
+        return self.game.offer_payoffs(state.scenarios, offers, proposer)[
+            np.arange(len(offers)), :, state.seat
+        ]
+
+    @staticmethod
+    def with_acts(acts: Array, about_deal: Features) -> Features:
+        """Move features: one for each act, then `about_deal`, which is zero for a move that names none."""
+        names_deal = (acts == Act.ACCEPT) | (acts >= Act.PROPOSE)
+        return {
+            **{act.label: acts == act for act in Act},
+            **{name: column * names_deal for name, column in about_deal.items()},
+        }
+
+    def clock(self, turn: Array) -> Features:
+        last_turn = self.game.deadline - 1
+        return {"progress": turn / last_turn, "earliness": 0.7**turn, "lateness": 0.7 ** (last_turn - turn)}
+
+    def protocol_features(self, state: BargainingState, own: History, partner: History) -> Features:
+        """The clock and both sides' offers, valued by the mover."""
+        asked = self.offer_worth(state, own.offers, state.seat)
+        offered = self.offer_worth(state, partner.offers, 1 - state.seat)
+        return {
+            **self.clock(state.turn),
+            "moved_first": state.seat == 0,
+            "can_accept": state.proposer == 1 - state.seat,
+            "has_asked": own.offered.any(axis=1),
+            "was_offered": partner.offered.any(axis=1),
+            **{f"own_{act.label}": own.last_act_is(act) for act in (Act.REJECT, Act.TALK)},
+            **{f"partner_{act.label}": partner.last_act_is(act) for act in (Act.REJECT, Act.TALK, Act.FINAL)},
+            "asked_first": own.first(asked),
+            "asked_last": own.last(asked),
+            "conceded_most": own.best(1 - asked),
+            "offered_first": partner.first(offered),
+            "offered_before": partner.last(offered, back=1),
+            "offered_last": partner.last(offered),
+            "offered_best": partner.best(offered),
+            "own_repeats": own.turns_since(own.novel) / TURN_SCALE,
+            "own_stalls": own.turns_since_record(-asked) / TURN_SCALE,
+            "partner_repeats": partner.turns_since(partner.novel) / TURN_SCALE,
+            "partner_stalls": partner.turns_since_record(offered) / TURN_SCALE,
+        }
+
+
+def observed_stakes(view: View, offers: Array, offered: Array, asked: Array, floor: Any = 0.0) -> Stakes:
+    """The stakes from features: each move's worth, and each side's last offer's, where it has made one."""
+    on_table = np.where(view.feature("can_accept") > 0, offered, -np.inf)[:, None]
+    asked = np.where(view.feature("has_asked") > 0, asked, np.inf)[:, None]
+    turn = np.rint(view.feature("progress") * (view.game.deadline - 1))
+    may_leave = (turn > 1) | (view.feature("partner_final") > 0)
+    return Stakes(offers, on_table, asked, floor, np.inf, may_leave[:, None], TOLERANCE / 10)

@@ -1,0 +1,38 @@
+"""How a bargaining game is shown to people."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.bargaining import NO_OFFER, Act
+from ...core.game import Array
+from ...core.presenter import Presenter
+from .observer import B
+
+
+class BargainingPresenter(Presenter[B]):
+    league_note = "As opponents, it and its snapshots have a private floor, which makes them tougher."
+
+    def brief_of(self, scenario: Array, seat: int) -> Any:
+        return self.game.spec.language.brief.of_scenario(self.game, scenario)[seat]
+
+    def brief_columns(self, scenario: Array, seat: int) -> dict[str, Any]:
+        """The brief under the column names of a logs file."""
+        return {
+            name: fact
+            for name, fact in self.brief_of(scenario, seat).cells(None).items()
+            if fact not in (None, "")
+        }
+
+    def moves(self, scenarios: Array, seats: Array, moves: Array) -> list[str]:
+        offers, labels = self.game.offers[moves], [Act(act).label for act in self.game.acts[moves]]
+        prices = self.prices(scenarios, offers)
+        terms = map(self.terms, offers, prices)
+        return [f"{label}: {said}" if said else label for label, said in zip(labels, terms, strict=True)]
+
+    def prices(self, scenarios: Array, offers: Array) -> Array:
+        return np.full(len(offers), np.nan)
+
+    def offer_payoffs(self, scenarios: Array, seats: Array, moves: Array) -> Array:
+        offers = self.game.offers[moves][:, None]
+        return np.where(offers == NO_OFFER, np.nan, self.game.offer_payoffs(scenarios, offers, seats)[:, 0])

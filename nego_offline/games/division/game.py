@@ -1,0 +1,115 @@
+"""The rules of a division."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import product
+from typing import ClassVar
+
+import numpy as np
+
+from ...core.bargaining import Act, BargainingGame, BargainingState
+from ...core.game import Array
+from ...errors import NegoError
+
+Share = dict[str, int]  # how many of each item a side gets
+MOST_KINDS, MOST_SPLITS = 5, 1024
+POINTS = 10  # each side's values add up to this, in generated scenarios
+
+
+@cache
+def value_spreads(kinds: int) -> Array:
+    """[spreads, kinds]: every way to spread the points over the kinds of item."""
+    return np.array([h for h in product(range(POINTS + 1), repeat=kinds) if sum(h) == POINTS])
+
+
+@dataclass(frozen=True)
+class DivisionState(BargainingState):
+    remarks: Array  # [games, seats, kinds]: 1 where a seat said that it cares, -1 that it does not, else 0
+
+
+@dataclass(frozen=True)
+class DivisionGame(BargainingGame):
+    """A division of items. An offer is what its maker keeps, and a scenario is the counts and both values."""
+
+    name: ClassVar[str] = "division"
+
+    items: tuple[str, ...] = ("book", "hat", "ball")
+    max_counts: tuple[int, ...] = (4, 4, 4)
+    ten_points: bool = True  # each side's values are whole and total ten, which the belief can lean on
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.items, Sequence) or len(self.items) != len(self.max_counts):
+            raise NegoError(f"A division's items are names, one for each of max_counts, not {self.items!r}.")
+
+    @cached_property
+    def splits(self) -> Array:
+        """[offers, kinds]: how many of each kind the proposer keeps."""
+        return np.array(list(product(*(range(most + 1) for most in self.max_counts))), np.float32)
+
+    @cached_property
+    def _masks(self) -> Array:
+        """[pools + 1, actions]: the offers that each pool allows, and then none. Pools count as splits do."""
+        fits = (self.splits[:, None] >= self.splits).all(axis=2)
+        return np.pad(np.tile(fits, 2), ((0, 1), (Act.PROPOSE, 0)))
+
+    @cached_property
+    def offer_names(self) -> list[str]:
+        return [" ".join(f"{i}={n:g}" for i, n in zip(self.items, kept, strict=True)) for kept in self.splits]
+
+    def offer_of(self, kept: Sequence[int]) -> int:
+        return int(np.ravel_multi_index(tuple(kept), [most + 1 for most in self.max_counts]))
+
+    def share_of(self, offer: int) -> dict[str, int]:
+        return {item: int(count) for item, count in zip(self.items, self.splits[offer], strict=True)}
+
+    def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
+        """Small pools, with whole values that total ten for each side, and no item that nobody wants."""
+        kinds = len(self.items)
+        spreads = value_spreads(kinds)
+        scenarios: list[Array] = []
+        while len(scenarios) < count:
+            counts = rng.integers(1, np.array(self.max_counts) + 1)
+            whole = spreads[(spreads % counts == 0).all(axis=1)]
+            if len(whole) and counts.sum() <= 2 * kinds + 1:
+                values = rng.choice(whole, 2) // counts
+                if values.any(axis=0).all() and values.all(axis=0).any():
+                    scenarios.append(np.vstack([counts, values]))
+        return np.array(scenarios, np.float32)
+
+    def init(self, scenarios: Array) -> DivisionState:
+        return DivisionState(
+            **vars(super().init(scenarios)), remarks=np.zeros_like(scenarios[:, 1:], np.int8)
+        )
+
+    def hear(self, state: BargainingState, cares: Mapping[str, bool]) -> BargainingState:
+        """Let the seat to move remark on its values. It is no move, and only shifts the other's belief."""
+        assert isinstance(state, DivisionState)
+        remarks = state.remarks.copy()
+        for item, wanted in cares.items():
+            remarks[np.arange(len(remarks)), state.seat, self.items.index(item)] = 1 if wanted else -1
+        return replace(state, remarks=remarks)
+
+    def swap_seats(self, scenarios: Array) -> Array:
+        return scenarios[:, [0, 2, 1]]
+
+    def conceal(self, scenarios: Array, seats: Array) -> Array:
+        known, own = scenarios.copy(), scenarios[np.arange(len(seats)), 1 + seats]
+        known[:, 1:] = own[:, None]
+        return known
+
+    def _pools(self, scenarios: Array) -> Array:
+        counts = tuple(scenarios[:, 0].astype(int).T)
+        return np.ravel_multi_index(counts, [most + 1 for most in self.max_counts], mode="clip")
+
+    def possible_offers(self, scenarios: Array) -> Array:
+        return self._masks[self._pools(scenarios), -len(self.splits) :]
+
+    def offer_masks(self, scenarios: Array, free: Array) -> Array:
+        return self._masks.take(np.where(free, self._pools(scenarios), -1), axis=0)
+
+    def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:
+        values = scenarios[:, 1:].transpose(0, 2, 1)
+        kept = self.splits[offers] @ values
+        totals = scenarios[:, :1] @ values
+        return np.where(proposer[:, None, None] == np.arange(2), kept, totals - kept) / totals

@@ -1,0 +1,105 @@
+"""Finds the runs of items that a message names: "the book and two hats"."""
+
+import re
+from typing import NamedTuple
+
+from ....language.phrases import Word
+from .nouns import is_mass
+
+_DETERMINERS = {"A", "THE", "ALL", "HALF", "OF", "NUMBER", "OTHER", "MORE", "NO", "NOTHING", "REST", "LEAST"}
+_JOINTS = {"AND", "COMMA", "ALSO", "ONLY"}
+_VERBS = {"TAKE", "GET", "WANT", "GIVE", "GIMME", "YOU", "ME"}
+_LONGEST_LEAD = 6
+_UNKNOWN_IN_LIST = re.compile(
+    r"ITEM AND (THE|A|NUMBER) UNKNOWN (STOP|COMMA|QUESTION)|(THE|A|NUMBER) UNKNOWN AND (THE|A|NUMBER) ITEM"
+)
+
+
+class Mention(NamedTuple):
+    item: str  # empty for every item: "one of each", "the rest"
+    amount: float | str  # a number where one was said, else "all", "half", "one" or "rest"
+    first: int  # the words that it spans
+    last: int
+    amends: bool = False  # "at least one", "one of the": it changes the offer on the table in this item alone
+    extra: bool = False  # "one more": on top of that offer
+    vague: bool = False  # "water", "extra food": no amount at all
+
+    @property
+    def is_remainder(self) -> bool:
+        return not self.item and self.amount in ("rest", "all")
+
+
+def find_bundles(words: list[Word], topic: str) -> list[list[Mention]]:
+    """`topic` is the item that a bare "both" or "two" refers to until the message names one."""
+    tags = [word.tag for word in words]
+    bundles: list[list[Mention]] = []
+    unread = 0
+    for at in range(len(words)):
+        first = at
+        while first > max(unread, at - _LONGEST_LEAD) and tags[first - 1] in _DETERMINERS:
+            first -= 1
+        mention = _item(words, first, at) if tags[at] == "ITEM" else _stand_in(words, first, at, topic)
+        if mention is None:
+            continue
+        if bundles and set(tags[unread:first]) <= _JOINTS:
+            bundles[-1].append(mention)
+        else:
+            bundles.append([mention])
+        unread, topic = at + 1, mention.item or topic
+    return bundles
+
+
+def lists_unknown_item(words: list[Word]) -> bool:
+    """As in "the hats and the car": leaving it out would be a guess at what was meant."""
+    return bool(_UNKNOWN_IN_LIST.search(" ".join(word.tag for word in words) + " STOP"))
+
+
+def _item(words: list[Word], first: int, at: int) -> Mention:
+    lead = [word.tag for word in words[first:at]]
+    numbers = [word.number for word in words[first:at] if word.tag == "NUMBER"]
+    amount: float | str
+    if "NOTHING" in lead or lead[-1:] == ["NO"]:
+        amount = 0
+    elif numbers:
+        amount = numbers[0]
+    elif "MORE" in lead or "A" in lead:
+        amount = 1
+    elif "REST" in lead or "OTHER" in lead:
+        amount = "rest"
+    elif "HALF" in lead:
+        amount = "half"
+    else:
+        amount = "all" if words[at].plural or "ALL" in lead else "one"
+    amends = "LEAST" in lead or (bool(numbers) and "OF" in lead)
+    if not is_mass(words[at].item):
+        return Mention(words[at].item, amount, first, at, amends, extra="MORE" in lead)
+    # "2 extra water" is 2 water, and "careful with the water" or "there is no water" no share at all.
+    extra = any(word.text in ("more", "another") for word in words[first:at])
+    in_passing = first > 0 and (
+        words[first - 1].tag in ("UNKNOWN", "FILLER") or words[first - 1].text == "with"
+    )
+    vague = (
+        set(lead) <= {"MORE", "OF"} or lead == ["THE", "MORE"] or (in_passing and lead in (["THE"], ["NO"]))
+    )
+    return Mention(words[at].item, amount, first, at, amends, extra, vague)
+
+
+def _stand_in(words: list[Word], first: int, at: int, topic: str) -> Mention | None:
+    """A mention that names no item itself."""
+    head = words[at]
+    before = words[first - 1].tag if first else ""
+    following = [word.tag for word in words[at + 1 : at + _LONGEST_LEAD]] + ["STOP"]
+    numbers = [word.number for word in words[first:at] if word.tag == "NUMBER"]
+    if head.tag == "EACH" and numbers and "WORTH" not in (before, following[0]):
+        return Mention("", numbers[-1], first, at)
+    if next(tag for tag in following if tag not in _DETERMINERS) in ("ITEM", "EACH"):
+        return None  # it leads up to the mention proper
+    if head.tag in ("REST", "EVERYTHING"):
+        return Mention("", "rest" if head.tag == "REST" else "all", first, at)
+    if before not in _VERBS or following[0] in ("WORTH", "UNKNOWN", "MORE", "OTHER", "EXCEPT", "BUT", "REST"):
+        return None
+    if head.tag == "NOTHING":
+        return Mention("", 0, first, at)
+    if topic and head.tag in ("NUMBER", "ALL"):
+        return Mention(topic, head.number if head.tag == "NUMBER" else "all", first, at, amends=True)
+    return None

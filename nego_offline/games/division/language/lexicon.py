@@ -1,0 +1,116 @@
+"""The phrases that the parser knows, by tag. Apostrophes are dropped first, so "i'll" is "ill"."""
+
+from ....language.phrases import expand
+
+NUMBERS = {
+    **{
+        w: n
+        for n, w in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())
+    },
+    **dict.fromkeys(expand("single, a single"), 1),
+    **dict.fromkeys(expand("a? couple/pair"), 2),
+}
+
+_PATTERNS = {
+    # Who
+    "I": "i, ill, il, id, im, ive, my share/part",
+    "ME": "me, myself",
+    "YOU": "you, u, ya, youll, youd, youre, you ll, yourself, your share/part",
+    "MINE": "mine, for/to me/myself, my way",
+    "YOURS": "yours, for/to you/u/yourself, your way",
+    # Verbs
+    "TAKE": "take, takes, taking, keep, keeps, keeping, have, having, grab, claim, hold",
+    "GET": "get, gets, getting, got, receive, end up with, settle for",
+    "WANT": "want, wants, wanted, wanna, need, needs, needed, like, love, prefer, require, request, "
+    "asking for, ask for, interested in, use, have/got to have/get/keep, gotta/must have/get/keep, care "
+    "about/for, insist on",
+    "GIVE": "give, gives, giving, gave, offer, offering, offered, leave, leaves, leaving, spare, part "
+    "with, concede, cede, lose, sacrifice, trade, let go, hand over, send, give up, giving up, do/live/go "
+    "without, forget, drop",
+    "LET": "let, letting, allow",
+    "GIMME": "gimme, lemme, make it/that",
+    "THROW": "throw/toss/add in?",
+    "SHARE": "split, share, divide",
+    "WITHOUT": "without, unless",
+    # How many
+    "A": "a, an",
+    "THE": "the, those, these, my, your",
+    "ALL": "all, both, every",
+    "HALF": "half",
+    "OF": "of",
+    "PORTION": "package, packages, pack, packs, packet, packets, unit, units, bundle, bundles, bottle, "
+    "bottles, case, cases, box, boxes, piece, pieces, portion, portions, ration, rations, bag, bags, "
+    "supply, supplies",
+    "EACH": "each, of each/everything, each item",
+    "REST": "rest, remainder, remaining, everything/anything/all else, others, other "
+    "items/stuff/things/objects, other two/2 items/things, whats/whatever/is left, leftovers, everything "
+    "remaining",
+    "EVERYTHING": "everything, it/them all, all the? items/objects, all of it/them, whole lot",
+    "NOTHING": "nothing, none",
+    "OTHER": "other",
+    "MORE": "more, another, extra, additional",
+    "THEM": "them, em, it",
+    "ALSO": "also, too, as well, in addition",
+    "LEAST": "at least, atleast, minimum",
+    "ONLY": "only, just",
+    "EXCEPT": "except for?, but not, minus, apart from, other than, besides",
+    # Talk about values
+    "WORTHLESS": "worthless, useless, are/is zero/0, no/zero/0 value/use/good/points/interest/worth, "
+    "worth/mean/means nothing/zero/0",
+    "WORTH": "worth, value, values, valued, valuable, points, point, important",
+    # Joints
+    "AND": "and, plus, with, n, nd",
+    "OR": "or",
+    "BUT": "but, however, though, although",
+    "IF": "if, as/so long as, provided, in exchange/return for?",
+    "FOR": "for",
+    "BECAUSE": "because, since, cause, cuz",
+    "NOT": "not, cant, cannot, wont, dont, doesnt, isnt, arent, couldnt, wouldnt, didnt, aint, never, "
+    "unable, neither, nor, no way, refuse to",
+    "NO": "no",
+    # Stances
+    "DEAL": "deal, agreed, agree, accept, accepted, sold, done, works, work, will do, take it/that, can "
+    "do that/it, do it/that, live with that/it, acceptable, you got it, go with/for that/it, no problem, "
+    "why not, shake on it, im in, confirm, confirmed, go ahead, no objection/objections, cant say no, "
+    "deal with that",
+    "YES": "ok, okay, k, kk, okey, yes, yeah, yep, yup, yea, sure, fine, alright, all right, alrighty, "
+    "good, great, perfect, fair, cool, awesome, excellent, absolutely, correct, reasonable, wonderful, "
+    "y, sure thing, of course, not bad, no worries, happy with, okey/okie dokey/dokie",
+    "REFUSE": "nope, nah, naw, no thanks, no can do, no thank you, reject, rejected, decline, refuse, "
+    "disagree, unfair, unacceptable, too low/little/much, negative, impossible",
+    "NO_DEAL": "no deal/dice/agreement, nodeal, impasse, stalemate, not make/reach a/an deal/agreement",
+    "LEAVE": "quit, exit, cancel, walk/walking away, im out/leaving/done, i am out/leaving/done, goodbye, "
+    "good bye, bye, see ya, forget it, never mind, nevermind",
+    "FINAL": "final/last offer, take it or leave it, thats/is final, best and final, or no deal, or i "
+    "walk, or there is no deal, or its no deal, otherwise no deal",
+    "EARLIER": "your original/initial/first/opening, you originally/initially/first",
+    "GREET": "hi, hello, hey, howdy, hiya, greetings, good morning/afternoon/evening/day",
+    "THANKS": "thanks, thank you, thx, ty, cheers, have a good/great/nice day/one/night",
+    "WISH": "i? hope you/your/the/we, enjoy your/the trip/time/stay/weekend, have fun, have a "
+    "good/great/nice/wonderful/fun/safe time/trip, stay safe, nice/good/great talking/chatting",
+    "SUGGEST": "how/what about/bout, what if, what do you say/think, would/do you mind, if you dont mind, "
+    "why dont, id say, i propose/suggest/think/guess/said/meant/mean, i can do",
+    "WH": "what, whats, which, how, why, who, when, where",
+    "PROBE": "do/dont you need/like/value, do/dont you care about/for, are you interested in",
+    "HAGGLE": "better, best, less, lower, higher, compromise, budge",
+    "HEDGE": "maybe, perhaps, wait, think about, let me think/see, hold on, later, might, unsure, not sure, "
+    "deal with it",
+    # Words that may stand in a plain yes
+    "FILLER": "that, thats, thatll, this, its, is, are, be, will, would, can, could, do, we, lets, well, "
+    "so, then, sounds, sound, seems, looks, very, really, enough, oh, ah, hmm, um, lol, please, sir, "
+    "friend, man, should, suppose, me too, by, to, on, happy, glad, gladly, am, there, now, totally, "
+    "definitely, terms, proposal, weve, does, sorry, instead, for now",
+}
+
+PHRASES = {tag: tuple(expand(patterns)) for tag, patterns in _PATTERNS.items()}
+
+# Everyday words one slip away from a known one. They are never "corrected".
+REAL_WORDS = frozenset(
+    "at ha has had hate hates hit hits hot hut heat chat cat cats rat rats bat bats eat fat sat hey "
+    "her hand look looks took cook hook boot boots boo boom bill bills bell call calls fall hall tall "
+    "wall bald bail bull balk bath best test rent rust real dead dear deals ideal meal heal deaf dual "
+    "teal seal make fake sake talk tale went wait wand wont live five gift gone none line life lake bike "
+    "nice mind fire find wine nine mile feed seed deed deep weep kept heave save wave tree threw there "
+    "tour hour fours your ours pair hair car cars can map gap tap cup camp clap caps each else less last "
+    "lest east tow too toe own owe once".split()
+)

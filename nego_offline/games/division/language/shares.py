@@ -1,0 +1,102 @@
+"""Completes a message's claims into a whole split, from the dialogue so far."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..game import Share
+from .bundles import Mention
+from .claims import LISTENER, SPEAKER, Basis, Claim
+from .context import DivisionContext
+from .stance import Stance
+
+FLIP_MARGIN = 1  # items
+
+
+class ImpossibleShare(Exception):
+    """The message asks for what is not on the table."""
+
+
+def resolve_share(
+    claims: list[Claim], stance: Stance, speaker: int, context: DivisionContext
+) -> Share | None:
+    """What the speaker would keep, or None where the claims make no offer."""
+    stated, bare, implied = ([claim for claim in claims if claim.basis is basis] for basis in Basis)
+
+    def reading(flip_bare: bool) -> Share:
+        owned = [replace(claim, owner=claim.owner ^ flip_bare) for claim in bare]
+        return _complete(owned + stated, implied, stance, speaker, context)
+
+    if stated:
+        # "how about the books? i keep the ball": what is left bare goes to the side not yet served.
+        return reading(flip_bare=all(claim.owner == SPEAKER for claim in stated))
+    if not bare:
+        return None
+    if any(mention.amount == 0 or mention.is_remainder for claim in bare for mention in claim.mentions):
+        return reading(flip_bare=False)  # a whole share, spelt out
+    positions = [share for share in (context.offers[speaker], context.offered_to(speaker)) if share]
+
+    def distance(share: Share) -> int:
+        return sum(abs(share[item] - position[item]) for position in positions for item in share)
+
+    # People name their own share, unless that would swap the sides' positions.
+    own, flipped = reading(flip_bare=False), reading(flip_bare=True)
+    return flipped if distance(own) - distance(flipped) > FLIP_MARGIN else own
+
+
+def _complete(
+    claims: list[Claim], implied: list[Claim], stance: Stance, speaker: int, context: DivisionContext
+) -> Share:
+    counts, standing, offered = context.counts, context.standing(speaker), context.offered_to(speaker)
+    mentions = [(claim.owner, mention) for claim in claims for mention in claim.mentions]
+    owners = {owner for owner, _ in mentions}
+    kept = _named_amounts([(owner, m) for owner, m in mentions if not m.is_remainder], counts, standing)
+    hinted = {m.item: counts[m.item] * (c.owner == SPEAKER) for c in implied for m in c.mentions if m.item}
+
+    def others_to(owner: int) -> Share:
+        return {item: count * (owner == SPEAKER) for item, count in counts.items()} | hinted | kept
+
+    for owner, mention in reversed(mentions):
+        if mention.is_remainder:
+            only_the_rest = mention.amount == "rest" and not kept and not hinted
+            return standing if standing and only_the_rest else others_to(owner)
+    if offered and stance.assents and kept.items() <= offered.items():
+        return offered  # "fine, i take the hats"
+
+    # "can i have one ball?" haggles over one item. "i want one ball" names a whole share.
+    part_of_one = len(kept) == 1 and all(0 < amount < counts[item] for item, amount in kept.items())
+    tentative = stance.small_talk == "ask" or owners == {LISTENER} or claims[0].basis is Basis.BARE
+    amends = stance.adds or any(m.extra for _, m in mentions) or all(m.amends for _, m in mentions)
+    if standing and (amends or (part_of_one and tentative)) and not stance.limits:
+        return standing | kept
+    if owners == {SPEAKER, LISTENER}:
+        return standing | hinted | kept if standing else others_to(LISTENER)
+    return others_to(1 - owners.pop())
+
+
+def _named_amounts(
+    mentions: list[tuple[int, Mention]], counts: Mapping[str, int], standing: Share | None
+) -> Share:
+    """What the speaker keeps of each item that is named. A number outranks "the hats"."""
+    kept: Share = {}
+    numbered: set[str] = set()
+    for owner, mention in mentions:
+        for item in [mention.item] if mention.item else counts:
+            count = counts[item]
+            held = 0 if standing is None else standing[item] if owner == SPEAKER else count - standing[item]
+            if isinstance(mention.amount, str):
+                if item in numbered or (mention.amount == "rest" and item in kept):
+                    continue
+                amounts = {
+                    "all": count,
+                    "half": (count + 1) // 2,
+                    "one": min(count, 1),
+                    "rest": held or count,
+                }
+                amount = amounts[mention.amount]
+            else:
+                if mention.amount > count and mention.item:
+                    raise ImpossibleShare
+                numbered.add(item)
+                amount = int(min(mention.amount + held * mention.extra, count))
+            kept[item] = amount if owner == SPEAKER else count - amount
+    return kept

@@ -1,0 +1,102 @@
+"""Turns a message into tagged words with spaCy, mending slips of the keyboard on the way."""
+
+import re
+from functools import lru_cache
+
+from ....language.phrases import APOSTROPHES, LETTERS, MARKS, MAX_MESSAGE, PhraseTagger, Word
+from .lexicon import NUMBERS, PHRASES, REAL_WORDS
+from .nouns import SYNONYMS, forms, is_mass, spoken
+
+_TOKEN = re.compile(rf"{LETTERS}|(?<![\w-])-\d+|\d+(?:[./]\d+)?|[.!?;,&+\n-]")
+# Bullets, "book(s)" and the x of "2x hats" say nothing.
+_ORNAMENT = re.compile(r"^[ \t]*(\d[.)]|-) |\(s\)|(?<![a-z])x(?![a-z])", re.IGNORECASE | re.MULTILINE)
+# Besides items, only words that decide an offer are worth a guess. A slip never makes a yes.
+_MENDABLE = "take have give keep want need everything rest both three else you the".split()
+
+
+def one_slip_apart(typed: str, word: str) -> bool:
+    """One letter added, dropped or changed, or two neighbours swapped."""
+    if abs(len(typed) - len(word)) > 1:
+        return False
+    same = next(
+        (i for i, (a, b) in enumerate(zip(typed, word, strict=False)) if a != b), min(len(typed), len(word))
+    )
+    a, b = typed[same:], word[same:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+
+
+class Tagger:
+    """Tags messages about one set of items."""
+
+    def __init__(self, items: tuple[str, ...]) -> None:
+        meanings = {phrase: Word(tag) for tag, phrases in PHRASES.items() for phrase in phrases}
+        meanings |= MARKS | dict.fromkeys("&+", Word("AND"))
+        meanings |= {phrase: Word("NUMBER", number=n) for phrase, n in NUMBERS.items()}
+        # An item's own name comes last, so that it wins over another item's synonym or plural.
+        names = [(name, item) for item in items for name in SYNONYMS.get(item.lower(), ())]
+        full = [(" ".join(word for word, _ in _tokens(spoken(item))) or item, item) for item in items]
+        # "Chair" stands for "office chair", unless the word is taken.
+        heads = [(forms(name.rpartition(" ")[2])[0], item) for name, item in full]
+        taken = [head for head, _ in heads] + list(meanings)
+        names += [(head, item) for head, item in heads if " " in spoken(item) and taken.count(head) == 1]
+        names += full
+        self._item_words = []
+        for name, item in names:
+            one, many = forms(name)
+            for form in (many, one):
+                meanings[form] = Word("ITEM", item=item, plural=form == many or is_mass(item))
+                self._item_words.append(form)
+        meanings |= {name: meanings[name]._replace(item=item) for name, item in names}
+        self._known = {word for phrase in meanings for word in phrase.split(" ")} | REAL_WORDS
+        self._tag_phrases = PhraseTagger(meanings, _unlisted)
+        self._mend = lru_cache(maxsize=50_000)(self._mend_word)
+
+    def __call__(self, text: str) -> list[Word]:
+        found = [(word, span) for typed, span in _tokens(text) for word in self._mend(typed)]
+        return _without_portions(self._tag_phrases(found))
+
+    def _mend_word(self, typed: str) -> tuple[str, ...]:
+        if typed in self._known or not typed.isalpha() or not 2 < len(typed) < 30:
+            return (typed,)
+        if (undrawn := re.sub(r"(.)\1{2,}", r"\1", typed)) in self._known:  # "yesss"
+            return (undrawn,)
+        for cut in range(1, len(typed) - 2):
+            lead, name = typed[:cut], typed[cut:]
+            if name in self._item_words and lead in ("a", "the", "and", "all", "no", *NUMBERS):
+                return lead, name
+        near = [word for word in (*self._item_words, *_MENDABLE) if one_slip_apart(typed, word)]
+        # Short words have too many neighbours for a changed first letter to be a slip.
+        near = [word for word in near if len(word) > 4 or typed[0] == word[0] or set(typed) <= set(word)]
+        return (min(near, key=lambda word: word.endswith("s") != typed.endswith(("s", "z")), default=typed),)
+
+
+def _tokens(text: str) -> list[tuple[str, tuple[int, int]]]:
+    plain = _ORNAMENT.sub(lambda ornament: " " * len(ornament[0]), text)
+    return [(token[0].lower().translate(APOSTROPHES), token.span()) for token in _TOKEN.finditer(plain)]
+
+
+def _without_portions(words: list[Word]) -> list[Word]:
+    """Reads "2 packs of water" and "2 water packs" as "2 water"."""
+    kept: list[Word] = []
+    for word in words:
+        if word.tag == "ITEM" and [last.tag for last in kept[-2:]] == ["PORTION", "OF"]:
+            del kept[-2:]
+        elif word.tag == "ITEM" and kept and kept[-1].tag == "PORTION":
+            kept.pop()
+        if word.tag != "PORTION" or not kept or kept[-1].tag != "ITEM":
+            kept.append(word)
+    return [word._replace(tag="UNKNOWN") if word.tag == "PORTION" else word for word in kept]
+
+
+def _unlisted(word: str) -> Word:
+    if not word[-1].isdecimal():
+        return Word("UNKNOWN")
+    return Word("NUMBER", number=int(word) if word.isdecimal() and len(word) < 9 else float("inf"))
+
+
+_tagger_for = lru_cache(maxsize=32)(Tagger)
+
+
+@lru_cache(maxsize=64)  # a message is tagged again as the context of its reply
+def tag_words(text: str, items: tuple[str, ...]) -> list[Word]:
+    return _tagger_for(items)(text) if len(text) <= MAX_MESSAGE else []

@@ -1,0 +1,88 @@
+"""The rules of a sale."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from ...core.bargaining import BargainingGame, BargainingState
+from ...core.game import Array
+
+LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
+
+# The offers, as shares of the listing price. Both sides know that price, so an offer gives no target away.
+SHARES = np.r_[10, 20, 30, 35, 40:101:2, 110, 125] / 100
+# What people count in. Prices are multiples of the largest of these within a twentieth of the listing.
+STEPS = np.r_[0.01, 0.05, 0.1, 0.25, 1, 5, np.outer(10.0 ** np.arange(1, 12), [1, 2.5, 5]).ravel()]
+WHOLE_FROM = 8  # the listing price from which nobody haggles in cents
+
+
+def seller_payoff(price: Array, target: Array, listing: Array | float = 1.0) -> Array:
+    """The seller's payoff at a price. The buyer's is 1 less this."""
+    return ((price - target) / np.maximum(listing - target, 1e-9)).clip(0, 1)
+
+
+def _step(scenarios: Array) -> Array:
+    listing = scenarios[:, LISTING, None]
+    step = STEPS[np.maximum(np.searchsorted(STEPS, listing / 20, side="right") - 1, 0)]
+    return np.where(listing >= WHOLE_FROM, np.maximum(step, 1), step)
+
+
+def relative_step(scenarios: Array) -> Array:
+    """The price step as a share of the listing, in single precision so that observers round as the rules do."""
+    return (_step(scenarios) / scenarios[:, LISTING, None]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class PriceGame(BargainingGame):
+    """A sale. A scenario is the listing price, the buyer's target and the seller's seat. An offer is a price."""
+
+    name: ClassVar[str] = "price"
+
+    @cached_property
+    def offer_names(self) -> list[str]:
+        return [f"{share:.0%}" for share in SHARES]
+
+    def prices(self, scenarios: Array) -> Array:
+        """[games, offers]: the round price that each offer stands for."""
+        steps = np.rint(SHARES / relative_step(scenarios))
+        return np.where(SHARES == 1, scenarios[:, LISTING, None], (steps * _step(scenarios)).round(2))
+
+    def possible_offers(self, scenarios: Array) -> Array:
+        """[games, offers]: where several offers round to one price, only the nearest of them."""
+        shares = self.prices(scenarios) / scenarios[:, LISTING, None]
+        nearest = np.searchsorted((SHARES[1:] + SHARES[:-1]) / 2, shares)
+        return (nearest == np.arange(len(SHARES))) & (shares > 0)
+
+    def deal_prices(self, state: BargainingState) -> Array:
+        standing = self.prices(state.scenarios)[np.arange(len(state.offer)), state.offer]
+        return np.where(state.agreed, standing, np.nan)
+
+    def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
+        listing = np.rint(rng.uniform(10, 100, count)) * 10.0 ** rng.integers(0, 3, count)
+        target = np.floor(listing * rng.uniform(0.5, 0.93, count))
+        return np.column_stack([listing, target, rng.integers(2, size=count)])
+
+    def swap_seats(self, scenarios: Array) -> Array:
+        return np.column_stack([scenarios[:, :SELLER], 1 - scenarios[:, SELLER]])
+
+    def conceal(self, scenarios: Array, seats: Array) -> Array:
+        known = scenarios.copy()
+        known[scenarios[:, SELLER] == seats, TARGET] = 0
+        return known
+
+    def relative_prices(self, scenarios: Array, prices: Array) -> Array:
+        return prices / scenarios[:, LISTING]
+
+    def exact_payoffs(self, scenarios: Array, prices: Array) -> Array:
+        return self.price_payoffs(scenarios, prices[:, None])[:, 0]
+
+    def price_payoffs(self, scenarios: Array, prices: Array) -> Array:
+        """[games, n, 2]: what each seat would earn at `prices` [games, n]."""
+        listing, target, seller = scenarios.T[:, :, None]
+        earned = seller_payoff(prices, target, listing)[:, :, None]
+        return np.where(seller[:, :, None] == np.arange(2), earned, 1 - earned)
+
+    def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:
+        return self.price_payoffs(scenarios, np.take_along_axis(self.prices(scenarios), offers, axis=1))

@@ -1,0 +1,111 @@
+"""What a message in a sale says apart from its price: yes, no, goodbye, or small talk."""
+
+import re
+from dataclasses import dataclass
+
+from ....core.turn import Turn
+from ....language.phrases import Word, split_at, tags_of
+
+_BREAKS = {"STOP", "COMMA", "QUESTION", "BUT", "BECAUSE"}
+_YES = {"YES", "DEAL", "CLOSE"}
+_PLAIN = {*_YES, "FILLER", "ARTICLE", "AND", "FOR", "THANKS", "MONEY", "NUMBER", "OFFER", "HANDOVER"}
+_DOUBTS = {"IF", "HEDGE", "HAGGLE", "TOO", "OR", "REFUSE", "BOUND", "EXTRA"}
+_SHORT = 16  # words
+_AUXILIARIES = set("is are was do does did can could would will has have shall any".split())
+_SHORT_ANSWER = re.compile(r"((ye\w+|no) )?(it|they|there) (is|are|does|do|has|have)(nt| not)?")
+_SUBJECTS = set("i you u we that it this there they the".split())
+
+
+@dataclass(frozen=True)
+class Stance:
+    agrees: bool  # it closes the deal by itself
+    plain: bool  # it is short, with no question or condition, so the other side's price in it is a yes
+    refuses: bool
+    leaves: bool
+    final: bool
+    firm: bool  # "that's as low as i go"
+    small_talk: str  # its intent, if it makes no move
+
+
+def find_stance(words: list[Word], heard: Turn | None) -> Stance:
+    """`heard` is the message before."""
+    tags, questions = tags_of(words), _questions(words)
+    # What follows a "but" is the answer: "not great, but fine"; "good, but too much".
+    answer = words[max((at + 1 for at, word in enumerate(words) if word.tag == "BUT"), default=0) :]
+    clauses = split_at(_BREAKS, answer)
+    yeses = [clause for clause in clauses if _is_yes(clause) and clause not in questions]
+    others = [tags_of(clause) for clause in clauses if clause not in yeses]
+    refusal = any(map(_is_refusal, split_at(_BREAKS, words)))
+    doubts = bool(tags & {"IF", "HEDGE"} or tags_of(answer) & _DOUBTS) or any(map(_is_refusal, clauses))
+
+    # A mere "ok" may lead into something else, or answer a question about the item.
+    answers_question = (heard is not None and heard.intent in ("ask", "greet")) or any(
+        _SHORT_ANSWER.fullmatch(" ".join(word.text for word in clause)) for clause in clauses
+    )
+    winds_up = all(other <= {"FILLER"} or other & {"THANKS", "HANDOVER"} for other in others)
+    firm_yes = any(tags_of(clause) & {"DEAL", "CLOSE"} for clause in yeses)
+    agrees = bool(yeses) and not doubts and (firm_yes or (winds_up and not answers_question))
+    return Stance(
+        agrees=agrees,
+        plain=not (doubts or questions) and len(words) <= _SHORT,
+        refuses=refusal and not (answers_question and not tags & {"TOO", "REFUSE", "OFFER"}),
+        leaves=_says(words, "LEAVE") and not (questions or agrees or tags & {"IF", "BUT", "OR"}),
+        final=_says(words, "FINAL") and not agrees and not any("FINAL" in tags_of(c) for c in questions),
+        firm="FIRM" in tags and not questions,
+        small_talk=_small_talk(words, bool(questions)),
+    )
+
+
+def _questions(words: list[Word]) -> list[list[Word]]:
+    """The clauses that ask something, with the mark or without."""
+    marked = {words[at - 1].end for at in range(1, len(words)) if words[at].tag == "QUESTION"}
+
+    def asks(clause: list[Word]) -> bool:
+        first, second, *_ = [*" ".join(word.text for word in clause[:2]).split(), "", ""]
+        inverted = first in _AUXILIARIES and second in _SUBJECTS and clause[0].tag != "DEAL"
+        return (
+            clause[-1].end in marked or inverted or clause[0].tag == "WH" or first in ("how", "hows", "what")
+        )
+
+    return [clause for clause in split_at(_BREAKS, words) if asks(clause)]
+
+
+def _says(words: list[Word], tag: str) -> bool:
+    """Whether the phrase is there and not denied, as it is in "i don't want to walk away"."""
+    said = " ".join("STOP" if word.text in ("so", "then", "i", "ill") else word.tag for word in words)
+    return tag in tags_of(words) and not re.search(rf"NOT ((FILLER|OFFER|MY|ARTICLE) ){{0,3}}{tag}", said)
+
+
+def _is_yes(clause: list[Word]) -> bool:
+    """The speaker's own yes: not "it works well", "it's a great deal" or "be reasonable"."""
+    tags, texts = tags_of(clause), [word.text for word in clause]
+    if "CLOSE" in tags:
+        return not tags & {"NOT", "AND"} or tags <= _PLAIN - {"OFFER"}
+    about_item = texts[0] in ("it", "its", "this") and not {"sounds", "me"} & set(texts) and len(texts) > 1
+    urges = texts[0] in ("be", "please")
+    wishes = "OFFER" in tags and not tags & {"MONEY", "NUMBER"}  # "i want a good deal"
+    return bool(tags & _YES) and tags <= _PLAIN and not (about_item or urges or wishes)
+
+
+def _is_refusal(clause: list[Word]) -> bool:
+    """A refusal such as "i can't do that", but not "it has no scratches"."""
+    tags = tags_of(clause)
+    if tags & {"REFUSE", "TOO"}:
+        return True
+    # The "not" must bear on the yes or the offer: "i won't go that low", not "you can't go wrong".
+    order = " ".join(word.tag for word in clause if word.tag != "FILLER")
+    if re.search(r"NOT (ARTICLE )?(YES|DEAL|CLOSE|OFFER)", order) and clause[0].text not in ("you", "it"):
+        return True
+    return bool(tags & {"NO", "NOT"}) and "UNKNOWN" not in tags
+
+
+def _small_talk(words: list[Word], asks: bool) -> str:
+    tags = tags_of(words)
+    known = sum(word.tag not in ("UNKNOWN", "STOP", "COMMA", "QUESTION", "NUMBER", "MONEY") for word in words)
+    if "GREET" in tags and not (asks and tags & {"UNKNOWN", "HAGGLE"} and "INTEREST" not in tags):
+        return "greet"
+    if not (known or (asks and words[0].text in _AUXILIARIES)):
+        return "unclear"
+    if asks:
+        return "ask"
+    return "thank" if "THANKS" in tags and len(words) < 10 else "inform"

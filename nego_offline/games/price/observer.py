@@ -1,0 +1,126 @@
+"""The observer of a sale. It sees prices only as shares of the listing price."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.bargaining import Act, BargainingState
+from ...core.game import Array
+from ...core.observer import Features
+from ...core.rule_filter import bargain_in_good_faith
+from ...core.view import View
+from ..bargaining.observer import BargainingObserver, observed_stakes
+from .brief import LOWEST_SALE
+from .game import SHARES, PriceGame, relative_step, seller_payoff
+
+# The seller's guess at the buyer's target: the higher the likelier, with a mean of 0.73 of the listing.
+_GUESSES = np.linspace(0.3, 0.95, 14)
+_GUESS_WEIGHTS = (_GUESSES - 0.25) / (_GUESSES - 0.25).sum()
+_CURVE = np.r_[_GUESSES, 1]  # the expected payoff is straight between these shares
+GAP_SCALE = 5  # differences between shares are multiplied by this, to be near 1
+
+
+_EXPECTED = seller_payoff(_CURVE[:, None], _GUESSES) @ _GUESS_WEIGHTS
+
+
+def _worth(shares: Array, selling: Array, target: Array) -> Array:
+    """The buyer's payoff, or the one that the seller can expect."""
+    return np.where(selling, np.interp(shares, _CURVE, _EXPECTED), 1 - seller_payoff(shares, target))
+
+
+def _rounded(offers: Array, step: Array) -> Array:
+    """The shares of the listing price that `offers` come to, once they are round prices."""
+    shares = SHARES[offers]
+    return np.where(shares == 1, 1, np.rint(shares / step) * step)
+
+
+class PriceObserver(BargainingObserver[PriceGame]):
+    name = "price"
+
+    def offer_worth(self, state: BargainingState, offers: Array, proposer: Array) -> Array:
+        listing, target, seller = state.scenarios.T[:, :, None]
+        shares = _rounded(offers, relative_step(state.scenarios))
+        return _worth(shares, seller == state.seat[:, None], target / listing)
+
+    def features(self, state: BargainingState) -> Features:
+        own, partner = self.histories(state)
+        listing, target, seller = state.scenarios.T
+        selling, step = seller == state.seat, relative_step(state.scenarios)
+        target = np.where(selling, 0, target / listing)
+        asked, offered = _rounded(own.offers, step), _rounded(partner.offers, step)
+
+        # Until it names a price, a seller stands at the listing, and a buyer at its target or unknown.
+        own_last = np.where(own.offered.any(axis=1), own.last(asked), np.where(selling, 1, target))
+        partner_last = np.where(partner.offered.any(axis=1), partner.last(offered), ~selling)
+        direction = np.where(selling, GAP_SCALE, -GAP_SCALE)  # of a better price
+        has_both = own.offered.sum(axis=1) > 1, partner.offered.sum(axis=1) > 1
+        return {
+            **self.protocol_features(state, own, partner),
+            "selling": selling,
+            "target": target,
+            "price_step": step[:, 0],
+            "own_price": own_last,
+            "partner_price": partner_last,
+            "room": (1 - target) * ~selling * GAP_SCALE,
+            "own_discount": (1 - own_last) * GAP_SCALE,
+            "partner_discount": (1 - partner_last) * (partner_last > 0) * GAP_SCALE,
+            "partner_first_discount": partner.first(1 - offered) * GAP_SCALE,
+            "gap": (own_last - partner_last) * (partner_last > 0) * direction,
+            "own_concession": (own.first(asked) - own.last(asked)) * direction,
+            "own_last_concession": (own.last(asked, back=1) - own_last) * has_both[0] * direction,
+            "partner_concession": (partner.last(offered) - partner.first(offered)) * direction,
+            "partner_last_concession": (partner_last - partner.last(offered, back=1))
+            * has_both[1]
+            * direction,
+        }
+
+    def move_features(self, observations: Array, actions: Array) -> Features:
+        def seen(name: str) -> Array:
+            return observations[:, self.feature_names.index(name), None]
+
+        acts, selling = self.game.acts[actions], seen("selling") > 0
+        own, partner, target = seen("own_price"), seen("partner_price"), seen("target")
+        price = np.where(acts == Act.ACCEPT, partner, _rounded(self.game.offers[actions], seen("price_step")))
+        price = price.astype(np.float32)
+        direction = np.where(selling, GAP_SCALE, -GAP_SCALE).astype(np.float32)
+        concession, beyond_partner = (own - price) * direction, (price - partner) * direction * (partner > 0)
+        gap_closed = (concession / np.maximum(seen("gap"), 0.05)).clip(-1, 2) * (partner > 0)
+        own_payoff = _worth(price, selling, target)
+        about_price = {
+            "own_payoff": own_payoff,
+            "generosity": np.where(selling, 1 - price, price),
+            "discount_given": (1 - price) * selling * GAP_SCALE,
+            "discount_asked": (1 - price) * ~selling * GAP_SCALE,
+            "under_target": np.maximum(target - price, 0) * GAP_SCALE,
+            "at_target": (np.abs(price - target) < seen("price_step") / 2) & ~selling,
+            "at_listing": price == 1,
+            "over_listing": price > 1,
+            "concession": concession,
+            "retreats": (concession < -1e-4) & (selling | (seen("has_asked") > 0)) & (acts != Act.ACCEPT),
+            "repeats_last": (np.abs(concession) < 1e-4) * seen("has_asked"),
+            "distance_to_partner": np.abs(beyond_partner),
+            "meets_demand": (np.abs(beyond_partner) < 1e-4) * seen("was_offered"),
+            "outbids_partner": beyond_partner < -1e-4,
+            "gap_closed": gap_closed,
+            "near_midpoint": np.maximum(1 - 4 * np.abs(gap_closed - 0.5), 0),
+        }
+        return self.with_acts(acts, about_price)
+
+
+def signed_prices(view: View) -> tuple[Array, Array, Array]:
+    """The price of each move, the partner's last and the mover's own, signed so that higher is better."""
+    sign = np.where(view.feature("selling") > 0, 1, -1)
+    discounts = view.move_feature("discount_given") + view.move_feature("discount_asked")
+    return (
+        sign[:, None] * (1 - discounts / GAP_SCALE),
+        sign * view.feature("partner_price"),
+        sign * view.feature("own_price"),
+    )
+
+
+def conduct(view: View) -> View:
+    """Good faith, within the floor and the ceiling that a `PriceBrief` has by default."""
+    selling = view.feature("selling")[:, None] > 0
+    stakes = observed_stakes(view, *signed_prices(view), floor=np.where(selling, LOWEST_SALE, -1))
+    ceiling = np.minimum(stakes.asked, np.where(selling, 1, np.inf))
+    return bargain_in_good_faith(view, replace(stakes, ceiling=ceiling))

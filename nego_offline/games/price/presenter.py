@@ -1,0 +1,51 @@
+"""How a sale is shown to people."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ...core.bargaining import NO_OFFER
+from ...core.game import Array
+from ...core.presenter import Columns
+from ...display import cell
+from ..bargaining.presenter import BargainingPresenter
+from .game import SELLER, SHARES, PriceGame
+
+
+class PricePresenter(BargainingPresenter[PriceGame]):
+    hidden_metrics = "pareto_optimal", "welfare"  # a price only divides the pie
+    episode_columns: ClassVar = {"title": "title", "price": "price"}
+
+    def brief(self, scenario: Array, seat: int) -> dict[str, Any]:
+        brief = self.brief_of(scenario, seat)
+        return {"role": brief.role, "listing price": brief.listing_price, "target": brief.target}
+
+    def prices(self, scenarios: Array, offers: Array) -> Array:
+        return np.where(
+            offers == NO_OFFER, np.nan, self.game.prices(scenarios)[np.arange(len(offers)), offers]
+        )
+
+    def terms(self, offer: int, price: float) -> str:
+        return cell(float(price)) if np.isfinite(price) else ""
+
+    def demands(self, scenarios: Array, seats: Array, moves: Array) -> tuple[Array, str]:
+        offers = self.game.offers[moves]
+        return np.where(offers == NO_OFFER, np.nan, 100 * SHARES[offers]), "price, in % of the listing"
+
+    def curves(self, scenarios: Array, seats: Array, agreed: Array) -> Columns:
+        return {"seller": scenarios[:, SELLER] == seats, "buyer": scenarios[:, SELLER] != seats}
+
+    def plot_deals(self, axes: Any, deals: Columns) -> None:
+        shares = 100 * self.game.relative_prices(deals["scenario"], deals["price"])
+        axes.hist(shares.clip(0, 130), np.arange(-2.5, 135, 5).tolist(), rwidth=0.9)
+        axes.set(xlabel="price, in % of the listing (130 or more at 130)", ylabel="deals")
+        axes.locator_params("y", integer=True)
+
+    def legend(self, report: Mapping[str, Any]) -> str:
+        if not (usual := report.get("usual_prices")):
+            return ""
+        return (
+            f"Unusual prices: the share of deals outside {usual[0]:.0%} to {usual[1]:.0%} of the listing "
+            "price, the 5th to 95th\npercentile of the training split's own deals."
+        )

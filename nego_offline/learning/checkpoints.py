@@ -1,0 +1,173 @@
+"""Checkpoints: after each epoch of a stage, the model, the learner's state and the metrics log are stored."""
+
+import json
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from safetensors import SafetensorError
+
+from ..agents.model import CONFIG, Model, load_agent
+from ..agents.tensors import checksum, is_altered, load_tensors, save_tensors
+from ..errors import DAMAGE, NegoError, check_format_version
+from ..files import reading, write_text
+from ..progress import listener
+from ..workers import Spread, in_process
+from . import ranks
+from .learner import Diverged, Tensors
+from .settings import Settings
+
+CHECKPOINT, METRICS = "checkpoint.safetensors", "metrics.jsonl"
+FORMAT_VERSION = 1
+_HEADER = "journal"  # its key in the file's metadata
+_MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs", "timesteps", "eval_interval")
+
+
+_INPUTS = ("buffer", "model", "game", "opponent", "domain")
+
+
+@dataclass(frozen=True)
+class Job:
+    """How a training command treats its folder, and where it plays its games."""
+
+    resume: bool = False
+    overwrite: bool = False
+    spread: Spread = in_process
+
+    @property
+    def reuse(self) -> bool:
+        return self.resume or self.overwrite
+
+
+def read_checkpoint(path: Path) -> tuple[dict[str, Any], Tensors]:
+    """A checkpoint's header, with the run's identity and log, and the learner's state."""
+    try:
+        tensors, metadata = load_tensors(path)
+        header = json.loads(metadata[_HEADER])
+        version = int(header["format_version"])
+    except (*DAMAGE, SafetensorError) as error:
+        raise NegoError(f"{path} is damaged or cut off. Start afresh with --overwrite.") from error
+    check_format_version(version, FORMAT_VERSION, path)
+    if is_altered(tensors, header, metadata):
+        raise NegoError(f"{path} was altered after it was saved. Start afresh with --overwrite.")
+    return header, tensors
+
+
+def read_metrics(folder: Path) -> list[dict[str, Any]]:
+    """The metrics log, with a row for each epoch. Shipped models have none."""
+    if not (path := folder / METRICS).exists():
+        return []
+    rows = []
+    with reading(path) as file:
+        for number, line in enumerate(file, 1):
+            try:
+                if line.strip():
+                    row = json.loads(line)
+                    rows.append(row | {"stage": str(row["stage"]), "epoch": int(row["epoch"])})
+            except DAMAGE as error:
+                cause = f"{path}, line {number}: this is no epoch's record."
+                if line.endswith("\n"):
+                    raise NegoError(cause) from error
+                warnings.warn(f"{cause} The file was cut off there.", stacklevel=1)
+    return rows
+
+
+class Resumable(Protocol):
+    def state(self) -> Tensors: ...
+
+    def restore(self, tensors: Tensors) -> None: ...
+
+
+class Checkpointer:
+    """The epochs of a run in its folder: stored as they end, and resumed from there."""
+
+    def __init__(self, folder: Path, settings: Settings, inputs: dict[str, str], job: Job) -> None:
+        """`inputs` are checksums of what the run starts from. A resumed run must have the same."""
+        self._folder, self._identity = folder, settings.model_dump(exclude=set(_MAY_CHANGE)) | inputs
+        self._defaults = type(settings).model_construct().model_dump()
+        self._checkpoint: Tensors = {}
+        self.log: list[dict[str, Any]] = []
+        if job.resume and (folder / CHECKPOINT).exists():
+            self._resume(folder / CHECKPOINT)
+        elif not job.overwrite and (folder / CONFIG).exists() and load_agent(folder).card.finished:
+            raise NegoError(
+                f"{folder} holds a finished model, and no checkpoint to resume from. "
+                "Choose another --out, or replace it with --overwrite."
+            )
+        # Ranks that saw other files would drift apart, or wait for one another for ever.
+        if ranks.count() > 1:
+            seen = list(ranks.among_ranks(lambda _: (self._identity, len(self.log)), range(ranks.count())))
+            if any(each != seen[0] for each in seen):
+                raise NegoError(
+                    f"The processes differ in their flags, their inputs or their view of {folder}."
+                )
+
+    @property
+    def stage(self) -> str | None:
+        """The stage of the latest epoch."""
+        return self.log[-1]["stage"] if self.log else None
+
+    def run(
+        self, trainee: Resumable, model: Model, epochs: int, run_epoch: Callable[[int], dict[str, float]]
+    ) -> None:
+        """Run the epochs that are left. `model` shares its networks with `trainee`, so it saves as they stand."""
+        stage = model.card.stage
+        if self.stage == stage:
+            trainee.restore(self._checkpoint)
+        done = sum(row["stage"] == stage for row in self.log)
+        if done > epochs:
+            raise NegoError(
+                f"The run in {self._folder} has had {done} {stage} epochs, more than the {epochs} asked for. "
+                "Ask for as many or more, or start afresh with --overwrite."
+            )
+        for epoch in listener().track(range(done, epochs), f"{stage} ({done} done)" if done else stage):
+            started = time.perf_counter()
+            try:
+                figures = run_epoch(epoch)
+            except Diverged as error:
+                kept = (
+                    f"The last good checkpoint is in {self._folder}." if self.log else "Nothing was learned."
+                )
+                raise Diverged(
+                    f"{error} Stopped in {stage} epoch {epoch + 1}. {kept} Try a lower --learning-rate."
+                ) from error
+            seconds = round(time.perf_counter() - started, 2)
+            self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
+            ranks.on_chief(lambda: self._save_epoch(trainee, model))
+
+    def finish(self, model: Model) -> Model:
+        finished = replace(model, card=replace(model.card, finished=True))
+        # The log too, since a kill may have come between it and the last checkpoint.
+        ranks.on_chief(lambda: self._save(finished))
+        return finished
+
+    def _save_epoch(self, trainee: Resumable, model: Model) -> None:
+        header = {"format_version": FORMAT_VERSION, "identity": self._identity, "log": self.log}
+        state = trainee.state()
+        metadata = {_HEADER: json.dumps(header)} | checksum(state, header)
+        save_tensors(self._folder / CHECKPOINT, state, metadata)
+        self._save(model)
+
+    def _save(self, model: Model) -> None:
+        write_text(self._folder / METRICS, "".join(json.dumps(row) + "\n" for row in self.log))
+        model.save()
+
+    def _resume(self, path: Path) -> None:
+        header, self._checkpoint = read_checkpoint(path)
+        # A setting that is newer than the checkpoint was at its default.
+        identity = (
+            self._defaults
+            | {"observer": self._identity["observer"].rpartition("-v")[0] + "-v1"}
+            | header["identity"]
+        )
+        for name in (*self._identity, *_INPUTS):
+            if (before := identity.get(name)) != (value := self._identity.get(name)):
+                which = "" if name in ("buffer", "model") else f": {before}, not {value}"  # no checksums
+                raise NegoError(
+                    f"The run in {self._folder} had another {name}{which}. "
+                    f"Resume it with the {name} that it started with, or start afresh with --overwrite."
+                )
+        self.log = header["log"]

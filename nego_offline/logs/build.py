@@ -1,0 +1,93 @@
+"""Parses a corpus and replays it through the game."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..buffer.contents import Buffer, Provenance
+from ..buffer.file import load_buffer, require_replaceable, save_buffer
+from ..buffer.split import MESSAGE_COLUMNS, Split, join, record
+from ..core.bargaining import BargainingGame
+from ..core.corpus import Corpus, Dialogue
+from ..core.game import NO_MOVE
+from ..errors import NegoError
+from ..progress import tracked
+from ..workers import on_cores
+from .parsing import ParsedDialogue
+
+_CHUNK = 250  # dialogues in a task
+_WORTH_A_PROCESS = 5000  # dialogues, which take about as long to parse as a worker takes to start
+
+
+def write_buffer(corpus: Corpus, path: Path, keep: bool = False) -> Buffer:
+    """Build a buffer and save it. With `keep`, one that is there stays: a resumed run's models rest on it."""
+    if keep and path.exists():
+        kept = load_buffer(path)
+        if (kept.provenance.dataset, kept.provenance.checksums) != (corpus.name, corpus.checksums):
+            raise NegoError(f"{path} was built from other data. Start afresh with --overwrite.")
+        return kept
+    require_replaceable(path)
+    return save_buffer(corpus_buffer(corpus), path)
+
+
+def corpus_buffer(corpus: Corpus) -> Buffer:
+    splits, report = {}, {}
+    build = partial(_build_split, corpus.game, corpus.source)
+    with on_cores(sum(map(len, corpus.splits.values())) // _WORTH_A_PROCESS) as spread:
+        built = {}
+        for name, dialogues in corpus.splits.items():
+            chunks = [dialogues[start : start + _CHUNK] for start in range(0, len(dialogues), _CHUNK)]
+            built[name] = tracked(spread(build, chunks), len(chunks), f"parsing {name}")
+    for name, dialogues in corpus.splits.items():
+        splits[name] = join([split for split, _ in built[name]])
+        repairs = [reasons for _, of_chunk in built.pop(name) for reasons in of_chunk]
+        report[name] = {
+            "kept": len(dialogues),
+            "kept_unrepaired": repairs.count(set()),
+            "repaired": dict(Counter(reason for reasons in repairs for reason in sorted(reasons))),
+            "dropped": dict(corpus.dropped.get(name, {})),
+        }
+    about = corpus.name, corpus.source, corpus.credit, corpus.licence, corpus.checksums, corpus.notes
+    return Buffer(
+        corpus.game.spec.observer(corpus.game), splits, Provenance(*about, report, corpus.dropped_ids)
+    )
+
+
+def _build_split(
+    game: BargainingGame, source: str, dialogues: Sequence[Dialogue]
+) -> tuple[Split, list[set[str]]]:
+    actions = np.full((len(dialogues), game.deadline), NO_MOVE, np.int16)
+    messages, repairs = [], []
+    for index, dialogue in enumerate(dialogues):
+        parsed = ParsedDialogue(game, dialogue)
+        moves, reasons = parsed.moves()
+        actions[index, : len(moves)] = [game.action(*move) for move in moves]
+        repairs.append(reasons)
+        messages += [
+            (index, t.speaker, t.text, t.act, t.intent, parsed.offer_id(t.offer), _price(t.offer))
+            for t in parsed.turns
+        ]
+    columns = zip(MESSAGE_COLUMNS.items(), zip(*messages, strict=True), strict=True)
+    scenarios = np.array([dialogue.scenario for dialogue in dialogues])
+    prices = np.array([_price(dialogue.deal) for dialogue in dialogues])
+    labels = {
+        key: np.array([getattr(d, key) for d in dialogues], object) for key in ("origin", "outcome", "title")
+    }
+    split = record(
+        game.spec.observer(game),
+        scenarios,
+        actions,
+        source=source,
+        agreed=np.array([dialogue.deal is not None for dialogue in dialogues]),
+        payoffs=game.exact_payoffs(scenarios, prices),
+        labels=labels | {"price": prices},
+        messages={column: np.array(values, kind) for (column, kind), values in columns},
+    )
+    return split, repairs
+
+
+def _price(offer: object) -> float:
+    return offer if isinstance(offer, float) else np.nan

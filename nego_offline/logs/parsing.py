@@ -1,0 +1,65 @@
+"""One dialogue as turns, and as the game's moves."""
+
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from ..core.bargaining import NO_OFFER, Act, BargainingGame
+from ..core.corpus import Dialogue
+from ..core.turn import FORMAL, Turn
+from ..language.reader import parse_dialogue
+from .repair import ParsedMove, fit_moves
+
+
+class ParsedDialogue:
+    def __init__(self, game: BargainingGame, dialogue: Dialogue) -> None:
+        self._game = game
+        self._brief = game.spec.language.brief.of_scenario(game, dialogue.scenario, dialogue.title)[0]
+        # The recorded deal, as each seat would propose it.
+        self._deal = dialogue.deal and (dialogue.deal, self._brief.context().mirror(dialogue.deal))
+        self.turns = parse_dialogue(dialogue.messages, self._brief)
+
+    def offer_id(self, offer: Any) -> int:
+        return NO_OFFER if offer is None else self._brief.offer_id(self._game, offer)
+
+    def moves(self) -> tuple[list[ParsedMove], set[str]]:
+        """Legal moves that end as recorded, and the repairs that they took."""
+        runs = groupby(self._up_to_formal_answer(), lambda turn: turn.speaker)
+        said = [
+            ParsedMove(Act[t.act.upper()], self.offer_id(t.offer))
+            for t in (_gist(list(run)) for _, run in runs)
+        ]
+        return fit_moves(
+            said, self._deal and [self.offer_id(offer) for offer in self._deal], self._game.deadline
+        )
+
+    def states_deal(self, turns: list[Turn]) -> bool:
+        """Whether the last offer among `turns` is the recorded deal."""
+        last = next((turn for turn in reversed(turns) if turn.offer is not None), None)
+        return bool(self._deal and last and last.offer == self._deal[last.speaker])
+
+    def _up_to_formal_answer(self) -> list[Turn]:
+        """The turns that are moves. A formal offer can only be taken or left, so the talk after it is none."""
+        formal = [turn for turn in self.turns if turn.intent == FORMAL]
+        offers = [turn for turn in formal if turn.act == "final"]
+        if not offers:
+            return self.turns
+        offer = next((turn for turn in offers if self.states_deal([turn])), offers[0])
+        before = self.turns[: self.turns.index(offer)]
+        said = [turn for turn in before if turn.act != "talk"]
+        if said and said[-1].act == "accept" and self.states_deal(before):
+            return before  # the formal offer only files a deal that was struck in words
+        answers = [turn for turn in formal if turn.speaker != offer.speaker and turn.act != "final"]
+        return [*before, offer, *(replace(t, act="quit") if t.act == "reject" else t for t in answers[:1])]
+
+
+def _gist(run: list[Turn]) -> Turn:
+    """The move in one speaker's consecutive messages: an offer outranks a stance, and that mere talk."""
+    return max(reversed(run), key=lambda turn: (turn.offer is not None, turn.act != "talk"))
+
+
+def states_deal(game: BargainingGame, dialogue: Dialogue) -> bool:
+    """Whether the last offer parsed from the words alone is the recorded deal: the parsers' benchmark."""
+    words = tuple(message for message in dialogue.messages if not isinstance(message, Turn))
+    parsed = ParsedDialogue(game, replace(dialogue, messages=words))
+    return parsed.states_deal(parsed.turns)

@@ -1,0 +1,131 @@
+"""Gathers the rows of a logs file into a corpus."""
+
+import hashlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ..core.corpus import NO_AGREEMENT, NO_MESSAGES, Corpus, Dialogue, Facts, Layout, Unusable
+from ..core.registry import languages
+from ..errors import NegoError
+from ..files import sha256
+from .rows import LogFile
+
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_EMPTY = {"", "na", "n/a", "nan", "null", "none", "-"}  # how other tools write an empty cell
+
+
+@dataclass(slots=True)
+class _Gathered:
+    """One dialogue's rows."""
+
+    line: int
+    speakers: dict[str, Facts] = field(default_factory=dict)
+    messages: list[tuple[str, str]] = field(default_factory=list)
+    split: str = ""
+    title: str = ""
+    flaw: str = ""
+
+
+def read_logs(path: Path, seed: int = 0) -> Corpus:
+    log = LogFile.open(path)
+    layout = layout_of(log)
+    gathered = _gather(log, layout)
+    kept: dict[str, Dialogue] = {}
+    dropped_ids = defaultdict(list)
+    for name, rows in gathered.items():
+        try:
+            kept[name] = _dialogue(rows, layout, f"{path.name}:{rows.line}")
+        except Unusable as reason:
+            dropped_ids[str(reason)].append(name)
+    if not kept:
+        causes = "; ".join(f"{reason}: {len(ids):,}, such as {ids[0]}" for reason, ids in dropped_ids.items())
+        raise NegoError(f"{path} holds no usable dialogue ({causes or 'it has no rows'}).")
+
+    game = layout.game(np.array([dialogue.scenario for dialogue in kept.values()]))
+    corpus = Corpus(path.stem, "logs", f"from {path.name}", "on its owner's terms", game)
+    corpus.checksums[path.name], corpus.dropped_ids = sha256(path), dict(dropped_ids)
+    held_out = set() if any(rows.split for rows in gathered.values()) else _tenth(list(kept), seed)
+    splits = {
+        name: "validation" if name in held_out else rows.split or "train" for name, rows in gathered.items()
+    }
+    for split in dict.fromkeys(_SPLITS.values()):
+        if dialogues := [dialogue for name, dialogue in kept.items() if splits[name] == split]:
+            corpus.splits[split], corpus.dropped[split] = dialogues, Counter()
+    if "train" not in corpus.splits:
+        raise NegoError(f"{path} has no usable dialogue whose split is train.")
+    for reason_text, ids in dropped_ids.items():
+        for name in ids:
+            corpus.dropped.get(splits[name], corpus.dropped["train"])[reason_text] += 1
+    return corpus
+
+
+def layout_of(log: LogFile) -> Layout:
+    kinds = [language.layout for language in languages()]
+    if len(found := [layout for kind in kinds if (layout := kind.find(log.columns))]) != 1:
+        needs = ", or ".join(kind.needs for kind in kinds)
+        raise NegoError(f"{log.path} must have the columns of one game: {needs}.")
+    log.require(found[0].columns)
+    found[0].check(log.path)
+    return found[0]
+
+
+def _gather(log: LogFile, layout: Layout) -> dict[str, _Gathered]:
+    @lru_cache(maxsize=4096)  # most cells repeat
+    def value(column: str, cell: str) -> object:
+        if cell.lower() in _EMPTY:
+            return None
+        if column != "split":
+            return layout.value(column, cell, decimal_commas=log.separator not in ("", ","))
+        if cell.lower() not in _SPLITS:
+            raise ValueError("is not train, validation or test")
+        return _SPLITS[cell.lower()]
+
+    gathered: dict[str, _Gathered] = {}
+    for line, row in log.rows():
+        if blank := [column for column in ("dialogue", "speaker") if not row.get(column)]:
+            raise NegoError(f"{log.path}, line {line}: its {blank[0]} is empty. Every row needs one.")
+        rows, speaker = gathered.setdefault(row["dialogue"], _Gathered(line)), row["speaker"].casefold()
+        facts = rows.speakers.setdefault(speaker, {})
+        for column in (*layout.columns, "split"):
+            try:
+                fact = value(column, row.get(column, ""))
+            except ValueError as error:
+                raise NegoError(
+                    f"{log.path}, line {line}: the {column} {row[column][:40]!r} {error}."
+                ) from None
+            if column == "split" and fact:
+                known, rows.split = rows.split or fact, str(fact)
+            else:
+                known = fact if fact is None else facts.setdefault(column, fact)
+            if known != fact:
+                rows.flaw = f"its rows disagree on {column}"
+        rows.title = rows.title or row.get("title", "")
+        if row.get("text"):
+            rows.messages.append((speaker, row["text"]))
+    return gathered
+
+
+def _dialogue(rows: _Gathered, layout: Layout, origin: str) -> Dialogue:
+    if len(rows.speakers) != 2:
+        raise Unusable("only one speaker" if len(rows.speakers) < 2 else "more than two speakers")
+    if rows.flaw or not rows.messages:
+        raise Unusable(rows.flaw or NO_MESSAGES)
+    first = rows.messages[0][0]
+    seated = sorted(rows.speakers, key=lambda speaker: speaker != first)
+    scenario, deal = layout.read([rows.speakers[speaker] for speaker in seated])
+    messages = tuple((int(speaker != first), text) for speaker, text in rows.messages)
+    return Dialogue(origin, scenario, messages, deal, NO_AGREEMENT if deal is None else "deal", rows.title)
+
+
+def _tenth(names: list[str], seed: int) -> set[str]:
+    """A tenth of the ids, chosen by their hashes so that few dialogues change sides when the file grows or is sorted."""
+    ranked = sorted(names, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest())
+    return set(ranked[: max(round(len(names) / 10), len(names) > 1)])

@@ -1,0 +1,153 @@
+"""A logs file as rows of named cells: CSV or JSON Lines, read and appended to."""
+
+import csv
+import json
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from ..display import FORMULA, csv_cell
+from ..errors import NegoError
+from ..files import reading, replacing, storable
+
+REQUIRED = ("dialogue", "speaker", "text")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 20  # lines
+MAX_LINE = csv.field_size_limit()  # characters
+
+Row = dict[str, str]
+
+
+def column_name(heading: str) -> str:
+    return (
+        re.sub(r"[\s_]+", "_", heading.strip().lower())
+        .replace("listing-", "listing_")
+        .replace("final-", "final_")
+    )
+
+
+@dataclass(frozen=True)
+class LogFile:
+    path: Path
+    columns: list[str]
+    separator: str = ""  # none in JSON Lines
+    header_line: int = 0
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        if not path.is_file():
+            raise NegoError(f"There is no logs file at {path}.")
+        with reading(path) as file:
+            top = list(islice(iter(lambda: file.readline(MAX_LINE), ""), HEADER_WITHIN))
+        start = "".join(top).lstrip()
+        if not start:
+            raise NegoError(f"{path} is empty.")
+        if "\0" in start:
+            raise NegoError(f"{path} is not UTF-8 text. Save it as CSV or JSON Lines, in UTF-8.")
+        if start.startswith("{") or path.suffix.lower() in JSON_SUFFIXES:
+            log = cls(path, list({name: None for _, row in cls(path, []).rows() for name in row}))
+        else:
+            candidates = (
+                cls(
+                    path,
+                    [column_name(cell) for cell in next(csv.reader([line], delimiter=separator))],
+                    separator,
+                    at,
+                )
+                for at, line in enumerate(top, start=1)
+                for separator in SEPARATORS
+            )
+            log = max(
+                candidates,
+                key=lambda log: (len(set(REQUIRED) & set(log.columns)), -log.header_line, len(log.columns)),
+            )
+        log.require(REQUIRED)
+        if twice := [name for at, name in enumerate(log.columns) if name and name in log.columns[:at]]:
+            raise NegoError(f"{path}, line {log.header_line}: the column {twice[0]} is there twice.")
+        return log
+
+    def require(self, columns: Sequence[str]) -> None:
+        if missing := [name for name in columns if name not in self.columns]:
+            raise NegoError(
+                f"{self.path} has no column {' and no '.join(missing)}. "
+                f"Its columns are: {', '.join(filter(None, self.columns))[:300]}."
+            )
+
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        """Each row that is not blank, with its line number. Its cells are trimmed."""
+        with reading(self.path) as file:
+            for line, row in self._csv_rows(file) if self.separator else self._json_rows(file):
+                if any(row.values()):
+                    yield line, row
+
+    def _csv_rows(self, lines: Iterator[str]) -> Iterator[tuple[int, Row]]:
+        reader = csv.reader(
+            islice(lines, self.header_line, None),
+            delimiter=self.separator,
+            strict=True,
+            skipinitialspace=True,
+        )
+        line = self.header_line + 1
+        named = max(at for at, name in enumerate(self.columns) if name) + 1
+        try:
+            for cells in reader:
+                cells = [re.sub(f"^'(?={FORMULA})", "", storable(cell.strip())) for cell in cells]
+                if any(cells) and (len(cells) < named or any(cells[len(self.columns) :])):
+                    raise csv.Error(f"it has {len(cells)} cells, but the header has {named}")
+                if [column_name(cell) for cell in cells[:3]] != self.columns[:3]:  # files joined end to end
+                    yield line, dict(zip(self.columns, cells, strict=False))
+                line = self.header_line + reader.line_num + 1
+        except csv.Error as error:
+            raise NegoError(
+                f"{self.path}, line {line}: {error}. Is a quote missing, or the file cut off?"
+            ) from error
+
+    def _json_rows(self, lines: Iterator[str]) -> Iterator[tuple[int, Row]]:
+        for line, text in enumerate(lines, start=1):
+            if len(text) > MAX_LINE:
+                raise NegoError(f"{self.path}, line {line}: it is over the limit of {MAX_LINE:,} characters.")
+            try:
+                row = json.loads(text) if text.strip() else {}
+            except (ValueError, RecursionError):
+                row = None
+            if not isinstance(row, dict):
+                raise NegoError(
+                    f"{self.path}, line {line}: it is not one whole JSON object, as JSON Lines needs."
+                )
+            yield line, {column_name(storable(name)): _json_cell(value) for name, value in row.items()}
+
+    @classmethod
+    def for_appending(cls, path: Path, columns: Sequence[str], optional: set[str]) -> Self:
+        """A new file with these columns, or the one that is there if it has them."""
+        if path.is_dir():
+            raise NegoError(f"{path} is a folder. Name a file to write.")
+        if not (path.exists() and path.stat().st_size):
+            return cls(path, list(columns), "" if path.suffix.lower() in JSON_SUFFIXES else ",")
+        log = cls.open(path)
+        log.require([name for name in columns if name not in optional])
+        return log
+
+    def append(self, rows: Sequence[dict[str, Any]]) -> None:
+        with replacing(self.path) as draft:
+            earlier = self.path.read_bytes() if self.path.exists() else b""
+            draft.write_bytes(earlier + (b"" if earlier[-1:] in (b"", b"\n", b"\r") else b"\n"))
+            if earlier:
+                shutil.copymode(self.path, draft)
+            with draft.open("a", encoding="utf-8", errors="replace", newline="") as file:
+                if not self.separator:
+                    file.writelines(json.dumps(row) + "\n" for row in rows)
+                    return
+                writer = csv.writer(file, delimiter=self.separator)
+                writer.writerows([] if earlier else [self.columns])
+                writer.writerows([csv_cell(row.get(name)) for name in self.columns] for row in rows)
+
+
+def _json_cell(value: object) -> str:
+    if value is None or value != value:  # pandas writes an empty cell as NaN
+        return ""
+    return storable(str(int(value) if isinstance(value, float) and value.is_integer() else value).strip())

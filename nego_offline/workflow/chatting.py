@@ -1,0 +1,121 @@
+"""chat."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ..agents.conversation import Conversation
+from ..agents.explain import LEVELS, Option, top_moves
+from ..agents.model import Model, as_model
+from ..agents.pool import Entrant, find_player
+from ..core.language import Brief
+from ..core.turn import Turn
+from ..display import labelled, markdown, printable
+from ..errors import NegoError
+from ..files import Place
+from ..language.phrases import MAX_MESSAGE
+from ..logs.writer import TalkLog
+from ..progress import listener
+from .inputs import given
+
+LEAVING = "No deal. Goodbye."
+
+
+def chat(
+    model: Model | Place,
+    *,
+    player: Entrant = None,
+    role: str | None = None,
+    listing_price: float | None = None,
+    target: float | None = None,
+    title: str | None = None,
+    counts: Mapping[str, int] | None = None,
+    values: Mapping[str, float] | None = None,
+    agent_values: Mapping[str, float] | None = None,
+    first: Literal["agent", "you"] = "agent",
+    minimum: float | None = None,
+    explain: bool = False,
+    log: Place | None = None,
+    seed: int | None = None,
+    ask: Callable[[str], str] = input,
+    say: Callable[[str], None] | None = None,
+) -> Conversation:
+    """Negotiate with a model at the keyboard, or through `ask` and `say`. The rest of the scenario is drawn.
+
+    With a `player`, that one chooses the moves, and the model lends its scenarios and wordings.
+    """
+    model = as_model(model)
+    if first not in ("agent", "you") or (player and explain):
+        raise NegoError('--first is "agent" or "you", and --explain cannot look into a --player.')
+    listener().label(model.card.simulated)
+    say = say or (lambda text: print(labelled(printable(text), model.card.simulated)))
+    terms = given(role=role, listing_price=listing_price, target=target, title=title)
+    agent, user = _briefs(model, terms | given(counts=counts, values=values, agent_values=agent_values), seed)
+    talk = model.negotiate(agent, seed, minimum, player=player and find_player(player, model.game))
+    talk_log = TalkLog(Path(log), ("agent", "user"), (agent, user)) if log else None
+
+    def answer(text: str | None) -> None:
+        turn = talk.reply(text)
+        if text is not None:
+            say(_reading_text(talk.turns[-2], user))
+        if explain and talk.decision:
+            say(_options_text(talk, top_moves(model, talk.decision)))
+        say(f"agent> {turn.text}")
+
+    say(f'{user.introduction()}\nSay "deal" to accept an offer. "No deal" or Ctrl-D leaves.\n')
+    took_part = False
+    try:
+        if first == "agent":
+            answer(None)
+        while not talk.done:
+            # A log's cells are limited too. What is cut here was too long to be read anyway.
+            if text := ask("you> ").strip()[: 2 * MAX_MESSAGE]:
+                took_part = True
+                answer(text)
+    except (EOFError, KeyboardInterrupt):
+        say("")
+        talk.reply(LEAVING)
+    say("\n" + (agent.deal_text(user, talk.deal) if talk.deal else "No deal. You and the agent both earn 0."))
+    if talk_log and took_part:
+        talk_log.append(talk.turns, (talk.deal, talk.deal and agent.context().mirror(talk.deal)))
+        say(f"Added the talk to {log}.")
+    return talk
+
+
+def _briefs(model: Model, terms: dict[str, Any], seed: int | None) -> tuple[Brief, Brief]:
+    """The agent's brief and the user's: the terms that were given, and the rest from a scenario of the model's."""
+    if not (language := model.game.spec.language):
+        raise NegoError(
+            f"{model.name} plays the {model.game.name} game, which has no words to chat in. "
+            "Watch it with `nego demo`, or play it from Python."
+        )
+    if unknown := sorted(terms.keys() - set(known := language.brief.chat_terms)):
+        raise NegoError(
+            f"{model.path} plays the {model.game.name} game, which has no {unknown[0].replace('_', ' ')}. "
+            f"Its scenario is set by --{', --'.join(known).replace('_', '-')}."
+        )
+    rng = np.random.default_rng(seed)
+    drawn = model.scenarios[rng.integers(len(model.scenarios))]
+    agent, user = language.brief.of_scenario(model.game, np.array(drawn["scenario"]), drawn["title"])[
+        :: rng.choice([1, -1])
+    ]
+    return agent.amended(user, **terms)
+
+
+def _reading_text(turn: Turn, brief: Brief) -> str:
+    if turn.intent == "unclear":
+        return "  (read as: talk, unclear: no move, or a share or price that cannot be)"
+    terms = "" if turn.offer is None else f": {brief.describe(turn.offer, 'you ')}"
+    return f"  (read as: {turn.act}, {turn.intent}{terms})"
+
+
+def _options_text(talk: Conversation, options: list[Option]) -> str:
+    rows = []
+    for action, probability, returns in options:
+        move = talk.move_of(action)
+        words = move.act if move.offer is None else f"{move.act} {talk.brief.describe(move.offer, 'to ')}"
+        rows.append([words, f"{probability:.2f}", *(f"{points:.1f}" for points in returns)])
+    quantiles = [f"{level:.0%} quantile of return" for level in LEVELS] if options[0].returns else []
+    return markdown(["the agent's top moves", "probability", *quantiles], rows)

@@ -1,0 +1,216 @@
+"""evaluate, assess and report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast
+
+from ..agents.adapters import as_player
+from ..agents.model import STAGE_FOLDERS, Model, as_model, is_model, load_agent
+from ..agents.pool import Entrant, Entrants, find_player, find_pool, named_entrants
+from ..buffer.contents import Buffer
+from ..buffer.file import as_buffer, load_buffer
+from ..core.game import Game
+from ..core.player import Player, Players, name_of
+from ..core.registry import choose_game, require_option
+from ..core.rule_filter import RuleFilter
+from ..core.scenarios import Scenarios
+from ..errors import NegoError
+from ..evaluation.assessment import Assessment, name_models
+from ..evaluation.best_response import measure_exploits
+from ..evaluation.calibration import calibrate
+from ..evaluation.evaluation import evaluation_for
+from ..evaluation.evaluation_set import EvaluationSet
+from ..evaluation.fqe import evaluate_offline
+from ..evaluation.panel import find_opponents, with_baselines
+from ..files import Place, write_text
+from ..progress import Track, listener, listening
+from .inputs import BUFFER, also_spelled, buffer_for, find_domains, given, own_part, part_of
+from .results import EvaluationResult, ReportResult
+
+
+@also_spelled(opponents="opponent")
+def evaluate(
+    model: Entrant,
+    *,
+    opponent: Entrants = None,
+    buffer: Buffer | Place | None = None,
+    game: Game | str | None = None,
+    domain: Place | None = None,
+    rounds: int | None = None,
+    scenarios: int | None = None,
+    split: str = "validation",
+    exploit: bool = False,
+    calibration: bool = False,
+    offline: bool = False,
+    epochs: int | None = None,
+    floor: float | None = None,
+    seed: int = 0,
+) -> EvaluationResult:
+    """Measure a model, or any other player, beside the baselines: against the panel, or the given opponents.
+
+    A player that is no model needs a `buffer` or a `game`. `exploit`, `calibration` and `offline` each run
+    that check instead.
+    """
+    checks = [
+        name
+        for name, asked in {"exploit": exploit, "calibration": calibration, "offline": offline}.items()
+        if asked
+    ]
+    if named_entrants(opponent) and checks and not calibration:
+        raise NegoError(f"--{checks[0]} has an opponent of its own. Leave --opponent out.")
+    if epochs and not (exploit or offline):
+        raise NegoError("--epochs is for --exploit and --offline, which train.")
+    own = (
+        as_model(model)
+        if is_model(model) or (isinstance(model, str | PathLike) and not (buffer or game))
+        else None
+    )
+    if not own and (calibration or offline):
+        raise NegoError(f"--calibration and --offline need one of our models, and {name_of(model)} is none.")
+    logs = None if buffer is None else buffer_for(own, buffer) if own else as_buffer(buffer)
+    game = choose_game(game, own or logs)
+    for flag in given(rounds=rounds, scenarios=scenarios, floor=floor):
+        require_option(flag, game, lambda spec: flag in spec.evaluate_options)  # noqa: B023 (called at once)
+    game = game if rounds is None else replace(game, deadline=game.of_rounds(rounds).deadline)
+    player, part = own or find_player(model, game), logs
+    if floor is not None:
+        player = (
+            own.with_floor(floor)
+            if own
+            else RuleFilter(cast(Player, player), floor / game.points, conduct=False)
+        )
+    needs_logs = offline or (evaluation_for(game).uses_logs and not (domain and Path(domain).exists()))
+    if own and own.card.buffer and needs_logs and not logs:
+        logs = buffer_for(own)
+        part = logs if domain else own_part(own, logs, split)
+    domains = find_domains(domain, game, logs)
+    part = None if domains else part
+    simulated = (own.card.simulated if own else not (logs or domains)) or bool(
+        logs and logs.provenance.simulated
+    )
+    listener().label(simulated)
+    remarks = [name_of(own or model)]
+    remarks += ["whose training did not finish"] if own and not own.card.finished else []
+    remarks += [f"with a floor of {floor:g}"] if floor else []
+    listener().say(f"Evaluating {', '.join(remarks)}.")
+
+    result = {"model": name_of(own or model), **({"floor": floor} if floor else {}), "simulated": simulated}
+    if not checks:
+        result |= on_panel({"agent": player}, game, part, domains, opponent, split, seed, scenarios)
+        return cast(EvaluationResult, result)
+    held_out = (
+        EvaluationSet.held_out(part, split, seed, scenarios)
+        if part
+        else EvaluationSet.of(game, domains, seed, scenarios)
+    )
+    test_set, checked = replace(held_out, game=game), cast(Model, player)
+    if calibration:  # first, since it may refuse
+        result["calibration"] = calibrate(checked, test_set, find_pool(opponent, game, seed))
+    if offline:
+        result["offline"] = _estimate_from_logs(
+            checked, logs, domains, split, game, **given(seed=seed, offline_epochs=epochs)
+        )
+    if exploit:
+        training = domains or (part.scenarios("train") if part else None)
+        result["exploit"] = measure_exploits(player, test_set, training, **given(finetune_epochs=epochs))
+    return cast(EvaluationResult, test_set.describe() | result)
+
+
+def on_panel(
+    players: Players,
+    game: Game,
+    buffer: Buffer | None,
+    domains: Scenarios | None = None,
+    opponents: Entrants = None,
+    split: str = "validation",
+    seed: int = 0,
+    count: int | None = None,
+) -> dict[str, Any]:
+    """The evaluation of some players and the baselines, on a buffer's split, on domains or on fresh scenarios."""
+    test_set = EvaluationSet.of(game, buffer.scenarios(split) if buffer else domains, seed, count)
+    if not game.spec.read_domains:  # figures on a few domains are of those alone; others stand for many
+        test_set = replace(test_set, repeats=1)
+    evaluation = evaluation_for(game)(test_set, buffer, split)
+    return evaluation.report(with_baselines(players, game), find_opponents(opponents, game, buffer))
+
+
+def _estimate_from_logs(
+    model: Model, logs: Buffer | None, domains: Scenarios | None, split: str, game: Game, **chosen: Any
+) -> dict[str, Any]:
+    if logs is None:
+        raise NegoError(f"--offline needs logs, and {model.name} has none. Name them with --buffer.")
+    if game.rounds != logs.game.rounds:
+        listener().note(f"--offline reads the logs as they were played, in {logs.game.rounds} rounds.")
+    part = (
+        logs.part(domains.titles.tolist()) if domains else part_of(logs, model.card.settings.get("part", ""))
+    )
+    if split in logs.splits and split not in part.splits:
+        raise NegoError(f"{logs.path} has no {split} games on {part.scenarios('train').name}. Collect more.")
+    return evaluate_offline(model, part, split, **chosen)
+
+
+def assess(*models: Model | Place, seed: int = 0, buffer: Buffer | Place | None = None) -> Assessment:
+    """Set models up for the tables and plots of `show`, on the held-out scenarios of the first one's buffer."""
+    if not models:
+        raise NegoError("Name at least one model to assess.")
+    loaded, logs = list(map(as_model, models)), None if buffer is None else as_buffer(buffer)
+    first, notes = loaded[0], []
+    for model in loaded:
+        as_player(model, logs.game if logs else first.game)
+        if not model.card.finished:
+            notes.append(f"The training of {model.name} was cut short. This is its last saved epoch.")
+    if not logs and first.card.buffer:
+        try:
+            logs = own_part(first, buffer_for(first), "validation")
+        except NegoError as error:
+            notes.append(str(error))
+    if logs and "validation" in logs.splits:
+        return Assessment(name_models(loaded), logs, EvaluationSet.held_out(logs, seed=seed), notes)
+    notes.append("There are no held-out scenarios to play on, so these are generated ones.")
+    return Assessment(name_models(loaded), logs, EvaluationSet.of(first.game, None, seed), notes)
+
+
+def report(
+    sources: Buffer | Model | Place | Sequence[Model | Place],
+    out: Place = "report.html",
+    *,
+    buffer: Buffer | Place | None = None,
+    turn: int = 1,
+    seed: int = 0,
+    track: Track | None = None,
+) -> ReportResult:
+    """Write one HTML file about a buffer, or about models and runs."""
+    from ..reports.page import buffer_page, model_page, require_html  # matplotlib takes a second to import
+
+    require_html(out := Path(out))
+    listed = [sources] if isinstance(sources, Buffer | Model | str | PathLike) else sources
+    found = [thing for source in listed for thing in _contents(source)]
+    models = [thing for thing in found if isinstance(thing, Model)]
+    if len(found) == 1 and isinstance(only := found[0], Buffer):
+        in_run = isinstance(listed[0], str | PathLike) and Path(listed[0]).is_dir()
+        notes = ["This run was cut short before it saved a model. Here is its buffer."] if in_run else []
+        page, simulated = buffer_page(only, notes), only.provenance.simulated
+    elif models and len(models) == len(found):
+        with listening(track=track):
+            assessment = assess(*models, seed=seed, buffer=buffer)
+            page, simulated, notes = model_page(assessment, turn), assessment.simulated, assessment.notes
+    else:
+        raise NegoError("A report is of one buffer, or of models and runs that have saved a model.")
+    write_text(out, page)
+    return ReportResult(path=str(out), bytes=out.stat().st_size, notes=notes, simulated=simulated)
+
+
+def _contents(source: Buffer | Model | Place) -> Sequence[Buffer | Model]:
+    """What a source stands for. A run stands for each of its models, or for its buffer where it has none."""
+    if isinstance(source, Buffer | Model):
+        return [source]
+    path = Path(source)
+    if stages_done := [path / stage for stage in STAGE_FOLDERS if is_model(path / stage)]:
+        return [load_agent(folder) for folder in stages_done]
+    if is_model(source):
+        return [load_agent(source)]
+    if not (path.is_file() or (path / BUFFER).is_file()):
+        raise NegoError(f"There is no buffer, model or run at {path}.")
+    return [load_buffer(path if path.is_file() else path / BUFFER)]

@@ -1,0 +1,89 @@
+"""What the functions' arguments stand for: a model's buffer, the part of it that it learned from, and domains."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from os import fspath
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from ..agents.model import Model
+from ..buffer.contents import Buffer
+from ..buffer.file import as_buffer
+from ..core.game import Game
+from ..core.registry import games, require_option
+from ..core.scenarios import Scenarios
+from ..errors import NegoError
+from ..files import Place, sha256
+
+BUFFER = "buffer.h5"
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def also_spelled(**spellings: str) -> Callable[[Function], Function]:
+    """Let a function take its command's other spellings of a flag, as `spelling=name`."""
+
+    def decorate(function: Function) -> Function:
+        @wraps(function)
+        def respelled(*arguments: Any, **named: Any) -> Any:
+            return function(*arguments, **{spellings.get(name, name): named[name] for name in named})
+
+        return cast(Function, respelled)
+
+    return decorate
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def buffer_for(model: Model, buffer: Buffer | Place | None = None) -> Buffer:
+    """The given buffer, or else the one that the model was trained on."""
+    if buffer is None:
+        places = Path(model.card.buffer), model.path.parent / BUFFER  # the second, in a run that was moved
+        buffer = next((p for p in places if p.is_file() and sha256(p) == model.card.buffer_sha256), None)
+    if buffer is None:
+        raise NegoError(
+            f"{model.path} was trained on {model.card.buffer}, which is gone or has changed. Name one with --buffer."
+        )
+    if not model.game.is_like((buffer := as_buffer(buffer)).game):
+        raise NegoError(
+            f"{model.path} plays {model.game}, but {buffer.path} holds another game, {buffer.game}. "
+            "Use a model and a buffer of one game."
+        )
+    return buffer
+
+
+def part_of(buffer: Buffer, part: str) -> Buffer:
+    return buffer.part(part.split("/")) if part else buffer
+
+
+def own_part(model: Model, buffer: Buffer, split: str) -> Buffer:
+    """The buffer's games on the domains that the model learned from.
+
+    A few held-out games can miss a domain. Then its training games stand for the split: they hold the same
+    domain, and only the scenarios are to be used.
+    """
+    part = part_of(buffer, model.card.settings.get("part", ""))
+    if split in buffer.splits and split not in part.splits:
+        return replace(part, splits=part.splits | {split: part.split("train")})
+    return part
+
+
+def find_domains(
+    domain: Scenarios | Place | None, game: Game, buffer: Buffer | None = None
+) -> Scenarios | None:
+    """The domains in a folder, or else the buffer's domain of that name."""
+    if domain is None:
+        return None
+    require_option("domain", game, lambda spec: spec.read_domains)
+    if isinstance(domain, Scenarios):
+        return domain
+    if buffer is None or Path(domain).exists():
+        return game.spec.read_domains(Path(domain))
+    return buffer.part([fspath(domain)]).scenarios("train")
+
+
+def game_of_domains() -> str:
+    """The game that --domain implies, where nothing else names one."""
+    return next(name for name, spec in games().items() if spec.read_domains)

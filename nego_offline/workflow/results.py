@@ -1,0 +1,93 @@
+"""What the public functions return: the dictionaries that the commands print with --json."""
+
+from typing import Any, NotRequired, TypedDict
+
+from ..evaluation.metrics import Interval
+
+Figures = dict[str, Interval]  # by metric, such as "points_per_game" and "agreement"
+Forfeits = dict[str, dict[str, int]]  # by external player, then cause
+
+
+class Played(TypedDict):
+    """The scenarios that some games were played on."""
+
+    game: str
+    dataset: str
+    scenarios: int
+    rounds: int
+    intervals_over: str
+    simulated: bool
+
+
+class EvaluationResult(Played, total=False):
+    """The result of `evaluate` and `run`. With a check, it has that check's key in place of the figures."""
+
+    model: str
+    split: str
+    games_per_opponent: int
+    opponents: list[str]
+    overall: dict[str, Figures]  # by player
+    by_opponent: dict[str, dict[str, Figures]]  # then by player
+    lead: dict[str, Figures]  # the first player's paired lead, by opponent, then by the player that it leads
+    logged: dict[str, Any]
+    forfeits: Forfeits
+    exploit: dict[str, Any]
+    calibration: dict[str, Any]
+    offline: dict[str, Any]
+    run: str
+    style: str
+
+
+class TournamentResult(Played):
+    """The result of `tournament`. The matrices are by player, then opponent."""
+
+    games_per_pair: int
+    ranking: list[dict[str, Any]]
+    payoffs: dict[str, Figures]
+    leads: dict[str, Figures]
+    forfeits: Forfeits
+
+
+class StudyResult(Played):
+    """The result of `sweep`, with `styles`, or of `ablate`, with `variants`."""
+
+    out: str
+    seeds: list[int]
+    opponents: list[str]
+    baselines: dict[str, Figures]
+    styles: NotRequired[dict[str, dict[str, Any]]]
+    variants: NotRequired[dict[str, dict[str, Any]]]
+
+
+class DemoResult(TypedDict):
+    """The result of `demo`. Pairs are by seat."""
+
+    model: str
+    opponent: str
+    game: str
+    players: list[dict[str, Any]]
+    moves: list[dict[str, Any]]
+    done: bool
+    agreed: bool
+    gains: list[float]
+    simulated: bool
+
+
+class ReportResult(TypedDict):
+    """The result of `report`."""
+
+    path: str
+    bytes: int
+    notes: list[str]
+    simulated: bool
+
+
+class ExportResult(TypedDict):
+    """The result of `export`."""
+
+    path: str
+    format: str
+    split: str
+    episodes: int
+    actions: int
+    simulated: bool

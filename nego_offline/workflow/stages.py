@@ -1,0 +1,286 @@
+"""The training stages, from settings to a model's folder: offline learning, fine-tuning in play, and PPO."""
+
+import hashlib
+import io
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..agents.model import CONFIG, Model, ModelCard, Networks, load_agent
+from ..agents.pool import MIX, PlayerPool
+from ..arena.collect import log_games
+from ..buffer.columns import thinned
+from ..buffer.contents import Buffer
+from ..buffer.file import load_buffer, save_buffer, save_grown
+from ..core.game import Game
+from ..core.observer import Observer
+from ..core.scenarios import Scenarios
+from ..errors import MissingExtra, NegoError
+from ..evaluation.evaluation_set import EvaluationSet
+from ..files import sha256
+from ..learning import ranks
+from ..learning.actor_critic import ActorCriticSettings
+from ..learning.algorithms import ALGORITHMS
+from ..learning.checkpoints import CHECKPOINT, Checkpointer, Job
+from ..learning.cloning import Cloner, CloneSettings
+from ..learning.ppo.settings import PPOSettings
+from ..learning.selfplay import SelfPlay
+from ..learning.settings import OfflineSettings, Settings
+from ..learning.styles import style_name
+from ..progress import listener
+from .folders import claim, retire_model
+from .inputs import BUFFER, part_of
+
+STARTER, LOGS = "starter.h5", "logs.h5"
+STARTER_GAMES = 400
+SCENARIOS_KEPT, MESSAGES_MINED = 100, 200_000
+CURVE_SCENARIOS = 64
+
+
+def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job) -> Model:
+    """Clone the logs, unless the algorithm is d3rlpy's, and then run the algorithm, unless it is cloning."""
+    with claim(out, job.reuse):
+        buffer, algorithm = _ready(buffer, settings, out), ALGORITHMS[settings.algo]
+        logs, model = (
+            part_of(buffer, settings.part).split("train"),
+            new_model(buffer.observer, buffer, settings, out),
+        )
+        checkpointer = Checkpointer(out, settings, {"buffer": model.card.buffer_sha256}, job)
+
+        def run(learner: Any) -> Model:
+            trained, sampler = _at_stage(model, learner.stage, learner.saved_networks), learner.sampler(logs)
+            checkpointer.run(learner, trained, learner.epochs, partial(learner.run_epoch, sampler))
+            return trained
+
+        start = {}
+        if isinstance(settings, CloneSettings):
+            start = (cloner := Cloner(buffer.observer, settings)).saved_networks
+            if algorithm is Cloner:
+                return checkpointer.finish(run(cloner))
+            if checkpointer.stage != "offline":
+                run(cloner)
+        return checkpointer.finish(run(algorithm(buffer.observer, settings, start, offline=True)))
+
+
+def train_in_play(
+    start: Model,
+    buffer: Buffer,
+    settings: ActorCriticSettings,
+    out: Path,
+    job: Job,
+    scenarios: Scenarios | None = None,
+    opponents: PlayerPool | None = None,
+) -> Model:
+    """Fine-tune on the buffer's scenarios and against the league, unless others are given.
+
+    It also writes `out`/buffer.h5: the input buffer with every game added.
+    """
+    if out.resolve() == start.path.resolve() or (
+        buffer.path and (out / BUFFER).resolve() == buffer.path.resolve()
+    ):
+        raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
+    with claim(out, job.reuse):
+        buffer = _ready(buffer, settings, out)
+        learner = ALGORITHMS[settings.algo](buffer.observer, settings, start.starting_networks, offline=False)
+        card = model_card(buffer, settings)
+        card = replace(card, simulated=card.simulated or start.card.simulated)
+        model = _at_stage(
+            replace(start, game=buffer.game, card=card, path=out), "finetune", learner.saved_networks
+        )
+        inputs = {
+            "buffer": card.buffer_sha256,
+            "model": start.weights_sha256,
+            **_play_inputs(scenarios, opponents),
+        }
+        checkpointer, spread = (
+            Checkpointer(out, settings, inputs, job),
+            ranks.among_ranks if ranks.count() > 1 else job.spread,
+        )
+        self_play = SelfPlay(
+            learner, part_of(buffer, settings.part).split("train"), scenarios, opponents, spread
+        )
+        checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
+        ranks.on_chief(lambda: save_grown(buffer, self_play.splits(), out / BUFFER))
+        training = {
+            "started_from": start.name,
+            "new_buffer": str(out / BUFFER),
+            "forfeits": opponents.forfeits if opponents else {},
+        }
+        return replace(checkpointer.finish(model), training=training)
+
+
+def train_ppo(
+    game: Game,
+    settings: PPOSettings,
+    out: Path,
+    job: Job,
+    buffer: Buffer | None = None,
+    scenarios: Scenarios | None = None,
+    opponents: PlayerPool | None = None,
+    board: Path | None = None,
+) -> Model:
+    """Learn from nothing. Of a `buffer` it takes the training scenarios and the wordings, and no moves."""
+    try:
+        with redirect_stderr(io.StringIO()):  # sb3 imports d3rlpy's old Gym, which prints a notice
+            from ..learning.ppo.learner import PPO
+    except ModuleNotFoundError as error:
+        raise MissingExtra("PPO", "ppo") from error
+    with claim(out, job.reuse), _tensorboard(board) as log:
+        observer, buffer = game.spec.observer(game, settings.observer), buffer and saved(buffer, out)
+        model = new_model(observer, buffer, settings, out)
+        inputs = {"game": str(game), "buffer": model.card.buffer_sha256, **_play_inputs(scenarios, opponents)}
+        checkpointer = Checkpointer(out, settings, inputs, job)
+        scenarios = scenarios or (buffer.scenarios("train") if buffer else None)
+        learner = PPO(observer, settings, scenarios.tables if scenarios else None, opponents)
+        model, epochs = (
+            _at_stage(model, "ppo", {"actor": learner.actor}),
+            math.ceil(settings.timesteps / learner.epoch_steps),
+        )
+        if not checkpointer.log:  # so that even the first epoch can be interrupted
+            retire_model(out)
+            model.save()
+
+        def run_epoch(epoch: int) -> dict[str, float]:
+            figures = learner.run_epoch(epoch)
+            if learner.completes(settings.eval_interval, epoch) or epoch == epochs - 1:
+                figures |= _curve_points(model, figures["timesteps"])
+            for name, figure in figures.items():
+                log(name, figure, figures["timesteps"])
+            return figures
+
+        checkpointer.run(learner, model, epochs, run_epoch)
+        return replace(
+            checkpointer.finish(model), training={"forfeits": opponents.forfeits if opponents else {}}
+        )
+
+
+def _curve_points(model: Model, steps: float) -> dict[str, float]:
+    """Points a game against each baseline and itself, on scenarios that are the same for every run."""
+    game = model.game
+    scenarios = Scenarios.generated(game, CURVE_SCENARIOS, np.random.default_rng([*b"learning curve"]))
+    test_set, opponents = EvaluationSet.of(game, scenarios), {**game.spec.scripts.baselines, "itself": model}
+    points = {
+        name: float(test_set.play(model, each, name).payoff.mean()) * game.points
+        for name, each in opponents.items()
+    }
+    listener().note(
+        f"{steps:>9,} steps, points a game: {', '.join(f'{p:.1f} against {n}' for n, p in points.items())}"
+    )
+    return {f"against_{name}": earned for name, earned in points.items()}
+
+
+@contextmanager
+def _tensorboard(folder: Path | None) -> Iterator[Callable[..., None]]:
+    if folder is None:
+        yield lambda *_: None
+        return
+    try:
+        from torch.utils.tensorboard import SummaryWriter
+    except ImportError as error:
+        raise MissingExtra("TensorBoard", "tensorboard") from error
+    with SummaryWriter(folder) as writer:
+        yield writer.add_scalar
+
+
+def starter_buffer(
+    start: Model,
+    scenarios: Scenarios | None,
+    opponents: PlayerPool | None,
+    out: Path,
+    settings: Settings,
+    job: Job,
+) -> Buffer:
+    """Some games of a model's own, to fine-tune from where it comes without logs."""
+
+    def play() -> None:
+        theirs = opponents or PlayerPool.of(MIX, start.game, settings.rng("starter"))
+        ours = PlayerPool([(start.name, [start])])
+        save_buffer(
+            log_games(start.game, scenarios, ours, theirs, STARTER_GAMES, settings.seed), out / STARTER
+        )
+
+    with claim(out, job.reuse):
+        ranks.on_chief(lambda: None if job.resume and (out / STARTER).exists() else play())
+        return load_buffer(out / STARTER)
+
+
+def finished_model(folder: Path, buffer: Buffer, settings: Settings) -> Model | None:
+    """The folder's model, if it was trained to the end on this buffer with these settings."""
+    if not (folder / CONFIG).exists():
+        return None
+    card, wanted = (model := load_agent(folder)).card, settings.model_dump()
+    same = all(card.settings.get(name, value) == value for name, value in wanted.items())
+    return (
+        model
+        if card.finished and same and buffer.path and card.buffer_sha256 == sha256(buffer.path)
+        else None
+    )
+
+
+def passed_offline_stage(run: Path) -> Model | None:
+    """A run's offline model, once its fine-tuning has begun. More epochs go to fine-tuning alone."""
+    return load_agent(run / "offline") if (run / "finetuned" / CHECKPOINT).exists() else None
+
+
+def new_model(observer: Observer, buffer: Buffer | None, settings: Settings, out: Path) -> Model:
+    """A model without networks. In a spoken game it has people's wordings, and scenarios to chat on."""
+    game, templates, scenarios = observer.game, {}, []
+    if (language := game.spec.language) and buffer:
+        train = buffer.split("train")
+        messages = {name: thinned(column, MESSAGES_MINED) for name, column in train.messages.items()}
+        templates = language.mine_templates(game, messages, train.dialogues["scenario"][messages["dialogue"]])
+        dialogues = buffer.splits.get("validation", train).dialogues
+        scenarios = list(
+            zip(*(thinned(dialogues[name], SCENARIOS_KEPT) for name in ("scenario", "title")), strict=True)
+        )
+    elif language:
+        scenarios = [(table, "") for table in game.draw_scenarios(SCENARIOS_KEPT, np.random.default_rng(0))]
+    kept = [{"scenario": table.tolist(), "title": title} for table, title in scenarios]
+    return Model(
+        game, type(observer), model_card(buffer, settings), settings.architecture, {}, templates, kept, out
+    )
+
+
+def model_card(buffer: Buffer | None, settings: Settings) -> ModelCard:
+    path = buffer.path if buffer else None
+    return ModelCard(
+        stage="",
+        finished=False,
+        style=style_name(settings.alpha) if isinstance(settings, ActorCriticSettings) else settings.algo,
+        temperature=settings.play_temperature,
+        buffer=str(path.resolve()) if path else "",
+        buffer_sha256=sha256(path) if path else "",
+        dataset=buffer.provenance.dataset if buffer else Scenarios.GENERATED,
+        simulated=buffer.provenance.simulated if buffer else True,
+        settings=settings.flat(),
+    )
+
+
+def _at_stage(model: Model, stage: str, networks: Networks) -> Model:
+    model = replace(model, card=replace(model.card, stage=stage), networks=networks)
+    return model.as_clone() if stage == "clone" else model
+
+
+def saved(buffer: Buffer, out: Path) -> Buffer:
+    """The buffer with a file, which a model records. One that was filtered in memory goes beside the model."""
+    if buffer.path is None:
+        ranks.on_chief(lambda: save_grown(buffer, [], out / LOGS))
+    return replace(buffer, path=buffer.path or out / LOGS)
+
+
+def _ready(buffer: Buffer, settings: Settings, out: Path) -> Buffer:
+    return saved(buffer, out).observed_by(settings.observer)
+
+
+def _play_inputs(scenarios: Scenarios | None, opponents: PlayerPool | None) -> dict[str, str]:
+    """What a resumed run must play on, and against."""
+    inputs = {"opponent": opponents.title} if opponents else {}
+    if scenarios:
+        inputs["domain"] = f"{scenarios.name} {hashlib.sha256(scenarios.tables.tobytes()).hexdigest()[:12]}"
+    return inputs

@@ -1,0 +1,229 @@
+"""sweep and ablate: several runs with several seeds, compared on the panel."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from ..agents.model import load_agent
+from ..agents.pool import named_entrants
+from ..buffer.contents import Buffer
+from ..buffer.file import as_buffer, load_buffer
+from ..core.registry import GameSpec, adopt
+from ..errors import NegoError, require_whole
+from ..evaluation.evaluation import Evaluation
+from ..evaluation.evaluation_set import EvaluationSet
+from ..evaluation.metrics import Results, lead, summarise
+from ..evaluation.panel import find_opponents
+from ..files import Place, write_text
+from ..learning.algorithms import settings_for
+from ..learning.checkpoints import Job, read_metrics
+from ..learning.dsac import DSACSettings
+from ..learning.styles import STYLES, alpha_of
+from ..progress import listener, listening, tracked, untracked
+from ..workers import Spread, in_process, on_ray
+from .folders import RESULTS, RUNS, claim, require_free, retire_run
+from .inputs import also_spelled, given
+from .results import StudyResult
+from .stages import finished_model, passed_offline_stage, saved, train_in_play, train_offline
+from .training import STAGES, with_epochs
+
+FULL = "full"
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "no-warm-start": {"warm_start": False},
+    "mean-critic": {"critic": "mean"},
+    "no-kl": {"offline_kl": 0.0, "finetune_kl": 0.0},
+    "uniform-opponents": {"least_threat": 1.0},  # no threat is higher, so all are drawn alike
+    "latest-only": {"self_share": 1.0, "snapshot_share": 0.0},
+}
+_OWN_OFFLINE_STAGE = (FULL, "mean-critic", "no-kl")  # the others start from the full method's
+EARLY = 0.1  # the share of fine-tuning's epochs that count as its start
+
+
+Plans = dict[str, dict[Path, DSACSettings]]  # by row of the table, then by run's folder
+
+
+@also_spelled(style="styles")
+def sweep(
+    buffer: Buffer | Place,
+    out: Place | None = None,
+    *,
+    styles: str | Sequence[str | float] = tuple(STYLES),
+    seeds: int = 3,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    device: str | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    overwrite: bool = False,
+    workers: int = 1,
+    **settings: Any,
+) -> StudyResult:
+    """Train and fine-tune each style, a name or an alpha, with each seed, into `out`/STYLE-SEED."""
+    settings = with_epochs(settings, epochs, *STAGES) | given(
+        batch_size=batch_size, learning_rate=learning_rate, device=device
+    )
+    buffer, out, numbers = _prepare(buffer, out, "sweep", seed, seeds)
+    if resume and (begun := next(filter(None, map(passed_offline_stage, sorted(out.glob("*")))), None)):
+        # Once a run is in fine-tuning, every other gets as many offline epochs, or they would not compare.
+        settings |= {name: begun.card.settings[name] for name in ("clone_epochs", "offline_epochs")}
+    plans: Plans = {}
+    for style, number in product(_names(styles), numbers):
+        chosen = settings_for(buffer.game, **settings | {"alpha": _alpha(style), "seed": number})
+        if chosen.algo != "dsac":
+            raise NegoError(f"A sweep compares the styles of DSAC, and {chosen.algo} has none.")
+        plans.setdefault(chosen.style, {})[out / f"{chosen.style}-{number}"] = chosen
+    runs = {folder: chosen for plan in plans.values() for folder, chosen in plan.items()}
+    with on_ray(workers, gpus=device != "cpu") as spread:
+        with claim(out, resume or overwrite):
+            for folder in runs:
+                require_free(folder, resume or overwrite)
+            for folder in () if resume else (out, *runs):
+                retire_run(folder)
+            # A worker has another working directory.
+            tasks = [(folder.resolve(), chosen) for folder, chosen in runs.items()]
+            file = Path(str(saved(buffer, out).path)).resolve()
+            tracked(spread(partial(_sweep_run, buffer.game.spec, file), tasks), len(runs), "runs")
+        result, games = _compare(buffer, plans, out, numbers, spread)
+    result["styles"] = {
+        style: summarise(Results.pooled(by_seed.values()), buffer.game.points)
+        | {"runs": {name: summarise(results, buffer.game.points) for name, results in by_seed.items()}}
+        for style, by_seed in games.items()
+    }
+    return _written(result)
+
+
+def _sweep_run(spec: GameSpec, file: Path, task: tuple[Path, DSACSettings]) -> None:
+    """Train one run. It always resumes, so that a second try goes on from where a dead worker stood."""
+    adopt(spec)
+    (folder, settings), buffer, job = task, load_buffer(file), Job(resume=True)
+    with listening(track=untracked):
+        start = passed_offline_stage(folder) or train_offline(buffer, settings, folder / "offline", job)
+        if not finished_model(folder / "finetuned", buffer, settings):
+            train_in_play(start, buffer, settings, folder / "finetuned", job)
+
+
+def ablate(
+    buffer: Buffer | Place,
+    out: Place | None = None,
+    *,
+    seeds: int = 3,
+    only: str | Sequence[str] = (),
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    device: str | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    overwrite: bool = False,
+    **settings: Any,
+) -> StudyResult:
+    """Train alpha-Nego whole, and with each part taken out, into `out`/seed-N/VARIANT."""
+    settings = with_epochs(settings, epochs, *STAGES) | given(
+        batch_size=batch_size, learning_rate=learning_rate, device=device
+    )
+    buffer, out, numbers = _prepare(buffer, out, "ablations", seed, seeds)
+    if unknown := [name for name in _names(only) if name not in ABLATIONS]:
+        raise NegoError(f"Unknown ablation {unknown[0]!r}. Choose from {', '.join(ABLATIONS)}.")
+    if (algo := settings_for(buffer.game, **settings).algo) != "dsac":
+        raise NegoError(f"The ablations are of DSAC, not {algo}.")
+    plans: Plans = {
+        name: {
+            out / f"seed-{n}" / name: settings_for(buffer.game, **settings | ABLATIONS.get(name, {}), seed=n)
+            for n in numbers
+        }
+        for name in (FULL, *(_names(only) or ABLATIONS))
+    }
+    runs = {folder: chosen for plan in plans.values() for folder, chosen in plan.items()}
+    for folder in runs:
+        require_free(folder, resume or overwrite)
+    buffer = saved(buffer, out)
+    for folder, chosen in runs.items():
+        _ablation_run(buffer, folder, chosen, Job(resume, overwrite))
+    result, games = _compare(buffer, plans, out, numbers)
+    result["variants"] = {
+        name: summarise(Results.pooled(by_seed.values()), buffer.game.points)
+        | {"early_points": _early_points(plans[name])}
+        | ({} if name == FULL else _change([*by_seed.values()], [*games[FULL].values()], buffer.game.points))
+        for name, by_seed in games.items()
+    }
+    return _written(result)
+
+
+def _ablation_run(buffer: Buffer, folder: Path, settings: DSACSettings, job: Job) -> None:
+    def is_due(stage: Path) -> bool:
+        return not (job.resume and finished_model(stage, buffer, settings))
+
+    track, own = listener().track, folder.name in _OWN_OFFLINE_STAGE
+    offline = (folder if own else folder.with_name(FULL)) / "offline"
+    with listening(track=lambda steps, what: track(steps, f"{folder.parent.name} {folder.name} {what}")):
+        if own and is_due(offline):
+            train_offline(buffer, settings, offline, job)
+        if is_due(folder / "finetuned"):
+            train_in_play(load_agent(offline), buffer, settings, folder / "finetuned", job)
+
+
+def _prepare(
+    buffer: Buffer | Place, out: Place | None, kind: str, seed: int, seeds: int
+) -> tuple[Buffer, Path, range]:
+    require_whole("The number of seeds", seeds, 1, 100)
+    (buffer := as_buffer(buffer)).split("validation")  # fail before training
+    return (
+        buffer,
+        Path(out or RUNS / Path(f"{buffer.provenance.dataset}-{kind}").name),
+        range(seed, seed + seeds),
+    )
+
+
+def _names(listed: str | Sequence[Any]) -> list[str]:
+    return [
+        name.lower()
+        for name, _ in named_entrants(listed if isinstance(listed, str) else list(map(str, listed)))
+    ]
+
+
+def _alpha(style: str) -> float:
+    try:
+        return float(style)
+    except ValueError:
+        return alpha_of(style)
+
+
+def _compare(
+    buffer: Buffer, plans: Plans, out: Path, seeds: range, spread: Spread = in_process
+) -> tuple[dict[str, Any], dict[str, dict[str, Results]]]:
+    """What every study reports, and each run's games against the panel, by row and then by folder."""
+    game, test_set = buffer.game, EvaluationSet.held_out(buffer)
+    models = {str(folder): load_agent(folder) for plan in plans.values() for folder in plan}
+    scripts, opponents = game.spec.scripts.baselines, find_opponents(None, game, buffer)
+    games = Evaluation(test_set, spread=spread).play_pooled({**models, **scripts}, opponents)
+    result = test_set.describe() | {"out": str(out), "seeds": list(seeds), "opponents": list(opponents)}
+    result["baselines"] = {name: summarise(games[name], game.points) for name in scripts}
+    by_row = {name: {str(folder): games[str(folder)] for folder in plan} for name, plan in plans.items()}
+    return result | {"simulated": buffer.provenance.simulated}, by_row
+
+
+def _written(result: dict[str, Any]) -> StudyResult:
+    write_text(Path(result["out"], RESULTS), json.dumps(result, indent=1))
+    return cast(StudyResult, result)
+
+
+def _early_points(runs: Iterable[Path]) -> float:
+    logs = [[row["points_per_game"] for row in read_metrics(run / "finetuned")] for run in runs]
+    return float(np.mean([log[: max(round(EARLY * len(log)), 1)] for log in logs]))
+
+
+def _change(games: Sequence[Results], full: Sequence[Results], points: float) -> dict[str, Any]:
+    """A variant's change. The interval is over scenarios alone, so a verdict needs the seeds to agree too."""
+    change = lead(Results.pooled(games), Results.pooled(full), points)
+    by_seed = [
+        float((ours.payoff - theirs.payoff).mean()) * points for ours, theirs in zip(games, full, strict=True)
+    ]
+    signs = set(np.sign([change["low"] or 0, change["high"] or 0, *by_seed]))
+    verdict = "helps" if signs == {-1} else "hurts" if signs == {1} else "unclear"
+    return {"change": change, "change_by_seed": by_seed, "part": verdict if len(games) > 1 else "one seed"}

@@ -8,13 +8,10 @@ from click.testing import CliRunner
 from hypothesis import settings as hypothesis_settings
 
 from nego_cli.main import main
-from nego_offline.buffer.build import write_buffer
-from nego_offline.corpora.datasets import read_dataset
-from nego_offline.corpora.logs.reader import read_logs
-from nego_offline.corpora.simulated import simulate_corpus
-from nego_offline.learning.journal import Job
-from nego_offline.learning.settings import Settings
-from nego_offline.learning.stages import train_offline
+from nego_offline import build_buffer, train
+from nego_offline.games.division.simulated import simulate_corpus
+from nego_offline.logs.build import write_buffer
+from nego_offline.logs.datasets import read_dataset
 
 torch.set_num_threads(1)
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -103,13 +100,11 @@ def config(tiny, tmp_path):
 
 @pytest.fixture(scope="session")
 def model(buffer, tiny, tmp_path_factory):
-    return train_offline(buffer, Settings(**tiny), tmp_path_factory.mktemp("model"), Job())
+    return train(buffer, tmp_path_factory.mktemp("model"), **tiny)
 
 
 def train_on(logs, settings, folder):
-    return train_offline(
-        write_buffer(read_logs(logs), folder / "buffer.h5"), Settings(**settings), folder / "model", Job()
-    )
+    return train(build_buffer(folder / "buffer.h5", logs=logs), folder / "model", **settings)
 
 
 @pytest.fixture(scope="session")

@@ -13,96 +13,77 @@ from unittest import mock
 import click
 import loky
 import numpy as np
-from study import timed
+from common import in_parallel, timed
 
-from nego_offline import build_buffer, load_buffer
+import nego_offline as nego
 from nego_offline.buffer.file import save_grown
-from nego_offline.corpora.logs.layouts import cells_of
-from nego_offline.games import make_game
-from nego_offline.games.brief import briefs_of
-from nego_offline.language.generator import word_move
-from nego_offline.language.parser import open_context
-from nego_offline.learning.journal import read_metrics
-from nego_offline.learning.settings import Settings
-from nego_offline.reports.tables import table
+from nego_offline.display import markdown
+from nego_offline.learning.checkpoints import read_metrics
 
+PARTS = "division", "price", "large"
 SIZES, LARGE = (10_000, 100_000), 10_000_000  # dialogues, and transitions
-DISTINCT = 1000  # dialogues, repeated under new ids; a number in each message defeats the parser's cache
+DISTINCT = 1000  # dialogues, repeated under new ids; a number in each message defeats the reader's cache
 
 
-def simulate(name: str) -> Iterator[list[dict[str, Any]]]:
-    """Talks of five random offers and a yes."""
-    game: Any = make_game(name)
-    rng = np.random.default_rng(0)
+def simulate(game: Any) -> Iterator[list[dict[str, Any]]]:
+    """Talks of five random offers and a yes, as rows of a logs file."""
+    language, rng = game.spec.language, np.random.default_rng(0)
+    speak = language.speaker({})
     for scenario in game.draw_scenarios(DISTINCT, rng):
-        briefs = briefs_of(game, scenario)
-        context, turns = open_context(briefs[0]), []
+        briefs = language.brief.of_scenario(game, scenario)
+        context, turns = briefs[0].context(), []
         for at, offer in enumerate(rng.choice(np.flatnonzero(game.possible_offers(scenario[None])[0]), 6)):
-            act, terms = ("propose", briefs[0].offer_at(game, offer)) if at < 5 else ("accept", None)
-            turns.append(word_move(at % 2, act, terms, context, {}, rng))
+            move = nego.Move("propose", briefs[0].offer_at(game, offer)) if at < 5 else nego.Move("accept")
+            turns.append(language.reader(at % 2, speak(at % 2, move, context, rng), context))
             context = context.after(turns[-1])
-        yield [
-            {"speaker": t.speaker, "text": t.text} | cells_of(briefs[t.speaker], context.standing(t.speaker))
-            for t in turns
-        ]
+        cells = [brief.cells(context.standing(speaker)) for speaker, brief in enumerate(briefs)]
+        yield [{"speaker": turn.speaker, "text": turn.text} | cells[turn.speaker] for turn in turns]
 
 
-def write(path: Path, talks: list[list[dict[str, Any]]], count: int) -> None:
+def write_logs(path: Path, talks: list[list[dict[str, Any]]], count: int) -> Path:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, ["dialogue", *talks[0][0]])
         writer.writeheader()
         for n in range(count):
-            writer.writerows(
-                row | {"dialogue": n, "text": f"{row['text']} Ref{n}."} for row in talks[n % DISTINCT]
-            )
+            talk = talks[n % DISTINCT]
+            writer.writerows(row | {"dialogue": n, "text": f"{row['text']} Ref{n}."} for row in talk)
+    return path
 
 
-def apart(work: Any, *arguments: Any) -> Any:
-    """In another process, because a command's peak memory starts from that of the one that ran it."""
-    with loky.ProcessPoolExecutor(1) as pool:
-        return pool.submit(work, *arguments).result()
+def apart(work: Callable[[Path], Any], path: Path) -> Any:
+    """Do the work in another process, because a command's peak memory starts from that of its parent."""
+    return in_parallel(1, work, [path])[0]
 
 
 def load_seconds(path: Path) -> float:
-    return float(np.median(timeit.repeat(partial(load_buffer, path), number=1, repeat=3)))
-
-
-def epoch_seconds(buffer: Path, size: int) -> float:
-    """Of the offline stage, with at most `size` transitions."""
-    config, out = buffer.with_suffix(".toml"), buffer.with_name(f"{buffer.stem}-{size}")
-    config.write_text(f"clone_epochs = 1\noffline_epochs = 1\nepoch_size = {size}")
-    timed(out, "offline-train", "--buffer", str(buffer), "--config", str(config), "--device", "cpu")
-    return read_metrics(out)[-1]["seconds"]
+    return float(np.median(timeit.repeat(partial(nego.load_buffer, path), number=1, repeat=3)))
 
 
 def costs(logs: Path) -> dict[str, float]:
     with mock.patch.dict(os.environ, LOKY_MAX_CPU_COUNT="1"):
-        alone = timed(buffer := logs.with_suffix(".h5"), "build-buffer", "--logs", str(logs))
-    shared = timed(logs.with_name(f"{logs.stem}-shared.h5"), "build-buffer", "--logs", str(logs))
+        alone = timed(buffer := logs.with_suffix(".h5"), "build-buffer", "--logs", logs)
+    shared = timed(logs.with_name(f"{logs.stem}-shared.h5"), "build-buffer", "--logs", logs)
+    config, model = logs.with_suffix(".toml"), logs.with_name(f"{logs.stem}-model")
+    config.write_text(f"clone_epochs = 1\noffline_epochs = 1\nepoch_size = {LARGE}")
+    timed(model, "offline-train", "--buffer", buffer, "--config", config, "--device", "cpu")
     return {
         "build on one core, seconds": alone["seconds"],
         "build on one core, GB": alone["gigabytes"],
         f"build on {loky.cpu_count()} cores, seconds": shared["seconds"],
         "load, seconds": apart(load_seconds, buffer),
-        "default epoch, seconds": epoch_seconds(buffer, Settings.epoch_size),
-        "epoch of the whole buffer, seconds": epoch_seconds(buffer, LARGE),
+        "epoch of the whole buffer, seconds": read_metrics(model)[-1]["seconds"],
     }
 
 
 def tenfold(game: str, scratch: Path) -> str:
-    talks, files = list(simulate(game)), [scratch / f"{game}-{size}.csv" for size in SIZES]
-    for path, size in zip(files, SIZES, strict=True):
-        write(path, talks, size)
-    small, large = map(costs, files)
-    rows = [
-        [name, f"{cost:.3g}", f"{large[name]:.3g}", f"{large[name] / cost:.1f}"]
-        for name, cost in small.items()
-    ]
-    return table([f"simulated {game} logs", *(f"{size:,} dialogues" for size in SIZES), "ratio"], rows)
+    talks = list(simulate(nego.make_game(game)))
+    small, large = (costs(write_logs(scratch / f"{game}-{size}.csv", talks, size)) for size in SIZES)
+    rows = [[name, f"{small[name]:.3g}", f"{large[name]:.3g}"] for name in small]
+    return markdown([f"simulated {game} logs", *(f"{size:,} dialogues" for size in SIZES)], rows)
 
 
 def repeat_corpus(path: Path) -> int:
-    buffer = build_buffer(path, dataset="dealornodeal")
+    buffer = nego.build_buffer(path, dataset="dealornodeal")
     train = buffer.split("train")
     copies = LARGE // int(train.bounds[-1])
     save_grown(buffer, [train] * copies, path)
@@ -111,30 +92,21 @@ def repeat_corpus(path: Path) -> int:
 
 def large(scratch: Path) -> str:
     transitions, model = apart(repeat_corpus, buffer := scratch / "large.h5"), scratch / "offline"
-    commands = {
-        "offline-train": timed(model, "offline-train", "--buffer", str(buffer), "--device", "cpu"),
-        "finetune --epochs 35": timed(  # by then its replay is full
-            scratch / "finetuned", "finetune", "--model", str(model), "--epochs", "35", "--device", "cpu"
-        ),
-    }
+    offline = timed(model, "offline-train", "--buffer", buffer, "--device", "cpu")
+    # By that epoch its replay is full.
+    tuning = timed(scratch / "finetuned", "finetune", "--model", model, "--epochs", 35, "--device", "cpu")
+    commands = {"offline-train": offline, "finetune --epochs 35": tuning}
     rows = [[name, f"{cost['seconds']:.0f}", f"{cost['gigabytes']:.2f}"] for name, cost in commands.items()]
     title = f"{transitions:,} transitions, {buffer.stat().st_size / 2**30:.1f} GB on disk"
-    return table([title, "seconds", "peak GB"], rows)
-
-
-PARTS: dict[str, Callable[[Path], str]] = {
-    "division": partial(tenfold, "division"),
-    "price": partial(tenfold, "price"),
-    "large": large,
-}
+    return markdown([title, "seconds", "peak GB"], rows)
 
 
 @click.command(help=__doc__)
-@click.option("--only", multiple=True, type=click.Choice(list(PARTS)), help="[default: every part]")
+@click.option("--only", multiple=True, type=click.Choice(PARTS), help="[default: every part]")
 def main(only: tuple[str, ...]) -> None:
     for name in only or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
-            click.echo(PARTS[name](Path(scratch)) + "\n")
+            click.echo((large(Path(scratch)) if name == "large" else tenfold(name, Path(scratch))) + "\n")
 
 
 if __name__ == "__main__":

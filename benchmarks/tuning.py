@@ -13,22 +13,17 @@ import click
 import numpy as np
 import torch
 
-from nego_offline.agents.base import Player
-from nego_offline.agents.haggler import Haggler
-from nego_offline.agents.rosters import BASELINES
-from nego_offline.agents.scripted import Impatient, Script
-from nego_offline.arena.metrics import scenario_ids
-from nego_offline.buffer.build import write_buffer
-from nego_offline.corpora.datasets import read_dataset
-from nego_offline.learning.evaluation import CLONE, evaluate, with_clone
-from nego_offline.learning.journal import Job
-from nego_offline.learning.settings import Settings
-from nego_offline.learning.stages import finetune, train_offline
-from nego_offline.progress import untracked
-from nego_offline.reports.tables import metrics_table
-from nego_offline.workflow.training import train_with
+import nego_offline as nego
+from nego_offline.evaluation.metrics import scenario_ids
+from nego_offline.evaluation.panel import CLONE
+from nego_offline.games.bargaining.scripts import Impatient, Script
+from nego_offline.games.price.scripts import Haggler
+from nego_offline.logs.build import write_buffer
+from nego_offline.logs.datasets import read_dataset
+from nego_offline.reports.tables import evaluation_text
+from nego_offline.workflow.evaluating import on_panel
 
-SCRIPTS: dict[str, Player] = {
+SCRIPTS: dict[str, nego.Player] = {
     "late": Script(haste=0.3, floor=0.4),
     "even": Script(haste=0.9, floor=0.3, horizon=0.8, taste="careless", give=0.4),
     "early": Script(haste=2.8, floor=0.45, start=0.9, taste="generous"),
@@ -36,12 +31,13 @@ SCRIPTS: dict[str, Player] = {
     "restless": Impatient(Script(haste=1.2, floor=0.45, taste="careless"), 3),
     "touchy": Impatient(Script(haste=0.6, floor=0.55), 2, "partner_repeats"),
 }
-PRICE_SCRIPTS: dict[str, Player] = {
+PRICE_SCRIPTS: dict[str, nego.Player] = {
     **{name: SCRIPTS[name] for name in ("early", "reciprocal", "restless")},
     "easy": Haggler(lowest_sale=0.65, reach=0.85, pace=0.45),
     "wary": Impatient(Haggler(lowest_sale=0.82, reach=0.55, bluff=0.12, reciprocal=True, give=0.4), 2),
     "stiff": Impatient(Haggler(lowest_sale=0.88, reach=0.35, pace=0.2, give=0.9, insult=0.2), 4),
 }
+PANELS = {"division": SCRIPTS, "price": PRICE_SCRIPTS}
 
 
 @click.command(help=__doc__)
@@ -50,28 +46,21 @@ PRICE_SCRIPTS: dict[str, Player] = {
 @click.option("--offline-only", is_flag=True, help="Leave fine-tuning out.")
 def main(dataset: str, config: BinaryIO | None, offline_only: bool) -> None:
     torch.set_num_threads(1)
-    corpus = read_dataset(dataset)
-    settings = Settings.for_game(corpus.game, **tomllib.load(config) if config else {})
-    scripts = PRICE_SCRIPTS if corpus.game.name == "price" else SCRIPTS
+    corpus, settings = read_dataset(dataset), tomllib.load(config) if config else {}
     dialogues = corpus.splits["train"]
     ids = scenario_ids(corpus.game, np.array([dialogue.scenario for dialogue in dialogues]))
     held_out = (np.random.default_rng(0).random(ids.max() + 1) < 0.1)[ids]
     parts = {"train": ~held_out, "validation": held_out}
-    corpus = replace(
-        corpus, splits={name: [dialogues[i] for i in np.flatnonzero(rows)] for name, rows in parts.items()}
-    )
+    splits = {name: [dialogues[i] for i in np.flatnonzero(rows)] for name, rows in parts.items()}
 
     with tempfile.TemporaryDirectory() as scratch:
-        buffer = write_buffer(corpus, Path(scratch, "buffer.h5"))
-        offline = train_with(buffer, settings, Path(scratch, "offline"), Job())
-        models = {"offline": offline}
-        if not (offline_only or settings.is_peer):
-            models["finetuned"] = finetune(offline, buffer, settings, Path(scratch, "finetuned"), Job())
-        rival = train_offline(buffer, Settings(algo="bc", seed=77), Path(scratch, "rival"), Job())
-    players = with_clone(models) | BASELINES
-    report = evaluate(players, {CLONE: rival, **scripts}, buffer, "validation", 0, untracked).report()
-    click.echo(f"Against the tuning panel:\n\n{metrics_table(report['overall'])}\n")
-    click.echo(f"Against its clone alone:\n\n{metrics_table(report['by_opponent'][CLONE])}")
+        buffer = write_buffer(replace(corpus, splits=splits), Path(scratch, "buffer.h5"))
+        models = {"offline": nego.offline_train(buffer, Path(scratch, "offline"), **settings)}
+        if not offline_only and CLONE in models["offline"].networks:  # d3rlpy's learn offline alone
+            models["finetuned"] = nego.finetune(models["offline"], Path(scratch, "finetuned"), **settings)
+        clone = nego.offline_train(buffer, Path(scratch, "clone"), algo="bc", seed=77)
+        panel = {CLONE: clone, **PANELS[corpus.game.name]}
+        click.echo(evaluation_text(on_panel(models, corpus.game, buffer, opponents=panel)))
 
 
 if __name__ == "__main__":

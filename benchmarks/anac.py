@@ -1,0 +1,21 @@
+"""The ANAC domains and agents of the multi-issue benchmarks."""
+
+import os
+from pathlib import Path
+
+from nego_offline import load_domain
+from nego_offline.games.multi_issue.domain import Domain
+
+ANAC_2013 = (
+    "Acquisition Animal Camera Coffee DefensiveCharms DogChoosing FiftyFifty2013 HouseKeeping Icecream "
+    "Kitchen Laptop Lunch NiceOrDie Outfit SmartPhone Ultimatum Wholesaler planes"
+).split()
+SEEN = (
+    "AgentK HardHeaded CUHKAgent AgentM Caduceus PonPokoAgent AgreeableAgent2018 TimeDependentAgentBoulware"
+).split()
+HELD_OUT = "TheFawkes Atlas3 ParsCat MengWan AgentGG".split()
+RELATIVES = "Atlas Atlas32016 ParsAgent ParsAgent2 ParsAgent3".split()  # of those held out, by the same teams
+
+
+def genius_domain(name: str) -> Domain:
+    return load_domain(Path(os.environ.get("NEGO_DATA_DIR", "../shared/data"), "genius", name))

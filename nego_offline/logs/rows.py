@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+from ..core.corpus import Facts, Unusable
 from ..display import FORMULA, csv_cell
 from ..errors import NegoError
 from ..files import reading, replacing, storable
@@ -151,3 +152,21 @@ def _json_cell(value: object) -> str:
     if value is None or value != value:  # pandas writes an empty cell as NaN
         return ""
     return storable(str(int(value) if isinstance(value, float) and value.is_integer() else value).strip())
+
+
+def shared_fact(sides: Sequence[Facts], column: str) -> Any:
+    values = {side[column] for side in sides if column in side}
+    if len(values) > 1:
+        raise Unusable(f"its rows disagree on {column}")
+    return values.pop() if values else None
+
+
+def read_number(cell: str) -> float:
+    digits = re.sub(r"[\s'\u2019]", "", cell)
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", digits):
+        digits = digits.replace(",", "")
+    elif re.fullmatch(r"-?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+", digits):
+        digits = digits.replace(".", "").replace(",", ".")
+    if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", digits) or len(digits) > 40:
+        raise ValueError("is not a number")
+    return float(digits)

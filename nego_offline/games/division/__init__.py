@@ -9,10 +9,8 @@ from ..bargaining.scripts import BargainingScripts
 from .brief import DivisionBrief
 from .dealornodeal import DEALORNODEAL
 from .game import DivisionGame
-from .language.reader import read_message
-from .language.remarks import find_remarks
-from .language.speaker import NOT_UNDERSTOOD, wordings
-from .language.templates import mine_templates
+from .language.reader import find_remarks, read_message
+from .language.speaker import NOT_UNDERSTOOD, mine_templates, wordings
 from .layout import DivisionLayout
 from .observer import DivisionObserver, conduct
 from .presenter import DivisionPresenter

@@ -14,8 +14,7 @@ from ...core.language import Brief, require_amount
 from ...display import markdown
 from ...errors import NegoError, require_whole
 from ...logs.rows import column_name
-from .game import MOST_KINDS, MOST_SPLITS, DivisionGame, Share
-from .language.context import DivisionContext
+from .game import MOST_KINDS, MOST_SPLITS, DivisionContext, DivisionGame, Share
 from .language.speaker import list_items
 
 

@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from ...core.bargaining import Act, BargainingGame, BargainingState
+from ...core.context import Context
 from ...core.game import Array
 from ...errors import NegoError
 
@@ -113,3 +114,13 @@ class DivisionGame(BargainingGame):
         kept = self.splits[offers] @ values
         totals = scenarios[:, :1] @ values
         return np.where(proposer[:, None, None] == np.arange(2), kept, totals - kept) / totals
+
+
+@dataclass(frozen=True)
+class DivisionContext(Context[Share]):
+    """An offer is what its maker keeps."""
+
+    counts: Mapping[str, int]
+
+    def mirror(self, offer: Share) -> Share:
+        return {item: count - offer[item] for item, count in self.counts.items()}

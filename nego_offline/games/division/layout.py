@@ -11,7 +11,7 @@ import numpy as np
 from ...core.corpus import Facts, Layout, Unusable
 from ...core.game import Array
 from ...errors import NegoError
-from ...logs.cells import read_number, shared_fact
+from ...logs.rows import read_number, shared_fact
 from .game import MOST_KINDS, MOST_SPLITS, DivisionGame
 
 _PER_ITEM = ("count", "value", "got")

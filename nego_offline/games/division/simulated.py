@@ -9,7 +9,7 @@ from ...core.game import Array
 from ...core.turn import Move
 from ...logs.datasets import CorpusUnavailable, named_folder
 from .dealornodeal import DEALORNODEAL, GAME
-from .language.context import DivisionContext
+from .game import DivisionContext
 
 
 def read_simulated(data_dir: Path | None, seed: int) -> Corpus:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 from weakref import WeakKeyDictionary
 
@@ -10,7 +11,6 @@ import numpy as np
 
 from ...core.game import Array
 from .domain import Profile, every_outcome
-from .position import Position
 
 TARGETS = np.r_[np.arange(0, 20, 2), np.arange(20, 41)] / 40  # finer in the half where most deals are made
 REACH = 0.15  # a bid is worth its target, or up to this much more
@@ -22,6 +22,41 @@ TOLERANCE = 1e-6
 AGEING = 2.0  # a partner's last bid counts for 1 / (1 + AGEING) of its first
 REFUSED = 0.03  # off a bid's liking, each time that it was lately turned down
 NEAR = 0.05  # off its liking, times its distance from the target
+SHOWN = 4  # of each side's latest bids
+
+
+@dataclass(frozen=True)
+class Bids:
+    """One side's bids, the latest first. There is room for at least SHOWN; unused places hold zeros."""
+
+    choices: Array  # [games, places, issues]
+    worth: Array  # [games, places]: to the side whose position this is
+    made: Array  # [games, places]
+
+    @cached_property
+    def count(self) -> Array:
+        return self.made.sum(axis=1)
+
+    @property
+    def first(self) -> Array:
+        return self.worth[np.arange(len(self.worth)), np.maximum(self.count - 1, 0)]
+
+    def mean(self, values: Array, latest: int | None = None) -> Array:
+        made = self.made[:, :latest]
+        return (values[:, :latest] * made).sum(axis=1) / np.maximum(made.sum(axis=1), 1)
+
+
+@dataclass(frozen=True)
+class Position:
+    """A batch of games from the mover's side. It holds nothing of the partner's preferences."""
+
+    turn: Array
+    deadline: int
+    reservation: Array
+    discount: Array
+    sent: Bids
+    received: Bids
+    values: int  # no issue has more
 
 
 def band(utility: Array) -> Array:

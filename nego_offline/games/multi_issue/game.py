@@ -7,10 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from ...core.game import NO_MOVE, PADDING, Array, Game, State, stack_scenarios
-from .bidding import TARGETS, Ladder, band, ladder_of
+from .bidding import SHOWN, TARGETS, Bids, Ladder, Position, band, ladder_of
 from .domain import Domain, Profile, decode, encode
 from .generator import draw_domain
-from .position import SHOWN, Bids, Position
 
 ACCEPT, QUIT, FIRST_TARGET = 0, 1, 2
 # Two kinds of move are no action: an outside agent's failure, and a bid given as its outcome's number.

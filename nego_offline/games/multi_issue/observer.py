@@ -7,9 +7,8 @@ import numpy as np
 from ...core.game import Array
 from ...core.observer import Features, Observer
 from ...core.view import View
-from .bidding import TARGETS, TOLERANCE
+from .bidding import SHOWN, TARGETS, TOLERANCE, Position
 from .game import ACCEPT, FIRST_TARGET, QUIT, MultiIssueGame, MultiIssueState
-from .position import SHOWN, Position
 
 
 class MultiIssueObserver(Observer[MultiIssueGame]):

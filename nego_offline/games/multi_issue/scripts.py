@@ -8,7 +8,6 @@ import numpy as np
 from ...core.game import Array
 from ...core.player import Player, Scripts, sometimes
 from ...core.view import View
-from ...games.multi_issue.bidding import TOLERANCE
 from .agent import Agent, AgentPlayer, PlayerAgent
 from .bidding import TOLERANCE
 

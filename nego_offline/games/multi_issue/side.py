@@ -10,10 +10,9 @@ from ...core.observer import stacked
 from ...core.player import Player, checked_act, fresh_memory, observer_of
 from ...core.view import View
 from ...errors import NegoError
-from ...games.multi_issue.bidding import TARGETS, TOLERANCE, Ladder, ladder_of
-from ...games.multi_issue.domain import Bid, Profile
-from ...games.multi_issue.game import FIRST_TARGET, MultiIssueGame, legal_actions
-from ...games.multi_issue.position import SHOWN, Bids, Position
+from .bidding import SHOWN, TARGETS, TOLERANCE, Bids, Ladder, Position, ladder_of
+from .domain import Bid, Profile
+from .game import FIRST_TARGET, MultiIssueGame, legal_actions
 
 ACCEPT, QUIT = "accept", "quit"
 Response = Bid | float | str  # a bid, a target utility, ACCEPT or QUIT

@@ -10,8 +10,7 @@ from .craigslist import CRAIGSLIST
 from .evaluation import PriceEvaluation
 from .game import PriceGame
 from .language.reader import read_message
-from .language.speaker import NOT_UNDERSTOOD, wordings
-from .language.templates import mine_templates
+from .language.speaker import NOT_UNDERSTOOD, mine_templates, wordings
 from .layout import SaleLayout
 from .observer import PriceObserver, conduct
 from .presenter import PricePresenter

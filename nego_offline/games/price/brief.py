@@ -11,8 +11,7 @@ from ...core.corpus import Facts
 from ...core.game import Array
 from ...core.language import Brief, is_amount, require_amount
 from ...errors import NegoError
-from .game import PriceGame, seller_payoff
-from .language.context import PriceContext
+from .game import PriceContext, PriceGame, seller_payoff
 from .language.speaker import money
 
 ROLES = ("buyer", "seller")

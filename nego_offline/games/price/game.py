@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from ...core.bargaining import BargainingGame, BargainingState
+from ...core.context import Context
 from ...core.game import Array
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
@@ -86,3 +87,21 @@ class PriceGame(BargainingGame):
 
     def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:
         return self.price_payoffs(scenarios, np.take_along_axis(self.prices(scenarios), offers, axis=1))
+
+
+@dataclass(frozen=True)
+class PriceContext(Context[float]):
+    listing: float
+    seller: int  # which speaker
+    title: str = ""
+
+    @property
+    def asking(self) -> float:
+        return self.offers[self.seller] or self.listing
+
+    @property
+    def bid(self) -> float | None:
+        return self.offers[1 - self.seller]
+
+    def role(self, speaker: int) -> str:
+        return "seller" if speaker == self.seller else "buyer"

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.corpus import Facts, Layout, Unusable
 from ...core.game import Array
 from ...errors import NegoError
-from ...logs.cells import read_number, shared_fact
+from ...logs.rows import read_number, shared_fact
 from .brief import ROLES, PriceBrief
 from .game import PriceGame
 

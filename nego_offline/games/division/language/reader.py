@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from ....core.turn import Turn
+from ..game import DivisionContext
 from .bundles import lists_unknown_item
-from .claims import find_claims
-from .context import DivisionContext
-from .notation import in_spoken_order
+from .claims import SPEAKER, Basis, find_claims
 from .nouns import is_mass
 from .shares import ImpossibleShare, resolve_share
 from .stance import Stance, find_stance
-from .words import tag_words
+from .words import in_spoken_order, tag_words
 
 CHATTY = 8  # words: a longer message that only mentions water, say, tells of its speaker
 
@@ -49,3 +48,14 @@ def _without_offer(speaker: int, text: str, stance: Stance, context: DivisionCon
     if stance.refuses:
         return Turn(speaker, text, "reject", "refuse")
     return context.assent(speaker, text) if stance.agrees else Turn(speaker, text, "talk", stance.small_talk)
+
+
+def find_remarks(text: str, items: tuple[str, ...]) -> dict[str, bool]:
+    """Whether the speaker cares for each item remarked on: "hats are useless", "i can't spare the ball"."""
+    words = tag_words(text, items)
+    return {
+        mention.item: claim.owner == SPEAKER
+        for claim in find_claims(words)
+        for mention in claim.mentions
+        if claim.basis is Basis.IMPLIED and mention.item
+    }

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..game import Share
+from ..game import DivisionContext, Share
 from .bundles import Mention
 from .claims import LISTENER, SPEAKER, Basis, Claim
-from .context import DivisionContext
 from .stance import Stance
 
 FLIP_MARGIN = 1  # items

@@ -5,7 +5,7 @@ from enum import IntEnum
 from itertools import takewhile
 
 from ....language.phrases import Word, split_at, tags_of
-from .context import PriceContext
+from ..game import PriceContext
 
 _SENTENCE_BREAKS = {"STOP", "QUESTION"}
 _CLAUSE_BREAKS = {"COMMA", "BUT", "IF", "BECAUSE"}

@@ -2,8 +2,8 @@
 
 from ....core.turn import Turn
 from ....language.phrases import Word, tags_of
+from ..game import PriceContext
 from .amounts import Use, find_price
-from .context import PriceContext
 from .stance import Stance, find_stance
 from .words import tag_words
 

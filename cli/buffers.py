@@ -58,7 +58,7 @@ def collect(output: Output, **given: Any) -> None:
 @pass_output
 def inspect(output: Output, file: Path) -> None:
     """Summarise a buffer, or one of d3rlpy's own files."""
-    from nego_offline.interop.d3rlpy_files import d3rlpy_text
+    from nego_offline.interop.d3rlpy import d3rlpy_text
 
     summary = nego.inspect(file)
     output.result(text.buffer_text(summary) if "splits" in summary else d3rlpy_text(summary), summary)

@@ -64,9 +64,8 @@ def tournament(output: Output, players: tuple[str, ...], player: tuple[str, ...]
     """Play a round-robin of PLAYERS, which are models' folders and scripts' names, and rank them."""
     result = nego.tournament(player + players, **given)
     written = "".join(f"\nWrote {given[kind]}." for kind in ("csv", "heatmap") if given[kind])
-    output.result(
-        nego.show.standings(result).text() + text.forfeits_text(result["forfeits"]) + written, result
-    )
+    tables = nego.show.standings(result).text()
+    output.result(tables + text.forfeits_text(result["forfeits"]) + written, result)
 
 
 @click.command()

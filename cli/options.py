@@ -30,12 +30,10 @@ def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
         raise NegoError(f"{path} is not a TOML file in UTF-8: {error}.") from error
     config = {key.lower().replace("-", "_"): value for key, value in config.items()}
     flags = {flag.lstrip("-").replace("-", "_"): param for param in ctx.command.params for flag in param.opts}
+    named = {flags[key]: value for key, value in config.items() if key in flags}
     ctx.default_map = {
-        str(flags[key].name): [str(v) for v in value]
-        if flags[key].multiple and isinstance(value, list)
-        else str(value)
-        for key, value in config.items()
-        if key in flags
+        str(flag.name): list(map(str, value)) if flag.multiple and isinstance(value, list) else str(value)
+        for flag, value in named.items()
     }
     settings = ctx.meta["settings"] = {key: value for key, value in config.items() if key not in flags}
     if settings:
@@ -77,44 +75,26 @@ def scenarios(help: str) -> Decorator:
 
 def workers(what: str = "Processes that play the games") -> Decorator:
     help = f"{what}, on Ray: here, or on the cluster in RAY_ADDRESS. It changes no result."
-    return click.option(
-        "--workers", type=click.IntRange(1, MOST_WORKERS), default=1, show_default=True, help=help
-    )
+    count = click.IntRange(1, MOST_WORKERS)
+    return click.option("--workers", type=count, default=1, show_default=True, help=help)
 
 
-as_json = click.option(
-    "--json", is_flag=True, expose_value=False, callback=_choose_json, help="Print one JSON object."
-)
-seed = click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Fixes every random draw."
-)
-domain = click.option(
-    "--domain", help="In the multi-issue game, a folder of domains or the name of one in the buffer."
-)
+as_json = click.option("--json", is_flag=True, expose_value=False, callback=_choose_json, help="Print JSON.")
+seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Fixes every draw.  [default: 0]")
+domain = click.option("--domain", help="A folder of multi-issue domains, or the name of one in the buffer.")
 config = click.option(
-    "--config",
-    type=PATH,
-    is_eager=True,
-    expose_value=False,
-    callback=_read_config,
-    help="A TOML file of flags and settings.",
+    "--config", type=PATH, is_eager=True, expose_value=False, callback=_read_config, help="Settings in TOML."
 )
 usual = _together(seed, config, as_json, pass_output)
 dataset = _together(
     click.option(
-        "--dataset", help="dealornodeal, craigslistbargain, simulated, or auto: the first if it can be had."
+        "--dataset", help="dealornodeal, craigslistbargain, simulated, or auto: the first if it can."
     ),
     click.option("--logs", type=PATH, help="Your own dialogues instead, as CSV or JSON Lines."),
-    click.option(
-        "--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, else a download]"
-    ),
+    click.option("--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, or download]"),
 )
-split = click.option(
-    "--split", type=click.Choice(["validation", "test"]), default="validation", show_default=True
-)
-replay = click.option(
-    "--replay", help="fixed, balanced or uniform.  [default: balanced with CQL, and fixed with DSAC]"
-)
+split = click.option("--split", type=click.Choice(["validation", "test"]), default="validation")
+replay = click.option("--replay", help="fixed, balanced or uniform.  [default: fixed; with CQL, balanced]")
 learning = _together(
     click.option("--batch-size", type=int, help="Transitions in an update."),
     click.option("--learning-rate", type=float, help="Adam's, at the start of a stage."),

@@ -22,10 +22,8 @@ def demo(output: Output, **given: Any) -> None:
     from nego_offline.reports.narration import narration_text
 
     story = nego.demo(**given)
-    output.result(
-        f"The agent is {story['model']}, and its opponent {story['opponent']}.\n{narration_text(story)}",
-        story,
-    )
+    players = f"The agent is {story['model']}, and its opponent {story['opponent']}."
+    output.result(f"{players}\n{narration_text(story)}", story)
 
 
 def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[str, float] | None:

@@ -17,6 +17,7 @@ from .core.registry import register_observer as register_observer
 from .core.rule_filter import RuleFilter as RuleFilter
 from .core.turn import Move as Move
 from .core.turn import Turn as Turn
+from .core.view import View as View
 from .errors import NegoError as NegoError
 from .games.division.brief import DivisionBrief as DivisionBrief
 from .games.multi_issue.agent import Agent as Agent

@@ -12,6 +12,8 @@ def as_player(player: Any, game: Game) -> Any:
     """A player of the game, from a model, a `Player`, a policy, a d3rlpy algorithm or a game's own agent."""
     if isinstance(own := getattr(player, "game", game), Game) and not own.is_like(game):
         raise NegoError(f"{name_of(player)} plays {own}, which is another game than {game}.")
+    if isinstance(player, str):
+        player = game.spec.scripts.named.get(player.lower(), player)
     if isinstance(player, type):
         player = player()
     if adapted := game.spec.scripts.adapt(player):

@@ -12,14 +12,14 @@ from ..core.bargaining import NO_OFFER, Act
 from ..core.game import Array
 from ..core.language import Brief, Reader, Speaker
 from ..core.player import Player, checked_act, fresh_memory, observer_of
-from ..core.registry import find_game, language_of
+from ..core.registry import language_of
 from ..core.rule_filter import Stakes, bargain_in_good_faith
 from ..core.turn import CLARIFY, FORMAL, Move, Turn
 from ..core.view import View
 from ..errors import NegoError
 from ..language.reader import read_text
 from .adapters import as_player
-from .saved_conversation import pack, require_same_parts, unpack
+from .saved_conversation import pack, unpack
 
 AGENT, PARTNER = 0, 1
 REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
@@ -47,12 +47,10 @@ class Conversation:
         model: Any = None,
     ) -> None:
         """A `model` lends its game and its wordings. Without one, the game is made to fit the brief."""
-        model = model or (player if hasattr(player, "templates") else None)
+        model = _lender(model, player)
         self._language = model.game.spec.language if model else language_of(brief)
         if not (self._language and isinstance(brief, self._language.brief)):
-            raise NegoError(
-                f"This model plays the {model.game.name} game, and cannot use a {type(brief).__name__}."
-            )
+            raise NegoError(f"This model plays {model.game.name}, and cannot use a {type(brief).__name__}.")
         self.brief, self._minimum, self._floor = brief, minimum, brief.floor(minimum)
         self._game = game = model.game if model else brief.game()
         self._parts = {"model": model, "player": player, "reader": reader, "speaker": speaker}
@@ -62,9 +60,7 @@ class Conversation:
         self._state, self._context = game.init(brief.scenario(game)[None]), brief.context()
         self._offers = [brief.offer_at(game, offer) for offer in range(len(game.offer_names))]
         self._worths = np.array([brief.worth(offer) for offer in self._offers])
-        self._language.reader(
-            AGENT, "", self._context
-        )  # builds the tagger, so that the first reply is quick too
+        self._language.reader(AGENT, "", self._context)  # warms it up, so that the first reply is quick too
         self._rng, self._memory, self._reminders = np.random.default_rng(seed), fresh_memory(1), 0
         self.turns: list[Turn] = []
         self.decision: View | None = None
@@ -88,23 +84,18 @@ class Conversation:
             raise
 
     def save(self) -> dict[str, Any]:
-        """The conversation as plain JSON for `restore`. It holds the agent's brief and minimum: keep it private."""
-        turns = [vars(turn) for turn in self.turns]
-        return pack(self._parts, self.brief, self._minimum, turns, self._rng, self._memory[0])
+        """The conversation as plain JSON. It holds the agent's brief and minimum, so keep it private."""
+        talk = {"game": self._game.name, "minimum": self._minimum, "memory": self._memory[0]}
+        return pack(talk, self._parts, self.brief, self.turns, self._rng)
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any], player: Any, **parts: Any) -> Self:
-        """The conversation that was saved, which goes on as the first would have."""
-        stored = unpack(saved)
-        model = parts.get("model") or (player if hasattr(player, "templates") else None)
-        require_same_parts(
-            stored["parts"], {"reader": None, "speaker": None} | parts | {"player": player, "model": model}
-        )
-        brief = find_game(stored["game"]).language.brief(**stored["brief"])  # type: ignore[union-attr]
-        talk = cls(brief, player, None, stored["minimum"], **parts)
+        """A saved conversation, which goes on as the first would have. It takes the same parts as that."""
+        stored = unpack(saved, parts | {"player": player, "model": _lender(parts.get("model"), player)})
+        talk = cls(stored["brief"], player, None, stored["minimum"], **parts)
         talk._rng.bit_generator.state, talk._memory[0] = stored["rng"], stored["memory"]
         for turn in stored["turns"]:
-            talk._note(Turn(**turn))
+            talk._note(turn)
         return talk
 
     def move_of(self, action: int) -> Move:
@@ -120,43 +111,38 @@ class Conversation:
         else:
             heard = read_text(self._reader, PARTNER, message, self._context)
             heard = self._checked(heard) if self._parts["reader"] else heard
-        unread, said_final, self.decision = (
-            heard.intent == "unclear" and message is not None,
-            self._state.final[0],
-            None,
-        )
+        unread, said_final = heard.intent == "unclear" and message is not None, self._state.final[0]
+        self.decision = None
         self._note(heard)
-        last_word = len(self.turns) + 1 >= self._game.deadline
         if heard.act == "accept" or self._stakes().demand_met:
             return Move("accept")
         if heard.act == "quit" or len(self.turns) >= self._game.deadline:
             return Move("quit")
-        if said_final and (heard.act in ("reject", "final") or self._reminders > REMINDERS or last_word):
+        if said_final and (heard.act in ("reject", "final") or self._reminders > REMINDERS):
             return Move("quit")
         if unread:
-            return Move("quit") if last_word else CLARIFY
-        # The game allows no third answer to a final offer, but people give one.
-        return Move("final", self._context.offers[AGENT]) if said_final else self._choose()
+            return self._in_time(CLARIFY)
+        if said_final:  # the game allows no third answer to a final offer, but people give one
+            return self._in_time(Move("final", self._context.offers[AGENT]))
+        return self._choose()
 
     def _choose(self) -> Move:
         view = View.of_state(observer_of(self._player, self._game), self._state, self._memory)
-        self.decision = bargain_in_good_faith(
-            view, self._stakes(self._worths[self._game.offers[view.actions]])
-        )
-        move = self.move_of(checked_act(self._player, self.decision, self._rng)[0])
-        unanswerable = len(self.turns) + 1 >= self._game.deadline and move.act != "accept"
-        return Move("quit") if unanswerable else move
+        stakes = self._stakes(self._worths[self._game.offers[view.actions]])
+        self.decision = bargain_in_good_faith(view, stakes)
+        return self._in_time(self.move_of(checked_act(self._player, self.decision, self._rng)[0]))
+
+    def _in_time(self, move: Move) -> Move:
+        """The move, or else a goodbye where the deadline leaves the partner no turn to answer it."""
+        return move if move.act == "accept" or len(self.turns) + 1 < self._game.deadline else Move("quit")
 
     def _stakes(self, offers: Any = None) -> Stakes:
         """The stakes by what was really said. The game knows only the nearest of its own offers."""
         offered, asked = self._context.acceptable(AGENT), self._context.offers[AGENT]
         on_table = -math.inf if offered is None else self.brief.worth(offered)
         asked = math.inf if asked is None else self.brief.worth(asked)
-        ceiling, may_leave = (
-            self.brief.ceiling(asked, self._floor),
-            len(self.turns) > 1 or self._state.final[0],
-        )
-        return Stakes(offers, on_table, asked, self._floor, ceiling, may_leave)
+        may_leave = len(self.turns) > 1 or self._state.final[0]
+        return Stakes(offers, on_table, asked, self._floor, self.brief.ceiling(asked, self._floor), may_leave)
 
     def _checked(self, turn: Turn) -> Turn:
         """A turn that a caller or its reader made up, if it is legal."""
@@ -170,24 +156,20 @@ class Conversation:
         if turn.act == "accept" and standing is None:
             raise NegoError("There is nothing to accept: no offer of the agent's stands.")
         if turn.offer is not None and (standing is None or self.brief.checked_offer(turn.offer) != standing):
-            raise NegoError(
-                f"The move {turn.act!r} cannot name {turn.offer!r}, which is no offer on the table."
-            )
+            raise NegoError(f"{turn.act!r} cannot name {turn.offer!r}: that offer is not on the table.")
         return replace(turn, offer=None)
 
     def _say(self, move: Move) -> Turn:
         text = self._speaker(AGENT, move, self._context, self._rng)
-        move, said = (
-            Move("talk") if move == CLARIFY else move,
-            read_text(self._language.reader, AGENT, text, self._context),
-        )
+        said = read_text(self._language.reader, AGENT, text, self._context)  # for its intent
+        move = Move("talk") if move == CLARIFY else move
         if Move(said.act, said.offer) != move:  # another speaker's words are not ours to read
             said = Turn(AGENT, text, move.act, self._context.intent_of_move(AGENT, move), move.offer)
         self._note(said)
         return said
 
     def _note(self, turn: Turn) -> None:
-        """Take a turn into the transcript and the game. Nothing else changes either, so turns replay a talk."""
+        """Take a turn into the transcript and the game. Nothing else changes them, so turns can replay."""
         game, state = self._game, self._state
         if not self.turns and turn.speaker == PARTNER:  # seat 0 is the opener's
             state = game.init(game.swap_seats(state.scenarios))
@@ -205,8 +187,13 @@ class Conversation:
         self.turns.append(turn)
 
 
+def _lender(model: Any, player: Any) -> Any:
+    """The model that lends its game and wordings: the given one, or else the player if it is one."""
+    return model or (player if hasattr(player, "fingerprint") else None)
+
+
 def converse(opener: Conversation, other: Conversation) -> list[Turn]:
-    """Let two agents talk to the end, each hearing only the other's words. Returns what was said, in order."""
+    """Let two agents talk to the end, each hearing only the other's words, and return what they said."""
     said = [opener.reply(None)]
     while not (opener.done or other.done):
         said.append((opener, other)[len(said) % 2].reply(said[-1].text))

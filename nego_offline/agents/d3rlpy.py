@@ -39,11 +39,11 @@ class D3rlpyNetwork(Network):
         widths, actions = [len(observer.feature_names)], len(observer.game.action_names)
         while (name := f"{D3RLPY_NETWORK}.hidden.{len(widths) - 1}.bias") in weights:
             widths.append(len(weights[name]))
-        heads = [name for name in ("q", "logits") if f"{D3RLPY_NETWORK}.heads.{name}.bias" in weights] or [
-            "q"
-        ]
+        heads = [name for name in ("q", "logits") if f"{D3RLPY_NETWORK}.heads.{name}.bias" in weights]
         hidden = [nn.Linear(*sizes) for sizes in pairwise(widths)]
-        return cls(observer, hidden, {name: nn.Linear(widths[-1], actions) for name in heads}, flexibility)
+        return cls(
+            observer, hidden, {name: nn.Linear(widths[-1], actions) for name in heads or ["q"]}, flexibility
+        )
 
     def log_policy(self, inputs: Inputs) -> Tensor:
         """[games, slots]: highest at the move that d3rlpy would choose if only the legal ones existed."""
@@ -81,7 +81,6 @@ class D3rlpyPlayer:
         except NotImplementedError:  # a clone has no values, and d3rlpy has no public call for its logits
             seen = torch.as_tensor(view.observations, device=algorithm.impl.device)
             seen = algorithm.observation_scaler.transform(seen) if algorithm.observation_scaler else seen
-            scores = np.take_along_axis(
-                algorithm.impl.modules.imitator(seen).logits.cpu().numpy(), view.actions, 1
-            )
+            logits = algorithm.impl.modules.imitator(seen).logits.cpu().numpy()
+            scores = np.take_along_axis(logits, view.actions, axis=1)
         return view.best(np.where(chosen, np.inf, scores.reshape(games, slots)))

@@ -73,9 +73,7 @@ class Model:
 
     @property
     def policy(self) -> Network:
-        return next(
-            self.networks[name] for name in ("actor", "clone", D3RLPY_NETWORK) if name in self.networks
-        )
+        return next(filter(None, map(self.networks.get, ("actor", "clone", D3RLPY_NETWORK))))
 
     @property
     def has_quantiles(self) -> bool:
@@ -85,9 +83,7 @@ class Model:
     def starting_networks(self) -> Networks:
         """The networks that a learner goes on from. A PPO model has a policy alone, as a clone has."""
         if D3RLPY_NETWORK in self.networks:
-            raise NegoError(
-                f"{self.path} is d3rlpy's, and cannot be fine-tuned here. Train one with --algo dsac or cql."
-            )
+            raise NegoError(f"{self.path} is d3rlpy's, and cannot be fine-tuned. Use --algo dsac or cql.")
         return self.networks if "critic" in self.networks else {"clone": self.policy}
 
     def as_clone(self) -> "Model":
@@ -97,7 +93,7 @@ class Model:
 
     def with_floor(self, points: float) -> "Model":
         """The model, held to deals that are worth so many points to it."""
-        require_option("floor", self.game, lambda spec: "floor" in spec.evaluate_options)
+        require_option("floor", self.game)
         if not 0 <= points <= self.game.points:
             raise NegoError(f"A floor is from 0 to {self.game.points:g} points, not {points:g}.")
         return replace(self, card=replace(self.card, settings=self.card.settings | {"floor": points}))
@@ -146,12 +142,8 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """A checksum of all that decides its moves, which is the same wherever its folder lies."""
-        play = (
-            self.game.describe(),
-            self.observer.id(),
-            self.card.temperature,
-            self.card.settings.get("floor", 0),
-        )
+        floor = self.card.settings.get("floor", 0)
+        play = self.game.describe(), self.observer.id(), self.card.temperature, floor
         return hashlib.sha256(json.dumps([self.weights_sha256, *play]).encode()).hexdigest()[:16]
 
     def summary(self) -> dict[str, Any]:
@@ -170,9 +162,7 @@ class Model:
         save_tensors(self.path / WEIGHTS, weights, checksum(weights, config["game"]))
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
-        write_text(
-            self.path / CONFIG, json.dumps(config, indent=2) + "\n"
-        )  # last: it makes the folder a model
+        write_text(self.path / CONFIG, json.dumps(config, indent=2) + "\n")  # last: this makes it a model
 
 
 def shipped_models() -> dict[str, Path]:
@@ -230,9 +220,8 @@ def _read_model(folder: Path) -> Model:
         if (output := weights.get(f"{name}.state_output.weight")) is not None:
             networks[name] = MoveNetwork(observer, architecture, len(output), output.shape[2])
     if not networks:
-        networks[D3RLPY_NETWORK] = D3rlpyNetwork.shaped(
-            observer, weights, float(card.settings["flexibility"])
-        )
+        flexibility = float(card.settings["flexibility"])
+        networks[D3RLPY_NETWORK] = D3rlpyNetwork.shaped(observer, weights, flexibility)
     try:
         nn.ModuleDict(networks).load_state_dict(weights)
     except RuntimeError as error:

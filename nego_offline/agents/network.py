@@ -34,12 +34,8 @@ class Inputs(NamedTuple):
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
-        arrays = (
-            view.observations,
-            view.moves,
-            view.allowed if view.attended is None else view.attended,
-            view.actions,
-        )
+        attended = view.allowed if view.attended is None else view.attended
+        arrays = view.observations, view.moves, attended, view.actions
         observations, moves, allowed, actions = (torch.from_numpy(array).to(device) for array in arrays)
         return cls(observations, moves.permute(1, 2, 0), allowed, actions, ~allowed * ILLEGAL)
 
@@ -64,9 +60,8 @@ class EnsembleLinear(nn.Module):
     def __init__(self, members: int, inputs: int, outputs: int, generator: torch.Generator) -> None:
         super().__init__()
         bound = 1 / math.sqrt(inputs)
-        self.weight = nn.Parameter(
-            torch.empty(members, inputs, outputs).uniform_(-bound, bound, generator=generator)
-        )
+        weight = torch.empty(members, inputs, outputs).uniform_(-bound, bound, generator=generator)
+        self.weight = nn.Parameter(weight)
         self.bias = nn.Parameter(torch.zeros(members, 1, outputs))
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -144,9 +139,8 @@ class MoveNetwork(Network):
         shift, gate = self._conditions(state)
         readout = gate * (self.move_output.weight @ weights)[:, None]
         shared = (self.state_output(state) + self.move_output.bias) @ weights
-        return (
-            _ScoreMoves.apply(moves, self.move.weight, shift + self.move.bias, readout) + shared[:, :, None]
-        )
+        scores = _ScoreMoves.apply(moves, self.move.weight, shift + self.move.bias, readout)
+        return scores + shared[:, :, None]
 
     def move_scores(self, inputs: Inputs) -> Tensor:
         """[members, games, slots], for a network of one output."""

@@ -22,11 +22,10 @@ Entrants = Entrant | Sequence[Entrant] | Mapping[str, Entrant]
 
 
 def find_player(player: Entrant, game: Game, others: Sequence[str] = ()) -> AnyPlayer:
-    """The player that a name or an object stands for. `others` are the caller's own names, for the message."""
+    """The player that a name or an object stands for. `others` are names that the caller knows itself."""
     if not isinstance(player, str | PathLike):
         return as_player(player, game)
-    scripts = game.spec.scripts
-    named = {**scripts.baselines, **scripts.panel, **scripts.others}
+    scripts, named = game.spec.scripts, game.spec.scripts.named
     if not isinstance(name := named.get(fspath(player).lower(), fspath(player)), str):
         return name
     if name in shipped_models() or Path(name).is_dir():
@@ -44,9 +43,7 @@ def find_player(player: Entrant, game: Game, others: Sequence[str] = ()) -> AnyP
             return as_player(agent, game)
     shipped = [model for model in shipped_models() if model.startswith(game.name)]
     known = ", ".join([*others, *named, *shipped, *sorted(external)])
-    raise NegoError(
-        f"Unknown opponent {name!r}. Name a model's folder, module:player, or one of: {known}.{hint}"
-    )
+    raise NegoError(f"Unknown opponent {name!r}. Give a folder, module:player, or one of: {known}.{hint}")
 
 
 def named_entrants(given: Entrants) -> list[tuple[str, Entrant]]:
@@ -56,13 +53,14 @@ def named_entrants(given: Entrants) -> list[tuple[str, Entrant]]:
     listed = given if isinstance(given, list | tuple) else [] if given is None else [given]
     entrants: list[tuple[str, Entrant]] = []
     for entrant in listed:
-        if isinstance(entrant, str) and not Path(entrant).is_dir():
+        if isinstance(entrant, str | PathLike) and Path(entrant).is_dir():
+            entrants.append((fspath(entrant), entrant))
+        elif isinstance(entrant, str):
             entrants += [(name, name) for name in map(str.strip, entrant.split(",")) if name]
         else:
-            namesakes = sum(name_of(other) == name_of(entrant) and other != entrant for _, other in entrants)
-            entrants.append(
-                (f"{name_of(entrant)} {namesakes + 1}" if namesakes else name_of(entrant), entrant)
-            )
+            namesakes = sum(name_of(each) == name_of(entrant) for _, each in entrants if each is not entrant)
+            number = f" {namesakes + 1}" if namesakes else ""
+            entrants.append((name_of(entrant) + number, entrant))
     if listed and not entrants:
         raise NegoError("A list of players is empty. Name one or more, such as boulware,linear.")
     return entrants

@@ -5,60 +5,59 @@ import json
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import fields
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ..core.player import name_of
-from ..core.registry import games, language_of
+from ..core.registry import find_game
+from ..core.turn import Turn
 from ..errors import DAMAGE, NegoError, check_format_version
 
 FORMAT = "nego-offline conversation"
 FORMAT_VERSION = 1
+Record = Mapping[str, Any]
 
 
 def pack(
-    parts: Mapping[str, Any],
-    brief: Any,
-    minimum: float | None,
-    turns: list[Any],
-    rng: np.random.Generator,
-    memory: Any,
+    talk: Record, parts: Record, brief: Any, turns: list[Turn], rng: np.random.Generator
 ) -> dict[str, Any]:
     """The saved form. Offers and counts are lists of pairs, since a database may reorder an object's keys."""
     contents = {
-        "game": next(name for name, spec in games().items() if spec.language is language_of(brief)),
+        **talk,
         "parts": _identities(parts),
-        "brief": _with_pairs({field.name: getattr(brief, field.name) for field in fields(brief)}),
-        "minimum": minimum,
+        "brief": _with_pairs(brief),
         "turns": list(map(_with_pairs, turns)),
         "rng": json.dumps(rng.bit_generator.state),  # as text: its numbers are too long for most JSON readers
-        "memory": memory,
     }
     try:
         contents = json.loads(json.dumps(contents, default=_plain_number, allow_nan=False))
     except (TypeError, ValueError) as error:
-        raise NegoError(
-            f"The conversation cannot be saved: a player's memory must be plain JSON ({error})."
-        ) from error
+        raise NegoError(f"A player's memory must be plain JSON to be saved: {error}.") from error
+    if contents["memory"] != talk["memory"]:
+        raise NegoError("A player's memory must be plain JSON to be saved: lists for tuples, text for keys.")
     return {"format": FORMAT, "format_version": FORMAT_VERSION, **contents, "checksum": _checksum(contents)}
 
 
-def unpack(saved: Any) -> dict[str, Any]:
-    """The contents that `pack` was given, if they are whole."""
+def unpack(saved: Any, parts: Record) -> dict[str, Any]:
+    """What `pack` was given, if it is whole and was made with these parts."""
     if not isinstance(saved, Mapping) or saved.get("format") != FORMAT:
-        raise NegoError(
-            "This is no saved conversation, or a damaged one. Give the dictionary from `talk.save()`."
-        )
+        raise NegoError("This is no saved conversation, or a damaged one. Give what `talk.save()` gave.")
     try:
         check_format_version(saved["format_version"], FORMAT_VERSION, "The saved conversation")
-        contents = {key: saved[key] for key in saved.keys() - {"format", "format_version", "checksum"}}
-        if saved["checksum"] != _checksum(contents) or saved["format_version"] != FORMAT_VERSION:
-            raise NegoError(
-                "The saved conversation is damaged: it was altered or cut, and its checksum differs."
-            )
-        turns, rng = list(map(_with_mappings, saved["turns"])), json.loads(saved["rng"])
-        return deepcopy(contents) | {"brief": _with_mappings(saved["brief"]), "turns": turns, "rng": rng}
+        stored = {
+            key: deepcopy(saved[key]) for key in saved.keys() - {"format", "format_version", "checksum"}
+        }
+        if saved["checksum"] != _checksum(stored) or saved["format_version"] != FORMAT_VERSION:
+            raise ValueError("it was altered or cut, and its checksum differs")
+        for part, given in _identities(parts).items():
+            if (used := stored["parts"][part]) != given:
+                raise NegoError(f"The saved conversation belongs to another {part}: {used}, not {given}.")
+        language: Any = find_game(stored["game"]).language
+        turns = [Turn(**_with_mappings(turn)) for turn in stored["turns"]]
+        brief = language.brief(**_with_mappings(stored["brief"]))
+        return stored | {"brief": brief, "turns": turns, "rng": json.loads(stored["rng"])}
     except NegoError:
         raise
     except DAMAGE as error:
@@ -66,36 +65,28 @@ def unpack(saved: Any) -> dict[str, Any]:
         raise NegoError(f"The saved conversation is damaged: {cause}.") from error
 
 
-def require_same_parts(stored: Mapping[str, str], parts: Mapping[str, Any]) -> None:
-    for part, given in _identities(parts).items():
-        if stored[part] != given:
-            raise NegoError(f"The saved conversation belongs to another {part}: {stored[part]}, not {given}.")
+def _identities(parts: Record) -> dict[str, str]:
+    """Each part's fingerprint or name; "default" for one that was not replaced."""
+    given = {name: parts.get(name) or "default" for name in ("model", "player", "reader", "speaker")}
+    return {name: getattr(part, "fingerprint", name_of(part)) for name, part in given.items()}
 
 
-def _identities(parts: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        name: "the usual one"
-        if (part := parts[name]) is None
-        else getattr(part, "fingerprint", name_of(part))
-        for name in ("model", "player", "reader", "speaker")
-    }
+def _with_pairs(record: Any) -> dict[str, Any]:
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {key: [*value.items()] if isinstance(value, Mapping) else value for key, value in values.items()}
 
 
-def _with_pairs(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        key: list(value.items()) if isinstance(value, Mapping) else value for key, value in record.items()
-    }
-
-
-def _with_mappings(record: Mapping[str, Any]) -> dict[str, Any]:
+def _with_mappings(record: Record) -> dict[str, Any]:
     return {key: dict(value) if isinstance(value, list) else value for key, value in record.items()}
 
 
 def _plain_number(number: Any) -> Any:
+    if not isinstance(number, Real | np.bool_):
+        raise TypeError(f"it holds a {type(number).__name__}")
     return number.item() if isinstance(number, np.generic) else float(number)
 
 
-def _checksum(contents: Mapping[str, Any]) -> str:
+def _checksum(contents: Record) -> str:
     """A checksum that survives what other JSON tools do: reordering keys, and writing 150.0 as 150."""
     plain = json.loads(json.dumps(contents), parse_int=float)
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]

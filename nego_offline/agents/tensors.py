@@ -32,6 +32,6 @@ def checksum(tensors: dict[str, Tensor], about: Any) -> dict[str, str]:
 
 
 def is_altered(tensors: dict[str, Tensor], about: Any, metadata: dict[str, str]) -> bool:
-    """Whether the tensors differ from their stored checksum. Earlier files have only the first CRC, or neither."""
+    """Whether the tensors differ from their checksum. Earlier files have only the first CRC, or neither."""
     stored = metadata.get("checksum", "").split()
     return stored != checksum(tensors, about)["checksum"].split()[: len(stored)]

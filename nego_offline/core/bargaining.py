@@ -14,7 +14,7 @@ NO_OFFER = -1
 
 
 class Act(IntEnum):
-    """The kind of a move. The first four values are action ids too. Proposals follow them, then final offers."""
+    """The kind of a move. The first four are action ids too; proposals follow them, then final offers."""
 
     ACCEPT = 0
     REJECT = 1
@@ -127,9 +127,8 @@ class BargainingGame(Game[BargainingState]):
     def pareto_optimal(self, state: BargainingState) -> Array:
         possible = self.possible_offers(state.scenarios)
         every_offer = np.broadcast_to(np.arange(possible.shape[1]), possible.shape)
-        gains = (
-            self.offer_payoffs(state.scenarios, every_offer, state.proposer) - self.payoffs(state)[:, None]
-        )
+        payoffs = self.offer_payoffs(state.scenarios, every_offer, state.proposer)
+        gains = payoffs - self.payoffs(state)[:, None]
         better = possible & (gains > -1e-6).all(axis=2) & (gains > 1e-6).any(axis=2)
         return state.agreed & ~better.any(axis=1)
 

@@ -11,7 +11,7 @@ PLAIN_INTENTS = {"accept": "agree", "reject": "refuse", "talk": "ask", "quit": "
 
 @dataclass(frozen=True, kw_only=True)
 class Context(Generic[Offer]):
-    """The offers and the last message of a dialogue. Nothing in it is private: a reading rests on the words and on what both sides see."""
+    """The offers and the last message of a dialogue: all that a reading rests on, and nothing private."""
 
     openings: tuple[Offer | None, Offer | None] = (None, None)  # by speaker
     offers: tuple[Offer | None, Offer | None] = (None, None)  # the latest

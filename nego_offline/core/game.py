@@ -1,4 +1,4 @@
-"""The rules that every game provides: two seats that take turns, private payoffs and a masked set of moves."""
+"""The rules that every game provides: two seats that take turns, private payoffs and masked moves."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -45,9 +45,10 @@ class State:
 
     def take(self, rows: Array) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # `take` is much faster than indexing
-        columns, memo = (
-            {n: c.take(rows, axis=0) for n, c in of.items()} for of in (self._columns(), self.memo)
-        )
+        columns: dict[str, Any] = {
+            name: column.take(rows, axis=0) for name, column in self._columns().items()
+        }
+        memo = {name: column.take(rows, axis=0) for name, column in self.memo.items()}
         return replace(self, **columns, memo=memo)
 
     def put(self, rows: Array, games: Self) -> Self:

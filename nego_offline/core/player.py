@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from os import PathLike, fspath
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -52,6 +52,10 @@ class Wrapper:
     def observer(self) -> Any:
         return getattr(self.player, "observer", None)
 
+    @property
+    def game(self) -> Any:
+        return cast(Any, self.player).game  # a script has none, and then neither has this
+
 
 @dataclass(frozen=True)
 class PolicyPlayer:
@@ -93,6 +97,10 @@ class Scripts:
     demo = "random", "random"
     external = ""
 
+    @property
+    def named(self) -> dict[str, Player | str]:
+        return {**self.baselines, **self.panel, **self.others}
+
     def draw(self, rng: np.random.Generator) -> Player:
         """A script with random settings, for the league."""
         return UniformPlayer()
@@ -125,9 +133,7 @@ def name_of(player: object) -> str:
 
 def count_forfeits(players: Mapping[str, AnyPlayer]) -> dict[str, dict[str, int]]:
     """The games that each external player has forfeited, by cause."""
-    return {
-        name: dict(p.failures) for name, p in players.items() if isinstance(p, ExternalPlayer) and p.failures
-    }
+    return {n: dict(p.failures) for n, p in players.items() if isinstance(p, ExternalPlayer) and p.failures}
 
 
 def observer_of(player: object, game: Game) -> Observer:
@@ -145,7 +151,5 @@ def checked_act(player: Player, view: View, rng: np.random.Generator) -> Array:
     if actions.shape != view.actions.shape[:1] or actions.dtype.kind not in "iu":
         raise NegoError(f"{name_of(player)} must give one action id for each game, and gave {actions!r}.")
     if not (legal := ((view.actions == actions[:, None]) & view.allowed).any(axis=1)).all():
-        raise NegoError(
-            f"{name_of(player)} chose the action {actions[~legal][0]}, which is not allowed there."
-        )
+        raise NegoError(f"{name_of(player)} chose the action {actions[~legal][0]}, which is not allowed.")
     return actions

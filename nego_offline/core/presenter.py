@@ -33,9 +33,7 @@ class Presenter(Generic[G]):
         """The brief as a DataFrame's columns."""
         columns: dict[str, Any] = {}
         for name, fact in self.brief(scenario, seat).items():
-            columns |= (
-                {f"{name}_{key}": fact[key] for key in fact} if isinstance(fact, dict) else {name: fact}
-            )
+            columns |= {f"{name}_{k}": fact[k] for k in fact} if isinstance(fact, dict) else {name: fact}
         return columns
 
     def moves(self, scenarios: Array, seats: Array, moves: Array) -> list[str]:
@@ -76,7 +74,7 @@ class Presenter(Generic[G]):
 
     def legend(self, report: Mapping[str, Any]) -> str:
         """The note under an evaluation's table."""
-        return "Pareto (the share that cannot be bettered for both) and welfare (both sides' points) are over deals."
+        return "Pareto (the share that cannot be bettered for both) and welfare (both sides') are over deals."
 
     def evaluation_text(self, report: Mapping[str, Any]) -> str | None:
         """An evaluation in words, for a game that the usual table does not serve."""

@@ -56,6 +56,9 @@ class GameSpec:
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     more_observers: list[type[Observer]] = field(default_factory=list, init=False)
 
+    def takes(self, flag: str) -> bool:
+        return bool(self.read_domains) if flag == "domain" else flag in self.evaluate_options
+
     def observer(self, game: Game, kind: type[Observer] | str = "default") -> Observer:
         """An observer of the game, by its class or its id."""
         if not isinstance(kind, str):
@@ -93,9 +96,7 @@ def register_observer(game: str, observer: type[Observer]) -> None:
     """Add an observer to a registered game. Training takes it as `observer="NAME-vVERSION"`."""
     spec = find_game(game)
     if observer.id() in (own.id() for own in spec.observers):
-        raise NegoError(
-            f"The {game} game has an observer {observer.id()} already. Give yours another version."
-        )
+        raise NegoError(f"The {game} game has an observer {observer.id()}. Give yours another version.")
     spec.more_observers.append(observer)
 
 
@@ -129,9 +130,7 @@ def choose_game(given: Game | str | None, owner: Any, default: str = "", **setti
         raise NegoError("These players do not say which game to play. Name a model, a --buffer or a --game.")
     game = given if isinstance(given, Game) else make_game(given, **settings)
     if owner and game.name != owner.game.name:
-        raise NegoError(
-            f"{owner.path} is of another game: the {owner.game.name} game, not the {game.name} game."
-        )
+        raise NegoError(f"{owner.path} is of another game: {owner.game.name}, not the {game.name} game.")
     return owner.game if owner else game
 
 
@@ -150,9 +149,9 @@ def language_of(brief: object) -> Language:
     raise NegoError(f"The brief must be a {known}, not a {type(brief).__name__}.")
 
 
-def require_option(flag: str, game: Game, takes: Callable[[GameSpec], object]) -> None:
-    if not takes(game.spec):
-        names = " or ".join(name for name, spec in games().items() if takes(spec))
+def require_option(flag: str, game: Game) -> None:
+    if not game.spec.takes(flag):
+        names = " or ".join(name for name, spec in games().items() if spec.takes(flag))
         raise NegoError(f"--{flag} is for the {names} game, not the {game.name} game.")
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import NegoError
 from .bargaining import Act
 from .game import Array
-from .player import Wrapper
+from .player import Player, Wrapper
 from .view import View
 
 TOLERANCE = 1e-4  # features are in single precision
@@ -24,6 +25,12 @@ class RuleFilter(Wrapper):
 
     floor: float = 0.0
     conduct: bool = True
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.player, Player) and 0 <= self.floor <= 1):
+            raise NegoError(
+                "A RuleFilter takes a player with `act`, such as a PolicyPlayer, and a floor from 0 to 1."
+            )
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         if self.floor:
@@ -65,10 +72,8 @@ def bargain_in_good_faith(view: View, stakes: Stakes) -> View:
     acts, slack = view.game.acts[view.actions], stakes.tolerance
     least, most = np.maximum(stakes.floor, stakes.on_table) - slack, stakes.ceiling + slack
     accepts = view.allowed & (acts == Act.ACCEPT) & (stakes.on_table >= stakes.floor - slack)
-    fit = np.select(
-        [acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT],
-        [(least <= stakes.offers) & (stakes.offers <= most), accepts, stakes.may_leave],
-        True,
-    )
+    offerable = (least <= stakes.offers) & (stakes.offers <= most)
+    kinds = [acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT]
+    fit = np.select(kinds, [offerable, accepts, stakes.may_leave], True)
     bound = (accepts & stakes.demand_met).any(axis=1, keepdims=True)
     return replace(view.only(np.where(bound, accepts, fit)), filtered=True)

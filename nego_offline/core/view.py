@@ -70,10 +70,8 @@ class View:
     def only(self, kept: Array) -> Self:
         """The view with no slots but the `kept` ones."""
         slots, allowed = _packed(self.allowed & kept)
-        actions, moves = (
-            np.take_along_axis(self.actions, slots, 1),
-            np.take_along_axis(self.moves, slots[None], 2),
-        )
+        moves = np.take_along_axis(self.moves, slots[None], axis=2)
+        actions = np.take_along_axis(self.actions, slots, axis=1)
         return replace(self, actions=actions, allowed=allowed, moves=moves)
 
     def feature(self, name: str) -> Array:

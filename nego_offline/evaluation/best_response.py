@@ -28,6 +28,7 @@ GENERATED = 1000  # scenarios to train on, where none are given
 RESPONSE, ITSELF = "best response", "itself"
 # It plays for the game's own payoff, and nothing holds it to the logs.
 _SELFISH = dict.fromkeys(("pareto_bonus", "retreat_penalty", "no_deal_penalty", "finetune_kl"), 0.0)
+_BRIEFLY = {"replay_epochs": 10, "finetune_epochs": EPOCHS}
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,7 @@ def best_response(
     """
     model = target if isinstance(target, Model) else None
     shape = asdict(model.architecture) | {"observer": model.observer} if model else {}
-    settings = settings_for(
-        game, **_SELFISH | {"replay_epochs": 10, "finetune_epochs": EPOCHS} | chosen | shape
-    )
+    settings = settings_for(game, **_SELFISH | _BRIEFLY | chosen | shape)
     observer, epochs = game.spec.observer(game, settings.observer), settings.finetune_epochs
     start = {"clone": MoveNetwork(observer, settings.architecture, seed=settings.seed_for(RESPONSE))}
     if model and isinstance(model.policy, MoveNetwork):
@@ -58,10 +57,8 @@ def best_response(
         if not model.has_quantiles or model.card.settings.get("quantiles") != settings.quantiles:
             start.pop("critic", None)
     tables = (scenarios or Scenarios.generated(game, GENERATED, settings.rng("scenarios"))).tables
-    learner, tables = (
-        DSAC(observer, settings, start, offline=False),
-        np.concatenate([tables, game.swap_seats(tables)]),
-    )
+    tables = np.concatenate([tables, game.swap_seats(tables)])
+    learner = DSAC(observer, settings, start, offline=False)
     explorer, seats = Curious(NetworkPlayer(learner.actor)), np.arange(settings.games_per_epoch) % 2
     recent: deque[Split] = deque(maxlen=settings.replay_epochs)
     curve = []
@@ -70,9 +67,8 @@ def best_response(
         drawn = rng.choice(tables, len(seats))
         moves = play_against(game, explorer, [target], drawn, 0 * seats, seats, rng)
         recent.append(record(observer, drawn, moves, source=SELF_PLAY, seats=seats))
-        curve.append(
-            float(recent[-1].dialogues["payoffs"][np.arange(len(seats)), seats].mean()) * game.points
-        )
+        payoffs = recent[-1].dialogues["payoffs"][np.arange(len(seats)), seats]
+        curve.append(float(payoffs.mean()) * game.points)
         mix = [(Sampler(join(list(recent))), settings.batch_size)]
         learner.train(mix, settings.updates_per_epoch, epoch / epochs, rng)
     return NetworkPlayer(learner.actor, temperature=0), curve

@@ -40,7 +40,7 @@ def require_forecasts(model: Model) -> None:
 
 @dataclass(frozen=True)
 class Forecasts:
-    """The critic's quantiles at each of a model's moves, and the returns with training's bonus and penalties."""
+    """The critic's quantiles at each of a model's moves, and the returns as training would count them."""
 
     quantiles: Array  # [moves, quantiles]: the mean of the twin critics', in rising order
     returns: Array

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arena.shards import play_tasks
+from ..arena.play import play_tasks
 from ..buffer.contents import Buffer
 from ..core.game import Game
 from ..core.player import AnyPlayer, Players, count_forfeits
@@ -19,7 +19,7 @@ Matches = dict[str, dict[str, Results]]  # by player, then opponent
 
 @dataclass(frozen=True)
 class Evaluation:
-    """An evaluation. A game with measures of its own subclasses it. `buffer` is where the scenarios are from."""
+    """An evaluation, on scenarios from `buffer` if there is one. A game may subclass it to add measures."""
 
     uses_logs: ClassVar[bool] = True  # whether a model's own buffer gives the scenarios, where none is named
     test_set: EvaluationSet
@@ -43,9 +43,8 @@ class Evaluation:
 
     def play_pooled(self, players: Players, opponents: Players) -> dict[str, Results]:
         """Each player's games against all the opponents."""
-        return {
-            name: Results.pooled(rows.values()) for name, rows in self.play_all(players, opponents).items()
-        }
+        played = self.play_all(players, opponents)
+        return {name: Results.pooled(rows.values()) for name, rows in played.items()}
 
     def figures(self, results: Results) -> dict[str, Any]:
         return summarise(results, self.game.points)
@@ -82,14 +81,12 @@ class Evaluation:
         game, logs, (rows, seats) = self.game, split.dialogues, split.episodes.values()
         if len(split.messages["text"]):
             rows, seats = np.divmod(np.arange(2 * len(logs["moves"])), 2)
-        clusters = (
-            np.arange(len(logs["moves"])) if game.spec.read_domains else scenario_ids(game, logs["scenario"])
-        )
+        by_game = np.arange(len(logs["moves"]))  # a buffer may hold a single domain
+        clusters = by_game if game.spec.read_domains else scenario_ids(game, logs["scenario"])
         outcome = logs["agreed"][rows], logs["pareto_optimal"][rows], logs["length"][rows]
         payoffs, prices = np.asarray(logs["payoffs"]), game.relative_prices(logs["scenario"], logs["price"])
-        results = Results(
-            clusters[rows], payoffs[rows, seats], payoffs[rows, 1 - seats], *outcome, prices[rows]
-        )
+        own, partner = payoffs[rows, seats], payoffs[rows, 1 - seats]
+        results = Results(clusters[rows], own, partner, *outcome, prices[rows])
         opponents = sorted(set(logs["opponent"]) - {""})
         return {"source": self.buffer.provenance.source, "opponents": opponents, **self.figures(results)}
 

@@ -52,15 +52,9 @@ class EvaluationSet:
         return len(self.tables) * self.repeats
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "game": self.game.name,
-            "dataset": self.name,
-            "scenarios": len(self.tables),
-            "rounds": self.game.rounds,
-            "intervals_over": f"{presenter_of(self.game).scenario_noun}s"
-            if self.repeats == 1
-            else "repeated games",
-        }
+        over = f"{presenter_of(self.game).scenario_noun}s" if self.repeats == 1 else "repeated games"
+        played = {"scenarios": len(self.tables), "rounds": self.game.rounds, "intervals_over": over}
+        return {"game": self.game.name, "dataset": self.name, **played}
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, *purpose.encode()])

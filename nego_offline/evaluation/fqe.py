@@ -48,9 +48,8 @@ class FittedQ(Learner):
 
     def __init__(self, observer: Observer, settings: FQESettings, players: list[Any], logs: Split) -> None:
         self._players, self._logs, game = players, logs, observer.game
-        self.critic = MoveNetwork(
-            observer, settings.architecture, MEMBERS, len(players), settings.seed_for("fqe")
-        )
+        seed = settings.seed_for(self.stage)
+        self.critic = MoveNetwork(observer, settings.architecture, MEMBERS, len(players), seed)
         self.target = deepcopy(self.critic).requires_grad_(False)
         super().__init__(observer, settings, {"critic": self.critic, "target": self.target})
         weights = settings.rng("bootstrap").exponential(size=(MEMBERS, len(logs.dialogues["moves"])))

@@ -90,9 +90,8 @@ def metrics(totals: Array, points: float) -> dict[str, Array]:
 def _bootstrap(totals: Array) -> Array:
     """Sums over draws of scenarios. The draws are fixed, so differences are paired."""
     rng = np.random.default_rng(0)
-    return np.array(
-        [totals[rng.integers(len(totals), size=len(totals))].sum(axis=0) for _ in range(RESAMPLES)]
-    )
+    draws = (rng.integers(len(totals), size=len(totals)) for _ in range(RESAMPLES))
+    return np.array([totals[rows].sum(axis=0) for rows in draws])
 
 
 def average(clusters: Array, figures: Array) -> Interval:

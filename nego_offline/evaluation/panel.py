@@ -23,14 +23,12 @@ def find_opponents(given: Entrants, game: Game, buffer: Buffer | None) -> dict[s
     if entrants.get(PANEL) == PANEL:
         entrants = {name: entrant for name, entrant in (panel | entrants).items() if name != PANEL}
     cloned = [name for name in cloned if entrants.get(name) == CLONE]
-    found = {
-        name: find_player(each, game, [CLONE, PANEL]) for name, each in entrants.items() if name not in cloned
-    }
+    found = {n: find_player(each, game, [CLONE, PANEL]) for n, each in entrants.items() if n not in cloned}
     return {CLONE: panel_clone(buffer), **found} if buffer and cloned else found
 
 
 def panel_clone(buffer: Buffer, observer: type[Observer] | None = None) -> Player:
-    """A second clone, with default settings and a seed that is no model's, so that every model meets the same."""
+    """A clone with default settings and a seed that is no model's, so that every model plays the same one."""
     buffer = buffer.observed_by(observer or buffer.game.spec.observers[0])
     cloner = Cloner(buffer.observer, CloneSettings(device="cpu"), "panel clone")
     logged = cloner.sampler(buffer.split("train"))

@@ -31,7 +31,7 @@ def settings_of(model: Model) -> ActorCriticSettings:
     """The settings of a model's league and rewards."""
     shared = ActorCriticSettings.model_fields.keys() - {"reward"}  # a model's files never cause an import
     return ActorCriticSettings(
-        **{name: value for name, value in model.card.settings.items() if name in shared}
+        **{name: model.card.settings[name] for name in shared & {*model.card.settings}}
     )
 
 
@@ -67,6 +67,5 @@ def roll_out(
     seats, against = rng.integers(2, size=len(tables)), np.sort(opponents.draw(len(tables), rng))
     moves = play_against(game, model, opponents.players, tables, against, seats, rng)
     labels = {"opponent": opponents.names[against]}
-    return record(
-        observer_of(model, game), tables, moves, source=SELF_PLAY, seats=seats, labels=labels
-    ), clusters
+    games = record(observer_of(model, game), tables, moves, source=SELF_PLAY, seats=seats, labels=labels)
+    return games, clusters

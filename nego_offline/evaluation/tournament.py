@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any
 
-from ..arena.shards import play_tasks
+from ..arena.play import play_tasks
 from ..core.player import Players, count_forfeits
 from ..errors import NegoError
 from ..progress import tracked
@@ -22,12 +22,11 @@ def round_robin(players: Players, test_set: EvaluationSet, spread: Spread = in_p
     names, points = sorted(players), test_set.game.points
     pairs = list(combinations_with_replacement(names, 2))
     games: dict[tuple[str, str], Results] = {}
-    played = play_tasks(
-        spread,
-        players.values(),
-        lambda pair: test_set.play(players[pair[0]], players[pair[1]], "tournament"),
-        pairs,
-    )
+
+    def play(pair: tuple[str, str]) -> Results:
+        return test_set.play(players[pair[0]], players[pair[1]], "tournament")
+
+    played = play_tasks(spread, players.values(), play, pairs)
     for (one, other), results in zip(pairs, tracked(played, len(pairs), "playing"), strict=True):
         games[other, one] = replace(results, payoff=results.partner_payoff, partner_payoff=results.payoff)
         games[one, other] = results

@@ -3,15 +3,14 @@
 import io
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.corpus import Corpus
 from ..errors import NegoError
 from ..files import Place
-from ..interop.d3rlpy import export_d3rlpy
-from ..interop.d3rlpy_files import is_d3rlpy_file, summarise_d3rlpy
+from ..interop.d3rlpy import export_d3rlpy, is_d3rlpy_file, summarise_d3rlpy
 from ..logs.build import write_buffer
 from ..logs.datasets import read_dataset
 from ..logs.reader import read_logs
@@ -35,11 +34,8 @@ def build_buffer(
 def read_corpus(dataset: str | None, logs: Place | None, data_dir: Place | None, seed: int) -> Corpus:
     if bool(dataset) == bool(logs):
         raise NegoError("Give either --dataset NAME or --logs FILE.")
-    corpus = (
-        read_logs(Path(logs), seed)
-        if logs
-        else read_dataset(str(dataset), Path(data_dir) if data_dir else None, seed)
-    )
+    folder = Path(data_dir) if data_dir else None
+    corpus = read_logs(Path(logs), seed) if logs else read_dataset(str(dataset), folder, seed)
     listener().label(corpus.source == "simulated")
     return corpus
 
@@ -59,11 +55,5 @@ def export(file: Buffer | Place, out: Place, *, format: str = "d3rlpy", split: s
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # d3rlpy logs to both
         export_d3rlpy(buffer, Path(out), split)
     episodes, actions = len(buffer.split(split).episodes["seat"]), len(buffer.game.action_names)
-    return ExportResult(
-        path=str(out),
-        format="d3rlpy",
-        split=split,
-        episodes=episodes,
-        actions=actions,
-        simulated=buffer.provenance.simulated,
-    )
+    written = {"path": str(out), "format": "d3rlpy", "split": split, "episodes": episodes, "actions": actions}
+    return cast(ExportResult, written | {"simulated": buffer.provenance.simulated})

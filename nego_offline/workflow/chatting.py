@@ -85,7 +85,7 @@ def chat(
 
 
 def _briefs(model: Model, terms: dict[str, Any], seed: int | None) -> tuple[Brief, Brief]:
-    """The agent's brief and the user's: the terms that were given, and the rest from a scenario of the model's."""
+    """The agent's brief and the user's: the given terms, and the rest from one of the model's scenarios."""
     if not (language := model.game.spec.language):
         raise NegoError(
             f"{model.name} plays the {model.game.name} game, which has no words to chat in. "
@@ -98,9 +98,8 @@ def _briefs(model: Model, terms: dict[str, Any], seed: int | None) -> tuple[Brie
         )
     rng = np.random.default_rng(seed)
     drawn = model.scenarios[rng.integers(len(model.scenarios))]
-    agent, user = language.brief.of_scenario(model.game, np.array(drawn["scenario"]), drawn["title"])[
-        :: rng.choice([1, -1])
-    ]
+    briefs = language.brief.of_scenario(model.game, np.array(drawn["scenario"]), drawn["title"])
+    agent, user = briefs[:: rng.choice([1, -1])]
     return agent.amended(user, **terms)
 
 

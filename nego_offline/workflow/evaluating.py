@@ -12,7 +12,7 @@ from ..agents.pool import Entrant, Entrants, find_player, find_pool, named_entra
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer, load_buffer
 from ..core.game import Game
-from ..core.player import Player, Players, name_of
+from ..core.player import Players, name_of
 from ..core.registry import choose_game, require_option
 from ..core.rule_filter import RuleFilter
 from ..core.scenarios import Scenarios
@@ -26,7 +26,7 @@ from ..evaluation.fqe import evaluate_offline
 from ..evaluation.panel import find_opponents, with_baselines
 from ..files import Place, write_text
 from ..progress import Track, listener, listening
-from .inputs import BUFFER, also_spelled, buffer_for, find_domains, given, own_part, part_of
+from .inputs import BUFFER, also_spelled, buffer_for, find_domains, given, model_in, own_part, part_of
 from .results import EvaluationResult, ReportResult
 
 
@@ -53,69 +53,63 @@ def evaluate(
     A player that is no model needs a `buffer` or a `game`. `exploit`, `calibration` and `offline` each run
     that check instead.
     """
-    checks = [
-        name
-        for name, asked in {"exploit": exploit, "calibration": calibration, "offline": offline}.items()
-        if asked
-    ]
-    if named_entrants(opponent) and checks and not calibration:
-        raise NegoError(f"--{checks[0]} has an opponent of its own. Leave --opponent out.")
+    if named_entrants(opponent) and (exploit or offline) and not calibration:
+        raise NegoError("--exploit and --offline have opponents of their own. Leave --opponent out.")
     if epochs and not (exploit or offline):
         raise NegoError("--epochs is for --exploit and --offline, which train.")
-    own = (
-        as_model(model)
-        if is_model(model) or (isinstance(model, str | PathLike) and not (buffer or game))
-        else None
-    )
-    if not own and (calibration or offline):
+    if not (own := model_in(model, buffer or game)) and (calibration or offline):
         raise NegoError(f"--calibration and --offline need one of our models, and {name_of(model)} is none.")
     logs = None if buffer is None else buffer_for(own, buffer) if own else as_buffer(buffer)
-    game = choose_game(game, own or logs)
-    for flag in given(rounds=rounds, scenarios=scenarios, floor=floor):
-        require_option(flag, game, lambda spec: flag in spec.evaluate_options)  # noqa: B023 (called at once)
-    game = game if rounds is None else replace(game, deadline=game.of_rounds(rounds).deadline)
-    player, part = own or find_player(model, game), logs
-    if floor is not None:
-        player = (
-            own.with_floor(floor)
-            if own
-            else RuleFilter(cast(Player, player), floor / game.points, conduct=False)
-        )
-    needs_logs = offline or (evaluation_for(game).uses_logs and not (domain and Path(domain).exists()))
-    if own and own.card.buffer and needs_logs and not logs:
-        logs = buffer_for(own)
-        part = logs if domain else own_part(own, logs, split)
-    domains = find_domains(domain, game, logs)
-    part = None if domains else part
-    simulated = (own.card.simulated if own else not (logs or domains)) or bool(
-        logs and logs.provenance.simulated
+    game = _with_options(
+        choose_game(game, own or logs), **given(rounds=rounds, scenarios=scenarios, floor=floor)
     )
-    listener().label(simulated)
-    remarks = [name_of(own or model)]
-    remarks += ["whose training did not finish"] if own and not own.card.finished else []
-    remarks += [f"with a floor of {floor:g}"] if floor else []
-    listener().say(f"Evaluating {', '.join(remarks)}.")
+    player: Any = own or find_player(model, game)
+    if floor is not None:
+        player = own.with_floor(floor) if own else RuleFilter(player, floor / game.points, conduct=False)
 
-    result = {"model": name_of(own or model), **({"floor": floor} if floor else {}), "simulated": simulated}
-    if not checks:
+    part, in_folder = logs, domain and Path(domain).exists()
+    if (
+        own
+        and own.card.buffer
+        and not logs
+        and (offline or (evaluation_for(game).uses_logs and not in_folder))
+    ):
+        logs = buffer_for(own)
+        part = None if domain else own_part(own, logs, split)
+    if domains := find_domains(domain, game, logs):
+        part = None
+    simulated = own.card.simulated if own else not (logs or domains)
+    listener().label(simulated := simulated or bool(logs and logs.provenance.simulated))
+    unfinished = ", whose training did not finish" if own and not own.card.finished else ""
+    held = f", with a floor of {floor:g}" if floor else ""
+    listener().say(f"Evaluating {name_of(own or model)}{unfinished}{held}.")
+
+    result = given(model=name_of(own or model), floor=floor or None, simulated=simulated)
+    if not (exploit or calibration or offline):
         result |= on_panel({"agent": player}, game, part, domains, opponent, split, seed, scenarios)
         return cast(EvaluationResult, result)
-    held_out = (
-        EvaluationSet.held_out(part, split, seed, scenarios)
-        if part
-        else EvaluationSet.of(game, domains, seed, scenarios)
-    )
-    test_set, checked = replace(held_out, game=game), cast(Model, player)
-    if calibration:  # first, since it may refuse
-        result["calibration"] = calibrate(checked, test_set, find_pool(opponent, game, seed))
+    if part:
+        test_set = replace(EvaluationSet.held_out(part, split, seed, scenarios), game=game)
+    else:
+        test_set = EvaluationSet.of(game, domains, seed, scenarios)
+    if calibration:  # these two first, since they may refuse
+        result["calibration"] = calibrate(player, test_set, find_pool(opponent, game, seed))
     if offline:
-        result["offline"] = _estimate_from_logs(
-            checked, logs, domains, split, game, **given(seed=seed, offline_epochs=epochs)
-        )
+        chosen = given(seed=seed, offline_epochs=epochs)
+        result["offline"] = _estimate_from_logs(player, logs, domains, split, game, **chosen)
     if exploit:
-        training = domains or (part.scenarios("train") if part else None)
+        training = part.scenarios("train") if part else domains
         result["exploit"] = measure_exploits(player, test_set, training, **given(finetune_epochs=epochs))
     return cast(EvaluationResult, test_set.describe() | result)
+
+
+def _with_options(game: Game, **options: Any) -> Game:
+    """The game with the given rounds. Options that it does not take are refused."""
+    for flag in options:
+        require_option(flag, game)
+    if "rounds" in options:
+        return replace(game, deadline=game.of_rounds(options["rounds"]).deadline)
+    return game
 
 
 def on_panel(
@@ -128,7 +122,7 @@ def on_panel(
     seed: int = 0,
     count: int | None = None,
 ) -> dict[str, Any]:
-    """The evaluation of some players and the baselines, on a buffer's split, on domains or on fresh scenarios."""
+    """Evaluate some players and the baselines, on a buffer's split, on domains or on fresh scenarios."""
     test_set = EvaluationSet.of(game, buffer.scenarios(split) if buffer else domains, seed, count)
     if not game.spec.read_domains:  # figures on a few domains are of those alone; others stand for many
         test_set = replace(test_set, repeats=1)
@@ -143,16 +137,15 @@ def _estimate_from_logs(
         raise NegoError(f"--offline needs logs, and {model.name} has none. Name them with --buffer.")
     if game.rounds != logs.game.rounds:
         listener().note(f"--offline reads the logs as they were played, in {logs.game.rounds} rounds.")
-    part = (
-        logs.part(domains.titles.tolist()) if domains else part_of(logs, model.card.settings.get("part", ""))
-    )
+    own_domains = model.card.settings.get("part", "")
+    part = logs.part(domains.titles.tolist()) if domains else part_of(logs, own_domains)
     if split in logs.splits and split not in part.splits:
         raise NegoError(f"{logs.path} has no {split} games on {part.scenarios('train').name}. Collect more.")
     return evaluate_offline(model, part, split, **chosen)
 
 
 def assess(*models: Model | Place, seed: int = 0, buffer: Buffer | Place | None = None) -> Assessment:
-    """Set models up for the tables and plots of `show`, on the held-out scenarios of the first one's buffer."""
+    """Set models up for `show`, on the held-out scenarios of `buffer`, or else of the first model's."""
     if not models:
         raise NegoError("Name at least one model to assess.")
     loaded, logs = list(map(as_model, models)), None if buffer is None else as_buffer(buffer)

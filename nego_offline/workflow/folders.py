@@ -23,9 +23,7 @@ def holds_model(folder: Path) -> bool:
 
 def require_free(folder: Path, reuse: bool) -> None:
     if holds_model(folder) and not reuse:
-        raise NegoError(
-            f"{folder} already holds a model. Choose another --out, or pass --resume or --overwrite."
-        )
+        raise NegoError(f"{folder} already holds a model. Choose another --out, --resume or --overwrite.")
 
 
 @contextmanager
@@ -90,19 +88,16 @@ def finetuned_folder(model: Path, reuse: bool) -> Path:
     if model.parent == SHIPPED:
         model = RUNS / model.name
     model = model if model.name not in ("", "..") else model.resolve()
-    return default_folder(
-        model.with_name("finetuned" if model.name == "offline" else f"{model.name}-finetuned"), reuse
-    )
+    name = "finetuned" if model.name == "offline" else f"{model.name}-finetuned"
+    return default_folder(model.with_name(name), reuse)
 
 
 def default_start(resumed: Path | None) -> Path:
-    """The model to fine-tune: the one that the run in `resumed` started from, or else the newest offline one."""
+    """The model to fine-tune: the one that the run in `resumed` started from, else the newest offline one."""
     if not (resumed and (resumed / CHECKPOINT).exists()):
         if newest := next(_offline_models(), None):
             return newest
-        raise NegoError(
-            f"No finished offline model under {RUNS}/. Run `nego offline-train`, or name one with --model."
-        )
+        raise NegoError(f"No finished offline model under {RUNS}/. Train one, or name one with --model.")
     weights = read_checkpoint(resumed / CHECKPOINT)[0]["identity"].get("model")
     for folder in _offline_models():
         with suppress(NegoError):

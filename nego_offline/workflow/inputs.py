@@ -1,13 +1,13 @@
-"""What the functions' arguments stand for: a model's buffer, the part of it that it learned from, and domains."""
+"""What the functions' arguments stand for: a model, its buffer, the part that it learned from, domains."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from os import fspath
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from ..agents.model import Model
+from ..agents.model import Model, as_model, is_model
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.game import Game
@@ -37,15 +37,20 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def model_in(entrant: Any, game_is_known: object) -> Model | None:
+    """The model that a player is, if it is one. A name must be a model's unless something says the game."""
+    must_be = isinstance(entrant, str | PathLike) and not game_is_known
+    return as_model(entrant) if must_be or is_model(entrant) else None
+
+
 def buffer_for(model: Model, buffer: Buffer | Place | None = None) -> Buffer:
     """The given buffer, or else the one that the model was trained on."""
     if buffer is None:
         places = Path(model.card.buffer), model.path.parent / BUFFER  # the second, in a run that was moved
         buffer = next((p for p in places if p.is_file() and sha256(p) == model.card.buffer_sha256), None)
     if buffer is None:
-        raise NegoError(
-            f"{model.path} was trained on {model.card.buffer}, which is gone or has changed. Name one with --buffer."
-        )
+        gone = f"{model.path} was trained on {model.card.buffer}, which is gone or has changed."
+        raise NegoError(f"{gone} Name one with --buffer.")
     if not model.game.is_like((buffer := as_buffer(buffer)).game):
         raise NegoError(
             f"{model.path} plays {model.game}, but {buffer.path} holds another game, {buffer.game}. "
@@ -76,7 +81,7 @@ def find_domains(
     """The domains in a folder, or else the buffer's domain of that name."""
     if domain is None:
         return None
-    require_option("domain", game, lambda spec: spec.read_domains)
+    require_option("domain", game)
     if isinstance(domain, Scenarios):
         return domain
     if buffer is None or Path(domain).exists():

@@ -1,6 +1,5 @@
 """collect, tournament and demo: games between programs."""
 
-from os import PathLike
 from pathlib import Path
 from typing import cast
 
@@ -24,7 +23,7 @@ from ..files import Place, write_text
 from ..progress import Track, listener, listening
 from ..reports.narration import narrate
 from ..workers import on_ray
-from .inputs import also_spelled, buffer_for, find_domains, game_of_domains, given, own_part
+from .inputs import also_spelled, buffer_for, find_domains, game_of_domains, given, model_in, own_part
 from .results import DemoResult, TournamentResult
 
 
@@ -45,15 +44,12 @@ def collect(
     seed: int = 0,
 ) -> Buffer:
     """Log the behaviour's side of games between programs into a buffer. A tenth more games are held out."""
-    game = choose_game(
-        game, None, **given(rounds=rounds, items=items, max_stock=max_stock, max_value=max_value)
-    )
+    rules = given(rounds=rounds, items=items, max_stock=max_stock, max_value=max_value)
+    game = choose_game(game, None, **rules)
     scenarios = find_domains(domain, game)
     default = Path("buffers", f"{scenarios.name if scenarios else generated_name(game)}.h5")
     if out is None and default.exists():  # other opponents' logs, on which a model may rest
-        raise NegoError(
-            f"{default} holds earlier logs. Name another file with --out, or that one to replace it."
-        )
+        raise NegoError(f"{default} holds earlier logs. Name another with --out, or this one to replace it.")
     require_replaceable(out := Path(out or default))
     ours, theirs = find_pool(behaviour, game, seed, "behaviour"), find_pool(opponents, game, seed)
     if not (ours and theirs):
@@ -92,9 +88,7 @@ def tournament(
     first, only_models = next(iter(models.values()), None), len(models) == len(entrants)
     game = choose_game(game, logs or first, game_of_domains() if domains else "")
     if first and "clone" in first.networks:
-        entrants |= {
-            name: first.as_clone() for name, entrant in entrants.items() if str(entrant).lower() == CLONE
-        }
+        entrants |= {name: first.as_clone() for name in entrants if str(entrants[name]).lower() == CLONE}
     field = {name: find_player(entrant, game) for name, entrant in (entrants | models).items()}
     if only_models if with_baselines is None else with_baselines:
         field = {**game.spec.scripts.baselines, **field}
@@ -119,7 +113,7 @@ def demo(
     model: Entrant = None, *, opponent: Entrant = None, game: Game | str | None = None, seed: int = 0
 ) -> DemoResult:
     """Play one game, by default the trade game, and return it move by move."""
-    own = as_model(model) if is_model(model) or (isinstance(model, str | PathLike) and not game) else None
+    own = model_in(model, game)
     game, rng = choose_game(game, own, "trade"), np.random.default_rng(seed)
     entrants = model or game.spec.scripts.demo[0], opponent or game.spec.scripts.demo[1]
     players = [find_player(own or entrants[0], game), find_player(entrants[1], game)]

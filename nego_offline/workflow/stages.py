@@ -47,10 +47,8 @@ def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job
     """Clone the logs, unless the algorithm is d3rlpy's, and then run the algorithm, unless it is cloning."""
     with claim(out, job.reuse):
         buffer, algorithm = _ready(buffer, settings, out), ALGORITHMS[settings.algo]
-        logs, model = (
-            part_of(buffer, settings.part).split("train"),
-            new_model(buffer.observer, buffer, settings, out),
-        )
+        logs = part_of(buffer, settings.part).split("train")
+        model = new_model(buffer.observer, buffer, settings, out)
         checkpointer = Checkpointer(out, settings, {"buffer": model.card.buffer_sha256}, job)
 
         def run(learner: Any) -> Model:
@@ -90,28 +88,16 @@ def train_in_play(
         learner = ALGORITHMS[settings.algo](buffer.observer, settings, start.starting_networks, offline=False)
         card = model_card(buffer, settings)
         card = replace(card, simulated=card.simulated or start.card.simulated)
-        model = _at_stage(
-            replace(start, game=buffer.game, card=card, path=out), "finetune", learner.saved_networks
-        )
-        inputs = {
-            "buffer": card.buffer_sha256,
-            "model": start.weights_sha256,
-            **_play_inputs(scenarios, opponents),
-        }
-        checkpointer, spread = (
-            Checkpointer(out, settings, inputs, job),
-            ranks.among_ranks if ranks.count() > 1 else job.spread,
-        )
-        self_play = SelfPlay(
-            learner, part_of(buffer, settings.part).split("train"), scenarios, opponents, spread
-        )
+        model = replace(start, game=buffer.game, card=card, path=out)
+        model = _at_stage(model, "finetune", learner.saved_networks)
+        inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}
+        checkpointer = Checkpointer(out, settings, inputs | _play_inputs(scenarios, opponents), job)
+        spread = ranks.among_ranks if ranks.count() > 1 else job.spread
+        logs = part_of(buffer, settings.part).split("train")
+        self_play = SelfPlay(learner, logs, scenarios, opponents, spread)
         checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
         ranks.on_chief(lambda: save_grown(buffer, self_play.splits(), out / BUFFER))
-        training = {
-            "started_from": start.name,
-            "new_buffer": str(out / BUFFER),
-            "forfeits": opponents.forfeits if opponents else {},
-        }
+        training = {"started_from": start.name, "new_buffer": str(out / BUFFER), **_forfeits(opponents)}
         return replace(checkpointer.finish(model), training=training)
 
 
@@ -138,10 +124,8 @@ def train_ppo(
         checkpointer = Checkpointer(out, settings, inputs, job)
         scenarios = scenarios or (buffer.scenarios("train") if buffer else None)
         learner = PPO(observer, settings, scenarios.tables if scenarios else None, opponents)
-        model, epochs = (
-            _at_stage(model, "ppo", {"actor": learner.actor}),
-            math.ceil(settings.timesteps / learner.epoch_steps),
-        )
+        model = _at_stage(model, "ppo", {"actor": learner.actor})
+        epochs = math.ceil(settings.timesteps / learner.epoch_steps)
         if not checkpointer.log:  # so that even the first epoch can be interrupted
             retire_model(out)
             model.save()
@@ -155,9 +139,7 @@ def train_ppo(
             return figures
 
         checkpointer.run(learner, model, epochs, run_epoch)
-        return replace(
-            checkpointer.finish(model), training={"forfeits": opponents.forfeits if opponents else {}}
-        )
+        return replace(checkpointer.finish(model), training=_forfeits(opponents))
 
 
 def _curve_points(model: Model, steps: float) -> dict[str, float]:
@@ -165,13 +147,10 @@ def _curve_points(model: Model, steps: float) -> dict[str, float]:
     game = model.game
     scenarios = Scenarios.generated(game, CURVE_SCENARIOS, np.random.default_rng([*b"learning curve"]))
     test_set, opponents = EvaluationSet.of(game, scenarios), {**game.spec.scripts.baselines, "itself": model}
-    points = {
-        name: float(test_set.play(model, each, name).payoff.mean()) * game.points
-        for name, each in opponents.items()
-    }
-    listener().note(
-        f"{steps:>9,} steps, points a game: {', '.join(f'{p:.1f} against {n}' for n, p in points.items())}"
-    )
+    games = {name: test_set.play(model, opponent, name) for name, opponent in opponents.items()}
+    points = {name: float(results.payoff.mean()) * game.points for name, results in games.items()}
+    scores = ", ".join(f"{earned:.1f} against {name}" for name, earned in points.items())
+    listener().note(f"{steps:>9,} steps, points a game: {scores}")
     return {f"against_{name}": earned for name, earned in points.items()}
 
 
@@ -201,9 +180,8 @@ def starter_buffer(
     def play() -> None:
         theirs = opponents or PlayerPool.of(MIX, start.game, settings.rng("starter"))
         ours = PlayerPool([(start.name, [start])])
-        save_buffer(
-            log_games(start.game, scenarios, ours, theirs, STARTER_GAMES, settings.seed), out / STARTER
-        )
+        games = log_games(start.game, scenarios, ours, theirs, STARTER_GAMES, settings.seed)
+        save_buffer(games, out / STARTER)
 
     with claim(out, job.reuse):
         ranks.on_chief(lambda: None if job.resume and (out / STARTER).exists() else play())
@@ -216,11 +194,8 @@ def finished_model(folder: Path, buffer: Buffer, settings: Settings) -> Model | 
         return None
     card, wanted = (model := load_agent(folder)).card, settings.model_dump()
     same = all(card.settings.get(name, value) == value for name, value in wanted.items())
-    return (
-        model
-        if card.finished and same and buffer.path and card.buffer_sha256 == sha256(buffer.path)
-        else None
-    )
+    same_buffer = buffer.path and card.buffer_sha256 == sha256(buffer.path)
+    return model if card.finished and same and same_buffer else None
 
 
 def passed_offline_stage(run: Path) -> Model | None:
@@ -236,15 +211,13 @@ def new_model(observer: Observer, buffer: Buffer | None, settings: Settings, out
         messages = {name: thinned(column, MESSAGES_MINED) for name, column in train.messages.items()}
         templates = language.mine_templates(game, messages, train.dialogues["scenario"][messages["dialogue"]])
         dialogues = buffer.splits.get("validation", train).dialogues
-        scenarios = list(
-            zip(*(thinned(dialogues[name], SCENARIOS_KEPT) for name in ("scenario", "title")), strict=True)
-        )
+        tables, titles = (thinned(dialogues[name], SCENARIOS_KEPT) for name in ("scenario", "title"))
+        scenarios = list(zip(tables, titles, strict=True))
     elif language:
         scenarios = [(table, "") for table in game.draw_scenarios(SCENARIOS_KEPT, np.random.default_rng(0))]
     kept = [{"scenario": table.tolist(), "title": title} for table, title in scenarios]
-    return Model(
-        game, type(observer), model_card(buffer, settings), settings.architecture, {}, templates, kept, out
-    )
+    card = model_card(buffer, settings)
+    return Model(game, type(observer), card, settings.architecture, {}, templates, kept, out)
 
 
 def model_card(buffer: Buffer | None, settings: Settings) -> ModelCard:
@@ -268,7 +241,7 @@ def _at_stage(model: Model, stage: str, networks: Networks) -> Model:
 
 
 def saved(buffer: Buffer, out: Path) -> Buffer:
-    """The buffer with a file, which a model records. One that was filtered in memory goes beside the model."""
+    """The buffer with a file, which a model records. One that was filtered goes beside the model."""
     if buffer.path is None:
         ranks.on_chief(lambda: save_grown(buffer, [], out / LOGS))
     return replace(buffer, path=buffer.path or out / LOGS)
@@ -276,6 +249,10 @@ def saved(buffer: Buffer, out: Path) -> Buffer:
 
 def _ready(buffer: Buffer, settings: Settings, out: Path) -> Buffer:
     return saved(buffer, out).observed_by(settings.observer)
+
+
+def _forfeits(opponents: PlayerPool | None) -> dict[str, Any]:
+    return {"forfeits": opponents.forfeits if opponents else {}}
 
 
 def _play_inputs(scenarios: Scenarios | None, opponents: PlayerPool | None) -> dict[str, str]:

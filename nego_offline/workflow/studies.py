@@ -65,9 +65,8 @@ def sweep(
     **settings: Any,
 ) -> StudyResult:
     """Train and fine-tune each style, a name or an alpha, with each seed, into `out`/STYLE-SEED."""
-    settings = with_epochs(settings, epochs, *STAGES) | given(
-        batch_size=batch_size, learning_rate=learning_rate, device=device
-    )
+    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    settings = with_epochs(settings, epochs, *STAGES)
     buffer, out, numbers = _prepare(buffer, out, "sweep", seed, seeds)
     if resume and (begun := next(filter(None, map(passed_offline_stage, sorted(out.glob("*")))), None)):
         # Once a run is in fine-tuning, every other gets as many offline epochs, or they would not compare.
@@ -124,9 +123,8 @@ def ablate(
     **settings: Any,
 ) -> StudyResult:
     """Train alpha-Nego whole, and with each part taken out, into `out`/seed-N/VARIANT."""
-    settings = with_epochs(settings, epochs, *STAGES) | given(
-        batch_size=batch_size, learning_rate=learning_rate, device=device
-    )
+    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    settings = with_epochs(settings, epochs, *STAGES)
     buffer, out, numbers = _prepare(buffer, out, "ablations", seed, seeds)
     if unknown := [name for name in _names(only) if name not in ABLATIONS]:
         raise NegoError(f"Unknown ablation {unknown[0]!r}. Choose from {', '.join(ABLATIONS)}.")
@@ -173,18 +171,13 @@ def _prepare(
 ) -> tuple[Buffer, Path, range]:
     require_whole("The number of seeds", seeds, 1, 100)
     (buffer := as_buffer(buffer)).split("validation")  # fail before training
-    return (
-        buffer,
-        Path(out or RUNS / Path(f"{buffer.provenance.dataset}-{kind}").name),
-        range(seed, seed + seeds),
-    )
+    usual = RUNS / Path(f"{buffer.provenance.dataset}-{kind}").name
+    return buffer, Path(out or usual), range(seed, seed + seeds)
 
 
 def _names(listed: str | Sequence[Any]) -> list[str]:
-    return [
-        name.lower()
-        for name, _ in named_entrants(listed if isinstance(listed, str) else list(map(str, listed)))
-    ]
+    texts = listed if isinstance(listed, str) else list(map(str, listed))
+    return [name.lower() for name, _ in named_entrants(texts)]
 
 
 def _alpha(style: str) -> float:
@@ -221,9 +214,7 @@ def _early_points(runs: Iterable[Path]) -> float:
 def _change(games: Sequence[Results], full: Sequence[Results], points: float) -> dict[str, Any]:
     """A variant's change. The interval is over scenarios alone, so a verdict needs the seeds to agree too."""
     change = lead(Results.pooled(games), Results.pooled(full), points)
-    by_seed = [
-        float((ours.payoff - theirs.payoff).mean()) * points for ours, theirs in zip(games, full, strict=True)
-    ]
+    by_seed = [float(np.mean(a.payoff - b.payoff)) * points for a, b in zip(games, full, strict=True)]
     signs = set(np.sign([change["low"] or 0, change["high"] or 0, *by_seed]))
     verdict = "helps" if signs == {-1} else "hurts" if signs == {1} else "unclear"
     return {"change": change, "change_by_seed": by_seed, "part": verdict if len(games) > 1 else "one seed"}

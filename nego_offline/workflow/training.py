@@ -60,9 +60,8 @@ def offline_train(
     buffer, job = as_buffer(buffer), Job(resume, overwrite)
     if domains := find_domains(domain, buffer.game, buffer):
         settings["part"] = "/".join(sorted(set(domains.titles)))
-    chosen = settings_for(
-        buffer.game, **with_epochs(settings, epochs, "clone" if str(algo).lower() == "bc" else "offline")
-    )
+    stage = "clone" if str(algo).lower() == "bc" else "offline"
+    chosen = settings_for(buffer.game, **with_epochs(settings, epochs, stage))
     name = domains.name if domains else buffer.provenance.dataset
     with ranks.joined(chosen.torch_device()):
         out = out or ranks.on_chief(lambda: run_folder(name, chosen.style, job.reuse) / "offline")
@@ -140,13 +139,11 @@ def ppo_train(
 ) -> Model:
     """Learn a game, by default the trade game, from nothing with PPO. `tensorboard` is True, or a folder."""
     settings |= given(timesteps=timesteps, eval_interval=eval_interval, selfplay_interval=selfplay_interval)
-    settings |= given(
-        goodwill=goodwill, batch_size=batch_size, learning_rate=learning_rate, device=device, seed=seed
-    )
+    settings |= given(goodwill=goodwill, batch_size=batch_size, learning_rate=learning_rate, device=device)
     logs, job = None if buffer is None else as_buffer(buffer), Job(resume, overwrite)
     rules = given(rounds=rounds, items=items, max_stock=max_stock, max_value=max_value)
     game = choose_game(game, logs, game_of_domains() if domain else "trade", **rules)
-    chosen = settings_for(game, PPOSettings, **settings)
+    chosen = settings_for(game, PPOSettings, seed=seed, **settings)
     listener().label(logs is None)
     scenarios, opponents = find_domains(domain, game, logs), find_pool(opponent, game, seed)
     out = Path(out or run_folder(logs.provenance.dataset if logs else game.name, chosen.style, job.reuse))
@@ -189,15 +186,10 @@ def run(
         listener().say(buffer_text(buffer.summary()) + "\n")
         models = {"offline": passed_offline_stage(out) or train_offline(buffer, chosen, out / "offline", job)}
         if isinstance(chosen, CloneSettings):
-            tuning = (
-                chosen
-                if isinstance(chosen, ActorCriticSettings)
-                else settings_for(corpus.game, **settings | {"algo": "dsac"})
-            )
-            models = {
-                "finetuned": train_in_play(models["offline"], buffer, tuning, out / "finetuned", job),
-                **models,
-            }
+            if not isinstance(tuning := chosen, ActorCriticSettings):  # a clone goes on with DSAC
+                tuning = settings_for(corpus.game, **settings | {"algo": "dsac"})
+            tuned = train_in_play(models["offline"], buffer, tuning, out / "finetuned", job)
+            models = {"finetuned": tuned, **models}
         else:
             listener().say(f"{chosen.algo} learns offline alone, so nothing is fine-tuned.")
         result = on_panel(models, buffer.game, buffer, seed=seed)

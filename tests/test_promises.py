@@ -8,33 +8,60 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import CAMPING, SALES
 
 import nego_offline
 from nego_cli.main import main
-from nego_offline.games.view import View
+from nego_offline.core.view import View
 
 FIXTURES = Path(__file__).with_name("fixtures")
-VERSION_1 = (
-    FIXTURES / "version-1"
-)  # made from simulated data. Never remake it: add a folder for a new version
+# Made from made-up data by the release that wrote them. Never remake one: add a folder for a new version.
+VERSION_1, VERSION_2 = FIXTURES / "version-1", FIXTURES / "version-2"
+PLAYED = json.loads((VERSION_1 / "played.json").read_text())
 EXPECTED = json.loads((VERSION_1 / "expected.json").read_text())
 PINNED = json.loads((FIXTURES / "public.json").read_text())  # add to it, and take nothing away
 
 
-def test_a_buffer_of_version_1_opens_whole_and_still_fits_the_game():
+def test_a_buffer_of_version_1_opens_whole_and_its_moves_give_its_observations():
     buffer = nego_offline.load_buffer(VERSION_1 / "buffer.h5")
-    transitions, train, game = buffer.transitions(), buffer.split("train"), buffer.game
+    transitions = buffer.transitions()
     assert len(transitions) == EXPECTED["transitions"]
     assert transitions["reward"].sum() == pytest.approx(EXPECTED["rewards"])
     assert buffer.messages()["text"][0] == EXPECTED["first_message"]
-    openings = train.transitions["observations"][train.bounds[:-1][train.episodes["seat"] == 0]]
-    assert game.observe(game.init(train.dialogues["scenario"])) == pytest.approx(openings, abs=1e-5)
+    assert buffer.observer.id() == "division-v1"
+    for split in buffer.splits.values():
+        stored, derived = (
+            each.transitions["observations"] for each in (split, split.observed_by(buffer.observer))
+        )
+        np.testing.assert_allclose(derived, stored, atol=1e-5)
+
+
+@pytest.mark.parametrize(("command", "moves"), PLAYED["games"].items(), ids=PLAYED["games"])
+def test_a_model_of_version_1_plays_the_same_game_for_a_seed(nego, monkeypatch, command, moves):
+    monkeypatch.chdir(VERSION_1)
+    played = json.loads(nego(*command.split(), "--json").stdout)["moves"]
+    assert "|".join(move["move"] for move in played) == moves
+
+
+@pytest.mark.parametrize("talk", PLAYED["talks"])
+def test_a_model_of_version_1_says_the_same_words_for_a_seed(talk):
+    kind = nego_offline.DivisionBrief if "counts" in talk["brief"] else nego_offline.PriceBrief
+    agent = nego_offline.load_agent(VERSION_1 / talk["model"])
+    conversation = agent.negotiate(kind(**talk["brief"]), talk["seed"])
+    assert [conversation.reply(text).text for text in talk["said"]] == talk["answers"]
+
+
+def test_a_model_of_version_2_goes_on_with_a_conversation_of_version_1():
+    model, stored = nego_offline.load_agent(VERSION_2), json.loads((VERSION_2 / "talk.json").read_text())
+    talk = model.restore(stored["saved"])
+    assert (model.observer.id(), model.card.conduct) == ("price-v1", True)
+    assert [talk.reply(text).text for text in stored["said"]] == stored["answers"]
 
 
 def test_a_model_of_version_1_plays_as_it_did_and_resumes(nego):
     model, buffer = nego_offline.load_agent(VERSION_1), nego_offline.load_buffer(VERSION_1 / "buffer.h5")
     table = buffer.split("train").transitions
-    view = View.of(buffer.game, table["observations"], table["action_masks"])
+    view = View.of(buffer.observer, table["observations"], table["action_masks"])
     assert model.act(view, np.random.default_rng(0)).tolist() == EXPECTED["moves"]
 
     folder, settings = shutil.copytree(VERSION_1 / "offline", "copy"), model.card.settings
@@ -53,3 +80,31 @@ def test_a_public_name_keeps_its_arguments_in_order(name, arguments):
     pinned, parameters = arguments.split(), inspect.signature(pkgutil.resolve_name(name)).parameters
     in_order = [key for key, p in parameters.items() if key in pinned or p.kind != p.KEYWORD_ONLY]
     assert in_order[: len(pinned)] == pinned
+
+
+def test_the_commands_keep_their_json_keys(nego, config, tmp_path):
+    (tmp_path / "ppo.toml").write_text("rollout_steps = 40\nwidth = 8")
+    tiny = " ".join(map(str, config))
+    commands = {
+        "build-buffer": f"build-buffer --logs {SALES} --out b.h5",
+        "collect": "collect --games 4 --rounds 2 --opponents linear --behaviour linear --out c.h5",
+        "inspect": "inspect c.h5",
+        "export": "export b.h5 --out x.h5",
+        "offline-train": f"offline-train --buffer b.h5 --out m {tiny}",
+        "finetune": f"finetune --model m --epochs 1 {tiny}",
+        "ppo-train": "ppo-train --game price --rounds 2 --timesteps 1 --config ppo.toml",
+        "evaluate": "evaluate --model m --floor 1 --opponent random",
+        "evaluate-checks": "evaluate --model m --exploit --calibration --offline --epochs 1",
+        "evaluate-domains": "evaluate --model multi-issue --buffer c.h5 --rounds 2 --opponent linear",
+        "evaluate-trade": "evaluate --model trade-250k --rounds 1 --scenarios 2 --opponent greedy",
+        "tournament": "tournament linear random --game price --scenarios 10",
+        "report": "report c.h5",
+        "demo": "demo",
+        "run": f"run --logs {CAMPING} --epochs 1 {tiny}",
+    }
+    for name, command in commands.items():
+        printed = json.loads(nego(*command.split(), "--json").stdout)
+        inner = {
+            f"{key}.{inner}" for key, value in printed.items() if isinstance(value, dict) for inner in value
+        }
+        assert set(PINNED["json"][name].split()) - {*printed, *inner} == set(), name

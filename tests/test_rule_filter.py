@@ -1,0 +1,80 @@
+"""The agent that is measured is the one that talks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from test_promises import VERSION_1
+
+import nego_offline as nego
+from nego_offline.arena.play import play
+from nego_offline.core.bargaining import Act
+from nego_offline.games.multi_issue.game import ACCEPT
+
+
+@dataclass(frozen=True)
+class Erratic:
+    """Whims that depend on the turn and the action alone, so that they are the same wherever it plays."""
+
+    seed: int
+
+    def act(self, view, rng):
+        whims = np.random.default_rng(self.seed).random((view.game.deadline, len(view.game.action_names)))
+        whims[:, : Act.PROPOSE] = whims[:, : Act.PROPOSE] ** 0.1
+        whims[:, view.game.acts[:-1] == Act.FINAL] *= 0.9
+        return view.best(whims[(view.history >= 0).sum(axis=1, keepdims=True), view.actions])
+
+
+def moves_in_chat(game, scenario, seat, played, player, model):
+    """The agent's moves against the partner's side of a game, and those that it made in that game."""
+    briefs = game.spec.language.brief.of_scenario(game, scenario)
+    talk = model.negotiate(briefs[seat], player=player)
+    moves = [talk.move_of(action) for action in played[played >= 0]]
+    if len(moves) == game.deadline and moves[-1].act != "accept":
+        moves[-1] = nego.Move("quit")  # nobody can answer it, so a conversation says goodbye
+    said = [talk.reply(move) for move in [None, *moves][seat : len(moves) : 2]]
+    return [nego.Move(turn.act, turn.offer) for turn in said], moves[seat::2]
+
+
+@pytest.mark.parametrize("which", ["model", "sales_model"])
+@pytest.mark.parametrize("own", [True, False], ids=["a model", "any player"])
+def test_a_player_makes_the_same_moves_in_the_arena_and_in_chat(request, which, own):
+    model, rng = request.getfixturevalue(which), np.random.default_rng(0)
+    game, unfiltered_differs = model.game, False
+    for number, scenario in enumerate(game.draw_scenarios(40, rng)):
+        player, seat, partner = model if own else Erratic(number), number % 2, Erratic(100 + number)
+        seating = np.array([[seat, 1 - seat]])
+        played = play(
+            game, scenario[None], [player if own else nego.RuleFilter(player), partner], seating, rng
+        )[0]
+        in_chat, in_arena = moves_in_chat(game, scenario, seat, played, player, model)
+        assert in_chat == in_arena
+        unfiltered_differs |= (play(game, scenario[None], [player, partner], seating, rng)[0] != played).any()
+    assert unfiltered_differs != own
+
+
+def test_a_stored_model_goes_back_on_its_price_as_it_did_until_it_is_filtered():
+    def goes_back(player):
+        buffer = nego.collect("b.h5", game="price", behaviour=player, opponents="hardliner", games=200)
+        offers = buffer.transitions().dropna(subset="offer_payoff")
+        return (offers.groupby("episode").offer_payoff.diff() > 0).any()
+
+    stored = nego.load_agent(VERSION_1 / "sale")
+    assert goes_back(stored) and not goes_back(nego.RuleFilter(stored))
+
+
+class Eager:
+    def act(self, view, rng):
+        return view.best((view.actions == ACCEPT) - view.move_feature("own_payoff") / 2)
+
+
+@pytest.mark.parametrize(("floor", "least"), [(0, 0.3), (0.7, 0.7)])
+def test_in_negmas_a_filtered_player_keeps_to_its_reservation_value_and_its_floor(floor, least):
+    from nego_offline.interop.referee import referee
+
+    def earned(player):
+        domains = [nego.generate_domain(3, "high", seed, reservation=0.3) for seed in range(8)]
+        verdicts = [referee([player, nego.RandomAgent()], domain.profiles, 10, 0) for domain in domains]
+        return min(verdict.payoffs[0] for verdict in verdicts if verdict.agreed)
+
+    assert earned(Eager()) < 0.3 and earned(nego.RuleFilter(Eager(), floor)) >= least - 1e-4

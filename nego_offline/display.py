@@ -42,6 +42,8 @@ def printable(text: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
+    """A titled table, which shows as HTML in a notebook and as Markdown elsewhere."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -49,20 +51,24 @@ class Table:
     simulated: bool = False
 
     def frame(self) -> "DataFrame":
+        """The table as a pandas DataFrame."""
         import pandas
 
         return pandas.DataFrame(self.rows, columns=list(self.header))
 
     def markdown(self) -> str:
+        """The header and the rows, in Markdown."""
         cells = [[str(cell) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         cells.insert(1, ["-" * width for width in widths])
         return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
 
     def text(self) -> str:
+        """The title, the table in Markdown, and the note."""
         return "\n\n".join(filter(None, [self.title, self.markdown(), self.note]))
 
     def csv(self) -> str:
+        """The header and the rows as CSV, with no cell that a spreadsheet would run."""
         csv.writer(file := io.StringIO()).writerows(map(csv_cell, row) for row in (self.header, *self.rows))
         return file.getvalue()
 

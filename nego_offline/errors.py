@@ -1,4 +1,4 @@
-"""The errors that a user can mend."""
+"""The errors of bad input, and checks that raise them."""
 
 from numbers import Integral
 
@@ -7,14 +7,13 @@ DAMAGE = (ArithmeticError, AttributeError, LookupError, OSError, RuntimeError, T
 
 
 class NegoError(ValueError):
-    """Bad input. The message names the cause and, where there is one, the mend."""
+    """The error of any bad input. Its message names the cause and, where there is one, the remedy."""
 
 
 class MissingExtra(NegoError, ImportError):
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(
-            f'{feature} will work once the {extra} extra is there: pip install "nego-offline[{extra}]".'
-        )
+        install = f'pip install "nego-offline[{extra}]"'
+        super().__init__(f"{feature} will work once the {extra} extra is there: {install}.")
 
 
 def require_whole(what: str, value: object, least: int, most: int) -> None:

@@ -34,7 +34,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 class QuietFile(io.FileIO):
-    """Holds back the error of a failed write, because HDF5 crashes if it meets a full disk itself."""
+    """A file that holds back the error of a failed write, because HDF5 crashes on a full disk."""
 
     _error: OSError | None = None
 
@@ -74,7 +74,7 @@ def hdf5_draft(path: Path) -> Iterator[QuietFile]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[TextIO]:
-    """The file as UTF-8 text, with its line endings as they are."""
+    """Open a file as UTF-8 text, with its line endings as they are."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             yield file
@@ -83,7 +83,7 @@ def reading(path: Path) -> Iterator[TextIO]:
 
 
 def storable(text: str) -> str:
-    """HDF5 and UTF-8 have no room for NUL or half a surrogate pair, though JSON has."""
+    """The text without NUL or half a surrogate pair, which JSON allows and HDF5 and UTF-8 do not."""
     return text.encode(errors="replace").decode().replace("\0", " ")
 
 

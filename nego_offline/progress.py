@@ -14,6 +14,8 @@ def untracked(steps: range, description: str) -> Iterable[int]:
 
 
 class Listener(NamedTuple):
+    """The callbacks that a long job reports to."""
+
     track: Track = untracked
     say: Callable[[str], None] = lambda text: None
     note: Callable[[str], None] = lambda text: None  # as `say`, for what is no part of the result

@@ -41,9 +41,8 @@ def on_cores(most: int) -> Iterator[Spread]:
     try:
         yield pool.map
     except loky.BrokenProcessPool as error:
-        raise NegoError(
-            "A worker died, perhaps for lack of memory. Set LOKY_MAX_CPU_COUNT to use fewer."
-        ) from error
+        hint = "Set LOKY_MAX_CPU_COUNT to use fewer."
+        raise NegoError(f"A worker died, perhaps for lack of memory. {hint}") from error
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -68,7 +67,7 @@ def on_ray(workers: int, gpus: bool = False) -> Iterator[Spread]:
         yield in_process
         return
     with _connected(workers) as ray:
-        cards = ray.cluster_resources().get("GPU", 0) * gpus
+        cards = ray.cluster_resources().get("GPU", 0) if gpus else 0
         share = 1 / -(-workers // cards) if cards else 0
         yield partial(_map_on_ray, ray, ray.remote(num_gpus=share, max_retries=RETRIES)(_run), workers)
 
@@ -101,7 +100,7 @@ def _connected(workers: int) -> Iterator[Any]:
 
 @contextmanager
 def _ray_kept_local(loopback: bool) -> Iterator[None]:
-    """The two private names of Ray that we need, for want of public ones. Check them on an upgrade."""
+    """Keep a starting Ray off the network. It has no public way, so check these names on an upgrade."""
     from unittest import mock  # slow to import
 
     with ExitStack() as patches:

@@ -1,1 +1,1 @@
-"""The one play loop, and the ways of seating players in it."""
+"""Playing games: the one play loop, a batched environment, and logging games into a buffer."""

@@ -1,25 +1,19 @@
-"""Games played a move at a time from one side, as an online learner sees them."""
-
-from collections.abc import Sequence
+"""A batch of games as an environment, which an online learner plays a move at a time."""
 
 import numpy as np
+from numpy.random import Generator
 
 from ..core.game import Array, State
 from ..core.observer import Observer
-from ..core.player import AnyPlayer, fresh_memory
-from .play import CALLER, advance
+from ..core.player import fresh_memory
+from .play import CALLER, Players, advance
 
 
 class BatchEnv:
-    """A batch of games against `opponents[against]`. The caller is to move wherever play goes on."""
+    """A batch of games against `opponents[against]`, each waiting for the caller's move until it ends."""
 
     def __init__(
-        self,
-        observer: Observer,
-        scenarios: Array,
-        opponents: Sequence[AnyPlayer],
-        against: Array,
-        rng: np.random.Generator,
+        self, observer: Observer, scenarios: Array, opponents: Players, against: Array, rng: Generator
     ) -> None:
         """New games take the `scenarios` in turn, and the caller's seat is drawn for each."""
         self.observer, self.game, self.against = observer, observer.game, against
@@ -48,10 +42,8 @@ class BatchEnv:
         while len(rows):
             openings = (self._started + np.arange(len(rows))) % len(self._openings.turn)
             self._started += len(rows)
-            self.seats[rows], self._memory[rows] = (
-                self._rng.integers(2, size=len(rows)),
-                fresh_memory(len(rows), 2),
-            )
+            self.seats[rows] = self._rng.integers(2, size=len(rows))
+            self._memory[rows] = fresh_memory(len(rows), 2)
             self._reply(self.state.put(rows, self._openings.take(openings)))
             rows = rows[self.state.done[rows]]  # an opponent that opens may leave at once
 

@@ -10,8 +10,7 @@ from ..core.scenarios import Scenarios
 from ..errors import require_whole
 from ..progress import tracked
 from ..workers import Spread, in_process
-from .play import play
-from .shards import play_tasks
+from .play import play, play_tasks
 
 # A buffer is built in memory, which limits games times the deadline, and that times the features.
 MOST_TURNS, MOST_NUMBERS = 20_000_000, 600_000_000
@@ -28,38 +27,33 @@ def log_games(
     seed: int = 0,
     spread: Spread = in_process,
 ) -> Buffer:
-    """A buffer of the behaviour's side of each game. Without `scenarios`, each game has a generated one."""
-    observer = game.spec.observer(game)
+    """Log the behaviour's side of each game in a buffer. Without `scenarios`, each game's is generated."""
+    observer, players = game.spec.observer(game), [*behaviour.players, *opponents.players]
     most_turns = min(MOST_TURNS, MOST_NUMBERS // len(observer.feature_names))
     require_whole("The number of games", games, 1, most_turns // game.deadline)
 
     def play_chunk(task: tuple[str, range]) -> Split:
         split, numbers = task[0], np.array(task[1])
         rng = np.random.default_rng([seed, numbers[0], *b"collect", *split.encode()])
-        chosen = (
-            scenarios.take(numbers // 4 % len(scenarios.titles))
-            if scenarios
-            else Scenarios.generated(game, len(numbers), rng)
-        )
+        if scenarios:
+            chosen = scenarios.take(numbers // 4 % len(scenarios.titles))
+        else:
+            chosen = Scenarios.generated(game, len(numbers), rng)
         # Every four games in a row have the behaviour with each brief, moving first and second.
         seats, swapped = numbers % 2, numbers // 2 % 2 == 1
         chosen.tables[swapped] = game.swap_seats(chosen.tables[swapped])
         ours, theirs = behaviour.draw(len(seats), rng), opponents.draw(len(seats), rng)
-        seating = np.where(
-            seats[:, None] == np.arange(2), ours[:, None], len(behaviour.players) + theirs[:, None]
-        )
-        moves = play(game, chosen.tables, [*behaviour.players, *opponents.players], seating, rng)
-        labels = {
-            "title": chosen.titles,
-            "origin": behaviour.names[ours],
-            "opponent": opponents.names[theirs],
-        }
+        seating = np.column_stack([ours, len(behaviour.players) + theirs])
+        seating[seats == 1] = seating[seats == 1, ::-1]
+        moves = play(game, chosen.tables, players, seating, rng)
+        names = {"origin": behaviour.names[ours], "opponent": opponents.names[theirs]}
+        labels = {"title": chosen.titles, **names}
         return record(observer, chosen.tables, moves, source="simulated", seats=seats, labels=labels)
 
     splits = {}
     for name, count in {"train": games, "validation": max(round(games * VALIDATION_SHARE), 1)}.items():
         tasks = [(name, range(count)[start : start + _CHUNK]) for start in range(0, count, _CHUNK)]
-        parts = play_tasks(spread, behaviour.players + opponents.players, play_chunk, tasks)
+        parts = play_tasks(spread, players, play_chunk, tasks)
         splits[name] = join(tracked(parts, len(tasks), f"playing {name}"))
 
     train = splits["train"]

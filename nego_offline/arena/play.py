@@ -1,25 +1,25 @@
-"""The play loop, over batches of games."""
+"""The play loop, over batches of games, and its division into tasks for workers."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
+from numpy.random import Generator
 
 from ..core.game import Array, Game, State, keep_freed_memory
 from ..core.player import AnyPlayer, ExternalPlayer, checked_act, fresh_memory, observer_of
 from ..core.view import View
+from ..workers import Result, Spread, Task
+
+Players = Sequence[AnyPlayer]
 
 CALLER = -1  # in a seating: the seat of whoever runs the loop, at whose turn it stops
 _CHUNK = 1024  # games in play at once, which bounds memory
 
 
 def advance(
-    game: Game,
-    state: State,
-    players: Sequence[AnyPlayer],
-    seating: Array,
-    memory: Array,
-    rng: np.random.Generator,
+    game: Game, state: State, players: Players, seating: Array, memory: Array, rng: Generator
 ) -> State:
     """Play each game until it ends, or the caller is to move.
 
@@ -32,27 +32,15 @@ def advance(
         at = rows, live.seat
         live = game.step(live, _moves(game, live, players, seating[at], memory[at], rng))
         if (stopped := live.done | (seating[rows, live.seat] == CALLER)).any():
-            state, live, rows = (
-                state.put(rows[stopped], live.take(stopped)),
-                live.take(~stopped),
-                rows[~stopped],
-            )
+            state = state.put(rows[stopped], live.take(stopped))
+            live, rows = live.take(~stopped), rows[~stopped]
     return state
 
 
-def _moves(
-    game: Game,
-    state: State,
-    players: Sequence[AnyPlayer],
-    movers: Array,
-    memory: Array,
-    rng: np.random.Generator,
-) -> Array:
+def _moves(game: Game, state: State, players: Players, movers: Array, memory: Array, rng: Generator) -> Array:
     """The move of player `movers` in each game. Players with one observer share its work."""
-    view_of, moves = (
-        cache(lambda observer: View.of_state(observer, state, memory)),
-        np.empty(len(movers), int),
-    )
+    view_of = cache(lambda observer: View.of_state(observer, state, memory))
+    moves = np.empty(len(movers), int)
     for mover in np.unique(movers):
         rows, player = np.flatnonzero(movers == mover), players[mover]
         if isinstance(player, ExternalPlayer):
@@ -62,9 +50,7 @@ def _moves(
     return moves
 
 
-def play(
-    game: Game, scenarios: Array, players: Sequence[AnyPlayer], seating: Array, rng: np.random.Generator
-) -> Array:
+def play(game: Game, scenarios: Array, players: Players, seating: Array, rng: Generator) -> Array:
     """Play a game on each scenario, where `seating` [games, 2] picks from `players`, and return the moves."""
     moves = []
     for start in range(0, len(scenarios), _CHUNK):
@@ -76,12 +62,34 @@ def play(
 def play_against(
     game: Game,
     player: AnyPlayer,
-    opponents: Sequence[AnyPlayer],
+    opponents: Players,
     scenarios: Array,
     against: Array,
     seats: Array,
-    rng: np.random.Generator,
+    rng: Generator,
 ) -> Array:
-    """Play games in which `player` holds `seats` and `opponents[against]` the others, and return the moves."""
+    """Play games with `player` in `seats` and `opponents[against]` in the others, and return the moves."""
     seating = np.where(seats[:, None] == np.arange(2), 0, 1 + against[:, None])
     return play(game, scenarios, [player, *opponents], seating, rng)
+
+
+def play_tasks(
+    spread: Spread, players: Iterable[AnyPlayer], work: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Iterator[Result]:
+    """Run tasks that play with `players`, and add up the forfeits of the workers' copies of those."""
+    external = list(dict.fromkeys(player for player in players if isinstance(player, ExternalPlayer)))
+    for result, failures in spread(partial(_with_failures, external, work), tasks):
+        for player, more in zip(external, failures, strict=True):
+            player.failures += more
+        yield result
+
+
+def _with_failures(
+    players: list[ExternalPlayer], work: Callable[[Task], Result], task: Task
+) -> tuple[Result, list[Counter[str]]]:
+    before = [player.failures.copy() for player in players]
+    result = work(task)
+    added = [player.failures - earlier for player, earlier in zip(players, before, strict=True)]
+    for player, earlier in zip(players, before, strict=True):
+        player.failures = earlier  # or they would count twice where the work runs in this process
+    return result, added

@@ -44,7 +44,7 @@ class StoredColumn(NDArrayOperatorsMixin):
         return np.asarray(self)[rows]
 
     def _take(self, rows: Array) -> Array:
-        """The rows, with one read for each block, from the first row that is wanted there to the last."""
+        """Read the rows, with one read for each block, from its first wanted row to its last."""
         wanted, places = np.unique(rows, return_inverse=True)
         opens = np.r_[True, np.diff(wanted // self._block) > 0]
         starts, stops = wanted[opens], wanted[np.roll(opens, -1)] + 1
@@ -53,7 +53,7 @@ class StoredColumn(NDArrayOperatorsMixin):
         return spans[(wanted - skipped[opens.cumsum() - 1])[places]]
 
     def _span(self, start: int, stop: int) -> Array:
-        """A run of rows. A batch takes hundreds, and a read at h5py's offset is ten times as fast as its own."""
+        """Read consecutive rows. A batch takes hundreds of runs, and pread is ten times as fast as h5py."""
         if self._offset is None:
             return _read(self._data, slice(start, stop))
         stored = os.pread(self._file, (stop - start) * self._row, self._offset + start * self._row)
@@ -76,7 +76,7 @@ class StoredColumn(NDArrayOperatorsMixin):
 
 
 def open_column(data: h5py.Dataset) -> Array:
-    """A column, left on disk if it is large, unless another program packed it in chunks too large to sample."""
+    """Read a column. A large one stays on disk, unless its chunks are too large to sample from."""
     small_blocks = not data.chunks or data.chunks[0] <= _rows_in(_BLOCK, data)
     if len(data) > _rows_in(LARGE, data) and small_blocks:
         return cast(Array, StoredColumn(data))
@@ -89,7 +89,7 @@ def pieces(column: Array | StoredColumn) -> Iterator[Array]:
 
 
 def thinned(column: Array, most: int) -> Array:
-    """At most so many rows, evenly spaced."""
+    """At most `most` rows of a column, evenly spaced."""
     return column[:: max(math.ceil(len(column) / most), 1)]
 
 

@@ -1,11 +1,12 @@
-"""A buffer, and its views as tables."""
+"""The `Buffer` class: recorded games, with their summary and their views as DataFrames."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.observer import Observer
 from ..core.registry import presenter_of
@@ -13,15 +14,19 @@ from ..core.scenarios import Scenarios
 from ..display import Table
 from ..errors import DAMAGE, NegoError
 from .split import Split
-from .summary import splits_table
 
 if TYPE_CHECKING:
     from d3rlpy.dataset import ReplayBuffer
     from pandas import DataFrame
 
+_COUNTS = "dialogues", "episodes", "transitions"
+_MEANS = {"agreement": "agreement", "points_per_deal": "points a deal", "length": "length"}
+
 
 @dataclass(frozen=True)
 class Provenance:
+    """Where a buffer's data came from, and what building did to it."""
+
     dataset: str
     source: str  # of the dialogues that it was built from: "human", "logs" or "simulated"
     credit: str
@@ -38,7 +43,7 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Buffer:
-    """Recorded games in splits, with where they came from.
+    """A dataset of recorded games, in splits such as "train" and "validation".
 
     The moves are the truth. The observations are `observer`'s, and can be derived again.
     """
@@ -51,19 +56,17 @@ class Buffer:
 
     @property
     def game(self) -> Any:
+        """The game that was played."""
         return self.observer.game
 
     def observed_by(self, observer: type[Observer] | str) -> "Buffer":
         """The buffer with another observer's observations, derived in memory. Its file stays as it is."""
         if (other := self.game.spec.observer(self.game, observer)).id() == self.observer.id():
             return self
-        return replace(
-            self, observer=other, splits={name: s.observed_by(other) for name, s in self.splits.items()}
-        )
+        splits = {name: split.observed_by(other) for name, split in self.splits.items()}
+        return replace(self, observer=other, splits=splits)
 
-    def filter(
-        self, keep: "str | Callable[[DataFrame], Any] | Iterable[bool]", split: str = "train"
-    ) -> "Buffer":
+    def filter(self, keep: "str | ArrayLike | Callable[[DataFrame], Any]", split: str = "train") -> "Buffer":
         """A new buffer with some of a split's episodes, which can be trained on. Other splits stay whole.
 
         `keep` is a query on `episodes()` such as `"payoff > 0.7"`, a mask over its rows, or a function from
@@ -71,13 +74,10 @@ class Buffer:
         """
         episodes = self.episodes(split)
         try:
-            mask = np.asarray(
-                episodes.eval(keep, level=1)
-                if isinstance(keep, str)
-                else keep(episodes)
-                if callable(keep)
-                else keep
-            )
+            if isinstance(keep, str):
+                mask = np.asarray(episodes.eval(keep, level=1))  # so that @name is the caller's variable
+            else:
+                mask = np.asarray(keep(episodes) if callable(keep) else keep)
         except (NameError, SyntaxError, *DAMAGE) as error:
             raise NegoError(f"The filter failed: {error}. The columns are: {list(episodes)}.") from error
         if mask.dtype != bool or mask.shape != (len(episodes),):
@@ -89,6 +89,7 @@ class Buffer:
         return Buffer(self.observer, splits, replace(self.provenance, notes=notes))
 
     def split(self, name: str) -> Split:
+        """The split of this name, with its arrays."""
         if name not in self.splits:
             raise NegoError(
                 f"{self.path or 'The buffer'} has no {name} split, only: {', '.join(self.splits)}. "
@@ -103,13 +104,11 @@ class Buffer:
             raise NegoError(f"{self.path} holds the {self.game.name} game, which has no domains.")
         wanted = {title.casefold() for title in titles}
         if not (chosen := [title for title in known if title.casefold() in wanted]):
-            raise NegoError(
-                f"{self.path} has no games on {', '.join(titles)}, and its domains are: {', '.join(known)}."
-            )
+            asked, domains = ", ".join(titles), ", ".join(known)
+            raise NegoError(f"{self.path} has no games on {asked}, and its domains are: {domains}.")
         kept = {name: np.isin(split.by_episode("title"), chosen) for name, split in self.splits.items()}
-        return replace(
-            self, splits={name: self.splits[name].select(rows) for name, rows in kept.items() if rows.any()}
-        )
+        splits = {name: self.splits[name].select(rows) for name, rows in kept.items() if rows.any()}
+        return replace(self, splits=splits)
 
     def scenarios(self, split: str) -> Scenarios:
         """A split's scenarios, one for each dialogue."""
@@ -153,9 +152,8 @@ class Buffer:
             "reward": table["rewards"],
             "terminal": table["terminals"],
         }
-        return _frame(
-            **columns | dict(zip(self.observer.feature_names, table["observations"].T, strict=True))
-        )
+        features = dict(zip(self.observer.feature_names, table["observations"].T, strict=True))
+        return _frame(**columns | features)
 
     def messages(self, split: str = "train") -> "DataFrame":
         """The transcripts, with the move that was read in each message, and its offer in words as `terms`."""
@@ -175,6 +173,7 @@ class Buffer:
         )
 
     def summary(self) -> dict[str, Any]:
+        """The buffer's provenance, game and counts by split, as `nego inspect --json` prints them."""
         return {
             "path": str(self.path),
             **asdict(self.provenance),
@@ -187,7 +186,7 @@ class Buffer:
         }
 
     def table(self) -> Table:
-        """The summary, as a notebook shows it."""
+        """The summary as a table, which is how a notebook shows the buffer."""
         return splits_table(self.summary())
 
     def _repr_html_(self) -> str:
@@ -197,27 +196,38 @@ class Buffer:
         printer.text(repr(self.table()))
 
     def _summarise(self, split: Split) -> dict[str, Any]:
-        dialogues = split.dialogues
-        episode_sources = split.by_episode("source")
-        sources = {}
+        dialogues, episode_sources = split.dialogues, split.by_episode("source")
+        sources: dict[str, dict[str, Any]] = {}
         for source in dict.fromkeys(dialogues["source"]):
             rows, episodes = dialogues["source"] == source, episode_sources == source
             deals = rows & dialogues["agreed"]
+            per_deal = float(dialogues["payoffs"][deals].mean()) * self.game.points if deals.any() else None
             sources[source] = {
                 "dialogues": int(rows.sum()),
                 "episodes": int(episodes.sum()),
                 "transitions": int(np.diff(split.bounds)[episodes].sum()),
                 "agreement": float(deals.sum() / rows.sum()),
-                "points_per_deal": float(dialogues["payoffs"][deals].mean()) * self.game.points
-                if deals.any()
-                else None,
+                "points_per_deal": per_deal,
                 "length": float(dialogues["length"][rows].mean()),
             }
-        totals = {
-            key: sum(s[key] or 0 for s in sources.values())
-            for key in ("dialogues", "episodes", "transitions")
-        }
+        totals = {key: sum(figures[key] for figures in sources.values()) for key in _COUNTS}
         return {**totals, "sources": sources}
+
+
+def splits_table(summary: Mapping[str, Any]) -> Table:
+    """A buffer's summary as a table, with a row for each split and source."""
+    game, rows = summary["game"], []
+    for split, contents in summary["splits"].items():
+        for source, figures in contents["sources"].items():
+            means = ("-" if figures[name] is None else f"{figures[name]:.2f}" for name in _MEANS)
+            rows.append([split, source, *(f"{figures[name]:,}" for name in _COUNTS), *means])
+    rules = (
+        f"The {game['name']} game, {game['deadline']} turns: {summary['features']} features, "
+        f"{summary['actions']} actions. Splits found: {', '.join(summary['splits'])}."
+    )
+    title = f"{summary['dataset']}, {summary['credit']}, {summary['licence']}"
+    header = ["split", "source", *_COUNTS, *_MEANS.values()]
+    return Table(title, header, rows, "\n".join([rules, *summary["notes"]]), summary["simulated"])
 
 
 def _frame(**columns: Any) -> "DataFrame":

@@ -1,4 +1,4 @@
-"""The HDF5 file. docs/buffer-format.md is its specification."""
+"""Saving and loading a buffer's HDF5 file. docs/buffer-format.md is its specification."""
 
 import json
 import zlib
@@ -17,11 +17,9 @@ from ..core.registry import make_game
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import Place, QuietFile, hdf5_draft
 from ..progress import listener
-from .checksum import USER_BLOCK, has_checksum, write_checksum
+from . import guards
 from .columns import open_column, write_column
-from .consistency import checked, require_consistent
 from .contents import Buffer, Provenance
-from .guards import open_hdf5, own_column, own_group, require_stored
 from .split import Split, first_dialogues
 
 FORMAT = "nego-offline buffer"
@@ -44,9 +42,9 @@ def save_buffer(buffer: Buffer, path: Path) -> Buffer:
 def save_grown(buffer: Buffer, added: Sequence[Split], path: Path) -> None:
     """Write the buffer with more training dialogues, piece by piece, so that it need not fit in memory."""
     with hdf5_draft(path) as draft:
-        with h5py.File(draft, "w", userblock_size=USER_BLOCK) as file:
+        with h5py.File(draft, "w", userblock_size=guards.USER_BLOCK) as file:
             _write_buffer(file, draft, buffer, added)
-        write_checksum(draft)
+        guards.write_checksum(draft)
 
 
 def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequence[Split]) -> None:
@@ -70,18 +68,18 @@ def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequ
 
 
 def is_buffer(path: Path) -> bool:
-    """Whether the file is a buffer. One that starts with our checksum is, however damaged."""
+    """Whether the file is a buffer. One that starts with our checksum counts, however damaged."""
     with suppress(*DAMAGE):
-        if has_checksum(path):
+        if guards.has_checksum(path):
             return True
-        with open_hdf5(path)[0] as file:
+        with guards.open_hdf5(path)[0] as file:
             return file.attrs.get("format") == FORMAT
     return False
 
 
 def d3rlpy_layout(file: h5py.File) -> str | None:
-    """The layout's version, for a file of d3rlpy's own. A buffer has v1's arrays too, and more."""
-    if file.attrs.get("format") == FORMAT:
+    """The version of a file of d3rlpy's own, or None for any other, a buffer included."""
+    if file.attrs.get("format") == FORMAT:  # it has v1's arrays too
         return None
     layouts = {"v1": {"observations", "actions", "rewards", "terminals"}, "v2": {"columns", "num_episodes"}}
     return next((name for name, arrays in layouts.items() if all(array in file for array in arrays)), None)
@@ -94,25 +92,24 @@ def require_replaceable(path: Path) -> None:
 
 
 def as_buffer(buffer: Buffer | Place) -> Buffer:
-    """The buffer, loaded if it is a path. From here on, output says whether it is simulated."""
+    """The buffer, loaded if it is a path. The progress listener is told whether it is simulated."""
     buffer = buffer if isinstance(buffer, Buffer) else load_buffer(buffer)
     listener().label(buffer.provenance.simulated)
     return buffer
 
 
 def load_buffer(path: Place) -> Buffer:
-    """Open a buffer's file, and check that it is whole."""
+    """Open a buffer's HDF5 file. One that is damaged, or is no buffer, raises `NegoError`."""
     path = Path(path)
     if not path.is_file():
         folder = ", which is a folder" if path.is_dir() else ""
-        raise NegoError(
-            f"There is no buffer file at {path}{folder}. Make one with `nego build-buffer` or `nego collect`."
-        )
+        hint = "Make one with `nego build-buffer` or `nego collect`."
+        raise NegoError(f"There is no buffer file at {path}{folder}. {hint}")
     if not h5py.is_hdf5(path):
         raise NegoError(f"{path} is not a buffer: it is not an HDF5 file. Make one with `nego build-buffer`.")
     try:
         with ExitStack() as unless_loaded:
-            file, intact = open_hdf5(path)
+            file, intact = guards.open_hdf5(path)
             buffer = _read_buffer(unless_loaded.enter_context(file), path, intact)
             unless_loaded.pop_all()  # large columns go on reading it, and it closes with the last of them
     except NegoError:
@@ -134,8 +131,8 @@ def _read_buffer(file: h5py.File, path: Path, intact: bool | None) -> Buffer:
     observer = game.spec.observer(game, file.attrs.get("observer") or game.spec.observers[0])
     buffer = Buffer(observer, _read_splits(file), Provenance(**provenance), path)
     for split in buffer.splits.values():
-        require_consistent(observer, split)
-    columns = (checked(buffer.splits[split], *column) for split, *column in _columns(buffer))
+        guards.require_consistent(observer, split)
+    columns = (guards.checked(buffer.splits[split], *column) for split, *column in _columns(buffer))
     if intact is None:
         intact = _checksum(columns) == file.attrs.get("checksum")
     else:
@@ -157,9 +154,9 @@ def _columns(buffer: Buffer) -> list[tuple[str, str, str]]:
 
 
 def _read_splits(file: h5py.File) -> dict[str, Split]:
-    groups = {"train": file} | {name: own_group(file, name) for name in _HELD_OUT if name in file}
+    groups = {"train": file} | {name: guards.own_group(file, name) for name in _HELD_OUT if name in file}
     found = {split: [_find_table(group, table) for table in _TABLES] for split, group in groups.items()}
-    require_stored([data for tables in found.values() for table in tables for data in table.values()])
+    guards.require_stored([data for tables in found.values() for table in tables for data in table.values()])
     return {
         split: Split(*({name: open_column(data) for name, data in table.items()} for table in tables))
         for split, tables in found.items()
@@ -167,8 +164,8 @@ def _read_splits(file: h5py.File) -> dict[str, Split]:
 
 
 def _find_table(split: h5py.Group, table: str) -> dict[str, h5py.Dataset]:
-    group = split if table == "transitions" else own_group(split, table)
-    return {name: own_column(group, name) for name in _TABLES[table].split()}
+    group = split if table == "transitions" else guards.own_group(split, table)
+    return {name: guards.own_column(group, name) for name in _TABLES[table].split()}
 
 
 def _checksum(columns: Iterable[Iterable[Array]]) -> int:

@@ -1,23 +1,56 @@
-"""What is checked of an HDF5 file before its arrays are read."""
+"""Guards against damaged files: a checksum, and checks of the HDF5 structure and of the arrays."""
 
 import mmap
 import struct
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import h5py
+import numpy as np
 
+from ..core.game import Array
+from ..core.observer import Observer
 from ..errors import NegoError
-from .checksum import checksum_holds
+from .columns import pieces
+from .split import Split
 
+USER_BLOCK = 512  # bytes at a file's start that HDF5 leaves to the program
+_LABEL = b"nego-offline crc32 "
 MOST_BYTES = 16 * 10**9
 _SMALL = 2**20  # bytes, under which an array is harmless whatever it declares
 _BEST_PACKING = 1100  # deflate cannot pack 1,032 bytes into less than one
 _HEAP_HEADER = struct.Struct("<H6xQ")  # of a heap or an entry: an entry's number, and the size of either
 
 
+def write_checksum(file: BinaryIO) -> None:
+    """Put a checksum of the whole file in its user block, where it can be checked without HDF5."""
+    line = _checksum_line(file)
+    file.seek(0)
+    file.write(line)
+
+
+def has_checksum(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_LABEL)) == _LABEL
+
+
+def _checksum_line(file: BinaryIO) -> bytes:
+    file.seek(USER_BLOCK)
+    crc = 0
+    while piece := file.read(2**18):
+        crc = zlib.crc32(piece, crc)
+    return _LABEL + b"%08x\n" % crc
+
+
 def open_hdf5(path: Path) -> tuple[h5py.File, bool | None]:
-    """The file, and whether its checksum holds."""
-    if not (intact := checksum_holds(path)):
+    """Open the file, and say whether its checksum holds: None if it has none."""
+    intact = None
+    if has_checksum(path):
+        with path.open("rb") as file:
+            intact = file.read(USER_BLOCK).startswith(_checksum_line(file))
+    if not intact:
         _require_sound_heaps(path)
     return h5py.File(path, "r"), intact
 
@@ -41,7 +74,7 @@ def _require_sound_heaps(path: Path) -> None:
 
 
 def own_array(group: h5py.Group, name: str) -> h5py.Dataset:
-    """An array that the file holds itself. A link could lead to any file on the machine."""
+    """An array that the file holds itself. Links are refused: they could lead to any file on the machine."""
     data = _own(group, name)
     if not isinstance(data, h5py.Dataset) or data.shape is None:
         raise ValueError(f"{name} is no array")
@@ -81,3 +114,32 @@ def _own(group: h5py.Group, name: str) -> h5py.HLObject:
     if not isinstance(group.get(name, getlink=True), h5py.HardLink | None):
         raise NegoError(f"In {group.file.filename}, {name} is a link, and links are not followed.")
     return group[name]
+
+
+def require_consistent(observer: Observer, split: Split) -> None:
+    for name in ("transitions", "episodes", "dialogues", "messages"):
+        if len({len(column) for column in getattr(split, name).values()}) != 1:
+            raise ValueError(f"the arrays of its {name} differ in length")
+    if len(split.bounds) - 1 != len(split.episodes["seat"]):
+        raise ValueError("its terminals do not match its episodes")
+    widths = {"observations": observer.feature_names, "action_masks": observer.game.action_names}
+    for name, names in widths.items():
+        if split.transitions[name].shape[1:] != (len(names),):
+            raise ValueError(f"its {name} do not fit its game")
+
+
+def checked(split: Split, table: str, name: str) -> Iterator[Array]:
+    """Check a column and yield its pieces, so that one pass over the disk serves the checksum too."""
+    start = 0
+    for piece in pieces(getattr(split, table)[name]):
+        if name in ("observations", "rewards") and not np.isfinite(piece).all():
+            raise ValueError(f"its {name} hold NaN or infinity")
+        if name == "dialogue" and not 0 <= piece.min() <= piece.max() < len(split.dialogues["length"]):
+            raise ValueError(f"its {table} belong to dialogues that it lacks")
+        if name == "action_masks":
+            actions = split.transitions["actions"][start : start + len(piece)]
+            in_range = 0 <= actions.min() <= actions.max() < piece.shape[1]
+            if not (in_range and piece[np.arange(len(actions)), actions].all()):
+                raise ValueError("an action lies outside its mask")
+        start += len(piece)
+        yield piece

@@ -1,4 +1,4 @@
-"""Draws training batches: whole episodes, where each next state is the next row, or single transitions."""
+"""Samplers of training batches: whole episodes, where each next state is the next row, or transitions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,10 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from ..core.bargaining import Act
 from ..core.game import Array
 from ..core.observer import Observer
 from ..core.view import View
 from .split import SELF_PLAY, Split, Table
+
+SPARE_TURNS = 2  # of a side's own, at most, between a shifted episode's end and the deadline
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,16 @@ class Batch:
 
     @classmethod
     def of(cls, observer: Observer, table: Table) -> Self:
+        """The batch of a table that a sampler drew."""
         view, successors = View.of(observer, table["observations"], table["action_masks"]), None
         if "next_observations" in table:
             successors = View.of(observer, table["next_observations"], table["next_action_masks"])
         names = "rewards", "terminals", "no_deal", "pareto_optimal", "partner_payoffs", "episodes"
-        return cls(
-            view, view.slots_of(table["actions"]), **{n: table[n] for n in names}, successors=successors
-        )
+        columns = {name: table[name] for name in names}
+        return cls(view, view.slots_of(table["actions"]), **columns, successors=successors)
 
     def made(self, move_feature: str) -> Array:
-        """A feature of the moves that were made."""
+        """One move feature, by name, of the move that was made in each transition."""
         return self.view.move_feature(move_feature)[np.arange(len(self.slots)), self.slots]
 
 
@@ -67,7 +70,7 @@ class Sampler:
         self.size = int(self._lengths[self._episodes].sum())
 
     def draw(self, transitions: int, rng: np.random.Generator) -> Table:
-        """Episodes up to the first that brings the count to `transitions`."""
+        """Draw episodes until they hold at least so many `transitions`."""
         episodes = rng.choice(self._episodes, transitions)
         return self.whole(episodes[: np.searchsorted(self._lengths[episodes].cumsum(), transitions) + 1])
 
@@ -97,10 +100,39 @@ class TransitionSampler(Sampler):
         rows = rng.choice(self._rows, transitions, p=self._chances)
         table = self._take(rows, np.searchsorted(self._split.bounds, rows, side="right") - 1)
         following = rows + ~table["terminals"]
-        return table | {
-            f"next_{name}": self._split.transitions[name][following]
-            for name in ("observations", "action_masks")
-        }
+        for name in ("observations", "action_masks"):
+            table[f"next_{name}"] = self._split.transitions[name][following]
+        return table
+
+
+class LateStartSampler(Sampler):
+    """Data augmentation for bargaining: a sampler that shifts a `share` of its episodes up to the deadline.
+
+    People finish long before the game's last turn, so their logs never show that time runs out, and a learner
+    holds out to the end. But the rules say what a dialogue would have paid had it started later.
+    """
+
+    def __init__(self, observer: Observer, split: Split, share: float) -> None:
+        super().__init__(split)
+        self._observer, self._share = observer, share
+
+    def draw(self, transitions: int, rng: np.random.Generator) -> Table:
+        table = super().draw(transitions, rng)
+        game, features = self._observer.game, self._observer.feature_names
+        observations, last_turn = table["observations"], game.deadline - 1
+        lengths = np.diff(np.flatnonzero(table["terminals"]), prepend=-1)
+        turn = np.rint(observations[:, features.index("progress")] * last_turn).astype(int)
+        # Whole rounds are skipped, so that each side keeps its seat.
+        rounds = game.rounds - 1 - rng.integers(lengths + SPARE_TURNS)
+        turn += 2 * np.repeat(rounds.clip(min=0) * (rng.random(len(lengths)) < self._share), lengths)
+        for name, column in self._observer.clock(turn.clip(max=last_turn)).items():
+            observations[:, features.index(name)] = column
+
+        unanswered = (turn == last_turn) & (table["actions"] != Act.ACCEPT)
+        cut_off = unanswered | ((turn == last_turn - 1) & ~table["terminals"])
+        table["rewards"][cut_off] = table["partner_payoffs"][cut_off] = table["pareto_optimal"][cut_off] = 0
+        table["terminals"][cut_off] = table["no_deal"][cut_off] = True
+        return {name: column[turn <= last_turn] for name, column in table.items()}
 
 
 def draw_batch(observer: Observer, mix: Sequence[tuple[Sampler, int]], rng: np.random.Generator) -> Batch:

@@ -39,6 +39,7 @@ class Split:
         return np.r_[0, np.flatnonzero(self.transitions["episode_terminals"]) + 1]
 
     def by_episode(self, dialogue_column: str) -> Array:
+        """A column of the dialogues, with a row for each episode."""
         return self.dialogues[dialogue_column][self.episodes["dialogue"]]
 
     @property
@@ -68,10 +69,8 @@ class Split:
         numbers = kept.cumsum() - 1
 
         def rows_of(table: Table, rows: Array) -> Table:
-            return {
-                name: (numbers[column] if name == "dialogue" else column)[rows]
-                for name, column in table.items()
-            }
+            renumbered = {"dialogue": numbers[table["dialogue"]]} if "dialogue" in table else {}
+            return {name: column[rows] for name, column in (table | renumbered).items()}
 
         return Split(
             rows_of(self.transitions, np.repeat(episodes, np.diff(self.bounds))),
@@ -104,6 +103,7 @@ def record(
     paid = np.ones(games, bool) if agreed is None else agreed
     payoffs = np.where(paid[:, None], game.payoffs(end) if payoffs is None else payoffs, 0)
     deals = game.agreed(end) & paid
+    optimal = np.concatenate([game.pareto_optimal(end.take(rows)) for rows in _chunks(games)])
 
     order = np.lexsort((played["seat"], played["dialogue"]))  # stable, so turns stay in order
     if seats is not None:
@@ -127,13 +127,10 @@ def record(
             "length": end.turn,
             "payoffs": payoffs.astype(np.float32),
             "agreed": deals,
-            "pareto_optimal": np.concatenate([game.pareto_optimal(end.take(rows)) for rows in _chunks(games)])
-            & deals,
+            "pareto_optimal": optimal & deals,
             "source": np.full(games, source, object),
-            "origin": np.full(games, "", object),
-            "opponent": np.full(games, "", object),
+            **{name: np.full(games, "", object) for name in ("origin", "opponent", "title")},
             "outcome": np.array(["no agreement", "deal"], object)[deals.astype(int)],
-            "title": np.full(games, "", object),
             "price": game.deal_prices(end),
             **(labels or {}),
         },
@@ -159,16 +156,9 @@ def _replay(observer: Observer, scenarios: Array, moves: Array, ids: Array) -> T
         actions = game.as_actions(state, made)
         if (actions < 0).any() or not masks[rows, actions].all():
             raise RuntimeError("A recorded game is unfinished or holds an illegal move.")
-        turns.append(
-            {
-                "dialogue": ids,
-                "seat": state.seat,
-                "earned": game.payoffs(state)[rows, state.seat],
-                "observations": observer.observe(state),
-                "actions": actions.astype(np.int32),
-                "action_masks": masks,
-            }
-        )
+        earned = game.payoffs(state)[rows, state.seat]
+        decision = {"observations": observer.observe(state), "actions": actions.astype(np.int32)}
+        turns.append(dict(decision, action_masks=masks, dialogue=ids, seat=state.seat, earned=earned))
         state = game.step(state, made)
         live = ~state.done
         state, moves, ids = state.take(live), moves[live], ids[live]

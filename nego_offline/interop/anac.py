@@ -42,7 +42,7 @@ class NegmasAgent(Agent):
             current_offer=side.offer and tuple(side.offer[name] for name in names),
         )
         if "negotiator" not in side.notes:
-            side.notes["negotiator"] = self._seat(side, state)
+            side.notes["negotiator"] = self._start(side, state)
         response = side.notes["negotiator"](state)
         if response.response == ResponseType.ACCEPT_OFFER:
             return self.ACCEPT
@@ -50,7 +50,7 @@ class NegmasAgent(Agent):
             return self.QUIT
         return dict(zip(names, response.outcome, strict=True))
 
-    def _seat(self, side: Side, state: SAOState) -> Any:
+    def _start(self, side: Side, state: SAOState) -> Any:
         random.seed(int(side.rng.integers(2**32)))  # the ANAC agents draw from Python's shared generator
         ufun, negotiator = as_ufun(side.profile), self.make()
         side.notes["mechanism"] = SAOMechanism(outcome_space=ufun.outcome_space, n_steps=side.rounds)

@@ -17,26 +17,32 @@ from ..reports.narration import narrate, narration_text
 RENDER_MODES = ["ansi", "human"]
 FEATURE_BOUND = 1000  # most features lie near 0 to 1, but a few count turns
 RESET_FIRST = "No game is in play. Call reset() first."
-
-
-Buffered = Buffer | Place | None
+GameLike = str | Game | Buffer | None  # a game, its name, a buffer of it, or None for the default
 
 
 class Setup:
-    """An environment's game, its observer, and where its scenarios come from."""
+    """The parts of an environment: its game, observer, source of scenarios and way of rendering."""
 
     def __init__(
-        self, game: Any, buffer: Buffered, split: str, observer: Any, settings: dict[str, Any]
+        self,
+        game: GameLike,
+        render_mode: str | None,
+        *,
+        buffer: Buffer | Place | None = None,
+        split: str = "train",
+        observer: Any = "default",
+        **settings: Any,
     ) -> None:
         if isinstance(game, Buffer):
             game, buffer = None, game
         self.buffer = None if buffer is None else as_buffer(buffer)
         self.game = choose_game(game, self.buffer, "trade", **settings)
         self.observer = self.game.spec.observer(self.game, observer)
-        self.space = spaces.Box(
-            -FEATURE_BOUND, FEATURE_BOUND, (len(self.observer.feature_names),), np.float32
-        )
+        shape = (len(self.observer.feature_names),)
+        self.space = spaces.Box(-FEATURE_BOUND, FEATURE_BOUND, shape, np.float32)
         self._scenarios = self.buffer.scenarios(split).tables if self.buffer else None
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise NegoError(f"Unknown render mode {render_mode!r}. Choose {' or '.join(RENDER_MODES)}.")
 
     def draw_scenario(self, rng: np.random.Generator) -> Array:
         """A batch of one: a generated scenario, or one of the buffer's, either way round."""
@@ -51,12 +57,6 @@ def playable(game: Game, state: State, action: Any) -> tuple[Array, bool]:
     action, mask = operator.index(action), game.legal(state)[0]
     illegal = not (0 <= action < len(mask) and mask[action])
     return np.array([game.action_names.index(game.declining) if illegal else action]), illegal
-
-
-def checked_render_mode(mode: str | None) -> str | None:
-    if mode is not None and mode not in RENDER_MODES:
-        raise NegoError(f"Unknown render mode {mode!r}. Choose {' or '.join(RENDER_MODES)}.")
-    return mode
 
 
 def render(mode: str | None, game: Game, state: State, names: list[str]) -> str | None:

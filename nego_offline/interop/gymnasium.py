@@ -8,34 +8,27 @@ from gymnasium.envs.registration import EnvSpec
 
 from ..agents.pool import Entrants, PlayerPool
 from ..arena.batch_env import BatchEnv
-from ..buffer.contents import Buffer
-from ..core.game import Array, Game
-from ..core.observer import Observer
+from ..core.game import Array
 from ..evaluation.panel import CLONE, PANEL, find_opponents
-from . import environment
-from .environment import Buffered, Setup
+from .environment import RENDER_MODES, RESET_FIRST, GameLike, Setup, playable, render
 
 
 class NegotiationEnv(gymnasium.Env[Array, Any]):
     """A game against fixed opponents. A step is the caller's move and the opponent's reply."""
 
-    metadata = {"render_modes": environment.RENDER_MODES, "render_fps": 1}  # noqa: RUF012 (Gymnasium's name)
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012 (Gymnasium's name)
 
     def __init__(
         self,
-        game: str | Game | Buffer | None = None,
+        game: GameLike = None,
         opponent: Entrants = "random",
         render_mode: str | None = None,
-        *,
-        buffer: Buffered = None,
-        split: str = "train",
-        observer: type[Observer] | str = "default",
         **settings: Any,
     ) -> None:
-        self._setup = setup = Setup(game, buffer, split, observer, settings)
+        self._setup = setup = Setup(game, render_mode, **settings)
         self.game, self.observer, self.observation_space = setup.game, setup.observer, setup.space
         self.action_space = gymnasium.spaces.Discrete(len(self.game.action_names))
-        self.render_mode = environment.checked_render_mode(render_mode)
+        self.render_mode = render_mode
         if isinstance(opponent, str) and opponent in (CLONE, PANEL):
             opponent = find_opponents(opponent, self.game, setup.buffer)
         self._opponents = PlayerPool.of(opponent, self.game, np.random.default_rng(0))
@@ -44,6 +37,7 @@ class NegotiationEnv(gymnasium.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """Start a game, with a scenario, an opponent and a seat drawn at random."""
         super().reset(seed=seed)
         rng = self.np_random
         scenario, against = self._setup.draw_scenario(rng), self._opponents.draw(1, rng)
@@ -51,27 +45,29 @@ class NegotiationEnv(gymnasium.Env[Array, Any]):
         return self._show(illegal=False)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        """Play an action. An illegal one becomes the game's `declining` move, and sets info["illegal_action"]."""
+        """Play an action. An illegal one becomes the game's `declining` move, with info["illegal_action"]."""
         batch = self._started()
         if batch.state.done[0]:
-            raise gymnasium.error.ResetNeeded(environment.RESET_FIRST)
-        actions, illegal = environment.playable(self.game, batch.state, action)
+            raise gymnasium.error.ResetNeeded(RESET_FIRST)
+        actions, illegal = playable(self.game, batch.state, action)
         reward = float(batch.step(actions)[0, 0])
         observation, info = self._show(illegal)
         # The deadline is a rule of the game, and is observed, so it never counts as a truncation.
         return observation, reward, bool(batch.state.done[0]), False, info
 
     def action_masks(self) -> Array:
+        """Which actions are legal now."""
         return self._started().legal()[0]
 
     def render(self) -> Any:
+        """The game so far as text, with both sides' private values."""
         batch = self._started()
         names = ["agent", "opponent"][:: -1 if batch.seats[0] else 1]
-        return environment.render(self.render_mode, self.game, batch.state, names)
+        return render(self.render_mode, self.game, batch.state, names)
 
     def _started(self) -> BatchEnv:
         if self._batch is None:
-            raise gymnasium.error.ResetNeeded(environment.RESET_FIRST)
+            raise gymnasium.error.ResetNeeded(RESET_FIRST)
         return self._batch
 
     def _show(self, illegal: bool) -> tuple[Array, dict[str, Any]]:
@@ -88,15 +84,12 @@ class NegotiationEnv(gymnasium.Env[Array, Any]):
 
 
 def make_env(
-    game: str | Game | Buffer | None = None,
-    opponent: Entrants = "random",
-    render_mode: str | None = None,
-    **settings: Any,
+    game: GameLike = None, opponent: Entrants = "random", render_mode: str | None = None, **settings: Any
 ) -> NegotiationEnv:
-    """A Gymnasium environment. Each episode draws a scenario, an opponent, and who opens.
+    """Make a Gymnasium environment. Each episode draws a scenario, an opponent, and who opens.
 
     Args:
-        game: A game or its name; by default the buffer's, or else "trade".
+        game: A game, its name, or a buffer of it; by default `buffer`'s game, or else "trade".
         opponent: Any player, by name or as itself, or several. "panel" is the panel of `evaluate`.
         render_mode: "ansi" or "human".
         **settings: `buffer` and its `split`, to play those scenarios; `observer`; or the game's own settings.

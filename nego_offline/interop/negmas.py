@@ -21,7 +21,7 @@ USUAL_ROUNDS = MultiIssueGame().rounds
 
 
 def as_negotiator(agent: Agent | Player, seed: int | None = None, **keywords: Any) -> "Negotiator":
-    """A negotiator for any `SAOMechanism`, which plays by the ufun that it is given.
+    """Wrap an agent or a model as a NegMAS negotiator, which plays by its ufun in any `SAOMechanism`.
 
     `keywords` go to `SAONegotiator`: `name`, `ufun` and so on.
     """
@@ -29,6 +29,8 @@ def as_negotiator(agent: Agent | Player, seed: int | None = None, **keywords: An
 
 
 class Negotiator(SAONegotiator):
+    """A NegMAS negotiator whose moves one of our agents chooses."""
+
     def __init__(self, agent: Agent, seed: int | None = None, **keywords: Any) -> None:
         self._agent, self._rng = agent, np.random.default_rng(seed)
         self._side: Side | None = None
@@ -40,7 +42,7 @@ class Negotiator(SAONegotiator):
         self._decided: tuple[Any, Any] = (None, None)
         self._side = None
         if self.ufun is not None:
-            self._sit_down()
+            self._new_side()
 
     def respond(self, state: SAOState, source: str | None = None) -> ResponseType:
         return self._decide(state)[0]
@@ -48,12 +50,11 @@ class Negotiator(SAONegotiator):
     def propose(self, state: SAOState, dest: str | None = None) -> Any:
         return self._decide(state)[1]
 
-    def _sit_down(self) -> Side:
+    def _new_side(self) -> Side:
         """Read the ufun, and keep what has been heard so far."""
         if self.ufun is None:
-            raise NegoError(
-                f"{self.name} has no utility function. Add it with mechanism.add(negotiator, ufun=...)."
-            )
+            hint = "Add it with mechanism.add(negotiator, ufun=...)."
+            raise NegoError(f"{self.name} has no utility function. {hint}")
         self._read_ufun = self.ufun
         self._translation = Translation(self.ufun, self.nmi.outcome_space, self.nmi.n_steps)
         first = self.nmi.negotiator_index(self.id) == 0
@@ -75,7 +76,7 @@ class Negotiator(SAONegotiator):
         return self._decided[1]
 
     def _move(self, state: SAOState) -> tuple[ResponseType, Any]:
-        side = self._side if self._side and self._read_ufun is self.ufun else self._sit_down()
+        side = self._side if self._side and self._read_ufun is self.ufun else self._new_side()
         if state.current_offer is not None:
             self._hear(side, state.current_offer)
         side.round, side.rounds = self._clock(state)

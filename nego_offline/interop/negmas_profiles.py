@@ -26,7 +26,7 @@ def outcome_space(issues: tuple[Issue, ...]) -> Any:
 
 @lru_cache(1024)  # NegMAS keeps an ufun's sorted outcomes on it, and sorting them takes longer than a game
 def as_ufun(profile: Profile) -> Any:
-    """Without the discount, which the referee applies."""
+    """A profile as a NegMAS utility function, without the discount, which the referee applies."""
     pairs = zip(profile.issues, profile.contributions, strict=True)
     return LinearAdditiveUtilityFunction(
         [TableFun(dict(zip(issue.values, adds.tolist(), strict=True))) for issue, adds in pairs],
@@ -40,15 +40,15 @@ def as_ufun(profile: Profile) -> Any:
 class _OpaqueProfile(Profile):
     """A utility that is no sum over issues. Its contributions only guide the sample of a large domain."""
 
-    evaluate: Callable[[Array], float] = field(kw_only=True, repr=False)
+    evaluate: Callable[[list[int]], float] = field(kw_only=True, repr=False)
 
     def worth(self, choices: Array) -> Array:
         rows = choices.reshape(-1, choices.shape[-1])
-        return np.array([self.evaluate(row) for row in rows]).reshape(choices.shape[:-1])
+        return np.array([self.evaluate(row) for row in rows.tolist()]).reshape(choices.shape[:-1])
 
 
 class Translation:
-    """Any ufun over any outcome space as a profile, scaled so that its best outcome is worth 1."""
+    """A NegMAS ufun, over any outcome space, as a profile whose best outcome is worth 1."""
 
     def __init__(self, ufun: Any, space: Any, steps: int | None) -> None:
         discount, reserved = 1.0, ufun.reserved_value
@@ -64,15 +64,13 @@ class Translation:
         probed = self._probe(base)
         additive = self._adds_up(probed, self._raw(base))
         if additive:
-            lowest, highest = (
-                self._raw(np.array([pick(row) for row in probed])) for pick in (np.argmin, np.argmax)
-            )
+            lowest = self._raw(np.array([row.argmin() for row in probed]))
+            highest = self._raw(np.array([row.argmax() for row in probed]))
         else:
             guide = tuple(np.where(np.isfinite(row), row, 0) for row in probed)
             raw = lru_cache(None)(lambda choices: self._raw(np.array(choices)))
-            seen = np.array(
-                [raw(tuple(row)) for row in candidates(Profile("", self._issues, guide)).tolist()]
-            )
+            sample = candidates(Profile("", self._issues, guide))
+            seen = np.array([raw(tuple(row)) for row in sample.tolist()])
             seen = seen[np.isfinite(seen)]
             lowest, highest = (seen.min(), seen.max()) if len(seen) else (0, 1)
         self._zero = min(lowest, 0)
@@ -84,11 +82,7 @@ class Translation:
             self.profile = Profile("ufun", self._issues, adds, *terms)
         else:
             self.profile = _OpaqueProfile(
-                "ufun",
-                self._issues,
-                guide,
-                *terms,
-                evaluate=lambda row: self._scaled(raw(tuple(row.tolist()))),
+                "ufun", self._issues, guide, *terms, evaluate=lambda row: self._scaled(raw(tuple(row)))
             )
 
     def utility(self, outcome: Any) -> float:
@@ -106,10 +100,8 @@ class Translation:
     def _read_issues(self, space: Any) -> tuple[Issue, ...]:
         if self._whole:
             return (Issue("outcome", tuple(space.enumerate_or_sample(max_cardinality=MOST_VALUES))),)
-        return tuple(
-            Issue(_unique(issue.name, space.issues[:n]), _values(issue))
-            for n, issue in enumerate(space.issues)
-        )
+        issues = space.issues
+        return tuple(Issue(_unique(issue.name, issues[:n]), _values(issue)) for n, issue in enumerate(issues))
 
     def _raw(self, choices: Array) -> float:
         values = tuple(issue.values[n] for issue, n in zip(self._issues, choices.tolist(), strict=True))

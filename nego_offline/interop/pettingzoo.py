@@ -7,41 +7,25 @@ import numpy as np
 from gymnasium import error, spaces
 from pettingzoo import AECEnv
 
-from ..buffer.contents import Buffer
-from ..core.game import Array, Game, State
-from ..core.observer import Observer
-from . import environment
-from .environment import Buffered, Setup
+from ..core.game import Array, State
+from .environment import RENDER_MODES, RESET_FIRST, GameLike, Setup, playable, render
 
 
 class NegotiationEnv(AECEnv):
     """A game for two players, of whom player_0 opens. A reward is the change in a player's payoff."""
 
-    def __init__(
-        self,
-        game: str | Game | Buffer | None = None,
-        render_mode: str | None = None,
-        *,
-        buffer: Buffered = None,
-        split: str = "train",
-        observer: type[Observer] | str = "default",
-        **settings: Any,
-    ) -> None:
+    def __init__(self, game: GameLike = None, render_mode: str | None = None, **settings: Any) -> None:
         super().__init__()
-        self._setup = Setup(game, buffer, split, observer, settings)
+        self._setup = Setup(game, render_mode, **settings)
         self.game = game = self._setup.game
-        self.observer, self.render_mode = self._setup.observer, environment.checked_render_mode(render_mode)
+        self.observer, self.render_mode = self._setup.observer, render_mode
         name = f"nego_{game.name.replace('-', '_')}_v0"
-        self.metadata = {"name": name, "render_modes": environment.RENDER_MODES, "is_parallelizable": False}
+        self.metadata = {"name": name, "render_modes": RENDER_MODES, "is_parallelizable": False}
         self.agents: list[str] = []
         self.possible_agents, actions = ["player_0", "player_1"], len(game.action_names)
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=deepcopy(self._setup.space), action_mask=spaces.Box(0, 1, (actions,), np.int8)
-            )
-            for agent in self.possible_agents
-        }
+        space = spaces.Dict(observation=self._setup.space, action_mask=spaces.Box(0, 1, (actions,), np.int8))
+        self.observation_spaces = {agent: deepcopy(space) for agent in self.possible_agents}
         self._rng = np.random.default_rng()
         self._state: State | None = None
 
@@ -68,14 +52,14 @@ class NegotiationEnv(AECEnv):
         return {"observation": observation, "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:
-        """Play an action. An illegal one becomes the game's `declining` move, and sets info["illegal_action"]."""
+        """Play an action. An illegal one becomes the game's `declining` move, with info["illegal_action"]."""
         if not self.agents:
-            raise error.ResetNeeded(environment.RESET_FIRST)
+            raise error.ResetNeeded(RESET_FIRST)
         mover, before = self.agent_selection, self._started()
         if self.terminations[mover]:
             self._was_dead_step(action)
             return
-        actions, illegal = environment.playable(self.game, before, action)
+        actions, illegal = playable(self.game, before, action)
         self._state = after = self.game.step(before, actions)
         gains = (self.game.payoffs(after) - self.game.payoffs(before))[0].tolist()
         self.rewards = dict(zip(self.agents, gains, strict=True))
@@ -87,19 +71,17 @@ class NegotiationEnv(AECEnv):
             self.render()
 
     def render(self) -> str | None:
-        return environment.render(self.render_mode, self.game, self._started(), self.possible_agents)
+        return render(self.render_mode, self.game, self._started(), self.possible_agents)
 
     def close(self) -> None:
         """Do nothing, since it holds nothing that needs releasing."""
 
     def _started(self) -> State:
         if self._state is None:
-            raise error.ResetNeeded(environment.RESET_FIRST)
+            raise error.ResetNeeded(RESET_FIRST)
         return self._state
 
 
-def make_env(
-    game: str | Game | Buffer | None = None, render_mode: str | None = None, **settings: Any
-) -> NegotiationEnv:
-    """A PettingZoo environment. It takes what Gymnasium's `make_env` does, but for the opponent."""
+def make_env(game: GameLike = None, render_mode: str | None = None, **settings: Any) -> NegotiationEnv:
+    """Make a PettingZoo environment. It takes what Gymnasium's `make_env` does, but for the opponent."""
     return NegotiationEnv(game, render_mode, **settings)

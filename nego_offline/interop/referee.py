@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
 
 
 def referee(agents: Sequence[Agent | Player], profiles: Sequence[Profile], rounds: int, seed: int) -> Verdict:
-    """One game, which the first agent opens. One that raises gets 0, and the other its reservation value."""
+    """Play one game, which the first agent opens. One that raises gets 0, the other its reservation."""
     random.seed(seed)  # the ANAC agents draw from Python's shared generator
     ufuns = [as_ufun(profile) for profile in profiles]
     negotiators = [a.make() if isinstance(a, NegmasAgent) else as_negotiator(a, seed) for a in agents]
@@ -32,11 +32,9 @@ def referee(agents: Sequence[Agent | Player], profiles: Sequence[Profile], round
         deal = mechanism.run().agreement
     except Exception as error:
         culprit = _culprit(error, negotiators)
-        return Verdict(
-            [0.0 if seat == culprit else profile.reservation for seat, profile in enumerate(profiles)],
-            False,
-            [describe_failure(error) if seat == culprit else "" for seat in (0, 1)],
-        )
+        payoffs, failures = [profile.reservation for profile in profiles], ["", ""]
+        payoffs[culprit], failures[culprit] = 0.0, describe_failure(error)
+        return Verdict(payoffs, False, failures)
     return Verdict([float(ufun(deal)) for ufun in ufuns], deal is not None, ["", ""])
 
 

@@ -1,4 +1,4 @@
-"""What DSAC, CQL and users' algorithms share: the networks, the training reward, and the target's updates."""
+"""The base of DSAC, CQL and users' algorithms: the networks, the training reward and the target network."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -10,8 +10,7 @@ from torch import Tensor
 
 from ..agents.model import Networks
 from ..agents.network import MoveNetwork
-from ..buffer.augmentation import LateStartSampler
-from ..buffer.sampling import Batch, Sampler
+from ..buffer.sampling import Batch, LateStartSampler, Sampler
 from ..buffer.split import Split
 from ..core.game import Array
 from ..core.observer import Observer
@@ -26,10 +25,10 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
     """The settings of every algorithm that starts from a clone, and can be fine-tuned.
 
     Attributes:
-        warm_start: Without it, the actor and the critic of a stage start at random.
+        warm_start: Whether a stage starts from the networks of the one before, or from random ones.
         hurried_share: In bargaining, the share of an offline batch's episodes that augmentation shifts up
             against the deadline.
-        pareto_bonus: Without it, an agent has no reason to hand over what it has no use for.
+        pareto_bonus: For a Pareto-optimal deal, or an agent would keep what it has no use for.
         retreat_penalty: For going back on a price: programs put up with that, and people do not.
         shard_games: Of an epoch's games, those that one worker plays at a time.
         replay: How a fine-tuning batch is shared between the logs and the games.
@@ -57,6 +56,7 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
 
     @property
     def style(self) -> str:
+        """The word for its models in the names of folders."""
         return self.algo
 
 
@@ -92,19 +92,16 @@ class ActorCritic(Learner):
     Settings: ClassVar[type[ActorCriticSettings]] = ActorCriticSettings
 
     def __init__(self, observer: Observer, settings: Any, start: Networks, offline: bool) -> None:
-        """It learns on copies of the networks in `start`, which has a clone at least."""
+        """Copy the networks in `start`, which has a clone at least, and make those that it lacks."""
         self.observer, self.settings, self.offline = observer, settings, offline
         kept = start if settings.warm_start else {}
-        actor, critic = (
-            kept.get("actor") or self.new_actor(start["clone"]),
-            kept.get("critic") or self.new_critic(),
-        )
+        actor = kept.get("actor") or self.new_actor(start["clone"])
+        critic = kept.get("critic") or self.new_critic()
         self.actor, self.critic = (deepcopy(net).requires_grad_() for net in (actor, critic))
         self.clone, self.target = (deepcopy(net).requires_grad_(False) for net in (start["clone"], critic))
         self.saved_networks = {"clone": self.clone, "actor": self.actor, "critic": self.critic}
-        super().__init__(
-            observer, settings, {name: getattr(self, name) for name in ("actor", "critic", "clone", "target")}
-        )
+        networks = {"actor": self.actor, "critic": self.critic, "clone": self.clone, "target": self.target}
+        super().__init__(observer, settings, networks)
 
     def new_actor(self, clone: MoveNetwork) -> MoveNetwork:
         """The actor at the start of learning."""
@@ -116,11 +113,11 @@ class ActorCritic(Learner):
 
     def new_network(self, role: str, members: int = 1, outputs: int = 1) -> MoveNetwork:
         """An ensemble of the settings' shape, with random weights."""
-        return MoveNetwork(
-            self.observer, self.settings.architecture, members, outputs, self.settings.seed_for(role)
-        )
+        seed = self.settings.seed_for(role)
+        return MoveNetwork(self.observer, self.settings.architecture, members, outputs, seed)
 
     def sampler(self, split: Split) -> Sampler:
+        """The source of offline batches: whole episodes, with augmentation where the settings ask for it."""
         if self.settings.hurried_share and self.observer.clock(np.zeros(1, int)):
             return LateStartSampler(self.observer, split, self.settings.hurried_share)
         return Sampler(split)
@@ -131,4 +128,5 @@ class ActorCritic(Learner):
         return torch.as_tensor(np.stack(pair, dtype=np.float32), device=self.device)
 
     def after_update(self) -> None:
+        """Move the target network towards the critic."""
         follow(self.target, self.critic, self.settings.target_rate)

@@ -15,9 +15,8 @@ from .dsac import DSAC, DSACSettings
 from .settings import Settings
 from .styles import alpha_of
 
-ALGORITHMS: dict[str, Any] = {"dsac": DSAC, "bc": Cloner, "cql": CQL} | dict.fromkeys(
-    D3RLPY_ALGORITHMS, D3rlpyLearner
-)
+ALGORITHMS: dict[str, Any] = {"dsac": DSAC, "bc": Cloner, "cql": CQL}
+ALGORITHMS |= dict.fromkeys(D3RLPY_ALGORITHMS, D3rlpyLearner)
 # A model records all of these, whichever algorithm it is of.
 _USUAL = D3rlpySettings().model_dump() | CQLSettings().model_dump() | DSACSettings().model_dump()
 _SHAPE = (*(field.name for field in fields(Architecture)), "critic", "quantiles", "ensemble", "observer")
@@ -25,7 +24,7 @@ _INHERITED = ("algo", "alpha", "part", "discount", "no_deal_penalty", "pareto_bo
 
 
 def register_algorithm(name: str, algorithm: type[ActorCritic]) -> None:
-    """Make a subclass of `ActorCritic` available as `algo=name`, offline and in fine-tuning, in every game."""
+    """Make a subclass of `ActorCritic` available as `algo=name`, offline and in fine-tuning."""
     if not (isinstance(algorithm, type) and issubclass(algorithm, ActorCritic)):
         raise NegoError(f"An algorithm is a subclass of ActorCritic, not {algorithm!r}.")
     if ALGORITHMS.get(name, algorithm).__qualname__ != algorithm.__qualname__:
@@ -40,7 +39,7 @@ def setting_names(*more: type[Settings]) -> list[str]:
 
 def settings_for(game: Game | None, kind: Any = None, /, **chosen: Any) -> Any:
     """The chosen algorithm's settings, or those of `kind`, with the defaults that suit the game."""
-    chosen = _spelled(chosen)
+    chosen = _normalised(chosen)
     if kind is None:
         if (algo := chosen.setdefault("algo", "dsac")) not in ALGORITHMS:
             raise NegoError(f"Unknown algorithm {algo!r}. Choose one of {', '.join(ALGORITHMS)}.")
@@ -52,15 +51,14 @@ def settings_for(game: Game | None, kind: Any = None, /, **chosen: Any) -> Any:
         chosen["observer"] = game.spec.observer(game, chosen.get("observer", "default")).id()
     others = {name: value for name, value in (_USUAL | chosen).items() if name not in kind.model_fields}
     for algorithm in ALGORITHMS.values():  # a slip is refused, even where it would change nothing
-        algorithm.Settings(
-            **{name: others[name] for name in others.keys() & algorithm.Settings.model_fields.keys()}
-        )
+        its_own = others.keys() & algorithm.Settings.model_fields.keys()
+        algorithm.Settings(**{name: others[name] for name in its_own})
     return kind(**{name: chosen[name] for name in chosen.keys() - others}, others=others)
 
 
 def finetune_settings(start: Model, **chosen: Any) -> ActorCriticSettings:
     """Settings that keep a model's shape and learner, and its style and rewards unless others are chosen."""
-    chosen, before = _spelled(chosen), _USUAL | start.card.settings | {"observer": start.observer.id()}
+    chosen, before = _normalised(chosen), _USUAL | start.card.settings | {"observer": start.observer.id()}
     has_critic = "critic" in start.starting_networks
     before["algo"] = before["algo"] if has_critic else "dsac"
     if chosen.get("algo") in D3RLPY_ALGORITHMS:
@@ -71,17 +69,14 @@ def finetune_settings(start: Model, **chosen: Any) -> ActorCriticSettings:
     if fixed := [name for name in kept if chosen.get(name, before[name]) != before[name]]:
         raise NegoError(f"Fine-tuning cannot change a model's {' or '.join(fixed)}.")
     if before["reward"] and "reward" not in chosen:  # a model's files never cause an import
-        raise NegoError(
-            f'{start.name} learned from the reward {before["reward"]}. Give it again, or "" for the usual one.'
-        )
+        hint = 'Give it again, or "" for the usual one.'
+        raise NegoError(f"{start.name} learned from the reward {before['reward']}. {hint}")
     own = [name for name in before if name in setting_names() and name not in _USUAL]  # a user's algorithm's
-    taken = (
-        _SHAPE if start.card.stage == "ppo" else (*_SHAPE, *_INHERITED, *own)
-    )  # PPO had none of the others
+    taken = _SHAPE if start.card.stage == "ppo" else (*_SHAPE, *_INHERITED, *own)  # PPO has only a shape
     return settings_for(start.game, **{name: before[name] for name in taken} | chosen)
 
 
-def _spelled(chosen: dict[str, Any]) -> dict[str, Any]:
+def _normalised(chosen: dict[str, Any]) -> dict[str, Any]:
     """A user's choices as settings: a style becomes its alpha, and letter case does not matter in a name."""
     chosen, names = dict(chosen), {name.lower(): name for name in ALGORITHMS}
     if "style" in chosen:

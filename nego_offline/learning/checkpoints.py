@@ -24,14 +24,12 @@ CHECKPOINT, METRICS = "checkpoint.safetensors", "metrics.jsonl"
 FORMAT_VERSION = 1
 _HEADER = "journal"  # its key in the file's metadata
 _MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs", "timesteps", "eval_interval")
-
-
 _INPUTS = ("buffer", "model", "game", "opponent", "domain")
 
 
 @dataclass(frozen=True)
 class Job:
-    """How a training command treats its folder, and where it plays its games."""
+    """The options of a training run: how it treats its folder, and where it plays its games."""
 
     resume: bool = False
     overwrite: bool = False
@@ -82,7 +80,7 @@ class Resumable(Protocol):
 
 
 class Checkpointer:
-    """The epochs of a run in its folder: stored as they end, and resumed from there."""
+    """A run's loop of epochs, which stores a checkpoint after each and resumes from the last."""
 
     def __init__(self, folder: Path, settings: Settings, inputs: dict[str, str], job: Job) -> None:
         """`inputs` are checksums of what the run starts from. A resumed run must have the same."""
@@ -101,9 +99,8 @@ class Checkpointer:
         if ranks.count() > 1:
             seen = list(ranks.among_ranks(lambda _: (self._identity, len(self.log)), range(ranks.count())))
             if any(each != seen[0] for each in seen):
-                raise NegoError(
-                    f"The processes differ in their flags, their inputs or their view of {folder}."
-                )
+                differences = f"their flags, their inputs or their view of {folder}"
+                raise NegoError(f"The processes differ in {differences}.")
 
     @property
     def stage(self) -> str | None:
@@ -113,7 +110,7 @@ class Checkpointer:
     def run(
         self, trainee: Resumable, model: Model, epochs: int, run_epoch: Callable[[int], dict[str, float]]
     ) -> None:
-        """Run the epochs that are left. `model` shares its networks with `trainee`, so it saves as they stand."""
+        """Run the epochs that are left, and after each save `model`, whose networks are `trainee`'s."""
         stage = model.card.stage
         if self.stage == stage:
             trainee.restore(self._checkpoint)
@@ -128,12 +125,10 @@ class Checkpointer:
             try:
                 figures = run_epoch(epoch)
             except Diverged as error:
-                kept = (
-                    f"The last good checkpoint is in {self._folder}." if self.log else "Nothing was learned."
-                )
-                raise Diverged(
-                    f"{error} Stopped in {stage} epoch {epoch + 1}. {kept} Try a lower --learning-rate."
-                ) from error
+                good = f"The last good checkpoint is in {self._folder}."
+                kept = good if self.log else "Nothing was learned."
+                stopped = f"Stopped in {stage} epoch {epoch + 1}."
+                raise Diverged(f"{error} {stopped} {kept} Try a lower --learning-rate.") from error
             seconds = round(time.perf_counter() - started, 2)
             self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
             ranks.on_chief(lambda: self._save_epoch(trainee, model))
@@ -158,11 +153,8 @@ class Checkpointer:
     def _resume(self, path: Path) -> None:
         header, self._checkpoint = read_checkpoint(path)
         # A setting that is newer than the checkpoint was at its default.
-        identity = (
-            self._defaults
-            | {"observer": self._identity["observer"].rpartition("-v")[0] + "-v1"}
-            | header["identity"]
-        )
+        first_observer = self._identity["observer"].rpartition("-v")[0] + "-v1"
+        identity = self._defaults | {"observer": first_observer} | header["identity"]
         for name in (*self._identity, *_INPUTS):
             if (before := identity.get(name)) != (value := self._identity.get(name)):
                 which = "" if name in ("buffer", "model") else f": {before}, not {value}"  # no checksums

@@ -21,17 +21,18 @@ class CloneSettings(OfflineSettings):
 
     @property
     def style(self) -> str:
+        """The word for its models in the names of folders."""
         return "clone"
 
 
 class Cloner(Learner):
+    """A learner that predicts the logged moves."""
+
     Settings = CloneSettings
 
     def __init__(self, observer: Observer, settings: CloneSettings, stage: str = "clone") -> None:
-        self.stage, self.clone = (
-            stage,
-            MoveNetwork(observer, settings.architecture, seed=settings.seed_for(stage)),
-        )
+        self.stage = stage
+        self.clone = MoveNetwork(observer, settings.architecture, seed=settings.seed_for(stage))
         self.saved_networks = {"clone": self.clone}
         super().__init__(observer, settings, {"clone": self.clone})
 

@@ -1,4 +1,4 @@
-"""An ensemble of conservative Q-learners, each with its policy. The agent is the mean of the policies."""
+"""Conservative Q-learning (CQL), as an ensemble. The agent plays the mean of the members' policies."""
 
 from typing import ClassVar, Self
 
@@ -35,9 +35,8 @@ class CQLSettings(ActorCriticSettings):
     @model_validator(mode="after")
     def _has_no_style(self) -> Self:
         if self.alpha != 0.5:
-            raise NegoError(
-                "CQL learns only the mean return, so it has no risk style. Use --algo dsac for one."
-            )
+            cause = "CQL learns only the mean return, so it has no risk style."
+            raise NegoError(f"{cause} Use --algo dsac for one.")
         return self
 
 
@@ -73,7 +72,7 @@ class CQL(ActorCritic):
 
     @torch.no_grad()
     def _returns(self, batch: Batch, inputs: Inputs, policy: Tensor) -> Tensor:
-        """[members, transitions], in points.
+        """Each member's target for each transition, in points.
 
         Each critic values the ensemble's policy: its own would pick out its errors, move after move.
         """

@@ -16,9 +16,9 @@ from ..buffer.sampling import Batch, TransitionSampler
 from ..buffer.split import Split
 from ..core.observer import Observer
 from ..errors import NegoError
-from ..learning.learner import Diverged, Tensors, require_finite, restore_training, training_state
 from . import ranks
 from .actor_critic import custom_rewards
+from .learner import Diverged, Tensors, require_finite, restore_training, training_state
 from .settings import Count, OfflineSettings, Proportion, Weight
 
 D3RLPY_ALGORITHMS = ("d3rlpy:DiscreteBC", "d3rlpy:DiscreteCQL", "d3rlpy:DiscreteBCQ")
@@ -56,7 +56,7 @@ def _d3rlpy() -> Any:
 
 
 class D3rlpyLearner:
-    """d3rlpy's networks and updates on our batches, which are faster to draw.
+    """A learner that runs d3rlpy's networks and updates on our batches, which are faster to draw.
 
     It reaches into `impl.modules`, because d3rlpy's own way to store an algorithm is a pickle.
     """
@@ -114,9 +114,8 @@ class D3rlpyLearner:
         return {"loss": loss}
 
     def state(self) -> Tensors:
-        tensors = training_state(self._networks, self._optimiser) | {
-            "steps": torch.tensor(self.algorithm.grad_step)
-        }
+        steps = torch.tensor(self.algorithm.grad_step)
+        tensors = training_state(self._networks, self._optimiser) | {"steps": steps}
         return {name: tensor.clone() for name, tensor in tensors.items()}  # some are shared
 
     def restore(self, tensors: Tensors) -> None:
@@ -132,6 +131,5 @@ def _config(settings: D3rlpySettings) -> Any:
         "DiscreteCQL": q_learning | {"alpha": settings.conservatism},
         "DiscreteBCQ": q_learning | {"action_flexibility": max(settings.flexibility, 1e-30)},
     }
-    return getattr(_d3rlpy().algos, f"{name}Config")(
-        batch_size=settings.batch_size, learning_rate=settings.learning_rate, **own[name]
-    )
+    config = getattr(_d3rlpy().algos, f"{name}Config")
+    return config(batch_size=settings.batch_size, learning_rate=settings.learning_rate, **own[name])

@@ -43,10 +43,12 @@ class DSACSettings(ActorCriticSettings):
 
     @property
     def style(self) -> str:
+        """The word for its models in the names of folders: the risk style's name."""
         return style_name(self.alpha) if self.algo == "dsac" else f"{self.algo}-{style_name(self.alpha)}"
 
     @property
     def outputs(self) -> int:
+        """How many numbers the critic gives for a move."""
         return self.quantiles if self.critic == "quantile" else 1
 
 

@@ -13,7 +13,7 @@ from ..core.player import Player
 from .learner import Tensors, within
 from .settings import LeagueSettings
 
-MEMORY = 0.7  # how much of a member's record survives each new meeting
+MEMORY = 0.7  # how much of a member's threat survives each report of new games
 TRIAL_GAMES = 512
 
 
@@ -25,7 +25,7 @@ class Member:
 
 
 class League:
-    """The learner itself, its snapshots, scripts and clones, each drawn by its chance of beating the learner."""
+    """A pool of opponents: the learner, its snapshots, scripts and clones, drawn by their threat."""
 
     def __init__(
         self,
@@ -39,16 +39,12 @@ class League:
         self._game, self._settings, self._actor, self._scripts = game, settings, actor, game.spec.scripts
         rng = settings.rng("league")
         self._self = Member("self", NetworkPlayer(actor))
-        self.regulars = [
-            Member(f"script-{n}", self._scripts.draw(rng)) for n in range(settings.league_scripts)
-        ]
+        scripts = range(settings.league_scripts)
+        self.regulars = [Member(f"script-{n}", self._scripts.draw(rng)) for n in scripts]
         if clone:
-            self.regulars += [
-                Member(
-                    f"clone-{n}", self._scripts.vary_clone(NetworkPlayer(clone, rng.uniform(0.6, 1.1)), rng)
-                )
-                for n in range(settings.league_clones)
-            ]
+            for n in range(settings.league_clones):
+                player = NetworkPlayer(clone, rng.uniform(0.6, 1.1))
+                self.regulars.append(Member(f"clone-{n}", self._scripts.vary_clone(player, rng)))
         self.pool: list[Member] = []
         self._snapshots: dict[str, MoveNetwork] = {}
         self._trial_scenarios = np.empty(0) if scenarios is None else rng.choice(scenarios, TRIAL_GAMES)
@@ -75,7 +71,7 @@ class League:
         return member is self._self or member.name in self._snapshots
 
     def report(self, member: Member, own: Array, theirs: Array) -> None:
-        """Note the payoffs of the learner's games against a member."""
+        """Update a member's threat from the payoffs of the learner's games against it."""
         won = float(np.sign((theirs - own).round(4)).mean() + 1) / 2
         member.threat = MEMORY * member.threat + (1 - MEMORY) * won
 
@@ -105,18 +101,16 @@ class League:
         game, rng, games = self._game, self._settings.rng("trial"), np.arange(TRIAL_GAMES)
         opponents = [self.regulars[index].player for index in rng.choice(len(self.regulars), 16)]
         scenarios, seats, against = self._trial_scenarios, games % 2, games // 2 % len(opponents)
-        end = game.replay(
-            scenarios, play_against(game, self._self.player, opponents, scenarios, against, seats, rng)
-        )
+        moves = play_against(game, self._self.player, opponents, scenarios, against, seats, rng)
+        end = game.replay(scenarios, moves)
         payoffs, agreed = game.payoffs(end).astype(float), game.agreed(end)
         welfare = payoffs[agreed].sum() / max(agreed.sum(), 1) * game.points
         return payoffs[games, seats].mean() * game.points, agreed.mean(), welfare, -end.turn.mean()
 
     def state(self) -> Tensors:
+        threats = [member.threat for member in self.regulars + self.pool]
         tensors = {
-            "threats": torch.tensor(
-                [member.threat for member in self.regulars + self.pool], dtype=torch.float64
-            ),
+            "threats": torch.tensor(threats, dtype=torch.float64),
             "standing": torch.tensor(self._latest_standing, dtype=torch.float64),
             "epochs": torch.tensor([int(name.rpartition("-")[2]) for name in self._snapshots]),
         }

@@ -1,4 +1,4 @@
-"""What every learner has: one optimiser, an epoch of updates, and a state that can be stored."""
+"""The base of every learner: one optimiser, an epoch of updates, and a state that can be stored."""
 
 import math
 from abc import ABC, abstractmethod
@@ -21,7 +21,7 @@ Tensors = dict[str, Tensor]
 
 
 class Diverged(NegoError):
-    """A loss or a weight is no longer a number."""
+    """The error of a run whose loss or weights have become NaN or infinite."""
 
 
 def within(tensors: Tensors, prefix: str) -> Tensors:
@@ -29,11 +29,10 @@ def within(tensors: Tensors, prefix: str) -> Tensors:
 
 
 def training_state(networks: nn.Module, optimiser: torch.optim.Optimizer) -> Tensors:
-    moments = optimiser.state_dict()["state"]
-    return {
-        **networks.state_dict(prefix="networks."),
-        **{f"optimiser.{index}.{name}": t for index, named in moments.items() for name, t in named.items()},
-    }
+    tensors = dict(networks.state_dict(prefix="networks."))
+    for index, moments in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser.{index}.{name}": tensor for name, tensor in moments.items()}
+    return tensors
 
 
 def restore_training(networks: nn.Module, optimiser: torch.optim.Optimizer, tensors: Tensors) -> None:
@@ -63,18 +62,14 @@ class _Objective(nn.Module):
 
 
 class Learner(ABC):
-    """Networks that learn from batches, with one optimiser."""
+    """The base of a learner: networks that learn from batches, with one optimiser."""
 
     stage = "offline"  # its name in the metrics log, and of its random streams
 
     def __init__(self, observer: Observer, settings: Any, networks: dict[str, nn.Module]) -> None:
         keep_freed_memory()
-        self.observer, self.game, self.settings, self.device = (
-            observer,
-            observer.game,
-            settings,
-            settings.torch_device(),
-        )
+        self.observer, self.game, self.settings = observer, observer.game, settings
+        self.device = settings.torch_device()
         self.networks = nn.ModuleDict(networks).to(self.device)
         self._trained = [weight for weight in self.networks.parameters() if weight.requires_grad]
         self._optimiser = torch.optim.Adam(self._trained, fused=True)
@@ -87,7 +82,7 @@ class Learner(ABC):
         """The loss to minimise, and figures for the log."""
 
     def after_update(self) -> None:  # noqa: B027  (most learners have nothing to do)
-        pass
+        """A hook that runs after each step of the optimiser."""
 
     def train(
         self, mix: Sequence[tuple[Sampler, int]], updates: int, progress: float, rng: np.random.Generator
@@ -114,6 +109,7 @@ class Learner(ABC):
 
     @property
     def epochs(self) -> int:
+        """How many offline epochs it trains for."""
         return self.settings.offline_epochs
 
     def run_epoch(self, sampler: Sampler, epoch: int) -> dict[str, float]:
@@ -122,7 +118,9 @@ class Learner(ABC):
         return self.train(mix, updates, epoch / self.epochs, self.settings.rng(self.stage, epoch))
 
     def state(self) -> Tensors:
+        """The networks and the optimiser's moments, for a checkpoint."""
         return training_state(self.networks, self._optimiser)
 
     def restore(self, tensors: Tensors) -> None:
+        """Load what `state` gave."""
         restore_training(self.networks, self._optimiser, tensors)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -22,17 +23,11 @@ Mix = list[tuple[Sampler, int]]
 
 
 def replay_mix(
-    observer: Observer,
-    settings: ActorCriticSettings,
-    logs: Split,
-    games: Sequence[Split],
-    rng: np.random.Generator,
+    observer: Observer, settings: ActorCriticSettings, logs: Split, games: Sequence[Split], rng: Generator
 ) -> Mix:
     """The logs' sampler and then the games', each with its part of a batch. The newest `games` come last."""
-    splits, kind = (
-        (logs, join(games)),
-        settings.usual_replay if settings.replay == "auto" else settings.replay,
-    )
+    splits = logs, join(games)
+    kind = settings.usual_replay if settings.replay == "auto" else settings.replay
     samplers: list[Sampler]
     if kind == "fixed":
         samplers, share = [Sampler(split) for split in splits], settings.logged_share
@@ -51,25 +46,21 @@ def replay_mix(
 
 
 class OnPolicyRatio:
-    """How much likelier a transition is in the newest games than in the logs: a classifier's odds.
+    """A classifier's estimate of how much likelier a transition is in the newest games than in the logs.
 
     It sees what followed the move, so it also marks down what a former opponent did. It is fitted afresh
     each epoch, on the CPU, which takes a moment and leaves a checkpoint nothing to keep.
     """
 
-    def __init__(self, observer: Observer, logs: Split, newest: Split, rng: np.random.Generator) -> None:
+    def __init__(self, observer: Observer, logs: Split, newest: Split, rng: Generator) -> None:
         self._observer = observer
-        logged, played = (
-            self._describe(split, rng.integers(split.bounds[-1], size=STEPS * STEP_SIZE // 2))
-            for split in (logs, newest)
-        )
+        rows = STEPS * STEP_SIZE // 2
+        logged = self._describe(logs, rng.integers(logs.bounds[-1], size=rows))
+        played = self._describe(newest, rng.integers(newest.bounds[-1], size=rows))
         self._centre, self._scale = played.mean(dim=0), torch.cat([logged, played]).std(dim=0) + 0.05
         generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
-        self._network = nn.Sequential(
-            EnsembleLinear(1, logged.shape[1], WIDTH, generator),
-            nn.ReLU(),
-            EnsembleLinear(1, WIDTH, 1, generator),
-        )
+        hidden = EnsembleLinear(1, logged.shape[1], WIDTH, generator)
+        self._network = nn.Sequential(hidden, nn.ReLU(), EnsembleLinear(1, WIDTH, 1, generator))
         optimiser = torch.optim.Adam(self._network.parameters(), lr=0.01, fused=True)
         labels = (torch.arange(STEP_SIZE) >= STEP_SIZE // 2).float()
         for halves in zip(logged.chunk(STEPS), played.chunk(STEPS), strict=True):
@@ -90,6 +81,5 @@ class OnPolicyRatio:
         before, ended = table["observations"][rows], table["terminals"][rows]
         move = self._observer.move_features(before, table["actions"][rows, None]).values()
         change = table["observations"][rows + ~ended] - before
-        return torch.from_numpy(
-            np.column_stack([before, *move, table["rewards"][rows], ended, change]).astype(np.float32)
-        )
+        described = np.column_stack([before, *move, table["rewards"][rows], ended, change])
+        return torch.from_numpy(described.astype(np.float32))

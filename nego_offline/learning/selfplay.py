@@ -1,13 +1,14 @@
 """Fine-tuning's loop: play the league or named opponents, add the games to the replay data, learn."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 
 from ..agents.network import NetworkPlayer
 from ..agents.pool import PlayerPool
-from ..arena.shards import play_in_shards
+from ..arena.play import play_against, play_tasks
 from ..buffer.columns import thinned
 from ..buffer.split import SELF_PLAY, Split, Table, record
 from ..core.game import Array
@@ -23,6 +24,8 @@ MOST_SCENARIOS = 100_000  # of the logs', to play on
 
 
 class SelfPlay:
+    """A fine-tuning run, on the logs' scenarios and against the league unless others are given."""
+
     def __init__(
         self,
         learner: ActorCritic,
@@ -31,12 +34,10 @@ class SelfPlay:
         opponents: PlayerPool | None = None,
         spread: Spread = in_process,
     ) -> None:
-        """It plays on the logs' scenarios and against the league, unless others are given."""
         self._learner, self._game, self._settings = learner, learner.game, learner.settings
         self._logged, self._opponents, self._spread = logged, opponents, spread
-        scenarios = scenarios or Scenarios(
-            "logged", *(thinned(logged.dialogues[name], MOST_SCENARIOS) for name in ("title", "scenario"))
-        )
+        columns = (thinned(logged.dialogues[name], MOST_SCENARIOS) for name in ("title", "scenario"))
+        scenarios = scenarios or Scenarios("logged", *columns)
         both_ways = np.concatenate([scenarios.tables, self._game.swap_seats(scenarios.tables)])
         self._scenarios, rows = np.unique(both_ways, return_index=True, axis=0)
         titles = scenarios.titles[rows % len(scenarios.titles)]
@@ -56,11 +57,8 @@ class SelfPlay:
             self._play(self._opponents.names[drawn].tolist(), players, self._draw_scenarios(rng), rng)
         else:
             self._play_league(epoch, rng)
-        own, dialogues = self._payoffs()[0], self._recent[-1].dialogues
-        figures = {
-            "points_per_game": float(own.mean()) * self._game.points,
-            "agreement": float(dialogues["agreed"].mean()),
-        }
+        points = float(self._payoffs()[0].mean()) * self._game.points
+        figures = {"points_per_game": points, "agreement": float(self._recent[-1].dialogues["agreed"].mean())}
         mix = replay_mix(self._learner.observer, settings, self._logged, self._recent, rng)
         figures |= self._learner.train(mix, settings.updates_per_epoch, epoch / settings.finetune_epochs, rng)
         return figures | {"logged_share": mix[0][1] / settings.batch_size, "snapshots": len(self.league.pool)}
@@ -70,11 +68,8 @@ class SelfPlay:
             self.league.consider_snapshot(epoch)
         members = self.league.draw(rng)
         scenarios = self._draw_scenarios(rng)
-        names, seated = (
-            [member.name for member in members],
-            [self.league.seat(member, rng) for member in members],
-        )
-        against = self._play(names, seated, scenarios, rng)
+        seated = [self.league.seat(member, rng) for member in members]
+        against = self._play([member.name for member in members], seated, scenarios, rng)
         own, theirs = self._payoffs()
         for index in np.unique(against):
             self.league.report(members[index], own[against == index], theirs[against == index])
@@ -88,14 +83,16 @@ class SelfPlay:
         """Play an epoch's games and keep them. Returns each game's opponent."""
         games = np.arange(len(scenarios))
         seats, against = games % 2, games // 2 % len(opponents)
-        player, size = NetworkPlayer(self._learner.actor), self._settings.shard_games
-        moves = play_in_shards(
-            self._game, player, opponents, scenarios, against, seats, rng, size, self._spread
-        )
-        labels = np.array([name.encode() for name in names], self._name_type)[against]
-        self._rounds.append(
-            {"scenarios": scenarios, "moves": moves, "seats": seats, "names": labels[:, None].view(np.uint8)}
-        )
+        # A worker plays a shard at a time. An opponent's games stay together, because it moves in a batch.
+        order, size = np.argsort(against, kind="stable"), self._settings.shard_games
+        shards = np.split(order, range(size, len(order), size))
+        streams = zip(shards, rng.spawn(len(shards)), strict=True)
+        tasks = [(scenarios[rows], against[rows], seats[rows], stream) for rows, stream in streams]
+        play = partial(play_against, self._game, NetworkPlayer(self._learner.actor), opponents)
+        parts = play_tasks(self._spread, opponents, lambda task: play(*task), tasks)
+        moves = np.concatenate(list(parts))[order.argsort()]
+        labels = np.array([name.encode() for name in names], self._name_type)[against, None].view(np.uint8)
+        self._rounds.append({"scenarios": scenarios, "moves": moves, "seats": seats, "names": labels})
         self._recent = [*self._recent, self._record(self._rounds[-1])][-self._settings.replay_epochs :]
         return against
 
@@ -111,14 +108,8 @@ class SelfPlay:
         labels = {"opponent": np.char.decode(names, "utf-8").astype(object)}
         if self._game.spec.read_domains:  # a title says which domain a game was on
             labels["title"] = np.array([self._titles[table.tobytes()] for table in scenarios], object)
-        return record(
-            self._learner.observer,
-            scenarios,
-            games["moves"],
-            source=SELF_PLAY,
-            seats=games["seats"],
-            labels=labels,
-        )
+        observer, moves = self._learner.observer, games["moves"]
+        return record(observer, scenarios, moves, source=SELF_PLAY, seats=games["seats"], labels=labels)
 
     def splits(self) -> list[Split]:
         """Every game played so far."""
@@ -136,7 +127,6 @@ class SelfPlay:
         self._learner.restore(tensors)
         self.league.restore(within(tensors, "league."))
         games = within(tensors, "games.")
-        self._rounds = [
-            {name: games[name][epoch].numpy() for name in games} for epoch in range(len(games["moves"]))
-        ]
+        epochs = range(len(games["moves"]))
+        self._rounds = [{name: games[name][epoch].numpy() for name in games} for epoch in epochs]
         self._recent = [self._record(games) for games in self._rounds[-self._settings.replay_epochs :]]

@@ -5,16 +5,8 @@ from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+import pydantic
 import torch
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    ValidationError,
-    model_validator,
-)
 
 from ..agents.network import Architecture
 from ..buffer.sampling import Batch
@@ -23,39 +15,38 @@ from ..core.player import name_of
 from ..core.registry import import_object
 from ..errors import NegoError
 
-Count = Annotated[int, Field(gt=0, description="above 0")]
-Positive = Annotated[float, Field(gt=0, description="above 0")]
-Weight = Annotated[float, Field(ge=0, description="0 or more")]
-Proportion = Annotated[float, Field(ge=0, le=1, description="between 0 and 1")]
+Count = Annotated[int, pydantic.Field(gt=0, description="above 0")]
+Positive = Annotated[float, pydantic.Field(gt=0, description="above 0")]
+Weight = Annotated[float, pydantic.Field(ge=0, description="0 or more")]
+Proportion = Annotated[float, pydantic.Field(ge=0, le=1, description="between 0 and 1")]
 Reward = Annotated[
     Callable[[Batch], Array] | None,
-    BeforeValidator(
-        lambda given: import_object(given) if given and isinstance(given, str) else given or None
-    ),
-    PlainSerializer(lambda given: f"{given.__module__}:{name_of(given)}" if given else ""),
+    pydantic.BeforeValidator(lambda given: import_object(given) if isinstance(given, str) else given),
+    pydantic.BeforeValidator(lambda given: given or None),  # runs first: "" is no reward
+    pydantic.PlainSerializer(lambda given: f"{given.__module__}:{name_of(given)}" if given else ""),
 ]
 
 
-class Settings(BaseModel):
-    """What every algorithm has. Weights, penalties and bonuses are in points, of which a game's best is ten.
+class Settings(pydantic.BaseModel):
+    """The settings of every algorithm. Weights, penalties and bonuses are in points, ten at a game's best.
 
     Attributes:
         alpha: The risk style, from 0 (most cautious) to 1 (boldest). Only quantiles make one possible.
         observer: The id of the observer to learn with; by default the game's newest.
         reward: A function, or its `module:name`, from a `Batch` to each transition's reward in points. It
             replaces the game's reward, and the bonus and penalties.
-        play_temperature: Of the trained actor, once saved. A clone always plays at 1.
+        play_temperature: The temperature at which the saved actor plays. A clone always plays at 1.
         others: Other algorithms' settings. One file may serve several, and a clone's pass to its fine-tuning.
     """
 
-    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
     family: ClassVar[str] = "actor-critic"  # which of a game's defaults apply
 
     algo: str = ""
     alpha: Proportion = 0.5
     observer: str = "default"
     reward: Reward = None
-    seed: Annotated[int, Field(ge=0, description="0 or more")] = 0
+    seed: Annotated[int, pydantic.Field(ge=0, description="0 or more")] = 0
     device: str = "auto"
     batch_size: Count = 256
     learning_rate: Positive = 1e-3
@@ -65,12 +56,12 @@ class Settings(BaseModel):
     heads: Count = Architecture.heads
     move_width: Count = Architecture.move_width
     play_temperature: Weight = 0.0
-    others: dict[str, Any] = Field(default={}, exclude=True, repr=False)
+    others: dict[str, Any] = pydantic.Field(default={}, exclude=True, repr=False)
 
     def __init__(self, **chosen: Any) -> None:
         try:
             super().__init__(**chosen)
-        except ValidationError as error:
+        except pydantic.ValidationError as error:
             raise NegoError(self._explain(error.errors()[0])) from None
 
     @classmethod
@@ -98,16 +89,19 @@ class Settings(BaseModel):
 
     @property
     def architecture(self) -> Architecture:
+        """The shape of the networks."""
         return Architecture(self.width, self.blocks, self.heads, self.move_width)
 
     def rng(self, purpose: str, epoch: int = 0) -> np.random.Generator:
-        """A stream of its own for each purpose and epoch, so that a resumed run needs no random state."""
+        """A random stream for one purpose and epoch, so that a resumed run needs no random state."""
         return np.random.default_rng([self.seed, epoch, *purpose.encode()])
 
     def seed_for(self, purpose: str) -> int:
+        """A seed for one purpose, such as a network's first weights."""
         return int(self.rng(purpose).integers(2**62))
 
     def torch_device(self) -> torch.device:
+        """The device to train on: for "auto", a CUDA GPU if there is one."""
         available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
         if self.device == "auto":
             return torch.device("cuda" if available["cuda"] else "cpu")
@@ -118,12 +112,12 @@ class Settings(BaseModel):
 
 
 class OfflineSettings(Settings):
-    """What every algorithm that learns from a buffer has.
+    """The settings of every algorithm that learns from a buffer.
 
     Attributes:
         part: The buffer's domains to learn from, by name with "/" between; empty for all of it.
-        epoch_size: An offline epoch draws as many transitions as the buffer has, this at most,
-        least_epoch_size: and this at least.
+        epoch_size: The most transitions of an offline epoch, which otherwise draws as many as the buffer has.
+        least_epoch_size: The fewest transitions of an offline epoch.
     """
 
     part: str = ""
@@ -137,13 +131,13 @@ class OfflineSettings(Settings):
 
 
 class LeagueSettings(Settings):
-    """What every algorithm that plays a league has.
+    """The settings of every algorithm that plays a league.
 
     Attributes:
-        self_share: Of its opponents, the learner itself.
-        snapshot_share: Its snapshots. Clones and scripts get the rest.
-        least_threat: In the league's draw, so that nobody is forgotten altogether.
-        league_clones: The one clone, at so many temperatures and tempers.
+        self_share: The share of opponents that are the learner itself.
+        snapshot_share: The share that are its snapshots. Clones and scripts get the rest.
+        least_threat: The least weight of an opponent in the draw, so that none is forgotten altogether.
+        league_clones: How many variants of the clone there are, each with its temperature and manner.
     """
 
     self_share: Proportion = 0.05
@@ -154,7 +148,7 @@ class LeagueSettings(Settings):
     league_clones: Count = 100
     pool_size: Count = 50
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _shares_fit(self) -> Self:
         if self.self_share + self.snapshot_share > 1:
             raise NegoError("The settings self_share and snapshot_share must not add up to more than 1.")

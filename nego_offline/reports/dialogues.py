@@ -1,4 +1,4 @@
-"""Single dialogues: the words, what the parser read in them, and the moves with their rewards."""
+"""Tables of single dialogues: the words, what was read in them, and the moves with their rewards."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,15 +15,16 @@ from ..display import Table, Tables, cell
 from ..errors import require_whole
 from ..evaluation.assessment import Assessment
 from ..evaluation.evaluation_set import EvaluationSet
-from .buffer_tables import logged
+from .buffers import logged
 from .narration import narrate
 
 MOST_ROWS, MOST_CHARACTERS = 60, 1000  # of a table and of a message, which keeps a report small
 SIDES = "A", "B"
+_MOVE_HEADER = ["turn", "side", "move", "points, to the first / second side"]
 
 
 def dialogue(buffer: Buffer, number: int = 0, split: str = "train") -> Tables:
-    """One of a split's dialogues, counted from 0. Side A moves first."""
+    """Tabulate one of a buffer's dialogues, counted from 0, with its moves. Side A moves first."""
     data, game, simulated = buffer.split(split), buffer.game, buffer.provenance.simulated
     require_whole("The dialogue's number", number, 0, len(data.dialogues["moves"]) - 1)
     row = {name: column[number] for name, column in data.dialogues.items()}
@@ -57,7 +58,7 @@ def samples(buffer: Buffer, count: int = 4, split: str = "train") -> list[Tables
 
 
 def sample_game(assessment: Assessment, number: int = 0) -> Tables:
-    """The first model's play on a scenario drawn at random: in words, where the game has any."""
+    """Tabulate a game of the first model's on a random scenario: in words, where the game has any."""
     test_set, play_one = assessment.test_set, _talk if assessment.game.spec.language else _game
     order = test_set.rng("samples").permutation(len(test_set.tables))
     return play_one(assessment.model, test_set, test_set.tables[order[number % len(order)]], number)
@@ -94,19 +95,12 @@ def _game(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -
     return Tables([sides, _shortened("Moves", _MOVE_HEADER, _moves(story))])
 
 
-_MOVE_HEADER = ["turn", "side", "move", "points, to the first / second side"]
-
-
 def _moves(story: Mapping[str, Any]) -> list[list[Any]]:
-    return [
-        [
-            turn,
-            story["players"][move["seat"]]["player"],
-            move["move"],
-            " / ".join(f"{worth:.3g}" for worth in move["offer_worth"] or ()),
-        ]
-        for turn, move in enumerate(story["moves"], 1)
-    ]
+    rows = []
+    for turn, move in enumerate(story["moves"], 1):
+        worth = " / ".join(f"{points:.3g}" for points in move["offer_worth"] or ())
+        rows.append([turn, story["players"][move["seat"]]["player"], move["move"], worth])
+    return rows
 
 
 def _sides(story: Mapping[str, Any], title: str, gains: Any, simulated: bool) -> Table:

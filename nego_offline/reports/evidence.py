@@ -1,18 +1,57 @@
-"""Tables for the checks on an agent: best responses, calibration, estimates, ablations and sweeps."""
+"""Tables of the evidence on models: results, best responses, calibration, estimates and studies."""
 
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ..core.registry import find_game
 from ..display import Table, Tables, plural
-from ..evaluation.metrics import with_margin
-from .tables import PROGRAMS, Report, scenarios_text
+from ..evaluation.metrics import summarise, with_margin
+from .tables import PROGRAMS, Report, metrics_table, scenarios_text
 
-_TAKINGS = {
+if TYPE_CHECKING:  # it brings torch, which a command that only prints does without
+    from ..evaluation.assessment import Assessment
+
+_EXPLOITS = {
     "points_per_game": "its points a game",
     "model_points_per_game": "left to the model",
     "agreement": "agreement",
     "gain_over_itself": "gain over the model itself",
 }
+
+
+def figures_of(assessment: "Assessment") -> dict[str, Report]:
+    return {name: summarise(games, assessment.game.points) for name, games in assessment.results.items()}
+
+
+def results(assessment: "Assessment") -> Table:
+    """Tabulate the models' results against the panel, beside the clone's and the scripted baselines'."""
+    title = f"Against {', '.join(assessment.opponents)}"
+    table = metrics_table(figures_of(assessment), assessment.game.name, title)
+    note = " ".join([*assessment.notes, scenarios_text(assessment.test_set.describe()), PROGRAMS])
+    return replace(table, note=note, simulated=assessment.simulated)
+
+
+def coverage_of_quantiles(assessment: "Assessment") -> Table:
+    """Tabulate the calibration of the first model's critic, in its league."""
+    return calibration_table({"against": "its league", **assessment.forecasts.report()}, assessment.simulated)
+
+
+def making(assessment: "Assessment") -> Tables:
+    """Tabulate how each model was made: the data, the seed and every setting."""
+    tables = []
+    for name, model in assessment.models.items():
+        card = model.card
+        rows: list[list[object]] = [
+            ["folder", model.name],
+            ["stage", card.stage if card.finished else f"{card.stage}, cut short"],
+            ["game", str(model.game)],
+            ["SHA-256 of the buffer", card.buffer_sha256 or "no buffer"],
+            ["seed", card.settings.get("seed")],
+            ["seed of these games", assessment.test_set.seed],
+        ]
+        note = "Settings: " + ", ".join(f"{key}={value!r}" for key, value in card.settings.items())
+        tables.append(Table(f"The model {name}", ["what", "value"], rows, note, card.simulated))
+    return Tables(tables)
 
 
 def exploit_table(report: Report) -> Table:
@@ -23,8 +62,8 @@ def exploit_table(report: Report) -> Table:
     mend = "\nAdd --floor POINTS to see what a floor on its deals would protect." if has_floor else ""
     return Table(
         f"Against the frozen model, {report['games']:,} games each.\n{scenarios_text(report)}",
-        ["player", *_TAKINGS.values()],
-        [[name, *(with_margin(figures[key]) for key in _TAKINGS)] for name, figures in players.items()],
+        ["player", *_EXPLOITS.values()],
+        [[name, *(with_margin(figures[key]) for key in _EXPLOITS)] for name, figures in players.items()],
         f"The best response trained against this model alone, for {plural(epochs, 'epoch')}. "
         f"A better one may exist,\nso what it takes is a lower bound. {PROGRAMS}"
         + (mend if best == "best response" else weak),
@@ -32,15 +71,14 @@ def exploit_table(report: Report) -> Table:
 
 
 def calibration_table(report: Report, simulated: bool = False) -> Table:
-    shares = "clearly_below", "below_or_tied", "ties_ignored"
+    def shares(row: Report) -> list[str]:
+        return [f"{row[key]:.2f}" for key in ("clearly_below", "below_or_tied", "ties_ignored")]
+
     return Table(
         f"The critic's quantiles, over {report['moves']:,} moves of {report['games']:,} games "
         f"against {report['against']}",
         ["quantile", "coverage", "clearly below", "below or tied", "ties ignored"],
-        [
-            [f"{row['level']:.0%}", with_margin(row["coverage"]), *(f"{row[key]:.2f}" for key in shares)]
-            for row in report["levels"]
-        ],
+        [[f"{row['level']:.0%}", with_margin(row["coverage"]), *shares(row)] for row in report["levels"]],
         "Coverage is the share of returns under the quantile, and equals its level in a calibrated critic.\n"
         f"A return within {report['tie']:g} points of several quantiles is a tie, "
         "and is spread over their levels.\n"
@@ -51,14 +89,12 @@ def calibration_table(report: Report, simulated: bool = False) -> Table:
 
 
 def offline_tables(report: Report) -> Tables:
+    figures = report["estimates"] | {"the logged sides, as recorded": report["logged"]}
     estimates = Table(
         f"Fitted Q evaluation on {report['dialogues']:,} {report['split']} dialogues of {report['dataset']}: "
         "an estimate, with no game played.",
         ["player", "points a game against the logs' partners"],
-        [
-            *([name, with_margin(figure)] for name, figure in report["estimates"].items()),
-            ["the logged sides, as recorded", with_margin(report["logged"])],
-        ],
+        [[name, with_margin(figure)] for name, figure in figures.items()],
         "± covers the 95% interval from chance alone.\nWhere a player leaves the moves that the logs show, "
         "the estimate is a guess.",
     )
@@ -80,29 +116,22 @@ def offline_tables(report: Report) -> Tables:
 
 
 def checks_text(report: Report) -> str:
-    tables: dict[str, Any] = {
-        "exploit": exploit_table,
-        "calibration": calibration_table,
-        "offline": offline_tables,
-    }
+    tables: Report = {"exploit": exploit_table, "calibration": calibration_table, "offline": offline_tables}
     return "\n\n".join(table(report[check]).text() for check, table in tables.items() if check in report)
 
 
 def ablation_table(report: Report) -> Table:
-    def row(name: str, figures: Report) -> list[str]:
-        return [
-            name,
-            *(with_margin(figures[key]) for key in ("agreement", "points_per_game")),
-            with_margin(figures["change"]) if "change" in figures else "",
-            ", ".join(f"{change:+.2f}" for change in figures.get("change_by_seed", ())),
-            figures.get("part", ""),
-            f"{figures['early_points']:.2f}" if "early_points" in figures else "",
-        ]
-
+    rows = []
+    for name, figures in (report["variants"] | report["baselines"]).items():
+        means = (with_margin(figures[key]) for key in ("agreement", "points_per_game"))
+        change = with_margin(figures["change"]) if "change" in figures else ""
+        by_seed = ", ".join(f"{points:+.2f}" for points in figures.get("change_by_seed", ()))
+        early = f"{figures['early_points']:.2f}" if "early_points" in figures else ""
+        rows.append([name, *means, change, by_seed, figures.get("part", ""), early])
     return Table(
         _study_words(report),
         ["variant", "agreement", "points a game", "change from full", "by seed", "the part", "early"],
-        [row(*pair) for pair in (report["variants"] | report["baselines"]).items()],
+        rows,
         'A part "helps" or "hurts" only where the paired interval and every seed agree.\n'
         "Early is points a game in the first tenth of fine-tuning, against the variant's own opponents.\n"
         + PROGRAMS,
@@ -110,20 +139,14 @@ def ablation_table(report: Report) -> Table:
 
 
 def sweep_table(report: Report) -> Table:
-    def row(name: str, figures: Report) -> list[str]:
+    rows = []
+    for name, figures in (report["styles"] | report["baselines"]).items():
         by_seed = (run["points_per_game"]["mean"] for run in figures.get("runs", {}).values())
-        return [
-            name,
-            *(with_margin(figures[key]) for key in ("agreement", "points_per_deal", "points_per_game")),
-            ", ".join(f"{points:.2f}" for points in by_seed),
-        ]
-
-    return Table(
-        _study_words(report),
-        ["player", "agreement", "points a deal", "points a game", "by seed"],
-        [row(*pair) for pair in (report["styles"] | report["baselines"]).items()],
-        f"A style's row pools its fine-tuned seeds, whose spread the interval leaves out.\n{PROGRAMS}",
-    )
+        means = (with_margin(figures[key]) for key in ("agreement", "points_per_deal", "points_per_game"))
+        rows.append([name, *means, ", ".join(f"{points:.2f}" for points in by_seed)])
+    header = ["player", "agreement", "points a deal", "points a game", "by seed"]
+    note = f"A style's row pools its fine-tuned seeds, whose spread the interval leaves out.\n{PROGRAMS}"
+    return Table(_study_words(report), header, rows, note)
 
 
 def study_text(report: Report) -> str:

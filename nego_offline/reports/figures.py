@@ -1,10 +1,9 @@
-"""Where a figure goes: to a file, the screen, a notebook or a report."""
+"""Matplotlib figures in one style, for a file, the screen, a notebook or a report."""
 
 import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from matplotlib.figure import Figure
 
 from ..display import labelled
 from ..errors import NegoError
-from ..files import replacing
+from ..files import Place, replacing
 
 # Told apart with any colour vision.
 BLUE, ORANGE = "#0072b2", "#d55e00"
@@ -39,13 +38,15 @@ class Plot(Figure):
     """A figure that shows as a notebook cell's value, with no pyplot and no window."""
 
     def picture(self, kind: str) -> bytes:
+        """The plot as the bytes of a file of this kind, such as "png" or "svg"."""
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
             undated = {"Date": None} if kind == "svg" else None
             self.savefig(file := io.BytesIO(), format=kind, dpi=120, metadata=undated)
         return file.getvalue()
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: Place) -> None:
+        """Write the plot to a file, whose suffix says its kind."""
         picture = self.picture(picture_kind(Path(path)))
         with replacing(Path(path)) as draft:
             draft.write_bytes(picture)
@@ -55,11 +56,16 @@ class Plot(Figure):
 
 
 @contextmanager
-def plotting(title: str, simulated: bool, size: tuple[float, float] = (5.2, 3.4)) -> Iterator[Plot]:
+def plotting(
+    title: str, simulated: bool, size: tuple[float, float] = (5.2, 3.4), panels: int = 1
+) -> Iterator[tuple[Plot, Axes]]:
+    """Yield a titled plot of up to four panels, and the first panel's axes."""
     with matplotlib.rc_context(_STYLE):
         plot = Plot(size, layout="constrained")
         plot.suptitle(labelled(title, simulated), wrap=True)
-        yield plot
+        for n in range(1, panels + 1):
+            plot.add_subplot(2 if panels > 2 else 1, min(panels, 2), n)
+        yield plot, plot.axes[0]
 
 
 def label(name: str) -> str:
@@ -80,34 +86,21 @@ def picture_kind(path: Path) -> str:
 
 
 @contextmanager
-def publishing(path: str | PathLike[str] | None, size: tuple[float, float] = (6.4, 6.4)) -> Iterator[Figure]:
+def publishing(path: Place | None, size: tuple[float, float] = (6.4, 6.4)) -> Iterator[Figure]:
     """Yield a figure, and then save it, or without a `path` show it."""
     with matplotlib.rc_context({"text.parse_math": False}):  # a name with dollar signs stays text
-        yield (figure := Figure() if path else _window())
+        if not path:
+            from matplotlib import pyplot  # it chooses a backend, which a file does not need
+        # One window for all, so that a loop of games piles none up.
+        yield (figure := Figure() if path else pyplot.figure("nego-offline", clear=True))
         figure.set_size_inches(size)
         figure.set_layout_engine("constrained")
         if path:
-            _save(figure, Path(path))
+            kind = picture_kind(Path(path))
+            with replacing(Path(path)) as draft:
+                figure.savefig(draft, format=kind, dpi=120)
+        elif matplotlib.get_backend().lower() == "agg":
+            hint = 'Name a file instead: render="bids.png".'
+            warnings.warn(f"There is no screen to draw on. {hint}", stacklevel=1)
         else:
-            _show()
-
-
-def _save(figure: Figure, path: Path) -> None:
-    kind = picture_kind(path)
-    with replacing(path) as draft:
-        figure.savefig(draft, format=kind, dpi=120)
-
-
-def _window() -> Figure:
-    from matplotlib import pyplot
-
-    return pyplot.figure("nego-offline", clear=True)  # one for all, so that a loop of games piles none up
-
-
-def _show() -> None:
-    from matplotlib import pyplot
-
-    if matplotlib.get_backend().lower() == "agg":
-        warnings.warn('There is no screen to draw on. Name a file instead: render="bids.png".', stacklevel=1)
-    else:
-        pyplot.show()
+            pyplot.show()

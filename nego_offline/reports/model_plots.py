@@ -1,4 +1,4 @@
-"""How models learned and how they play, as plots."""
+"""Plots of how models learned and how they play."""
 
 from itertools import cycle
 from typing import Any
@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..errors import NegoError, require_whole
 from ..evaluation.assessment import Assessment
 from ..learning.checkpoints import read_metrics
-from .buffer_plots import concession_curves
+from .buffers import concession_curves
+from .evidence import figures_of
 from .figures import BLUE, GREY, ORANGE, PALETTE, Plot, label, plotting
-from .model_tables import figures_of
 
 # By stage: the plot's title, the figure of the metrics log that it draws, and that figure's unit.
 _CURVES = {
@@ -33,23 +33,20 @@ def logged_stages(assessment: Assessment) -> list[str]:
 
 
 def learning_curve(assessment: Assessment, stage: str | None = None) -> Plot:
-    """A line for each model whose folder logs that stage, by default the latest."""
+    """Plot each model's learning curve in one stage of training, by default the latest."""
     stages = logged_stages(assessment)
     if (stage := stage or next(reversed(stages), "")) not in stages:
-        raise NegoError(
-            f"The models' metrics logs have no stage {stage!r}, only: {', '.join(stages) or 'none'}."
-        )
+        known = ", ".join(stages) or "none"
+        raise NegoError(f"The models' metrics logs have no stage {stage!r}, only: {known}.")
     title, figure, unit = _CURVES[stage]
-    with plotting(title, assessment.simulated) as plot:
-        axes = plot.add_subplot()
+    with plotting(title, assessment.simulated) as (plot, axes):
         for (name, model), colour in zip(assessment.models.items(), cycle(PALETTE), strict=False):
             if rows := [row for row in read_metrics(model.path) if row["stage"] == stage]:
                 epochs, values = np.array([(row["epoch"], row.get(figure)) for row in rows], float).T
                 if smoothed := len(rows) > 5 * SMOOTHING:
                     axes.plot(epochs, values, color=colour, alpha=0.25, linewidth=0.8)
-                    epochs, values = (
-                        sliding_window_view(c, SMOOTHING).mean(axis=1) for c in (epochs, values)
-                    )
+                    epochs = sliding_window_view(epochs, SMOOTHING).mean(axis=1)
+                    values = sliding_window_view(values, SMOOTHING).mean(axis=1)
                 axes.plot(epochs, values, marker="" if smoothed else ".", color=colour, label=label(name))
         axes.set(xlabel="epoch", ylabel=unit)
         axes.locator_params("x", integer=True, min_n_ticks=1)
@@ -58,9 +55,9 @@ def learning_curve(assessment: Assessment, stage: str | None = None) -> Plot:
 
 
 def styles(assessment: Assessment) -> Plot:
-    """Agreement against the utility of a deal, on the panel. A bold style gives up the one for the other."""
-    with plotting("Agreement against utility", assessment.simulated, (5.2, 4.2)) as plot:
-        axes, colours, spots = plot.add_subplot(), cycle(PALETTE), {}
+    """Plot agreement against the points of a deal, on the panel. A bold style trades one for the other."""
+    with plotting("Agreement against utility", assessment.simulated, (5.2, 4.2)) as (plot, axes):
+        colours, spots = cycle(PALETTE), {}
         for name, figures in figures_of(assessment).items():
             x, y = figures["agreement"], figures["points_per_deal"]
             model = assessment.models.get(name)
@@ -84,43 +81,29 @@ def styles(assessment: Assessment) -> Plot:
 
 
 def deals(assessment: Assessment) -> Plot:
-    """The first model's deals with the panel, over the frontier of a few scenarios."""
+    """Plot the first model's deals with the panel, over the Pareto frontier of a few scenarios."""
     test_set, games, points = assessment.test_set, assessment.results[assessment.name], assessment.game.points
     count, rows = len(test_set.tables), np.arange(len(games.payoff))
     first_brief = np.isin(rows // test_set.size % 4, (0, 3))  # see `EvaluationSet.play`
     chosen = test_set.rng("frontiers").permutation(count)[:PANELS]
-    with plotting(
-        f"Deals over the Pareto frontier: {label(assessment.name)}", assessment.simulated, (5.2, 4.2)
-    ) as plot:
-        for n, scenario in enumerate(chosen, 1):
-            axes = plot.add_subplot(1 + (len(chosen) > 2), min(len(chosen), 2), n)
+    pairs = np.column_stack([games.payoff, games.partner_payoff]) * points
+    pairs[~first_brief] = pairs[~first_brief, ::-1]
+    sides = (first_brief, BLUE, "agent as A"), (~first_brief, ORANGE, "agent as B")
+    title = f"Deals over the Pareto frontier: {label(assessment.name)}"
+    with plotting(title, assessment.simulated, (5.2, 4.2), len(chosen)) as (plot, _):
+        for axes, scenario in zip(plot.axes, chosen, strict=True):
             frontier = assessment.game.frontier(test_set.tables[scenario]) * points
             marker = "." if len(frontier) < 50 else ""
             axes.plot(*frontier.T, "-", marker=marker, color="0.3", linewidth=1, label="frontier")
-            pairs = np.column_stack([games.payoff, games.partner_payoff]) * points
-            pairs[~first_brief] = pairs[~first_brief, ::-1]
-            for side, colour, name in (
-                (first_brief, BLUE, "agent as A"),
-                (~first_brief, ORANGE, "agent as B"),
-            ):
+            for side, colour, name in sides:
                 struck = pairs[side & games.agreed & (rows % count == scenario)]
                 spots, times = np.unique(struck.round(1), return_counts=True, axis=0)
                 sizes = 18 * times / max(times.max(initial=0) / 10, 1)
-                axes.scatter(
-                    spots[:, 0],
-                    spots[:, 1],
-                    sizes,
-                    color=colour,
-                    alpha=0.6,
-                    linewidths=0,
-                    label=name,
-                    zorder=3,
-                )
+                x, y = spots.T
+                axes.scatter(x, y, sizes, color=colour, alpha=0.6, linewidths=0, label=name, zorder=3)
             axes.update_datalim([(0, 0)])
             axes.margins(0.1)
-        axes.figure.legend(
-            *axes.get_legend_handles_labels(), loc="outside lower right", ncols=3, frameon=False
-        )
+        plot.legend(*axes.get_legend_handles_labels(), loc="outside lower right", ncols=3)
         for axes in plot.axes[-2:]:
             axes.set_xlabel("A's points")
         for axes in plot.axes[::2]:
@@ -129,18 +112,18 @@ def deals(assessment: Assessment) -> Plot:
 
 
 def league(assessment: Assessment) -> Plot:
-    """How often the first model earns more than each kind of opponent in its league."""
+    """Plot how often the first model earns more than each kind of opponent in its league."""
     games = assessment.league_games[0]
     rows, seats = np.arange(len(games.bounds) - 1), games.episodes["seat"]
     payoffs = games.by_episode("payoffs")
     signs = np.sign((payoffs[rows, seats] - payoffs[rows, 1 - seats]).round(4))
     kinds = np.array([_LEAGUE_KINDS[name.partition("-")[0]] for name in games.by_episode("opponent")])
-    met = [kind for kind in reversed(_LEAGUE_KINDS.values()) if kind in kinds]
-    with plotting(f"Win rates in the league: {label(assessment.name)}", assessment.simulated) as plot:
-        axes, left = plot.add_subplot(), np.zeros(len(met))
-        names = [f"{kind}\n{(kinds == kind).sum():,} games" for kind in met]
+    played = [kind for kind in reversed(_LEAGUE_KINDS.values()) if kind in kinds]
+    with plotting(f"Win rates in the league: {label(assessment.name)}", assessment.simulated) as (plot, axes):
+        left = np.zeros(len(played))
+        names = [f"{kind}\n{(kinds == kind).sum():,} games" for kind in played]
         for sign, name, colour in ((1, "earns more", BLUE), (0, "the same", GREY), (-1, "less", ORANGE)):
-            shares = np.array([(signs[kinds == kind] == sign).mean() for kind in met])
+            shares = np.array([(signs[kinds == kind] == sign).mean() for kind in played])
             bars = axes.barh(names, shares, 0.7, left, color=colour, label=name)
             labels = [f"{share:.0%}" if share > 0.08 else "" for share in shares]
             axes.bar_label(bars, labels, label_type="center", color="white")
@@ -151,38 +134,34 @@ def league(assessment: Assessment) -> Plot:
 
 
 def play_concessions(assessment: Assessment) -> Plot:
-    """What the first model asks for in its league, offer by offer."""
+    """Plot what the first model asks for in its league, offer by offer."""
     title = f"Concession curves: {label(assessment.name)}"
     return concession_curves(assessment.game, assessment.league_games[0], title, assessment.simulated)
 
 
 def returns(assessment: Assessment, turn: int = 1) -> Plot:
-    """What the critic expects at the model's `turn`-th move in its league, and what followed."""
+    """Plot the returns that the critic expects at the model's `turn`-th move, and those that followed."""
     forecasts = assessment.forecasts
     require_whole("The turn, which counts the agent's own moves,", turn, 1, int(forecasts.step.max()) + 1)
     rows = forecasts.step == turn - 1
     expected, actual = forecasts.quantiles[rows].ravel(), forecasts.returns[rows]
     low, high = np.rint([min(expected.min(), actual.min()), max(expected.max(), actual.max())])
     edges = np.arange(low - 0.5, high + 1).tolist()
-    with plotting(f"Returns from its move {turn}, in {len(actual):,} games", assessment.simulated) as plot:
-        axes = plot.add_subplot()
+    title = f"Returns from its move {turn}, in {len(actual):,} games"
+    with plotting(title, assessment.simulated) as (plot, axes):
         axes.hist(actual, edges, density=True, color=BLUE, alpha=0.6, rwidth=0.9, label="what followed")
-        axes.hist(
-            expected, edges, density=True, histtype="step", color=ORANGE, lw=2, label="the critic's quantiles"
-        )
+        name = "the critic's quantiles"
+        axes.hist(expected, edges, density=True, histtype="step", color=ORANGE, lw=2, label=name)
         axes.set(xlabel="points, with training's bonus and penalties", ylabel="share")
         axes.legend()
     return plot
 
 
 def calibration(assessment: Assessment) -> Plot:
-    """The share of returns under each of the critic's quantiles."""
+    """Plot the share of returns under each of the critic's quantiles."""
     levels = np.linspace(0.05, 0.95, 19)
-    with plotting("Calibration of the critic", assessment.simulated) as plot:
-        axes = plot.add_subplot()
-        axes.fill_between(
-            [0, 1], [-0.1, 0.9], [0.1, 1.1], color=GREY, alpha=0.25, linewidth=0, label="within 0.1"
-        )
+    with plotting("Calibration of the critic", assessment.simulated) as (plot, axes):
+        axes.fill_between([0, 1], [-0.1, 0.9], [0.1, 1.1], color=GREY, alpha=0.25, lw=0, label="within 0.1")
         covered = [assessment.forecasts.covered(level).mean() for level in levels]
         axes.plot(levels, covered, ".-", color=BLUE, label=label(assessment.name))
         axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="the quantile's level", ylabel="share of returns under it")

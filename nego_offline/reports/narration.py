@@ -11,7 +11,7 @@ from ..display import cell, markdown
 
 
 def narrate(game: Game, scenario: Array, moves: Array, names: Sequence[str]) -> dict[str, Any]:
-    """The story of a game. `names`, and every pair in it, are by seat. Gains are in the game's points."""
+    """Describe a game as plain data. `names`, and every pair, are by seat. Gains are in points."""
 
     def points(payoffs: Array) -> list[float]:
         return ((payoffs.astype(float) * game.points).round(4) + 0).tolist()  # adding 0 turns -0.0 into 0.0
@@ -20,15 +20,11 @@ def narrate(game: Game, scenario: Array, moves: Array, names: Sequence[str]) -> 
     for move in moves[moves != NO_MOVE]:
         made = state.scenarios, state.seat, np.array([move], int)
         state, worth = game.step(state, made[2]), presenter.offer_payoffs(*made)[0]
-        told.append(
-            {
-                "seat": int(made[1][0]),
-                "move": presenter.moves(*made)[0],
-                "offer_worth": points(worth) if np.isfinite(worth).all() else None,
-                "gains": points(game.payoffs(state)[0]),
-                **({"inventories": held} if (held := presenter.inventories(state)) else {}),
-            }
-        )
+        words, gains = presenter.moves(*made)[0], points(game.payoffs(state)[0])
+        offered = points(worth) if np.isfinite(worth).all() else None
+        told.append({"seat": int(made[1][0]), "move": words, "offer_worth": offered, "gains": gains})
+        if held := presenter.inventories(state):
+            told[-1]["inventories"] = held
     return {
         "game": game.name,
         "players": [{"player": name, **presenter.brief(scenario, seat)} for seat, name in enumerate(names)],
@@ -43,24 +39,16 @@ def narration_text(story: Mapping[str, Any]) -> str:
     players, moves = story["players"], story["moves"]
     names = [player["player"] for player in players]
     stocked = names if any("inventories" in move for move in moves) else []
-    rows = [
-        [
-            turn,
-            names[move["seat"]],
-            move["move"],
-            " / ".join(f"{gain:+.3g}" for gain in move["offer_worth"] or ()),
-            " / ".join(f"{round(gain, 2):g}" for gain in move["gains"]),
-            *map(cell, move.get("inventories", ())),
-        ]
-        for turn, move in enumerate(moves, 1)
-    ]
-    parts = [
-        f"The {story['game']} game. Pairs of figures are points, for {' / '.join(names)}.",
-        markdown(list(players[0]), [list(map(cell, player.values())) for player in players]),
-        markdown(
-            ["turn", "player", "move", "offer's worth", "gains", *(f"{n} holds" for n in stocked)], rows
-        ),
-    ]
+    header = ["turn", "player", "move", "offer's worth", "gains", *(f"{name} holds" for name in stocked)]
+    rows = []
+    for turn, move in enumerate(moves, 1):
+        worth = " / ".join(f"{gain:+.3g}" for gain in move["offer_worth"] or ())
+        so_far = " / ".join(f"{round(gain, 2):g}" for gain in move["gains"])
+        held = map(cell, move.get("inventories", ()))
+        rows.append([turn, names[move["seat"]], move["move"], worth, so_far, *held])
+    heading = f"The {story['game']} game. Pairs of figures are points, for {' / '.join(names)}."
+    briefs = markdown(list(players[0]), [list(map(cell, player.values())) for player in players])
+    parts = [heading, briefs, markdown(header, rows)]
     if story["done"]:
         ending = "" if stocked else "Deal. " if story["agreed"] else "No deal. "
         gains = (f"{name} {round(gain, 2):g}" for name, gain in zip(names, story["gains"], strict=True))

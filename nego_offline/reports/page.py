@@ -16,7 +16,7 @@ from ..display import Table, Tables, labelled
 from ..errors import NegoError
 from ..evaluation.assessment import Assessment
 from ..evaluation.calibration import why_no_forecasts
-from . import buffer_plots, buffer_tables, dialogues, model_plots, model_tables
+from . import buffers, dialogues, evidence, model_plots
 from .figures import Plot
 
 
@@ -35,17 +35,14 @@ def require_html(path: Path) -> None:
 
 
 def buffer_page(buffer: Buffer, notes: Sequence[str] = ()) -> str:
-    plots = buffer_plots.outcomes, buffer_plots.payoffs, buffer_plots.lengths, buffer_plots.concessions
+    plots = buffers.outcomes, buffers.payoffs, buffers.lengths, buffers.concessions
+    scope = "The plots, moves and samples are of the training split, without any self-play games."
     sections = [
         Section("Summary", tables=[buffer.table()]),
-        Section(
-            "Outcomes",
-            "The plots, moves and samples are of the training split, without any self-play games.",
-            [plot(buffer) for plot in plots],
-        ),
-        Section("Moves", plots=[buffer_plots.coverage(buffer)], tables=buffer_tables.moves(buffer)),
+        Section("Outcomes", scope, [plot(buffer) for plot in plots]),
+        Section("Moves", plots=[buffers.coverage(buffer)], tables=buffers.moves(buffer)),
         Section("Sample dialogues", tables=dialogues.samples(buffer)),
-        Section("How it was made", tables=[buffer_tables.origin(buffer), buffer_tables.repairs(buffer)]),
+        Section("How it was made", tables=[buffers.origin(buffer), buffers.repairs(buffer)]),
     ]
     return _render(f"The buffer {buffer.provenance.dataset}", buffer.provenance.simulated, notes, sections)
 
@@ -53,23 +50,19 @@ def buffer_page(buffer: Buffer, notes: Sequence[str] = ()) -> str:
 def model_page(assessment: Assessment, turn: int = 1) -> str:
     model, name = assessment.model, assessment.name
     inside = _critic(assessment, turn), _league(assessment)  # first, since a bad `turn` should fail early
-    curves = [
-        model_plots.learning_curve(assessment, stage) for stage in model_plots.logged_stages(assessment)
-    ]
+    stages = model_plots.logged_stages(assessment)
+    curves = [model_plots.learning_curve(assessment, stage) for stage in stages]
     plots = [model_plots.styles(assessment), model_plots.deals(assessment)]
     drawn = f"The frontiers are of scenarios drawn at random. {presenter_of(model.game).frontier_note}"
-    made = [buffer_tables.origin(assessment.buffer)] if assessment.buffer else []
+    samples = [dialogues.sample_game(assessment, number) for number in range(3)]
+    made = [buffers.origin(assessment.buffer)] if assessment.buffer else []
     sections = [
-        Section("Results", tables=[model_tables.results(assessment)]),
+        Section("Results", tables=[evidence.results(assessment)]),
         Section("Styles and deals", drawn.strip(), plots),
         Section("Learning curves", "" if curves else "There is no metrics log in the folder.", curves),
         *inside,
-        Section(
-            "Sample dialogues",
-            f"Played by {name}, on scenarios drawn at random.",
-            tables=[dialogues.sample_game(assessment, number) for number in range(3)],
-        ),
-        Section("How it was made", tables=[*made, *model_tables.making(assessment)]),
+        Section("Sample dialogues", f"Played by {name}, on scenarios drawn at random.", tables=samples),
+        Section("How it was made", tables=[*made, *evidence.making(assessment)]),
     ]
     title = f"Agents for {model.card.dataset}: {', '.join(assessment.models)}"
     return _render(title, assessment.simulated, assessment.notes, sections)
@@ -77,14 +70,13 @@ def model_page(assessment: Assessment, turn: int = 1) -> str:
 
 def _critic(assessment: Assessment, turn: int) -> Section:
     if not assessment.model.has_quantiles:
-        return Section(
-            "Returns", f"The model {assessment.name} has no quantile critic, so it predicts no spread."
-        )
+        words = f"The model {assessment.name} has no quantile critic, so it predicts no spread."
+        return Section("Returns", words)
     if cause := why_no_forecasts(assessment.model):
         return Section("Returns", cause)
     plots = [model_plots.returns(assessment, turn), model_plots.calibration(assessment)]
     words = f"A risk style acts on the critic's quantiles. These are of {assessment.name}, in its league."
-    return Section("Returns", words, plots, [model_tables.coverage_of_quantiles(assessment)])
+    return Section("Returns", words, plots, [evidence.coverage_of_quantiles(assessment)])
 
 
 def _league(assessment: Assessment) -> Section:
@@ -92,19 +84,14 @@ def _league(assessment: Assessment) -> Section:
         return Section("League", "A model of d3rlpy's has no league.")
     words = "The opponents are drawn as more training would draw them, which favours those that beat it."
     words = f"{words} {presenter_of(assessment.game).league_note}".strip()
-    return Section(
-        "League", words, [model_plots.league(assessment), model_plots.play_concessions(assessment)]
-    )
+    plots = [model_plots.league(assessment), model_plots.play_concessions(assessment)]
+    return Section("League", words, plots)
 
 
 def _render(title: str, simulated: bool, notes: Sequence[str], sections: Sequence[Section]) -> str:
     environment = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda plot: b64encode(plot.picture("svg")).decode()
     environment.filters["html"] = lambda table: Markup(table._repr_html_())  # which escapes its cells
-    return environment.get_template("report.html").render(
-        title=labelled(title, simulated),
-        simulated=simulated,
-        notes=notes,
-        sections=sections,
-        version=version("nego-offline"),
-    )
+    page, title = environment.get_template("report.html"), labelled(title, simulated)
+    release = version("nego-offline")
+    return page.render(title=title, simulated=simulated, notes=notes, sections=sections, version=release)

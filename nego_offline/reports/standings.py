@@ -9,66 +9,42 @@ from .tables import PROGRAMS, Report, scenarios_text
 
 
 def standings(report: Report) -> Tables:
-    """The ranking and the payoff matrix."""
+    """Tabulate a tournament's ranking and its payoff matrix."""
     simulated, payoffs = report.get("simulated", False), report["payoffs"]
-    ranking = Table(
-        f"A round-robin of {report['games_per_pair']:,} games a pair.\n{scenarios_text(report)}",
-        ["rank", "player", "points a game", "agreement", "lead over the next"],
-        [
-            [
-                row["rank"],
-                row["player"],
-                *(with_margin(row[key]) for key in ("points_per_game", "agreement")),
-                _lead(row["lead_over_next"]),
-            ]
-            for row in report["ranking"]
-        ],
-        f"Each player meets every player, itself too, so the leads are paired. {PROGRAMS}",
-        simulated,
-    )
-    matrix = Table(
-        "Points a game of each row against each column, numbered by rank:",
-        ["player", *(str(n + 1) for n in range(len(payoffs)))],
-        [
-            [f"{n} {name}", *map(with_margin, row.values())]
-            for n, (name, row) in enumerate(payoffs.items(), 1)
-        ],
-        simulated=simulated,
-    )
-    return Tables([ranking, matrix])
+    rows = []
+    for row in report["ranking"]:
+        figures = (with_margin(row[key]) for key in ("points_per_game", "agreement"))
+        rows.append([row["rank"], row["player"], *figures, _lead(row["lead_over_next"])])
+    title = f"A round-robin of {report['games_per_pair']:,} games a pair.\n{scenarios_text(report)}"
+    header = ["rank", "player", "points a game", "agreement", "lead over the next"]
+    note = f"Each player meets every player, itself too, so the leads are paired. {PROGRAMS}"
+    ranking = Table(title, header, rows, note, simulated)
+
+    title = "Points a game of each row against each column, numbered by rank:"
+    header = ["player", *(str(n + 1) for n in range(len(payoffs)))]
+    rows = [[f"{n} {name}", *map(with_margin, payoffs[name].values())] for n, name in enumerate(payoffs, 1)]
+    return Tables([ranking, Table(title, header, rows, simulated=simulated)])
 
 
 def pairs_csv(report: Report) -> str:
-    """A row for each player and opponent. The lead compares the two over the whole tournament."""
-    ends = "mean", "low", "high"
+    """A tournament as CSV, a row for each player and opponent. The lead is over the whole tournament."""
     header = "rank player opponent points points_low points_high lead lead_low lead_high simulated".split()
-    rows = [
-        [
-            rank,
-            player,
-            opponent,
-            *(
-                round(figure[end], 4)
-                for figure in (payoff, report["leads"][player][opponent])
-                for end in ends
-            ),
-            report.get("simulated", False),
-        ]
-        for rank, (player, row) in enumerate(report["payoffs"].items(), 1)
-        for opponent, payoff in row.items()
-    ]
+    rows = []
+    for rank, (player, row) in enumerate(report["payoffs"].items(), 1):
+        for opponent, payoff in row.items():
+            lead = report["leads"][player][opponent]
+            figures = (round(figure[end], 4) for figure in (payoff, lead) for end in ("mean", "low", "high"))
+            rows.append([rank, player, opponent, *figures, report.get("simulated", False)])
     return Table("", header, rows).csv()
 
 
 def heat_map(report: Report) -> Plot:
-    """The payoff matrix, in the order of the ranking."""
+    """Plot a tournament's payoff matrix, in the order of the ranking."""
     names = [label(name) for name in report["payoffs"]]
     points = np.array([[cell["mean"] for cell in row.values()] for row in report["payoffs"].values()])
     side, places = 2.6 + 0.42 * len(names), range(len(names))
-    with plotting(
-        "Points a game, against programs", report.get("simulated", False), (side + 0.8, side)
-    ) as plot:
-        axes = plot.add_subplot()
+    simulated = report.get("simulated", False)
+    with plotting("Points a game, against programs", simulated, (side + 0.8, side)) as (plot, axes):
         image = axes.imshow(points, cmap="viridis")
         for (row, column), value in np.ndenumerate(points):
             colour = "black" if value - points.min() > 0.6 * np.ptp(points) else "white"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..buffer.summary import splits_table
+from ..buffer.contents import splits_table
 from ..core.presenter import Presenter
 from ..core.registry import find_game, make_game, presenter_of
 from ..display import Table, Tables, plural
@@ -24,7 +24,7 @@ def scenarios_text(report: Report) -> str:
 
 
 def metrics_table(players: Mapping[str, Report], game: str, title: str = "") -> Table:
-    """A row for each player, with the metrics that say something in the game, and any of its own."""
+    """A table with a row for each player, and the metrics that say something in the game."""
     first, hidden = next(iter(players.values())), find_game(game).presenter.hidden_metrics
     shown = {name: METRICS.get(name, name.replace("_", " ")) for name in first if name not in hidden}
     rows = [[name, *(with_margin(figures[metric]) for metric in shown)] for name, figures in players.items()]
@@ -52,14 +52,13 @@ def _usual_tables(report: Report, presenter: Presenter) -> str:
     if "clone" in report["opponents"]:
         notes.append('The opponent "clone" is not the player: its seed differs.')
         if len(report["opponents"]) > 1:
-            tables.append(
-                metrics_table(report["by_opponent"]["clone"], report["game"], "Against the clone alone:")
-            )
+            alone = report["by_opponent"]["clone"]
+            tables.append(metrics_table(alone, report["game"], "Against the clone alone:"))
     return "\n\n".join([Tables(tables).text(), "\n".join(filter(None, [*notes, presenter.legend(report)]))])
 
 
 def forfeits_text(forfeits: Mapping[str, Mapping[str, int]]) -> str:
-    """A line for each agent that raised, each after a line break."""
+    """A line for each agent that forfeited games by raising, each after a line break."""
     return "".join(
         f"\n{name} forfeited {sum(causes.values()):,} of its games, most often with "
         f"{max(causes, key=causes.__getitem__)}"
@@ -72,16 +71,12 @@ def buffer_text(summary: Mapping[str, Any]) -> str:
     lines = [f"{summary['path']}: {splits.title}", splits.note, "", splits.markdown()]
     for split, report in summary["report"].items():
         repaired, dropped = report["kept"] - report["kept_unrepaired"], sum(report["dropped"].values())
-        lines += [
-            "",
-            f"{split}: kept {plural(report['kept'], 'dialogue')}, repaired {repaired:,} of them, "
-            f"dropped {dropped:,} records (a dialogue may need several repairs)",
-        ]
-        lines += [
-            f"  {fate} {n:>6,}  {reason}"
-            for fate in ("repaired", "dropped")
-            for reason, n in report[fate].items()
-        ]
+        lines.append(
+            f"\n{split}: kept {plural(report['kept'], 'dialogue')}, repaired {repaired:,} of them, "
+            f"dropped {dropped:,} records (a dialogue may need several repairs)"
+        )
+        for fate in ("repaired", "dropped"):
+            lines += [f"  {fate} {n:>6,}  {reason}" for reason, n in report[fate].items()]
     for reason, ids in summary["dropped_ids"].items():
         more = f" and {len(ids) - IDS_SHOWN:,} more (--json lists them all)" if len(ids) > IDS_SHOWN else ""
         lines.append(f"\nDropped, {reason}: {', '.join(repr(name[:80]) for name in ids[:IDS_SHOWN])}{more}")

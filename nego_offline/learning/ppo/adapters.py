@@ -23,7 +23,7 @@ VALUE_LAYERS = [128, 128]
 
 
 class RolloutEnv(VecEnv):
-    """A `BatchEnv` as a vector environment. Whoever trains on it sets these two before each rollout."""
+    """A `BatchEnv` as a vector environment. Set `games` and `goodwill` before each rollout."""
 
     games: BatchEnv
     goodwill: Array  # in each game, the weight of the opponent's gain in the reward
@@ -48,20 +48,12 @@ class RolloutEnv(VecEnv):
         own, theirs = gains * game.reward_scale / 10
         if view and self._reward:
             ending = done & ~game.agreed(games.state), done & game.pareto_optimal(games.state)
-            batch = Batch(
-                view,
-                view.slots_of(self._actions),
-                gains[0],
-                done,
-                *ending,
-                done * games.payoffs()[:, 1],
-                np.arange(len(done)),
-            )
+            slots, partner_payoffs = view.slots_of(self._actions), done * games.payoffs()[:, 1]
+            batch = Batch(view, slots, gains[0], done, *ending, partner_payoffs, np.arange(len(done)))
             own = custom_rewards(batch, self._reward) / 10
         if done.any():
-            self.finished.append(
-                np.column_stack([games.against, games.payoffs(), game.agreed(games.state)])[done]
-            )
+            outcomes = np.column_stack([games.against, games.payoffs(), game.agreed(games.state)])
+            self.finished.append(outcomes[done])
             games.restart(np.flatnonzero(done))
         return games.observe(), own + self.goodwill * theirs, done, [{} for _ in done]
 

@@ -21,16 +21,13 @@ _LOGGED = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
 
 
 class PPO:
+    """A PPO run, on generated scenarios and against the league unless others are given."""
+
     def __init__(
         self, observer: Observer, settings: PPOSettings, scenarios: Array | None, opponents: PlayerPool | None
     ) -> None:
-        """It plays scenarios drawn anew and against the league, unless others are given."""
-        self._observer, self._settings, self._scenarios, self._opponents = (
-            observer,
-            settings,
-            scenarios,
-            opponents,
-        )
+        self._observer, self._settings, self._scenarios = observer, settings, scenarios
+        self._opponents = opponents
         self._game = game = observer.game
         count = math.ceil(settings.rollout_steps / game.deadline)
         self.epoch_steps = count * game.deadline
@@ -89,6 +86,7 @@ class PPO:
         }
 
     def completes(self, interval: int, epoch: int) -> bool:
+        """Whether this epoch takes the count of steps to, or past, a multiple of `interval`."""
         return (epoch + 1) * self.epoch_steps // interval > epoch * self.epoch_steps // interval
 
     def _play(self, opponents: list[AnyPlayer], goodwill: Array, rng: np.random.Generator) -> Array:

@@ -9,9 +9,9 @@ class PPOSettings(LeagueSettings):
     """The settings of `nego ppo-train`. A step is one move of the learner's.
 
     Attributes:
-        timesteps: Rounded up to whole epochs.
-        rollout_steps: An epoch, rounded to as many steps in each game as a game has turns.
-        passes: Over each rollout.
+        timesteps: The steps to train for, rounded up to whole epochs.
+        rollout_steps: The steps of an epoch, rounded to as many steps in each game as a game has turns.
+        passes: How often the updates go over each rollout.
         goodwill: The weight of the partner's gain in the reward, against itself and its snapshots.
         anneal_steps: The learning rate and the entropy bonus are halved by then, and keep falling.
     """
@@ -43,5 +43,5 @@ class PPOSettings(LeagueSettings):
     pool_size: Count = 20
 
     def annealing(self, steps: int) -> float:
-        """The learning rate's factor. It ignores `timesteps`, so that a shorter run is the start of a longer."""
+        """The learning rate's factor. It ignores `timesteps`, so a short run is the start of a longer."""
         return 1 / (1 + steps / self.anneal_steps)

@@ -1,0 +1,166 @@
+"""Plots and tables of what a buffer holds."""
+
+from collections import Counter
+
+import numpy as np
+
+from ..buffer.contents import Buffer
+from ..buffer.split import SELF_PLAY, Split
+from ..core.game import Array, Game
+from ..core.registry import presenter_of
+from ..display import Table, Tables
+from ..files import sha256
+from .figures import BLUE, GREY, ORANGE, PALETTE, Plot, plotting, say_empty
+
+FEWEST_OFFERS = 0.01  # a curve ends where it rests on less than this share of the opening offers
+MOST_NAMED = 15  # of the moves never made
+
+
+def logged(buffer: Buffer, split: str) -> Split:
+    """A split without fine-tuning's games, which come last and would drown the logs."""
+    data = buffer.split(split)
+    kept = data.by_episode("source") != SELF_PLAY
+    return data if kept.all() or not kept.any() else data.select(kept)
+
+
+def move_counts(buffer: Buffer, split: str) -> tuple[Array, Array]:
+    """How often each action was made, and how often it was legal."""
+    table = logged(buffer, split).transitions
+    legal = table["action_masks"].sum(axis=0)
+    return np.bincount(table["actions"], minlength=len(legal)), legal
+
+
+def outcomes(buffer: Buffer, split: str = "train") -> Plot:
+    """Plot how a buffer's dialogues ended."""
+    counts = Counter(logged(buffer, split).dialogues["outcome"])
+    names, numbers = zip(*counts.most_common()[::-1], strict=True)
+    with plotting("Outcomes", buffer.provenance.simulated) as (plot, axes):
+        bars = axes.barh(names, numbers, 0.6, color=[BLUE if name == "deal" else ORANGE for name in names])
+        axes.bar_label(bars, [f"{n:,} ({n / counts.total():.0%})" for n in numbers], padding=3)
+        axes.set(xlabel="dialogues", xlim=(0, 1.35 * max(numbers)), ylim=(-0.7, len(names) - 0.3))
+        axes.locator_params("x", integer=True)
+    return plot
+
+
+def payoffs(buffer: Buffer, split: str = "train") -> Plot:
+    """Plot what a buffer's deals gave each side, or in a sale their prices."""
+    dialogues, game = logged(buffer, split).dialogues, buffer.game
+    deals = dialogues["agreed"]
+    with plotting("Deals", buffer.provenance.simulated) as (plot, axes):
+        if not deals.any():
+            say_empty(axes, "No dialogue ended in a deal.")
+        else:
+            presenter_of(game).plot_deals(axes, {name: column[deals] for name, column in dialogues.items()})
+    return plot
+
+
+def lengths(buffer: Buffer, split: str = "train") -> Plot:
+    """Plot how many moves a buffer's dialogues took."""
+    dialogues = logged(buffer, split).dialogues
+    length, agreed = dialogues["length"], dialogues["agreed"]
+    edges = np.arange(0.5, length.max() + 1 + (step := 1 + length.max() // 60), step).tolist()
+    with plotting("Lengths", buffer.provenance.simulated) as (plot, axes):
+        groups = [length[agreed], length[~agreed]]
+        axes.hist(groups, edges, stacked=True, color=[BLUE, ORANGE], label=["deal", "no deal"])
+        axes.set(xlabel="moves, of both sides", ylabel="dialogues")
+        axes.locator_params(integer=True)
+        axes.legend()
+    return plot
+
+
+def concessions(buffer: Buffer, split: str = "train") -> Plot:
+    """Plot what a side asks for in a buffer, offer by offer: the mean, and the middle half."""
+    data = logged(buffer, split)
+    return concession_curves(buffer.game, data, "Concession curves", buffer.provenance.simulated)
+
+
+def concession_curves(game: Game, split: Split, title: str, simulated: bool) -> Plot:
+    presenter = presenter_of(game)
+    asked, label = presenter.demands(*split.recorded_moves())
+    episode, asked = split.episode_numbers[np.isfinite(asked)], asked[np.isfinite(asked)]
+    number = np.arange(len(episode)) - np.searchsorted(episode, episode)
+    scenarios, agreed = split.by_episode("scenario"), split.by_episode("agreed")
+    curves = presenter.curves(scenarios, split.episodes["seat"], agreed)
+    with plotting(title, simulated) as (plot, axes):
+        for (name, episodes), colour in zip(curves.items(), PALETTE, strict=False):
+            if (rows := episodes[episode]).any():
+                counts = np.bincount(number[rows])
+                kept = np.flatnonzero(counts >= FEWEST_OFFERS * counts[0])
+                groups = np.split(asked[rows][np.argsort(number[rows])], counts.cumsum())[: len(kept)]
+                low, high = np.transpose([np.percentile(group, [25, 75]) for group in groups])
+                axes.plot(kept + 1, [group.mean() for group in groups], ".-", color=colour, label=name)
+                axes.fill_between(kept + 1, low, high, color=colour, alpha=0.15, linewidth=0)
+        if len(asked):
+            axes.set(xlabel="a side's first, second, ... offer (band: the middle half)", ylabel=label)
+            axes.locator_params("x", integer=True, min_n_ticks=1)
+            axes.legend()
+        else:
+            say_empty(axes, "Nobody made an offer.")
+    return plot
+
+
+def coverage(buffer: Buffer, split: str = "train") -> Plot:
+    """Plot how often each move was made, the commonest first, and how many legal ones never were."""
+    made, legal = move_counts(buffer, split)
+    counts = np.sort(made[made > 0])[::-1]
+    seen, never = len(counts), int(((made == 0) & (legal > 0)).sum())
+    with plotting("Moves covered", buffer.provenance.simulated) as (plot, axes):
+        axes.stairs(counts, baseline=0.5, fill=True, color=BLUE, label=f"{seen} made")
+        axes.axvspan(seen, seen + never, color=GREY, alpha=0.3, label=f"{never} legal, never made")
+        axes.set(yscale="log", ylim=(0.5, 2 * counts[0]))
+        axes.set(xlabel="moves, the commonest first", ylabel="times made")
+        axes.yaxis.set_major_formatter("{x:,g}")
+        axes.tick_params("y", which="minor", labelleft=False)
+        plot.legend(loc="outside lower center", ncols=2)
+    return plot
+
+
+def moves(buffer: Buffer, split: str = "train") -> Tables:
+    """Tabulate the moves that a buffer's logs cover, by kind, and those that they never show."""
+    made, legal = move_counts(buffer, split)
+    names = buffer.game.action_names
+    kinds, never = np.array([name.split()[0] for name in names]), (made == 0) & (legal > 0)
+    by_kind = [
+        [kind, *(f"{column[kinds == kind].sum():,}" for column in (made, legal > 0, made > 0, never))]
+        for kind in dict.fromkeys(kinds.tolist())
+    ]
+    missed = sorted(np.flatnonzero(never), key=lambda action: -legal[action])
+    simulated = buffer.provenance.simulated
+    header = ["kind", "times made", "legal moves", "seen", "never seen"]
+    note = "An offline learner can only guess what follows a move that the logs never show."
+    covered = Table("Moves by kind", header, by_kind, note, simulated)
+
+    title = f"Never made, though legal: {len(missed)} moves"
+    rows = [[names[action], f"{legal[action]:,}"] for action in missed[:MOST_NAMED]]
+    note = f"These are the {MOST_NAMED} that were legal most often." if len(missed) > MOST_NAMED else ""
+    unseen = Table(title, ["move", "times legal"], rows, note, simulated)
+    return Tables([covered, unseen] if missed else [covered])
+
+
+def repairs(buffer: Buffer) -> Table:
+    """Tabulate the dialogues that building a buffer repaired or dropped, by reason."""
+    rows = [
+        [split, fate, f"{count:,}", reason]
+        for split, report in buffer.provenance.report.items()
+        for fate in ("repaired", "dropped")
+        for reason, count in report[fate].items()
+    ]
+    note = "A dialogue may need several repairs." if rows else "Nothing was repaired or dropped."
+    header = ["split", "fate", "records", "reason"]
+    return Table("Repaired and dropped", header, rows, note, buffer.provenance.simulated)
+
+
+def origin(buffer: Buffer) -> Table:
+    """Tabulate where a buffer came from: its dataset, licence, game and checksums."""
+    provenance = buffer.provenance
+    rows = [
+        ["dataset", provenance.dataset],
+        ["source", provenance.source],
+        ["credit", provenance.credit],
+        ["licence", provenance.licence],
+        ["game", str(buffer.game)],
+        ["observer", buffer.observer.id()],
+        *([[f"SHA-256 of {buffer.path.name}", sha256(buffer.path)]] if buffer.path else []),
+        *([f"SHA-256 of {name}", checksum] for name, checksum in provenance.checksums.items()),
+    ]
+    return Table("Data", ["what", "value"], rows, simulated=provenance.simulated)

@@ -65,5 +65,5 @@ def main(ctx: click.Context, plugin: tuple[str, ...]) -> None:
 
 for group in (buffers, training, evaluation, playing):
     for command in vars(group).values():
-        if isinstance(command, click.Command):
+        if type(command) is click.Command:  # isinstance would load the lazy modules
             main.add_command(command)

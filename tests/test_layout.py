@@ -85,6 +85,11 @@ def test_the_games_load_without_a_heavy_library_or_a_large_allocation():
     assert heavy == "set()" and int(peak) < 25e6
 
 
+def test_the_command_line_starts_without_numpy():
+    code = "import sys, nego_cli.main; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
 def test_the_wheel_lists_every_package():
     setup = configparser.ConfigParser()
     setup.read(ROOT / "setup.cfg")

@@ -74,7 +74,10 @@ class Presenter(Generic[G]):
 
     def legend(self, report: Mapping[str, Any]) -> str:
         """The note under an evaluation's table."""
-        return "Pareto (the share that cannot be bettered for both) and welfare (both sides') are over deals."
+        return (
+            "Pareto (the share that cannot be bettered for both) and welfare (both sides' points) "
+            "are over deals."
+        )
 
     def evaluation_text(self, report: Mapping[str, Any]) -> str | None:
         """An evaluation in words, for a game that the usual table does not serve."""

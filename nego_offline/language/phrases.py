@@ -1,5 +1,6 @@
 """Tags the known phrases in a run of words, with spaCy's phrase matcher."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import groupby, product
@@ -7,10 +8,13 @@ from typing import Any, NamedTuple
 
 MAX_MESSAGE = 5_000  # characters; a longer message is not read
 APOSTROPHES = str.maketrans("", "", "'`\u2019")  # dropped before matching, so that "i'll" is "ill"
+UP_TO_TWELVE = "zero one two three four five six seven eight nine ten eleven twelve".split()
 LETTERS = r"[^\W\d_]+(?:['`\u2019][^\W\d_]+)?"
 
 
 class Word(NamedTuple):
+    """A word or a known phrase in a message, with its tag."""
+
     tag: str  # a lexicon's, or ITEM, NUMBER, QUESTION, COMMA, STOP or UNKNOWN
     text: str = ""  # in lower case, mended
     start: int = 0  # offsets in the message
@@ -20,22 +24,24 @@ class Word(NamedTuple):
     number: float = 0
 
 
-MARKS = {
-    mark: Word(tag)
-    for marks, tag in ((".!;", "STOP"), (",-\n", "COMMA"), ("?", "QUESTION"))
-    for mark in marks
-}
+_MARKS_BY_TAG = {"STOP": ".!;", "COMMA": ",-\n", "QUESTION": "?"}
+MARKS = {mark: Word(tag) for tag, marks in _MARKS_BY_TAG.items() for mark in marks}
 
 
 def expand(patterns: str) -> Iterator[str]:
     """Expand comma-separated patterns, where a/b is either word and a trailing ? makes a word optional."""
     for pattern in patterns.split(","):
-        choices = [word.removesuffix("?").split("/") + [""] * word.endswith("?") for word in pattern.split()]
+        choices = [re.split(r"/|\?$", word) for word in pattern.split()]  # the ? leaves an empty choice
         yield from (" ".join(filter(None, words)) for words in product(*choices))
 
 
 def tags_of(words: Iterable[Word]) -> set[str]:
     return {word.tag for word in words}
+
+
+def after_last_but(words: list[Word]) -> list[Word]:
+    """The words that give a message's answer, as in "not great, but fine" or "good, but no"."""
+    return words[max((at + 1 for at, word in enumerate(words) if word.tag == "BUT"), default=0) :]
 
 
 def split_at(breaks: set[str], words: Iterable[Word]) -> list[list[Word]]:
@@ -50,6 +56,8 @@ def _english() -> Any:
 
 
 class PhraseTagger:
+    """A tagger of the phrases in `meanings`. `unlisted` tags any other word."""
+
     def __init__(self, meanings: Mapping[str, Word], unlisted: Callable[[str], Word]) -> None:
         from spacy.matcher import PhraseMatcher
         from spacy.tokens import Doc

@@ -1,4 +1,4 @@
-"""Reading a whole dialogue."""
+"""Reads messages as moves, with the reader of the brief's game."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,12 @@ from ..errors import NegoError
 
 
 def parse_dialogue(messages: Iterable[tuple[int, str] | Turn], brief: Brief) -> list[Turn]:
-    """Read each (speaker, text) as a move. A speaker is 0 or 1, and the brief is speaker 0's."""
+    """Read each message of a dialogue as a move, and return the turns.
+
+    Args:
+        messages: Pairs of a speaker (0 or 1) and a text. A `Turn` among them is kept as it is.
+        brief: The brief of speaker 0.
+    """
     reader, context, turns = language_of(brief).reader, brief.context(), []
     for message in messages:
         turns.append(message if isinstance(message, Turn) else read_text(reader, *message, context))
@@ -20,7 +25,6 @@ def parse_dialogue(messages: Iterable[tuple[int, str] | Turn], brief: Brief) -> 
 
 def read_text(reader: Reader, speaker: int, text: str, context: Context) -> Turn:
     if speaker not in (0, 1) or not isinstance(text, str):
-        raise NegoError(
-            f"A message is a speaker (0 or 1) and a text, not {speaker!r} and {type(text).__name__}."
-        )
+        given = f"{speaker!r} and {type(text).__name__}"
+        raise NegoError(f"A message is a speaker (0 or 1) and a text, not {given}.")
     return reader(speaker, text, context)

@@ -1,4 +1,4 @@
-"""The speaker of the built-in games."""
+"""The speaker of the built-in games, and the templates that it draws from people's messages."""
 
 import re
 from collections import Counter, defaultdict
@@ -20,7 +20,7 @@ RETRIEVED = 6  # mined wordings tried before the built-in one
 
 @dataclass(frozen=True)
 class TemplateSpeaker:
-    """A speaker that says the first of a game's wordings that reads back as the very move."""
+    """A speaker that says the first of a game's wordings that its reader reads as the intended move."""
 
     reader: Reader
     wordings: Callable[[int, Move, Any, Templates, np.random.Generator], Iterable[str]]
@@ -34,13 +34,12 @@ class TemplateSpeaker:
             turn = self.reader(speaker, text, context)
             if Move(turn.act, turn.offer) == move:
                 return text
-        raise NegoError(
-            f"The agent has no words for its move ({move.act}). Is an item named like an everyday word?"
-        )
+        hint = "Is an item named like an everyday word?"
+        raise NegoError(f"The agent has no words for its move ({move.act}). {hint}")
 
 
 def commonest(wordings: Iterable[tuple[str, str]]) -> Templates:
-    """The commonest templates of each occasion, from an occasion and a template for each use."""
+    """Count (occasion, template) pairs, and keep the commonest templates of each occasion."""
     uses: dict[str, Counter[str]] = defaultdict(Counter)
     for key, template in wordings:
         uses[key][_tidy(template)] += 1
@@ -51,7 +50,7 @@ def commonest(wordings: Iterable[tuple[str, str]]) -> Templates:
 
 
 def retrieve(templates: Templates, key: str, rng: np.random.Generator) -> list[str]:
-    """A few of the occasion's wordings, the commoner the likelier."""
+    """Draw a few of an occasion's templates, the commoner the likelier."""
     uses = templates.get(key, {})
     keys = np.log(list(uses.values())) / 2 + rng.gumbel(size=len(uses))
     wordings = list(uses)

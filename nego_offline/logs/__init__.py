@@ -1,1 +1,1 @@
-"""From corpora and users' logs to dialogues, and from those to a buffer."""
+"""Reads corpora and users' logs as dialogues, and builds a buffer from them."""

@@ -1,4 +1,4 @@
-"""Parses a corpus and replays it through the game."""
+"""Builds a buffer from a corpus, by parsing its dialogues and replaying them through the game."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _WORTH_A_PROCESS = 5000  # dialogues, which take about as long to parse as a wor
 
 
 def write_buffer(corpus: Corpus, path: Path, keep: bool = False) -> Buffer:
-    """Build a buffer and save it. With `keep`, one that is there stays: a resumed run's models rest on it."""
+    """Build a buffer and save it. With `keep`, return the one that is there, as a resumed run must."""
     if keep and path.exists():
         kept = load_buffer(path)
         if (kept.provenance.dataset, kept.provenance.checksums) != (corpus.name, corpus.checksums):
@@ -37,23 +37,20 @@ def corpus_buffer(corpus: Corpus) -> Buffer:
     splits, report = {}, {}
     build = partial(_build_split, corpus.game, corpus.source)
     with on_cores(sum(map(len, corpus.splits.values())) // _WORTH_A_PROCESS) as spread:
-        built = {}
         for name, dialogues in corpus.splits.items():
             chunks = [dialogues[start : start + _CHUNK] for start in range(0, len(dialogues), _CHUNK)]
-            built[name] = tracked(spread(build, chunks), len(chunks), f"parsing {name}")
-    for name, dialogues in corpus.splits.items():
-        splits[name] = join([split for split, _ in built[name]])
-        repairs = [reasons for _, of_chunk in built.pop(name) for reasons in of_chunk]
-        report[name] = {
-            "kept": len(dialogues),
-            "kept_unrepaired": repairs.count(set()),
-            "repaired": dict(Counter(reason for reasons in repairs for reason in sorted(reasons))),
-            "dropped": dict(corpus.dropped.get(name, {})),
-        }
+            built = tracked(spread(build, chunks), len(chunks), f"parsing {name}")
+            splits[name] = join([split for split, _ in built])
+            repairs = [reasons for _, of_chunk in built for reasons in of_chunk]
+            report[name] = {
+                "kept": len(dialogues),
+                "kept_unrepaired": repairs.count(set()),
+                "repaired": dict(Counter(reason for reasons in repairs for reason in sorted(reasons))),
+                "dropped": dict(corpus.dropped.get(name, {})),
+            }
     about = corpus.name, corpus.source, corpus.credit, corpus.licence, corpus.checksums, corpus.notes
-    return Buffer(
-        corpus.game.spec.observer(corpus.game), splits, Provenance(*about, report, corpus.dropped_ids)
-    )
+    provenance = Provenance(*about, report, corpus.dropped_ids)
+    return Buffer(corpus.game.spec.observer(corpus.game), splits, provenance)
 
 
 def _build_split(
@@ -73,9 +70,7 @@ def _build_split(
     columns = zip(MESSAGE_COLUMNS.items(), zip(*messages, strict=True), strict=True)
     scenarios = np.array([dialogue.scenario for dialogue in dialogues])
     prices = np.array([_price(dialogue.deal) for dialogue in dialogues])
-    labels = {
-        key: np.array([getattr(d, key) for d in dialogues], object) for key in ("origin", "outcome", "title")
-    }
+    labels = {k: np.array([getattr(d, k) for d in dialogues], object) for k in ("origin", "outcome", "title")}
     split = record(
         game.spec.observer(game),
         scenarios,

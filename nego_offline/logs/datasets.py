@@ -1,17 +1,19 @@
-"""Corpora by name: finding their files in the user's folder, or downloading them."""
+"""Finds a corpus by its name: in the user's folder, or by downloading it."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.corpus import Corpus
+from ..core.bargaining import BargainingGame
+from ..core.corpus import Corpus, Dialogue
 from ..core.registry import games
 from ..errors import NegoError
 
 
 class CorpusUnavailable(NegoError):
-    """The corpus is not there to read, as opposed to being there and broken."""
+    """The error for a corpus that is missing, as opposed to broken."""
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,22 @@ class Published:
     """A published corpus. It never falls back to other data."""
 
     name: str
+    credit: str
+    licence: str
+    game: BargainingGame
     files: Mapping[str, SplitFile]
-    read: Callable[[dict[str, Path]], Corpus]
+    read_split: Callable[[Path], tuple[list[Dialogue], Counter[str]]]  # also counts those dropped, by reason
 
     def __call__(self, data_dir: Path | None, seed: int) -> Corpus:
         return self.read_from(named_folder(data_dir))
 
     def read_from(self, folder: Path | None) -> Corpus:
-        return self.read(search(self.name, self.files, folder) if folder else download(self.name, self.files))
+        paths = search(self.name, self.files, folder) if folder else download(self.name, self.files)
+        corpus = Corpus(self.name, "human", self.credit, self.licence, self.game)
+        for split, path in paths.items():
+            corpus.splits[split], corpus.dropped[split] = self.read_split(path)
+            corpus.note_file(path, self.files[split].sha256)
+        return corpus
 
 
 def read_dataset(name: str, data_dir: Path | None = None, seed: int = 0) -> Corpus:
@@ -49,18 +59,14 @@ def named_folder(data_dir: Path | None) -> Path | None:
 
 
 def search(dataset: str, files: Mapping[str, SplitFile], root: Path) -> dict[str, Path]:
-    """The splits that `root`, or its subfolder for the dataset, holds under names in any letter case."""
+    """Find each split's file in `root`, or in its subfolder for the dataset, in any letter case."""
     for folder in (*root.glob("".join(f"[{c}{c.upper()}]" for c in dataset)), root):
         held = {path.name.lower(): path for path in folder.glob("*") if path.is_file()}
-        found = {
-            split: held[name] for split, file in files.items() for name in file.names[::-1] if name in held
-        }
+        found = {split: held[n] for split, file in files.items() for n in file.names[::-1] if n in held}
         if "train" in found:
             return found
-    raise CorpusUnavailable(
-        f"No {files['train'].names[0]} in {root} or {root / dataset}. Point --data-dir or NEGO_DATA_DIR "
-        "at the corpus's folder, or leave both unset to download it."
-    )
+    hint = "Point --data-dir or NEGO_DATA_DIR at the corpus's folder, or leave both unset to download it."
+    raise CorpusUnavailable(f"No {files['train'].names[0]} in {root} or {root / dataset}. {hint}")
 
 
 def download(dataset: str, files: Mapping[str, SplitFile]) -> dict[str, Path]:
@@ -74,8 +80,6 @@ def download(dataset: str, files: Mapping[str, SplitFile]) -> dict[str, Path]:
             found[split] = Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", file.names[0], cache))
         except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum
             cause = "its checksum is wrong" if type(error) is ValueError else type(error).__name__
-            raise CorpusUnavailable(
-                f"Could not download {file.url} ({cause}). Put the corpus's files in a folder, "
-                "and name it with --data-dir or NEGO_DATA_DIR."
-            ) from error
+            hint = "Put the corpus's files in a folder, and name it with --data-dir or NEGO_DATA_DIR."
+            raise CorpusUnavailable(f"Could not download {file.url} ({cause}). {hint}") from error
     return found

@@ -1,4 +1,4 @@
-"""One dialogue as turns, and as the game's moves."""
+"""Parses one dialogue into turns, and those into the game's moves."""
 
 from dataclasses import replace
 from itertools import groupby
@@ -12,6 +12,8 @@ from .repair import ParsedMove, fit_moves
 
 
 class ParsedDialogue:
+    """A recorded dialogue, with each message read as a turn."""
+
     def __init__(self, game: BargainingGame, dialogue: Dialogue) -> None:
         self._game = game
         self._brief = game.spec.language.brief.of_scenario(game, dialogue.scenario, dialogue.title)[0]
@@ -25,13 +27,10 @@ class ParsedDialogue:
     def moves(self) -> tuple[list[ParsedMove], set[str]]:
         """Legal moves that end as recorded, and the repairs that they took."""
         runs = groupby(self._up_to_formal_answer(), lambda turn: turn.speaker)
-        said = [
-            ParsedMove(Act[t.act.upper()], self.offer_id(t.offer))
-            for t in (_gist(list(run)) for _, run in runs)
-        ]
-        return fit_moves(
-            said, self._deal and [self.offer_id(offer) for offer in self._deal], self._game.deadline
-        )
+        gists = [_gist(list(run)) for _, run in runs]
+        said = [ParsedMove(Act[turn.act.upper()], self.offer_id(turn.offer)) for turn in gists]
+        deal = self._deal and [self.offer_id(offer) for offer in self._deal]
+        return fit_moves(said, deal, self._game.deadline)
 
     def states_deal(self, turns: list[Turn]) -> bool:
         """Whether the last offer among `turns` is the recorded deal."""
@@ -39,7 +38,7 @@ class ParsedDialogue:
         return bool(self._deal and last and last.offer == self._deal[last.speaker])
 
     def _up_to_formal_answer(self) -> list[Turn]:
-        """The turns that are moves. A formal offer can only be taken or left, so the talk after it is none."""
+        """The turns up to the answer to a formal offer, which can only be taken or left."""
         formal = [turn for turn in self.turns if turn.intent == FORMAL]
         offers = [turn for turn in formal if turn.act == "final"]
         if not offers:
@@ -54,7 +53,7 @@ class ParsedDialogue:
 
 
 def _gist(run: list[Turn]) -> Turn:
-    """The move in one speaker's consecutive messages: an offer outranks a stance, and that mere talk."""
+    """The turn that stands for one speaker's run of messages: an offer, else a stance, else mere talk."""
     return max(reversed(run), key=lambda turn: (turn.offer is not None, turn.act != "talk"))
 
 

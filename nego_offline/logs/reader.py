@@ -35,6 +35,7 @@ class _Gathered:
 
 
 def read_logs(path: Path, seed: int = 0) -> Corpus:
+    """Read a logs file. Where it names no splits, `seed` picks a tenth of it for validation."""
     log = LogFile.open(path)
     layout = layout_of(log)
     gathered = _gather(log, layout)
@@ -52,10 +53,9 @@ def read_logs(path: Path, seed: int = 0) -> Corpus:
     game = layout.game(np.array([dialogue.scenario for dialogue in kept.values()]))
     corpus = Corpus(path.stem, "logs", f"from {path.name}", "on its owner's terms", game)
     corpus.checksums[path.name], corpus.dropped_ids = sha256(path), dict(dropped_ids)
-    held_out = set() if any(rows.split for rows in gathered.values()) else _tenth(list(kept), seed)
-    splits = {
-        name: "validation" if name in held_out else rows.split or "train" for name, rows in gathered.items()
-    }
+    splits = {name: rows.split or "train" for name, rows in gathered.items()}
+    if not any(rows.split for rows in gathered.values()):
+        splits |= dict.fromkeys(_tenth(list(kept), seed), "validation")
     for split in dict.fromkeys(_SPLITS.values()):
         if dialogues := [dialogue for name, dialogue in kept.items() if splits[name] == split]:
             corpus.splits[split], corpus.dropped[split] = dialogues, Counter()
@@ -91,16 +91,14 @@ def _gather(log: LogFile, layout: Layout) -> dict[str, _Gathered]:
     gathered: dict[str, _Gathered] = {}
     for line, row in log.rows():
         if blank := [column for column in ("dialogue", "speaker") if not row.get(column)]:
-            raise NegoError(f"{log.path}, line {line}: its {blank[0]} is empty. Every row needs one.")
+            raise log.error(line, f"its {blank[0]} is empty. Every row needs one.")
         rows, speaker = gathered.setdefault(row["dialogue"], _Gathered(line)), row["speaker"].casefold()
         facts = rows.speakers.setdefault(speaker, {})
         for column in (*layout.columns, "split"):
             try:
                 fact = value(column, row.get(column, ""))
             except ValueError as error:
-                raise NegoError(
-                    f"{log.path}, line {line}: the {column} {row[column][:40]!r} {error}."
-                ) from None
+                raise log.error(line, f"the {column} {row[column][:40]!r} {error}.") from None
             if column == "split" and fact:
                 known, rows.split = rows.split or fact, str(fact)
             else:
@@ -126,6 +124,6 @@ def _dialogue(rows: _Gathered, layout: Layout, origin: str) -> Dialogue:
 
 
 def _tenth(names: list[str], seed: int) -> set[str]:
-    """A tenth of the ids, chosen by their hashes so that few dialogues change sides when the file grows or is sorted."""
+    """A tenth of the ids, chosen by hash so that few change splits when the file grows or is sorted."""
     ranked = sorted(names, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest())
     return set(ranked[: max(round(len(names) / 10), len(names) > 1)])

@@ -20,15 +20,15 @@ class ParsedMove(NamedTuple):
 def fit_moves(
     said: Sequence[ParsedMove], deal: Sequence[int] | None, deadline: int
 ) -> tuple[list[ParsedMove], set[str]]:
-    """Legal moves for alternating seats, and the repairs that they took.
+    """Repair parsed moves into legal ones for alternating seats, and return them with the repairs made.
 
     `deal` is the recorded deal as seat 0 and as seat 1 would propose it.
     """
-    moves = list(said)
-    repairs = set()
-    if deal is not None and not ends_on_deal(moves, deal):
+    moves, repairs = list(said), set()
+    at = _last_offer(moves)
+    if deal is not None and (at < 0 or moves[at].offer != deal[at % 2]):
         # A misreading of the last offer is far likelier than a deal that nobody mentioned.
-        at = max(_last_offer(moves), 0)
+        at = max(at, 0)
         moves[at] = ParsedMove(Act.PROPOSE, deal[at % 2])
         repairs.add(UNSTATED_DEAL)
 
@@ -71,13 +71,8 @@ def _last_offer(moves: Sequence[ParsedMove]) -> int:
     return max((at for at, move in enumerate(moves) if move.offer != NO_OFFER), default=-1)
 
 
-def ends_on_deal(moves: Sequence[ParsedMove], deal: Sequence[int]) -> bool:
-    at = _last_offer(moves)
-    return at >= 0 and moves[at].offer == deal[at % 2]
-
-
 def _shorten(moves: list[ParsedMove], deadline: int) -> list[ParsedMove]:
-    """Drop pairs of turns, so that seats hold: first those after the last offer, then those before it."""
+    """Cut moves to the deadline: after the last offer, then before it, and in pairs so that seats hold."""
     excess, offer_at = len(moves) - deadline + (len(moves) - deadline) % 2, _last_offer(moves)
     after = min(excess, (len(moves) - offer_at - 2) // 2 * 2)
     moves = moves[: len(moves) - 1 - after] + moves[-1:]

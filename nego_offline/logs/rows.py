@@ -1,4 +1,4 @@
-"""A logs file as rows of named cells: CSV or JSON Lines, read and appended to."""
+"""Reads and appends to a logs file, CSV or JSON Lines, as rows of named cells."""
 
 import csv
 import json
@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,15 +25,14 @@ Row = dict[str, str]
 
 
 def column_name(heading: str) -> str:
-    return (
-        re.sub(r"[\s_]+", "_", heading.strip().lower())
-        .replace("listing-", "listing_")
-        .replace("final-", "final_")
-    )
+    name = re.sub(r"[\s_]+", "_", heading.strip().lower())
+    return name.replace("listing-", "listing_").replace("final-", "final_")
 
 
 @dataclass(frozen=True)
 class LogFile:
+    """A logs file, with its format and columns."""
+
     path: Path
     columns: list[str]
     separator: str = ""  # none in JSON Lines
@@ -41,6 +40,7 @@ class LogFile:
 
     @classmethod
     def open(cls, path: Path) -> Self:
+        """Find a file's format and columns, and check that it has the required ones."""
         if not path.is_file():
             raise NegoError(f"There is no logs file at {path}.")
         with reading(path) as file:
@@ -53,31 +53,28 @@ class LogFile:
         if start.startswith("{") or path.suffix.lower() in JSON_SUFFIXES:
             log = cls(path, list({name: None for _, row in cls(path, []).rows() for name in row}))
         else:
-            candidates = (
-                cls(
-                    path,
-                    [column_name(cell) for cell in next(csv.reader([line], delimiter=separator))],
-                    separator,
-                    at,
-                )
-                for at, line in enumerate(top, start=1)
-                for separator in SEPARATORS
-            )
-            log = max(
-                candidates,
-                key=lambda log: (len(set(REQUIRED) & set(log.columns)), -log.header_line, len(log.columns)),
-            )
+            log = max(cls._possible_headers(path, top), key=cls._header_score)
         log.require(REQUIRED)
         if twice := [name for at, name in enumerate(log.columns) if name and name in log.columns[:at]]:
-            raise NegoError(f"{path}, line {log.header_line}: the column {twice[0]} is there twice.")
+            raise log.error(log.header_line, f"the column {twice[0]} is there twice.")
         return log
+
+    @classmethod
+    def _possible_headers(cls, path: Path, lines: list[str]) -> Iterator[Self]:
+        for (at, line), separator in product(enumerate(lines, start=1), SEPARATORS):
+            cells = next(csv.reader([line], delimiter=separator))
+            yield cls(path, [column_name(cell) for cell in cells], separator, at)
+
+    def _header_score(self) -> tuple[int, int, int]:
+        return len(set(REQUIRED) & set(self.columns)), -self.header_line, len(self.columns)
+
+    def error(self, line: int, cause: str) -> NegoError:
+        return NegoError(f"{self.path}, line {line}: {cause}")
 
     def require(self, columns: Sequence[str]) -> None:
         if missing := [name for name in columns if name not in self.columns]:
-            raise NegoError(
-                f"{self.path} has no column {' and no '.join(missing)}. "
-                f"Its columns are: {', '.join(filter(None, self.columns))[:300]}."
-            )
+            held = ", ".join(filter(None, self.columns))[:300]
+            raise NegoError(f"{self.path} has no column {' and no '.join(missing)}. Its columns are: {held}.")
 
     def rows(self) -> Iterator[tuple[int, Row]]:
         """Each row that is not blank, with its line number. Its cells are trimmed."""
@@ -87,12 +84,8 @@ class LogFile:
                     yield line, row
 
     def _csv_rows(self, lines: Iterator[str]) -> Iterator[tuple[int, Row]]:
-        reader = csv.reader(
-            islice(lines, self.header_line, None),
-            delimiter=self.separator,
-            strict=True,
-            skipinitialspace=True,
-        )
+        body = islice(lines, self.header_line, None)
+        reader = csv.reader(body, delimiter=self.separator, strict=True, skipinitialspace=True)
         line = self.header_line + 1
         named = max(at for at, name in enumerate(self.columns) if name) + 1
         try:
@@ -104,22 +97,18 @@ class LogFile:
                     yield line, dict(zip(self.columns, cells, strict=False))
                 line = self.header_line + reader.line_num + 1
         except csv.Error as error:
-            raise NegoError(
-                f"{self.path}, line {line}: {error}. Is a quote missing, or the file cut off?"
-            ) from error
+            raise self.error(line, f"{error}. Is a quote missing, or the file cut off?") from error
 
     def _json_rows(self, lines: Iterator[str]) -> Iterator[tuple[int, Row]]:
         for line, text in enumerate(lines, start=1):
             if len(text) > MAX_LINE:
-                raise NegoError(f"{self.path}, line {line}: it is over the limit of {MAX_LINE:,} characters.")
+                raise self.error(line, f"it is over the limit of {MAX_LINE:,} characters.")
             try:
                 row = json.loads(text) if text.strip() else {}
             except (ValueError, RecursionError):
                 row = None
             if not isinstance(row, dict):
-                raise NegoError(
-                    f"{self.path}, line {line}: it is not one whole JSON object, as JSON Lines needs."
-                )
+                raise self.error(line, "it is not one whole JSON object, as JSON Lines needs.")
             yield line, {column_name(storable(name)): _json_cell(value) for name, value in row.items()}
 
     @classmethod
@@ -155,6 +144,7 @@ def _json_cell(value: object) -> str:
 
 
 def shared_fact(sides: Sequence[Facts], column: str) -> Any:
+    """The value in a column that both speakers share, or None. Raises Unusable if they disagree."""
     values = {side[column] for side in sides if column in side}
     if len(values) > 1:
         raise Unusable(f"its rows disagree on {column}")
@@ -162,6 +152,7 @@ def shared_fact(sides: Sequence[Facts], column: str) -> Any:
 
 
 def read_number(cell: str) -> float:
+    """Read a number, with or without thousands marks, and with a decimal point or comma."""
     digits = re.sub(r"[\s'\u2019]", "", cell)
     if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", digits):
         digits = digits.replace(",", "")

@@ -1,1 +1,1 @@
-"""What the division and price games share beyond their protocol. It is no game itself."""
+"""The observer, presenter and scripts that the division and price games share. It is no game itself."""

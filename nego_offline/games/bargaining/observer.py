@@ -1,4 +1,4 @@
-"""What the observers of bargaining games share: the clock, and a digest of both sides' offers."""
+"""The features that bargaining games share: the clock, and a summary of both sides' offers."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,25 +70,21 @@ class BargainingObserver(Observer[B]):
         padded = np.pad(state.moves, ((0, 0), (0, self.game.deadline % 2)), constant_values=NO_MOVE)
         by_seat = padded.reshape(len(padded), -1, 2)[:, : state.turn.max() // 2 + 1]
         rows = np.arange(len(padded))
-        own, partner = by_seat[rows, :, state.seat], by_seat[rows, :, 1 - state.seat]
-        return History(self.game.acts[own], self.game.offers[own]), History(
-            self.game.acts[partner], self.game.offers[partner]
-        )
+        sides = by_seat[rows, :, state.seat], by_seat[rows, :, 1 - state.seat]
+        own, partner = (History(self.game.acts[moves], self.game.offers[moves]) for moves in sides)
+        return own, partner
 
     def offer_worth(self, state: BargainingState, offers: Array, proposer: Array) -> Array:
         """[games, n]: the mover's payoff from `offers`, or its best guess where it cannot know."""
-        return self.game.offer_payoffs(state.scenarios, offers, proposer)[
-            np.arange(len(offers)), :, state.seat
-        ]
+        payoffs = self.game.offer_payoffs(state.scenarios, offers, proposer)
+        return payoffs[np.arange(len(offers)), :, state.seat]
 
     @staticmethod
     def with_acts(acts: Array, about_deal: Features) -> Features:
         """Move features: one for each act, then `about_deal`, which is zero for a move that names none."""
         names_deal = (acts == Act.ACCEPT) | (acts >= Act.PROPOSE)
-        return {
-            **{act.label: acts == act for act in Act},
-            **{name: column * names_deal for name, column in about_deal.items()},
-        }
+        kinds = {act.label: acts == act for act in Act}
+        return kinds | {name: column * names_deal for name, column in about_deal.items()}
 
     def clock(self, turn: Array) -> Features:
         last_turn = self.game.deadline - 1
@@ -121,7 +117,7 @@ class BargainingObserver(Observer[B]):
 
 
 def observed_stakes(view: View, offers: Array, offered: Array, asked: Array, floor: Any = 0.0) -> Stakes:
-    """The stakes from features: each move's worth, and each side's last offer's, where it has made one."""
+    """The rule filter's `Stakes`, from the worth of each move and of each side's last offer, if any."""
     on_table = np.where(view.feature("can_accept") > 0, offered, -np.inf)[:, None]
     asked = np.where(view.feature("has_asked") > 0, asked, np.inf)[:, None]
     turn = np.rint(view.feature("progress") * (view.game.deadline - 1))

@@ -18,11 +18,8 @@ class BargainingPresenter(Presenter[B]):
 
     def brief_columns(self, scenario: Array, seat: int) -> dict[str, Any]:
         """The brief under the column names of a logs file."""
-        return {
-            name: fact
-            for name, fact in self.brief_of(scenario, seat).cells(None).items()
-            if fact not in (None, "")
-        }
+        cells = self.brief_of(scenario, seat).cells(None)
+        return {name: fact for name, fact in cells.items() if fact not in (None, "")}
 
     def moves(self, scenarios: Array, seats: Array, moves: Array) -> list[str]:
         offers, labels = self.game.offers[moves], [Act(act).label for act in self.game.acts[moves]]

@@ -135,7 +135,7 @@ class BargainingScripts(Scripts):
         return self.vary_clone(script, rng)
 
     def vary_clone(self, clone: Player, rng: np.random.Generator) -> Player:
-        """The player as it is, or quick to leave a partner that stands still or takes concessions back."""
+        """The player, at times made to leave a partner that stands still or takes concessions back."""
         if rng.random() < 0.2:
             clone = Touchy(clone, rng.uniform(0.25, 0.6))
         if rng.random() < 0.6:

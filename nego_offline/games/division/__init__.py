@@ -6,15 +6,15 @@ from ...core.language import Language
 from ...core.registry import register_game
 from ...language.speaker import TemplateSpeaker
 from ..bargaining.scripts import BargainingScripts
-from .brief import DivisionBrief
+from .brief import DivisionBrief, DivisionLayout, DivisionPresenter
 from .dealornodeal import DEALORNODEAL
 from .game import DivisionGame
-from .language.reader import find_remarks, read_message
+from .language.reader import hear_remarks, read_message
 from .language.speaker import NOT_UNDERSTOOD, mine_templates, wordings
-from .layout import DivisionLayout
 from .observer import DivisionObserver, conduct
-from .presenter import DivisionPresenter
 from .simulated import read_any, read_simulated
+
+_SPEAKER = partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD)
 
 register_game(
     DivisionGame,
@@ -22,14 +22,7 @@ register_game(
     scripts=BargainingScripts(),
     conduct=conduct,
     presenter=DivisionPresenter,
-    language=Language(
-        DivisionBrief,
-        read_message,
-        partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD),
-        mine_templates,
-        DivisionLayout,
-        lambda game, state, text: game.hear(state, find_remarks(text, game.items)),
-    ),
+    language=Language(DivisionBrief, read_message, _SPEAKER, mine_templates, DivisionLayout, hear_remarks),
     datasets={"dealornodeal": DEALORNODEAL, "simulated": read_simulated, "auto": read_any},
     evaluate_options=["floor"],
 )

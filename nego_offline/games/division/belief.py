@@ -5,6 +5,9 @@ import numpy as np
 from ...core.game import Array
 from .game import POINTS, value_spreads
 
+# The [games, turns, kinds] fractions that would have gone to the partner, and the [games, turns] that count.
+Offers = tuple[Array, Array]
+
 UNUSUAL = -6.0  # log prior of fractional points for an item, or of an item that nobody wants
 
 # The log odds that a side asks for an item are ASK_BASE + ASK_SLOPE * sqrt(the share of its total).
@@ -13,21 +16,13 @@ ASK_FADE = 0.8  # later offers echo earlier ones and bend to the other side, so 
 
 
 def infer_partner(
-    counts: Array,
-    own_shares: Array,
-    remarks: Array,
-    ten_points: bool,
-    asked: Array,
-    asked_new: Array,
-    refused: Array,
-    refused_new: Array,
+    counts: Array, own_shares: Array, remarks: Array, ten_points: bool, asks: Offers, refusals: Offers
 ) -> tuple[Array, Array, Array]:
     """The mean and covariance of each kind's share of the partner's total, and the chance that it is nil.
 
     `remarks` is [games, kinds]: 1 where the partner said that it cares, -1 that it does not, else 0.
-    `asked` and `refused` are [games, turns, kinds] fractions that would have gone to the partner;
-    `asked_new` and `refused_new` mark the turns that count.
     """
+    (asked, asked_new), (refused, refused_new) = asks, refusals
     points = value_spreads(counts.shape[1])
     shares = (points / POINTS).astype(np.float32)
     present = counts[:, None, :] > 0

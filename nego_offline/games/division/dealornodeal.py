@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.corpus import NO_AGREEMENT, NO_MESSAGES, Corpus, Dialogue
+from ...core.corpus import NO_AGREEMENT, NO_MESSAGES, Dialogue
 from ...errors import NegoError
 from ...files import reading
 from ...logs.datasets import Published, SplitFile
 from .game import DivisionGame
 
 GAME = DivisionGame()
+CREDIT = "Lewis, Yarats, Dauphin, Parikh and Batra (2017)"
 _URL = (
     "https://raw.githubusercontent.com/facebookresearch/end-to-end-negotiator/"
     "bbb93bbf00f69fced75d5c0d22e855bda07c9b78/src/data/negotiate/"
@@ -34,21 +35,8 @@ NO_DEAL = {"<no_agreement>": NO_AGREEMENT, "<disagree>": "different splits", "<d
 MAX_LINE = 100_000
 
 
-def read_dealornodeal(paths: dict[str, Path]) -> Corpus:
-    corpus = Corpus(
-        "dealornodeal", "human", "Lewis, Yarats, Dauphin, Parikh and Batra (2017)", "CC BY-NC 4.0", GAME
-    )
-    for split, path in paths.items():
-        corpus.splits[split], corpus.dropped[split] = read_split(path)
-        corpus.note_file(path, FILES[split].sha256)
-    return corpus
-
-
-DEALORNODEAL = Published("dealornodeal", FILES, read_dealornodeal)
-
-
 def read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
-    """Each dialogue once, and the lines dropped by reason."""
+    """Read a file's dialogues, each once, and count the dropped lines by reason."""
     dialogues = []
     dropped: Counter[str] = Counter()
     unpaired: Counter[tuple[object, ...]] = Counter()
@@ -82,7 +70,7 @@ def read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
 
 
 def _read_line(line: str, origin: str) -> tuple[Dialogue, int]:
-    """The dialogue, and the seat whose view the line is."""
+    """Read a line as a dialogue, and the seat whose view it is."""
     if len(line) > MAX_LINE:
         raise ValueError(f"it is longer than the limit of {MAX_LINE:,} characters")
     if "\0" in line:
@@ -106,9 +94,7 @@ def _read_line(line: str, origin: str) -> tuple[Dialogue, int]:
     shares = np.array([int(n) for n in re.findall(r"=(\d+)", output)]).reshape(2, 3)
     if shares.sum(axis=0).tolist() != counts:
         raise ValueError("the shares in <output> do not add up to the counts")
-    return Dialogue(
-        origin, scenario, messages, dict(zip(GAME.items, shares[viewer].tolist(), strict=True)), "deal"
-    ), viewer
+    return Dialogue(origin, scenario, messages, GAME.by_item(shares[viewer]), "deal"), viewer
 
 
 def _section(line: str, tag: str) -> str:
@@ -147,3 +133,6 @@ def _read_messages(dialogue: str) -> tuple[int, tuple[tuple[int, str], ...]]:
             speakers.append(speaker)
             messages.append(text)
     return int(speakers[:1] == ["them"]), tuple((at % 2, text) for at, text in enumerate(messages))
+
+
+DEALORNODEAL = Published("dealornodeal", CREDIT, "CC BY-NC 4.0", GAME, FILES, read_split)

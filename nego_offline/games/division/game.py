@@ -1,4 +1,4 @@
-"""The rules of a division."""
+"""The rules of a division, and the context in which its messages are read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ class DivisionState(BargainingState):
 
 @dataclass(frozen=True)
 class DivisionGame(BargainingGame):
-    """A division of items. An offer is what its maker keeps, and a scenario is the counts and both values."""
+    """The game of dividing items. A scenario is the counts and both sides' values."""
 
     name: ClassVar[str] = "division"
 
@@ -61,8 +61,8 @@ class DivisionGame(BargainingGame):
     def offer_of(self, kept: Sequence[int]) -> int:
         return int(np.ravel_multi_index(tuple(kept), [most + 1 for most in self.max_counts]))
 
-    def share_of(self, offer: int) -> dict[str, int]:
-        return {item: int(count) for item, count in zip(self.items, self.splits[offer], strict=True)}
+    def by_item(self, counts: Array) -> Share:
+        return {item: int(count) for item, count in zip(self.items, counts, strict=True)}
 
     def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
         """Small pools, with whole values that total ten for each side, and no item that nobody wants."""
@@ -79,12 +79,11 @@ class DivisionGame(BargainingGame):
         return np.array(scenarios, np.float32)
 
     def init(self, scenarios: Array) -> DivisionState:
-        return DivisionState(
-            **vars(super().init(scenarios)), remarks=np.zeros_like(scenarios[:, 1:], np.int8)
-        )
+        remarks = np.zeros_like(scenarios[:, 1:], np.int8)
+        return DivisionState(**vars(super().init(scenarios)), remarks=remarks)
 
     def hear(self, state: BargainingState, cares: Mapping[str, bool]) -> BargainingState:
-        """Let the seat to move remark on its values. It is no move, and only shifts the other's belief."""
+        """Record the mover's remarks on its values. They are no move, and only shift the other's belief."""
         assert isinstance(state, DivisionState)
         remarks = state.remarks.copy()
         for item, wanted in cares.items():
@@ -118,7 +117,7 @@ class DivisionGame(BargainingGame):
 
 @dataclass(frozen=True)
 class DivisionContext(Context[Share]):
-    """An offer is what its maker keeps."""
+    """The items of a division, and the offers so far. An offer is what its maker keeps."""
 
     counts: Mapping[str, int]
 

@@ -16,13 +16,13 @@ REMEMBERED_OFFERS = 3
 
 
 class DivisionObserver(BargainingObserver[DivisionGame]):
-    """Own values, both sides' offers, and a Bayesian belief about the partner's values."""
+    """The observer of own values, both sides' offers, and a Bayesian belief about the partner's values."""
 
     name = "division"
 
     def features(self, state: DivisionState) -> Features:
         own, partner = self.histories(state)
-        counts, rows = state.scenarios[:, 0], np.arange(len(state.turn))
+        items, counts, rows = self.game.items, state.scenarios[:, 0], np.arange(len(state.turn))
         worth = counts * state.scenarios[rows, 1 + state.seat]
         remarks = state.remarks[rows, 1 - state.seat]
         shares = worth / worth.sum(axis=1, keepdims=True)
@@ -31,9 +31,8 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
         units = np.maximum(counts, 1)[:, None]
         given = (counts[:, None] - self.game.splits[own.offers]) / units
         asked = self.game.splits[partner.offers] / units
-        mean, covariance, unwanted = infer_partner(
-            counts, shares, remarks, self.game.ten_points, asked, partner.novel, given, own.novel
-        )
+        evidence = (asked, partner.novel), (given, own.novel)
+        mean, covariance, unwanted = infer_partner(counts, shares, remarks, self.game.ten_points, *evidence)
         given_worth, asked_worth = (np.einsum("gtk,gk->gt", side, mean) for side in (given, asked))
 
         by_item = {
@@ -44,10 +43,7 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
             "partner_asks": partner.last(asked),
             "partner_asked_first": partner.first(asked),
             **{f"given_{back}_ago": own.last(given, back) for back in range(REMEMBERED_OFFERS)},
-            **{
-                f"covariance_{item}": covariance[:, kind] * POINTS
-                for kind, item in enumerate(self.game.items)
-            },
+            **{f"covariance_{item}": covariance[:, k] * POINTS for k, item in enumerate(items)},
         }
         return {
             **self.protocol_features(state, own, partner),
@@ -55,11 +51,7 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
             "partner_demand_last": partner.last(asked_worth),
             "partner_refused_best": own.best(given_worth),
             "partner_waits": own.turns_since_record(given_worth) / TURN_SCALE,
-            **{
-                f"{name}:{i}": block[:, k]
-                for name, block in by_item.items()
-                for k, i in enumerate(self.game.items)
-            },
+            **{f"{name}:{i}": block[:, k] for name, block in by_item.items() for k, i in enumerate(items)},
         }
 
     def move_features(self, observations: Array, actions: Array) -> Features:
@@ -74,9 +66,8 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
         acts = self.game.acts[actions]
         counts, shares, guess = by_item("count") * COUNT_SCALE, by_item("own_share"), by_item("partner_share")
         asked = by_item("partner_asks")
-        proposed = (counts - self.game.splits.T.take(self.game.offers[actions], axis=1)) / np.maximum(
-            counts, 1
-        )
+        splits = self.game.splits.T.take(self.game.offers[actions], axis=1)
+        proposed = (counts - splits) / np.maximum(counts, 1)
         given = np.where(acts == Act.ACCEPT, asked, proposed)
         kept: Array = (counts > 0) - given
         own_payoff, partner_payoff = (kept * shares).sum(axis=0), (given * guess).sum(axis=0)
@@ -86,9 +77,7 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
             rows = ((fractions * by_item(f"covariance_{item}")).sum(axis=0) for item in self.game.items)
             return np.sqrt(np.abs(sum(row * fraction for row, fraction in zip(rows, fractions, strict=True))))
 
-        changes = [
-            np.abs(given - by_item(f"given_{back}_ago")).sum(axis=0) for back in range(REMEMBERED_OFFERS)
-        ]
+        changes = [np.abs(given - by_item(f"given_{n}_ago")).sum(axis=0) for n in range(REMEMBERED_OFFERS)]
         beyond_ask = given - asked
         distance = np.abs(beyond_ask).sum(axis=0)
         has_asked, was_offered = scalar("has_asked"), scalar("was_offered")
@@ -116,5 +105,6 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
 
 
 def conduct(view: View) -> View:
+    """Keep the moves that are made in good faith."""
     worths = view.move_feature("own_payoff"), view.feature("offered_last"), view.feature("asked_last")
     return bargain_in_good_faith(view, observed_stakes(view, *worths))

@@ -17,7 +17,7 @@ def read_simulated(data_dir: Path | None, seed: int) -> Corpus:
 
 
 def read_any(data_dir: Path | None, seed: int) -> Corpus:
-    """DealOrNoDeal from the named folder, else from a download, else the simulated corpus, which says so."""
+    """Read DealOrNoDeal from the named folder, else download it, else simulate a corpus and say so."""
     failures = []
     for folder in dict.fromkeys([named_folder(data_dir), None]):
         try:
@@ -33,26 +33,22 @@ def simulate_corpus(dialogues: int = 2000, seed: int = 0) -> Corpus:
     rng = np.random.default_rng(seed)
     scenarios = GAME.draw_scenarios(dialogues, rng)
     # Held out by scenario, whichever side moves first.
-    _, table = np.unique(
-        np.hstack([scenarios[:, 0], scenarios[:, 1:].sum(axis=1)]), axis=0, return_inverse=True
-    )
+    seatless = np.hstack([scenarios[:, 0], scenarios[:, 1:].sum(axis=1)])
+    _, table = np.unique(seatless, axis=0, return_inverse=True)
     corpus = Corpus("simulated", "simulated", "made up by nego-offline", "MIT", GAME)
     for split, rows in (("train", table % 10 != 0), ("validation", table % 10 == 0)):
-        corpus.splits[split] = [
-            _haggle(scenarios[row], f"simulated:{row}", rng) for row in np.flatnonzero(rows)
-        ]
+        corpus.splits[split] = [_haggle(scenarios[n], f"simulated:{n}", rng) for n in np.flatnonzero(rows)]
     return corpus
 
 
 def _haggle(scenario: Array, origin: str, rng: np.random.Generator) -> Dialogue:
-    """One dialogue, in which both sides lower their demands until one is satisfied or out of patience."""
-    language = GAME.spec.language
-    counts = scenario[0]
+    """Simulate a dialogue in which both sides lower their demands until one is content or gives up."""
+    language, counts = GAME.spec.language, scenario[0]
     splits = GAME.splits[GAME.possible_offers(scenario[None])[0]]
     values = scenario[1:] / (scenario[1:] @ counts)[:, None]
     demands, paces = rng.uniform(0.7, 1, 2), rng.uniform(0.02, 0.15, 2)
     patience = rng.integers(4, 14)
-    context = DivisionContext(dict(zip(GAME.items, counts.astype(int).tolist(), strict=True)))
+    context = DivisionContext(GAME.by_item(counts))
     messages: list[tuple[int, str]] = []
     deal = None
     while not context.last or context.last.act not in ("accept", "quit"):
@@ -65,13 +61,9 @@ def _haggle(scenario: Array, origin: str, rng: np.random.Generator) -> Dialogue:
         elif rng.random() < 0.1:
             act = "reject" if offered else "talk"
         else:
-            miss = np.abs(splits @ values[seat] - demands[seat]) + 0.03 * (
-                splits.sum(axis=1) + rng.gumbel(size=len(splits))
-            )
-            act, offer = (
-                "propose",
-                dict(zip(GAME.items, splits[miss.argmin()].astype(int).tolist(), strict=True)),
-            )
+            size = splits.sum(axis=1) + rng.gumbel(size=len(splits))
+            miss = np.abs(splits @ values[seat] - demands[seat]) + 0.03 * size
+            act, offer = "propose", GAME.by_item(splits[miss.argmin()])
         turn = language.reader(seat, language.speaker({})(seat, Move(act, offer), context, rng), context)
         context = context.after(turn)
         messages.append((seat, turn.text))

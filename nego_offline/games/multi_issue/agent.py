@@ -15,9 +15,11 @@ from .side import ACCEPT, QUIT, Response, Side
 
 
 class Agent:
-    """A negotiator that plays one multi-issue game at a time. Override `respond`.
+    """A negotiator that plays one multi-issue game at a time. Subclass it, and override `respond`.
 
-    `max_round` is a deadline of its own: it plans for that, if it comes before the game's, and then leaves.
+    Args:
+        max_round: A deadline of its own. If that comes before the game's, it plans for it and then leaves.
+        name: Its name in results. By default, that of its class.
     """
 
     ACCEPT, QUIT = ACCEPT, QUIT
@@ -30,12 +32,12 @@ class Agent:
         self.max_round, self.name = max_round, type(self).__name__ if name is None else str(name)
 
     def respond(self, side: Side) -> Response:
-        """The agent's move: a bid, a target utility that is to become one, ACCEPT or QUIT."""
+        """Return the agent's move: a bid, a target utility that is to become one, `ACCEPT` or `QUIT`."""
         raise NotImplementedError(f"{type(self).__name__} must define respond(self, side).")
 
 
 class PlayerAgent(Agent):
-    """Any batched player as an `Agent`."""
+    """An `Agent` that asks a batched player for its moves."""
 
     def __init__(self, player: Player, max_round: int | None = None, name: str | None = None) -> None:
         super().__init__(max_round, name)
@@ -46,7 +48,7 @@ class PlayerAgent(Agent):
 
 
 class AgentPlayer(ExternalPlayer):
-    """An `Agent` as a player in the arena. With a `profile`, it sees that in place of the scenario's."""
+    """An arena player that asks an `Agent` for its moves. A `profile` replaces the scenario's."""
 
     def __init__(self, agent: Agent, profile: Profile | None = None) -> None:
         self.name, self._agent, self._profile = agent.name, as_agent(agent), profile
@@ -77,7 +79,7 @@ class AgentPlayer(ExternalPlayer):
 
 
 def as_agent(agent: Agent | Player) -> Agent:
-    """The agent itself, or a player as one. It refuses, before any game, what could only forfeit."""
+    """Return an agent as it is, or wrap a player as one. Refuse at once what could only forfeit."""
     if isinstance(agent, Agent):
         if type(agent).respond is Agent.respond:
             raise NegoError(f"{type(agent).__name__} must define respond(self, side).")

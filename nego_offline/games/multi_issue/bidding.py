@@ -1,4 +1,4 @@
-"""From a target utility to a bid: the one near it that a frequency model of the partner likes most."""
+"""Turns a target utility into a bid: the one near it that a frequency model of the partner likes most."""
 
 import math
 from collections.abc import Sequence
@@ -66,7 +66,7 @@ def band(utility: Array) -> Array:
 
 @dataclass(frozen=True)
 class Ladder:
-    """The bids that a side draws on, by rising utility. Stacked, the last three fields gain a first axis."""
+    """The bids that a side chooses from, by rising utility. A stack's last three fields gain a first axis."""
 
     choices: Array  # [issues, rungs]
     worth: Array  # [rungs]
@@ -89,14 +89,13 @@ class Ladder:
 
     @classmethod
     def stack(cls, ladders: Sequence[Self], issues: int) -> Self:
-        """Their rungs end to end, with room for `issues`."""
+        """Join ladders end to end, with room for `issues`."""
         ends = np.cumsum([len(ladder.worth) for ladder in ladders])
         choices = np.zeros((issues, ends[-1]), np.int32)
         for ladder, end in zip(ladders, ends, strict=True):
             choices[: len(ladder.choices), end - len(ladder.worth) : end] = ladder.choices
-        starts, spans, reachable = (
-            np.array([vars(each)[name] for each in ladders]) for name in ("starts", "spans", "reachable")
-        )
+        rows = zip(*((each.starts, each.spans, each.reachable) for each in ladders), strict=True)
+        starts, spans, reachable = map(np.array, rows)
         worth = np.concatenate([ladder.worth for ladder in ladders])
         return cls(choices, worth, starts + np.r_[0, ends[:-1]][:, None], spans, reachable)
 
@@ -127,7 +126,7 @@ _LADDERS: WeakKeyDictionary[Profile, Ladder] = WeakKeyDictionary()
 
 
 def ladder_of(profile: Profile) -> Ladder:
-    """Built once, for as long as the profile lives."""
+    """A profile's ladder, which is built once and kept for as long as the profile lives."""
     if profile not in _LADDERS:
         _LADDERS[profile] = Ladder.of(profile)
     return _LADDERS[profile]
@@ -145,9 +144,7 @@ def partner_liking(position: Position, choices: Array, spans: Array) -> Array:
     earlier_bids = np.maximum(received.count[:, None] - 1 - np.arange(places), 0)
     weights = received.made / (1 + AGEING * earlier_bids / (position.deadline // 2))
     bid_cells = cells + received.choices
-    counts = np.bincount(
-        bid_cells.ravel(), np.repeat(weights.ravel(), issues), games * issues * position.values
-    )
+    counts = np.bincount(bid_cells.ravel(), weights.ravel().repeat(issues), games * issues * position.values)
     peak = counts[bid_cells].max(axis=1)
     importance = peak / np.maximum(peak.sum(axis=1, keepdims=True), TOLERANCE)
     scale = importance / np.sqrt(np.maximum(peak, TOLERANCE))
@@ -156,7 +153,7 @@ def partner_liking(position: Position, choices: Array, spans: Array) -> Array:
 
 
 def candidates(profile: Profile) -> Array:
-    """Every outcome; or in a large domain a fixed sample that runs from the worst to the best."""
+    """The outcomes that a side may bid: all, or in a large domain a fixed sample from worst to best."""
     if math.prod(profile.sizes) <= LISTED:
         return every_outcome(profile.sizes)
     rng = np.random.default_rng(0)

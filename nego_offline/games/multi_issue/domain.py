@@ -1,4 +1,4 @@
-"""What is negotiated, and what each side thinks of it."""
+"""A multi-issue domain: its issues, and each side's preferences over them."""
 
 import math
 import warnings
@@ -15,6 +15,7 @@ from ...core.pareto import additive_frontier
 from ...errors import NegoError
 
 Bid = dict[str, Any]  # a value for each issue, by its name
+Issues = tuple["Issue", ...]
 
 MOST_OUTCOMES = 10_000_000
 MOST_SCENARIO_VALUES = 256  # of one issue: every game in a batch or a buffer carries its own table
@@ -39,30 +40,25 @@ class Profile:
     """One side's preferences. Inside the library an outcome is its choices: each value's position."""
 
     name: str
-    issues: tuple[Issue, ...] = field(repr=False)
+    issues: Issues = field(repr=False)
     contributions: tuple[Array, ...] = field(repr=False)  # by issue: what each value adds to the utility
     reservation: float = 0.0
     discount: float = 1.0
 
     @classmethod
     def weighted(
-        cls,
-        name: str,
-        issues: tuple[Issue, ...],
-        weights: Array,
-        evaluations: Sequence[Array],
-        **terms: float,
+        cls, name: str, issues: Issues, weights: Array, evaluations: Sequence[Array], **terms: float
     ) -> Self:
         """A profile whose weights are scaled to sum to 1, and each issue's evaluations to peak at 1."""
         shares = zip(weights / weights.sum(), evaluations, strict=True)
         return cls(name, issues, tuple(share * e / (e.max() or 1) for share, e in shares), **terms)
 
     @classmethod
-    def of_table(cls, table: Array, name: str = "") -> Self:
-        """One seat of a scenario, which keeps no names."""
+    def of_table(cls, table: Array) -> Self:
+        """The profile in one seat's table of a scenario, which keeps no names."""
         rows = [row[row != PADDING].astype(float) for row in table[1:] if row[0] != PADDING]
         issues = tuple(Issue(f"issue {n + 1}", range(len(row))) for n, row in enumerate(rows))
-        return cls(name, issues, tuple(rows), *table[0, :2].tolist())
+        return cls("", issues, tuple(rows), *table[0, :2].tolist())
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -87,6 +83,8 @@ class Profile:
 
 @dataclass(frozen=True, eq=False)
 class Domain:
+    """The issues of a negotiation, with both sides' profiles."""
+
     name: str
     profiles: tuple[Profile, Profile]
 
@@ -95,7 +93,7 @@ class Domain:
         return cls(name, (Profile.of_table(scenario[0]), Profile.of_table(scenario[1])))
 
     @property
-    def issues(self) -> tuple[Issue, ...]:
+    def issues(self) -> Issues:
         return self.profiles[0].issues
 
     @property
@@ -119,10 +117,8 @@ class Domain:
 
     def scenario(self, whole: bool = False) -> Array:
         """[2, 1 + issues, values]: each seat's reservation value and discount, then its contributions."""
-        kept = [
-            np.arange(size) if whole else self._kept_values(n)
-            for n, size in enumerate(self.profiles[0].sizes)
-        ]
+        sizes = self.profiles[0].sizes
+        kept = [np.arange(size) if whole else self._kept_values(n) for n, size in enumerate(sizes)]
         scenario = np.full((2, 1 + len(kept), max(2, *map(len, kept))), PADDING, np.float32)
         for table, profile in zip(scenario, self.profiles, strict=True):
             table[0, :2] = profile.reservation, profile.discount

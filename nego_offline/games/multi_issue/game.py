@@ -19,21 +19,19 @@ CACHED = 4096  # profiles, and frontiers
 
 
 class Ladders:
-    """The ladders of a batch's distinct profiles. Built on first use, which scoring never comes to."""
+    """The ladders of a batch's distinct profiles. They are built on first use, as scoring needs none."""
 
     def __init__(self, scenarios: Array) -> None:
         numbers: dict[bytes, int] = {}
         tables = scenarios.reshape(-1, *scenarios.shape[2:])
-        self.seats = np.array(
-            [numbers.setdefault(table.tobytes(), len(numbers)) for table in tables]
-        ).reshape(-1, 2)
+        seats = [numbers.setdefault(table.tobytes(), len(numbers)) for table in tables]
+        self.seats = np.array(seats).reshape(-1, 2)
         self._tables = tables[np.unique(self.seats, return_index=True)[1]]
 
     @cached_property
     def stacked(self) -> Ladder:
-        return Ladder.stack(
-            [ladder_of(profile_of(table)) for table in self._tables], self._tables.shape[1] - 1
-        )
+        ladders = [ladder_of(profile_of(table)) for table in self._tables]
+        return Ladder.stack(ladders, issues=self._tables.shape[1] - 1)
 
 
 def profile_of(table: Array) -> Profile:
@@ -66,7 +64,7 @@ class MultiIssueState(State):
 
 @dataclass(frozen=True)
 class MultiIssueGame(Game[MultiIssueState]):
-    """Alternating bids. A move names a target utility, accepts the latest bid, or quits.
+    """The game of alternating bids. A move names a target utility, accepts the latest bid, or quits.
 
     A state records the bid that a target became, so a stored game replays whatever the opponent model.
     """
@@ -92,21 +90,12 @@ class MultiIssueGame(Game[MultiIssueState]):
 
     def init(self, scenarios: Array) -> MultiIssueState:
         scenarios = np.asarray(scenarios, np.float32)
-        games, sizes = len(scenarios), issue_sizes(scenarios)
-        ladders = Ladders(scenarios)
-        return MultiIssueState(
-            scenarios,
-            moves=np.full((games, self.deadline), NO_MOVE, np.int32),
-            turn=np.zeros(games, int),
-            done=np.zeros(games, bool),
-            sizes=sizes,
-            choices=np.zeros(
-                (games, self.deadline, sizes.shape[1]), np.min_scalar_type(scenarios.shape[3] - 1)
-            ),
-            worth=np.zeros((games, self.deadline, 2), np.float32),
-            ladder=ladders.seats,
-            ladders=ladders,
-        )
+        games, sizes, ladders = len(scenarios), issue_sizes(scenarios), Ladders(scenarios)
+        moves = np.full((games, self.deadline), NO_MOVE, np.int32)
+        turn, done = np.zeros(games, int), np.zeros(games, bool)
+        choices = np.zeros((*moves.shape, sizes.shape[1]), np.min_scalar_type(scenarios.shape[3] - 1))
+        worth = np.zeros((*moves.shape, 2), np.float32)
+        return MultiIssueState(scenarios, moves, turn, done, sizes, choices, worth, ladders.seats, ladders)
 
     def legal(self, state: MultiIssueState) -> Array:
         reachable = state.ladders.stacked.reachable[state.ladder[np.arange(len(state.turn)), state.seat]]
@@ -140,9 +129,8 @@ class MultiIssueGame(Game[MultiIssueState]):
 
     def _bid_for(self, state: MultiIssueState, targets: Array) -> Array:
         ladders = state.ladder[np.arange(len(targets)), state.seat]
-        return FIRST_BID + encode(
-            state.ladders.stacked.choose(ladders, targets, self.position(state)), state.sizes
-        )
+        choices = state.ladders.stacked.choose(ladders, targets, self.position(state))
+        return FIRST_BID + encode(choices, state.sizes)
 
     def agreed(self, state: MultiIssueState) -> Array:
         return state.last_move == ACCEPT
@@ -172,10 +160,8 @@ class MultiIssueGame(Game[MultiIssueState]):
             return Bids(choices * made[:, :, None], state.worth.take(2 * at + seat[:, None]) * made, made)
 
         reservation, discount = state.scenarios[rows, seat, 0, :2].T
-        sent, received = bids(state.turn - 2), bids(state.turn - 1)
-        return Position(
-            state.turn, self.deadline, reservation, discount, sent, received, state.scenarios.shape[3]
-        )
+        sent, received, values = bids(state.turn - 2), bids(state.turn - 1), state.scenarios.shape[3]
+        return Position(state.turn, self.deadline, reservation, discount, sent, received, values)
 
 
 def issue_sizes(scenarios: Array) -> Array:

@@ -1,4 +1,4 @@
-"""One multi-issue game at a time, between `Agent`s, with DOREA's names."""
+"""Plays one multi-issue game at a time between two `Agent`s, under the names that DOREA uses."""
 
 import warnings
 from dataclasses import dataclass, field
@@ -18,15 +18,16 @@ from .generator import generate_domain
 from .genius import load_domain
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-
 _ENDINGS = {ACCEPT: "deal", QUIT: "quit", FORFEIT: "forfeit"}
+OUTCOMES_DRAWN = 10_000
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a game ended. Pairs are in the order in which the agents were added."""
+    """The result of a game. Pairs are in the order in which the agents were added."""
 
     names: tuple[str, ...]
     ending: str  # "deal", "quit", "deadline" or "forfeit"
@@ -38,14 +39,19 @@ class Outcome:
 
     @property
     def agreed(self) -> bool:
+        """Whether there is a deal."""
         return self.deal is not None
 
 
 class Negotiation:
     """A multi-issue game between two agents. The one that is added first opens, with the first profile.
 
-    `render` is True to show each game's bids, or a file in which to save them. Without a `domain`, which may
-    be a GENIUS folder, each `reset` generates one with `issue_num` issues.
+    Args:
+        max_round: The deadline, in rounds of one move by each side.
+        issue_num: The number of issues in a generated domain.
+        render: True to show each game's bids, or a file in which to save them.
+        domain: A domain or a GENIUS folder. Without one, each `reset` generates one.
+        seed: The seed of the generated domains and of the agents' random choices.
     """
 
     def __init__(
@@ -63,14 +69,17 @@ class Negotiation:
         self.reset(domain=domain)
 
     def add(self, agent: Agent | Player) -> None:
-        """Seat an `Agent`, a loaded model or any other player."""
+        """Add an `Agent`, a loaded model or any other player, in the next free seat."""
         if len(self.agents) == 2:
             raise NegoError("A negotiation has two agents, and both seats are taken.")
         as_agent(agent)
         self.agents.append(agent)
 
     def reset(self, opposition: str | None = None, domain: Domain | str | Path | None = None) -> Domain:
-        """Take up `domain`, or generate one of low, medium or high `opposition`. A given domain stays."""
+        """Set and return the domain: `domain`, or a generated one of low, medium or high `opposition`.
+
+        With neither, a domain that was given stays, and a generated one is drawn anew.
+        """
         if domain is not None and opposition is not None:
             raise NegoError("Give a domain or an opposition, not both.")
         if domain is not None:
@@ -95,34 +104,45 @@ class Negotiation:
 
     def render(self, path: str | PathLike[str] | None = None) -> "Figure":
         """Draw the latest game's bids over the outcomes and the Pareto frontier, in `path` or shown."""
-        from ...reports.figures import publishing  # matplotlib takes a second to import
-        from .plots import draw_bids
+        from ...reports.figures import BLUE, ORANGE, publishing  # matplotlib takes a second to import
 
-        game = self.outcome
         with publishing(path) as figure:
-            draw_bids(figure, self.domain, *((game.names, game.bids, game.deal) if game else ()))
+            _draw_bids(figure.add_subplot(), self.domain, self.outcome, (BLUE, ORANGE))
         return figure
 
     def _play(self) -> Outcome:
         profiles = self.domain.profiles
-        players = [
-            AgentPlayer(as_agent(agent), own) for agent, own in zip(self.agents, profiles, strict=True)
-        ]
+        players = list(map(AgentPlayer, map(as_agent, self.agents), profiles))
         game, scenario = MultiIssueGame.of_rounds(self.max_round), self.domain.scenario(whole=True)
         moves = play(game, scenario[None], players, np.array([[0, 1]]), self._rng)[0]
         numbers, sizes = moves[moves >= FIRST_BID] - FIRST_BID, np.array(profiles[0].sizes)
         bids = [profiles[0].bid(choices) for choices in decode(numbers, sizes)]
         ending = _ENDINGS[moves[len(bids)]] if len(bids) < len(moves) else "deadline"
-        failure = "".join(
-            f"{player.name} forfeits: {cause}" for player in players for cause in player.failures
-        )
+        failure = "".join(f"{each.name} forfeits: {cause}" for each in players for cause in each.failures)
         deal, past = bids[-1] if ending == "deal" else None, len(bids) // 2
-        payoffs = [
-            (profile.utility(deal) if deal else profile.reservation)
-            * profile.discount ** (past / self.max_round)
-            for profile in profiles
-        ]
+        time = past / self.max_round
+        payoffs = [(own.utility(deal) if deal else own.reservation) * own.discount**time for own in profiles]
         if failure:
             payoffs[len(bids) % 2] = 0.0
         names = tuple(player.name for player in players)
         return Outcome(names, ending, deal, tuple(payoffs), min(past + 1, self.max_round), bids, failure)
+
+
+def _draw_bids(axes: "Axes", domain: Domain, game: Outcome | None, colours: tuple[str, str]) -> None:
+    first, count = domain.profiles[0], domain.outcome_count
+    names, bids = (game.names, game.bids) if game else ([profile.name for profile in domain.profiles], [])
+    numbers = np.random.default_rng(0).choice(count, min(count, OUTCOMES_DRAWN), replace=False)
+    outcomes = domain.utilities(decode(numbers, np.array(first.sizes)))
+    label = f"{len(numbers):,} of {count:,} outcomes" if len(numbers) < count else f"{count:,} outcomes"
+    axes.scatter(outcomes[:, 0], outcomes[:, 1], s=8, color="0.8", label=label, rasterized=True)
+    axes.plot(*domain.frontier.T, ".-", color="0.25", label="Pareto frontier")
+    for seat, colour in enumerate(colours):
+        if own := [first.choices(bid) for bid in bids[seat::2]]:
+            path = domain.utilities(np.array(own)).T
+            axes.plot(*path, "o-", color=colour, linewidth=0.5, markersize=5, label=f"bids of {names[seat]}")
+    if game and game.deal:
+        point = domain.utilities(first.choices(game.deal))
+        axes.plot(*point, "*", color="#f0e442", markeredgecolor="black", markersize=18, label="deal")
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), title=domain.name)
+    axes.set(xlabel=f"utility of {names[0]}", ylabel=f"utility of {names[1]}")
+    axes.legend(loc="lower left")

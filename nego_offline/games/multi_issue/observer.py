@@ -18,7 +18,7 @@ class MultiIssueObserver(Observer[MultiIssueGame]):
         return self.position_features(self.game.position(state))
 
     def position_features(self, position: Position) -> Features:
-        """The features, from all that there is where another library referees the game."""
+        """The features of a position, which is all there is when another library referees the game."""
         turn, deadline, sent, received = position.turn, position.deadline, position.sent, position.received
         turns_left, mean = deadline - 1 - turn, received.mean(received.worth)
         return {
@@ -63,15 +63,13 @@ class MultiIssueObserver(Observer[MultiIssueGame]):
 
 def conduct(view: View) -> View:
     """The view without dominated moves: those that another is sure to match or beat."""
-    accept, propose, quits = (
-        view.allowed & (view.move_feature(name) > 0) for name in ("accept", "propose", "quit")
-    )
+    kinds = "accept", "propose", "quit"
+    accept, propose, quits = (view.allowed & (view.move_feature(kind) > 0) for kind in kinds)
     below_reservation = view.move_feature("over_reservation") < -TOLERANCE
     unanswerable = propose & (view.feature("last_turn") > 0)[:, None]
     offer_beats_quitting = accept.any(axis=1) & (view.feature("offered_1") > view.feature("reservation"))
     nothing_to_lose = (view.feature("discount") == 1) | (view.feature("reservation") == 0)
     can_bid = (propose & ~below_reservation & ~unanswerable).any(axis=1)
     hasty = quits & (offer_beats_quitting | nothing_to_lose & can_bid)[:, None]
-    return replace(
-        view, allowed=view.allowed & ~(below_reservation | unanswerable | hasty), attended=view.allowed
-    )
+    dominated = below_reservation | unanswerable | hasty
+    return replace(view, allowed=view.allowed & ~dominated, attended=view.allowed)

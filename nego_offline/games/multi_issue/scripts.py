@@ -35,10 +35,8 @@ class Tactic:
         aspiration = self.start - (self.start - floor) * (time ** (1 / self.haste) if self.haste else 0)
         aspiration -= self.reciprocity * (view.feature(self.mirrors) - view.feature("offered_first"))
         aspiration = (aspiration + self.noise * rng.standard_normal(len(time))).clip(floor, 1)
-        closing = self.closes & (
-            view.feature("last_turn") + view.feature("last_bid") * view.feature("moved_first") > 0
-        )
-        accepts = payoff >= np.where(closing, reservation, aspiration)[:, None] - TOLERANCE
+        last_move = view.feature("last_turn") + view.feature("last_bid") * view.feature("moved_first") > 0
+        accepts = payoff >= np.where(self.closes & last_move, reservation, aspiration)[:, None] - TOLERANCE
         # The lowest target that meets the aspiration; if none does, the highest.
         nearness = np.where(payoff >= aspiration[:, None] - TOLERANCE, 4 - payoff, 1 + payoff)
         return view.best(9 * accepts * view.move_feature("accept") + nearness * view.move_feature("propose"))
@@ -51,9 +49,8 @@ class RandomTactic:
     def act(self, view: View, rng: np.random.Generator) -> Array:
         whim = rng.random(view.actions.shape)
         wanted = (1 + whim) * view.move_feature("propose") + 3 * (whim < 0.1) * view.move_feature("accept")
-        return view.best(
-            wanted * (view.move_feature("over_reservation") >= -TOLERANCE) + view.move_feature("quit") / 2
-        )
+        acceptable = view.move_feature("over_reservation") >= -TOLERANCE
+        return view.best(wanted * acceptable + view.move_feature("quit") / 2)
 
 
 class RandomAgent(PlayerAgent):

@@ -1,4 +1,4 @@
-"""One side of one live game: what an `Agent` is shown."""
+"""The view that an `Agent` has of one game in progress."""
 
 from numbers import Real
 from typing import Any
@@ -20,39 +20,50 @@ _GAME = MultiIssueGame()  # its features mean the same at any deadline
 
 
 class Side:
-    """One side of one game. The referee sets `round` and calls `hear` and `play`; an agent reads the rest."""
+    """One side's view of a game in progress, which `Agent.respond` is given.
+
+    Attributes:
+        profile: This side's preferences.
+        round: The current round, from 0, of `rounds` in all.
+        first: Whether this side opens each round.
+        sent: Its bids so far, oldest first.
+        received: The partner's bids.
+        notes: Whatever the agent wants to remember during this game.
+        rng: The generator for its random choices.
+    """
 
     def __init__(self, profile: Profile, rounds: int, first: bool, rng: np.random.Generator) -> None:
         self.profile, self.rounds, self.first, self.rng = profile, rounds, first, rng
         self.round = 0
         self.sent: list[Bid] = []
         self.received: list[Bid] = []
-        self.notes: dict[str, Any] = {}  # for whatever the agent wants to remember during this game
+        self.notes: dict[str, Any] = {}
         self._memory = fresh_memory(1)  # a batched player's
         self._sent, self._received = _Log(profile), _Log(profile)
         self._ladder = Ladder.stack([ladder_of(profile)], len(profile.issues))  # now, so that no move waits
 
     @property
     def time(self) -> float:
-        """0 in the first round, and 1 in the last."""
+        """The time: 0 in the first round, and 1 in the last."""
         return self.round / max(self.rounds - 1, 1)
 
     @property
     def offer(self) -> Bid | None:
-        """The bid that can be accepted."""
+        """The partner's latest bid, which can be accepted, or None."""
         return self.received[-1] if self.received else None
 
     def utility(self, bid: Bid) -> float:
+        """This side's undiscounted utility of a bid."""
         return self.profile.utility(bid)
 
     def bid_near(self, target: float) -> Bid:
-        """Of the bids just above the target, the one that the partner seems to like most; else the best."""
+        """The bid just above a target utility that the partner seems to like most, or else the best bid."""
         reachable = np.flatnonzero(self._ladder.reachable[0])
         level = reachable[np.searchsorted(TARGETS[reachable[:-1]], target - TOLERANCE)]
         return self.profile.bid(self._ladder.choose(np.zeros(1, int), level[None], self._position())[0])
 
     def ask(self, player: Player) -> Response:
-        """The response of a batched player, such as a model."""
+        """Ask a batched player, such as a model, for its response."""
         observer: Any = observer_of(player, _GAME)
         observations = stacked(observer.position_features(self._position()))
         masks = legal_actions(np.array([bool(self.received)]), self._ladder.reachable)
@@ -60,12 +71,12 @@ class Side:
         return (ACCEPT, QUIT)[action] if action < FIRST_TARGET else float(TARGETS[action - FIRST_TARGET])
 
     def hear(self, bid: Bid, utility: float | None = None) -> None:
-        """Note the partner's bid. `utility` is for a bid that only comes near what the partner said."""
+        """Record the partner's bid, for the referee. `utility` is for one that only approximates it."""
         self._received.add(bid, utility)
         self.received.append(dict(bid))
 
     def play(self, move: Response) -> Bid | str:
-        """Check the agent's move, and turn a target into its bid."""
+        """Check and record the agent's move, for the referee. A target becomes its bid."""
         if isinstance(move, str) and (move == QUIT or (move == ACCEPT and self.received)):
             return move
         if isinstance(move, Real) and not isinstance(move, bool) and np.isfinite(float(move)):

@@ -5,16 +5,17 @@ from functools import partial
 from ...core.language import Language
 from ...core.registry import register_game
 from ...language.speaker import TemplateSpeaker
-from .brief import PriceBrief
+from .brief import PriceBrief, SaleLayout
 from .craigslist import CRAIGSLIST
 from .evaluation import PriceEvaluation
 from .game import PriceGame
 from .language.reader import read_message
 from .language.speaker import NOT_UNDERSTOOD, mine_templates, wordings
-from .layout import SaleLayout
 from .observer import PriceObserver, conduct
 from .presenter import PricePresenter
 from .scripts import PriceScripts
+
+_SPEAKER = partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD)
 
 register_game(
     PriceGame,
@@ -22,13 +23,7 @@ register_game(
     scripts=PriceScripts(),
     conduct=conduct,
     presenter=PricePresenter,
-    language=Language(
-        PriceBrief,
-        read_message,
-        partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD),
-        mine_templates,
-        SaleLayout,
-    ),
+    language=Language(PriceBrief, read_message, _SPEAKER, mine_templates, SaleLayout),
     datasets={"craigslistbargain": CRAIGSLIST},
     evaluation=PriceEvaluation,
     evaluate_options=["floor"],

@@ -1,27 +1,32 @@
-"""One side of a sale."""
+"""The brief of a buyer or a seller, and its columns in users' logs."""
 
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from ...core.corpus import Facts
+from ...core.corpus import Facts, Layout, Unusable
 from ...core.game import Array
 from ...core.language import Brief, is_amount, require_amount
 from ...errors import NegoError
+from ...logs.rows import read_number, shared_fact
 from .game import PriceContext, PriceGame, seller_payoff
 from .language.speaker import money
 
 ROLES = ("buyer", "seller")
 LOWEST_PRICE, HIGHEST_PRICE = 0.01, 1e12
 LOWEST_SALE = 0.5  # of the listing price: a seller's floor, unless it is given another
+MAX_MARKUP = 10  # beyond it, a final price is in other units or mistyped
+_CURRENCY = re.compile(r"^(US|USD|EUR|GBP)? ?[$\u20ac\u00a3]?|([$\u20ac\u00a3]|USD|EUR|GBP)$")
 
 
 @dataclass(frozen=True)
 class PriceBrief(Brief):
-    """One side of a sale.
+    """What a buyer or a seller knows before a sale.
 
     Attributes:
         role: "buyer" or "seller".
@@ -48,51 +53,59 @@ class PriceBrief(Brief):
         if self.target is not None:
             _require_price("target", self.target)
         if not self.selling and (self.target or 0) > self.listing_price:
-            raise NegoError(
-                f"The buyer's target of {self.target:g} is above the listing price of {self.listing_price:g}."
-            )
+            listing = f"the listing price of {self.listing_price:g}"
+            raise NegoError(f"The buyer's target of {self.target:g} is above {listing}.")
 
     @property
     def selling(self) -> bool:
+        """Whether this side is the seller."""
         return self.role == "seller"
 
     @classmethod
     def of_scenario(cls, game: Any, scenario: Array, title: str = "") -> tuple[Self, Self]:
+        """The briefs of a scenario's two seats."""
         listing, target, seller_seat = scenario.tolist()
         seller, buyer = cls("seller", listing, listing, title), cls("buyer", listing, target, title)
         return (buyer, seller) if seller_seat else (seller, buyer)
 
     def game(self) -> PriceGame:
+        """The price game, with its default deadline."""
         return PriceGame()
 
     def scenario(self, game: Any) -> Array:
+        """A scenario with this side in seat 0. A seller's has 0 for the buyer's target."""
         return np.array([self.listing_price, 0 if self.selling else self.target, not self.selling], float)
 
     def context(self) -> PriceContext:
+        """The context before the first message, with this side as speaker 0."""
         return PriceContext(float(self.listing_price), int(not self.selling), self.title)
 
     def worth(self, price: float) -> float:
+        """The price, negated for a buyer so that higher is better."""
         return price if self.selling else -price
 
     def floor(self, minimum: float | None) -> float:
-        """The worst price. It has a default, since the payoff is flat outside the target and the listing."""
-        if minimum is None:
+        """The `worth` of the worst price to agree to. By default: half the listing, or all for a buyer."""
+        if minimum is None:  # some floor is needed, as the payoff is flat outside the target and the listing
             return self.worth(self.listing_price * (LOWEST_SALE if self.selling else 1))
         require_amount("minimum", minimum)
         return self.worth(minimum)
 
     def ceiling(self, asked: float, floor: float) -> float:
-        """The best price to ask for: a side never goes back on its last, and a seller starts at the listing."""
+        """The most `worth` to ask for: no more than last time, and for a seller the listing price."""
         return min(asked, self.listing_price if self.selling and floor <= self.listing_price else math.inf)
 
     def checked_offer(self, offer: Any) -> float:
+        """The price, rounded to cents. Raises NegoError for one that is out of range."""
         _require_price("offer", offer)
         return round(float(offer), 2)
 
     def offer_id(self, game: Any, price: float) -> int:
+        """The game's offer that is nearest to a price."""
         return int(np.nanargmin(np.abs(self._prices - min(price, 2 * self.listing_price))))
 
     def offer_at(self, game: Any, offer: int) -> float:
+        """The price of one of the game's offers."""
         return float(self._prices[offer])
 
     @cached_property
@@ -102,13 +115,16 @@ class PriceBrief(Brief):
         return np.where(game.possible_offers(scenarios), game.prices(scenarios), np.nan)[0]
 
     def describe(self, offer: float, subject: str = "") -> str:
+        """A price in words, such as "$1,200"."""
         return money(offer)
 
     def cells(self, deal: float | None) -> Facts:
+        """This side's cells in a logs file, by column."""
         facts = {"role": self.role, "listing_price": self.listing_price, "target": self.target}
         return facts | {"final_price": deal, "title": self.title}
 
     def amended(self, user: Self, **terms: Any) -> tuple[Self, Self]:
+        """The agent's brief and the user's for a chat, with the terms that the user chose."""
         drawn: Any = user if self.selling else self
         listing = terms.get("listing_price", drawn.listing_price)
         title = terms.get("title", "" if "listing_price" in terms else drawn.title)
@@ -119,11 +135,13 @@ class PriceBrief(Brief):
         return (buyer, seller) if user.selling else (seller, buyer)
 
     def introduction(self) -> str:
+        """The text with which a chat opens, for the user who has this brief."""
         item = f'"{self.title}"' if self.title else "an item"
         hope = "" if self.selling or not self.target else f" You hope to pay {money(self.target)}."
         return f"You are the {self.role} of {item}, listed at {money(self.listing_price)}.{hope}"
 
     def deal_text(self, user: Self, deal: Any) -> str:
+        """The text with which a chat reports a deal. This brief is the agent's."""
         buyer: Any = user if self.selling else self
         earned = float(seller_payoff(deal, buyer.target, buyer.listing_price))
         return f"Deal at {money(deal)}. The buyer's target was {money(buyer.target)}." + "".join(
@@ -134,6 +152,41 @@ class PriceBrief(Brief):
 
 def _require_price(name: str, price: Any) -> None:
     if not (is_amount(price) and LOWEST_PRICE <= price <= HIGHEST_PRICE):
-        raise NegoError(
-            f"The {name} must be a number from {LOWEST_PRICE} to {HIGHEST_PRICE:,.0f}, not {price!r}."
-        )
+        bounds = f"from {LOWEST_PRICE} to {HIGHEST_PRICE:,.0f}"
+        raise NegoError(f"The {name} must be a number {bounds}, not {price!r}.")
+
+
+class SaleLayout(Layout):
+    """The columns of a sale in users' logs."""
+
+    needs = "role, listing_price, target and final_price for a sale"
+    columns = ("role", "listing_price", "target", "final_price")
+
+    @classmethod
+    def find(cls, columns: Sequence[str]) -> Self | None:
+        return cls() if {"listing_price", "final_price"} & set(columns) else None
+
+    def value(self, column: str, cell: str, decimal_commas: bool) -> Any:
+        if column == "role":
+            if cell.lower() not in ROLES:
+                raise ValueError("is neither buyer nor seller")
+            return cell.lower()
+        if decimal_commas and re.fullmatch(r"\D*[1-9]\d{0,2}\.\d{3}\D*", cell):
+            raise ValueError("could have a decimal point or a thousands mark; write it without the mark")
+        return read_number(_CURRENCY.sub("", cell))
+
+    def read(self, sides: Sequence[Facts]) -> tuple[Array, Any]:
+        roles = [side.get("role") for side in sides]
+        if set(roles) != set(ROLES):
+            raise Unusable("the speakers are not a buyer and a seller")
+        listing, deal = shared_fact(sides, "listing_price"), shared_fact(sides, "final_price")
+        try:
+            brief = PriceBrief("buyer", listing, sides[roles.index("buyer")].get("target"))
+        except NegoError:
+            raise Unusable("no listing price, or no buyer's target below it") from None
+        if deal is not None and not 0 < deal <= MAX_MARKUP * listing:
+            raise Unusable(f"a final price that is not above 0, or over {MAX_MARKUP} times the listing")
+        return np.array([listing, brief.target, roles.index("seller")], float), deal
+
+    def game(self, scenarios: Array) -> PriceGame:
+        return PriceGame()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.corpus import NO_AGREEMENT, Corpus, Dialogue, Unusable
+from ...core.corpus import NO_AGREEMENT, Dialogue, Unusable
 from ...core.turn import FORMAL, Turn
 from ...errors import NegoError
 from ...files import reading, storable
@@ -15,7 +15,9 @@ from ...logs.datasets import Published, SplitFile
 from .brief import HIGHEST_PRICE, ROLES, PriceBrief
 from .game import PriceGame
 
+CREDIT = "He, Chen, Balakrishnan and Liang (2018)"
 _URL = "https://worksheets.codalab.org/rest/bundles/"
+_REFETCH = "Fetch the corpus again."
 FILES = {
     "train": SplitFile(
         ("train.json",),
@@ -35,27 +37,14 @@ FILES = {
 }
 
 
-def read_craigslist(paths: dict[str, Path]) -> Corpus:
-    credit = "He, Chen, Balakrishnan and Liang (2018)"
-    corpus = Corpus("craigslistbargain", "human", credit, "no licence stated", PriceGame())
-    for split, path in paths.items():
-        corpus.splits[split], corpus.dropped[split] = _read_split(path)
-        corpus.note_file(path, FILES[split].sha256)
-    return corpus
-
-
-CRAIGSLIST = Published("craigslistbargain", FILES, read_craigslist)
-
-
 def _read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
     try:
         with reading(path) as file:
             sales = json.load(file)
     except json.JSONDecodeError as error:
-        cause = (
-            f"line {error.lineno}, column {error.colno}: {error.msg}" if error.doc.strip() else "it is empty"
-        )
-        raise NegoError(f"{path} is not whole JSON ({cause}). Fetch the corpus again.") from error
+        where = f"line {error.lineno}, column {error.colno}"
+        cause = f"{where}: {error.msg}" if error.doc.strip() else "it is empty"
+        raise NegoError(f"{path} is not whole JSON ({cause}). {_REFETCH}") from error
     except NegoError:
         raise
     except (RecursionError, ValueError) as error:
@@ -73,9 +62,7 @@ def _read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
             raise NegoError(f"{path}, dialogue {number}: {cause}. Mend or remove it.") from error
     if not dialogues:
-        raise NegoError(
-            f"{path} holds no usable dialogue (dropped: {dict(dropped)}). Fetch the corpus again."
-        )
+        raise NegoError(f"{path} holds no usable dialogue (dropped: {dict(dropped)}). {_REFETCH}")
     return dialogues, dropped
 
 
@@ -85,11 +72,9 @@ def _read_sale(sale: dict[str, Any], origin: str) -> Dialogue:
     if sorted(roles) != sorted(ROLES):
         raise ValueError("its sides are not a buyer and a seller")
     buyer, seller = (roles.index(role) for role in ROLES)
-    item = sides[seller]["item"]
+    item, personal = sides[seller]["item"], sides[buyer]["personal"]
     try:
-        brief = PriceBrief(
-            "buyer", item["Price"], sides[buyer]["personal"]["Target"], item.get("Title") or ""
-        )
+        brief = PriceBrief("buyer", item["Price"], personal["Target"], item.get("Title") or "")
     except NegoError:
         raise Unusable("no listing price, or no buyer's target below it") from None
 
@@ -102,14 +87,10 @@ def _read_sale(sale: dict[str, Any], origin: str) -> Dialogue:
     if not events:
         raise Unusable("no message and no formal move")
     first = events[0]["agent"]
-    return Dialogue(
-        origin,
-        np.array([brief.listing_price, brief.target, first != seller], float),
-        tuple(_message(event, int(event["agent"] != first)) for event in events),
-        deal,
-        NO_AGREEMENT if deal is None else "deal",
-        storable(brief.title),
-    )
+    scenario = np.array([brief.listing_price, brief.target, first != seller], float)
+    messages = tuple(_message(event, int(event["agent"] != first)) for event in events)
+    ending = NO_AGREEMENT if deal is None else "deal"
+    return Dialogue(origin, scenario, messages, deal, ending, storable(brief.title))
 
 
 def _price(offer: dict[str, Any] | None) -> float | None:
@@ -134,3 +115,6 @@ def _message(event: dict[str, Any], seat: int) -> tuple[int, str] | Turn:
     if event["action"] == "offer":
         return Turn(seat, "", "final", FORMAL, _price(event["data"]))
     return Turn(seat, "", event["action"], FORMAL)
+
+
+CRAIGSLIST = Published("craigslistbargain", CREDIT, "no licence stated", PriceGame(), FILES, _read_split)

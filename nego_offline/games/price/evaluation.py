@@ -1,4 +1,4 @@
-"""The measure that is particular to a sale: how many deals are at prices that people seldom agree on."""
+"""The evaluation of a sale, which adds the share of deals at prices that people seldom agree on."""
 
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,5 @@ class PriceEvaluation(Evaluation):
         return super().figures(results) | {"unusual_prices": ratio(results.scenario, outside, results.agreed)}
 
     def report(self, players: Players, opponents: Players) -> dict[str, Any]:
-        return super().report(players, opponents) | (
-            {"usual_prices": self.usual_prices} if self.usual_prices else {}
-        )
+        report = super().report(players, opponents)
+        return report | {"usual_prices": self.usual_prices} if self.usual_prices else report

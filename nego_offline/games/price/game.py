@@ -1,4 +1,4 @@
-"""The rules of a sale."""
+"""The rules of a sale, and the context in which its messages are read."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,13 +31,13 @@ def _step(scenarios: Array) -> Array:
 
 
 def relative_step(scenarios: Array) -> Array:
-    """The price step as a share of the listing, in single precision so that observers round as the rules do."""
+    """The price step as a share of the listing. It is float32, so that observers round as the rules do."""
     return (_step(scenarios) / scenarios[:, LISTING, None]).astype(np.float32)
 
 
 @dataclass(frozen=True)
 class PriceGame(BargainingGame):
-    """A sale. A scenario is the listing price, the buyer's target and the seller's seat. An offer is a price."""
+    """The game of a sale. A scenario is the listing price, the buyer's target and the seller's seat."""
 
     name: ClassVar[str] = "price"
 
@@ -91,6 +91,8 @@ class PriceGame(BargainingGame):
 
 @dataclass(frozen=True)
 class PriceContext(Context[float]):
+    """The public facts of a sale, and the prices named so far."""
+
     listing: float
     seller: int  # which speaker
     title: str = ""

@@ -17,10 +17,8 @@ from .game import SHARES, PriceGame, relative_step, seller_payoff
 _GUESSES = np.linspace(0.3, 0.95, 14)
 _GUESS_WEIGHTS = (_GUESSES - 0.25) / (_GUESSES - 0.25).sum()
 _CURVE = np.r_[_GUESSES, 1]  # the expected payoff is straight between these shares
-GAP_SCALE = 5  # differences between shares are multiplied by this, to be near 1
-
-
 _EXPECTED = seller_payoff(_CURVE[:, None], _GUESSES) @ _GUESS_WEIGHTS
+GAP_SCALE = 5  # differences between shares are multiplied by this, to be near 1
 
 
 def _worth(shares: Array, selling: Array, target: Array) -> Array:
@@ -53,7 +51,8 @@ class PriceObserver(BargainingObserver[PriceGame]):
         own_last = np.where(own.offered.any(axis=1), own.last(asked), np.where(selling, 1, target))
         partner_last = np.where(partner.offered.any(axis=1), partner.last(offered), ~selling)
         direction = np.where(selling, GAP_SCALE, -GAP_SCALE)  # of a better price
-        has_both = own.offered.sum(axis=1) > 1, partner.offered.sum(axis=1) > 1
+        own_step = (own.last(asked, back=1) - own_last) * (own.offered.sum(axis=1) > 1)
+        partner_step = (partner_last - partner.last(offered, back=1)) * (partner.offered.sum(axis=1) > 1)
         return {
             **self.protocol_features(state, own, partner),
             "selling": selling,
@@ -67,11 +66,9 @@ class PriceObserver(BargainingObserver[PriceGame]):
             "partner_first_discount": partner.first(1 - offered) * GAP_SCALE,
             "gap": (own_last - partner_last) * (partner_last > 0) * direction,
             "own_concession": (own.first(asked) - own.last(asked)) * direction,
-            "own_last_concession": (own.last(asked, back=1) - own_last) * has_both[0] * direction,
+            "own_last_concession": own_step * direction,
             "partner_concession": (partner.last(offered) - partner.first(offered)) * direction,
-            "partner_last_concession": (partner_last - partner.last(offered, back=1))
-            * has_both[1]
-            * direction,
+            "partner_last_concession": partner_step * direction,
         }
 
     def move_features(self, observations: Array, actions: Array) -> Features:
@@ -111,15 +108,12 @@ def signed_prices(view: View) -> tuple[Array, Array, Array]:
     """The price of each move, the partner's last and the mover's own, signed so that higher is better."""
     sign = np.where(view.feature("selling") > 0, 1, -1)
     discounts = view.move_feature("discount_given") + view.move_feature("discount_asked")
-    return (
-        sign[:, None] * (1 - discounts / GAP_SCALE),
-        sign * view.feature("partner_price"),
-        sign * view.feature("own_price"),
-    )
+    prices = sign[:, None] * (1 - discounts / GAP_SCALE)
+    return prices, sign * view.feature("partner_price"), sign * view.feature("own_price")
 
 
 def conduct(view: View) -> View:
-    """Good faith, within the floor and the ceiling that a `PriceBrief` has by default."""
+    """Keep the moves made in good faith, within the default floor and ceiling of a `PriceBrief`."""
     selling = view.feature("selling")[:, None] > 0
     stakes = observed_stakes(view, *signed_prices(view), floor=np.where(selling, LOWEST_SALE, -1))
     ceiling = np.minimum(stakes.asked, np.where(selling, 1, np.inf))

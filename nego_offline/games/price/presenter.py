@@ -22,9 +22,8 @@ class PricePresenter(BargainingPresenter[PriceGame]):
         return {"role": brief.role, "listing price": brief.listing_price, "target": brief.target}
 
     def prices(self, scenarios: Array, offers: Array) -> Array:
-        return np.where(
-            offers == NO_OFFER, np.nan, self.game.prices(scenarios)[np.arange(len(offers)), offers]
-        )
+        prices = self.game.prices(scenarios)[np.arange(len(offers)), offers]
+        return np.where(offers == NO_OFFER, np.nan, prices)
 
     def terms(self, offer: int, price: float) -> str:
         return cell(float(price)) if np.isfinite(price) else ""
@@ -45,7 +44,6 @@ class PricePresenter(BargainingPresenter[PriceGame]):
     def legend(self, report: Mapping[str, Any]) -> str:
         if not (usual := report.get("usual_prices")):
             return ""
-        return (
-            f"Unusual prices: the share of deals outside {usual[0]:.0%} to {usual[1]:.0%} of the listing "
-            "price, the 5th to 95th\npercentile of the training split's own deals."
-        )
+        prices = f"{usual[0]:.0%} to {usual[1]:.0%} of the listing price"
+        source = "the 5th to 95th\npercentile of the training split's own deals"
+        return f"Unusual prices: the share of deals outside {prices}, {source}."

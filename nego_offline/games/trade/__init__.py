@@ -27,7 +27,7 @@ register_game(
         },
         "ppo": {
             "gae_lambda": 0.25,  # looking far ahead adds mostly noise
-            "goodwill": 0.62,  # the optimum needs trades in which one side loses, and selfish agents make none
+            "goodwill": 0.62,  # the optimum needs trades that one side loses by, which selfish agents shun
         },
     },
 )

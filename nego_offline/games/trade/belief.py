@@ -1,4 +1,4 @@
-"""What a side's moves say about its values: a Gaussian, fitted anew after each (assumed density filtering).
+"""A Gaussian belief about each side's values, fitted anew after each move (assumed density filtering).
 
 Values are in units of the highest possible one. Moves are public, so both sides know both beliefs.
 """
@@ -16,7 +16,7 @@ SURE, UNSURE = 0.07, 0.2  # the noise in a yes, and in a no, which may only be h
 
 
 class Belief(NamedTuple):
-    """What the moves so far give away about each seat. The first axis is the game."""
+    """The belief about each seat, from the moves so far. The first axis is the game."""
 
     moves: Array  # those that it has taken in
     mean: Array  # [games, seats, items]
@@ -27,7 +27,7 @@ class Belief(NamedTuple):
 
 
 def belief_of(game: TradeGame, state: TradeState) -> Belief:
-    """The belief after a state's moves. It goes on from the state's memo, wherever that saw the same moves."""
+    """The belief after a state's moves. It resumes from the state's memo, where that saw the same moves."""
     belief = _prior(game, len(state.turn))
     if state.memo.keys() >= set(Belief._fields):
         usable = ((state.memo["moves"] == state.moves) | (state.memo["moves"] == NO_MOVE)).all(axis=1)
@@ -41,13 +41,11 @@ def belief_of(game: TradeGame, state: TradeState) -> Belief:
 
 def _prior(game: TradeGame, games: int) -> Belief:
     values = np.arange(1, game.max_value + 1) / game.max_value
-    return Belief(
-        np.full((games, game.deadline), NO_MOVE, np.int16),
-        np.full((games, 2, game.items), values.mean()),
-        np.tile(values.var() * np.eye(game.items), (games, 2, 1, 1)),
-        np.zeros((games, 2)),
-        *np.zeros((2, games, 2, len(game.action_names)), bool),
-    )
+    moves = np.full((games, game.deadline), NO_MOVE, np.int16)
+    mean = np.full((games, 2, game.items), values.mean())
+    covariance = np.tile(values.var() * np.eye(game.items), (games, 2, 1, 1))
+    proposed, refused = np.zeros((2, games, 2, len(game.action_names)), bool)
+    return Belief(moves, mean, covariance, np.zeros((games, 2)), proposed, refused)
 
 
 def _take_in(game: TradeGame, belief: Belief, rows: Array, moves: Array) -> None:
@@ -64,9 +62,8 @@ def _take_in(game: TradeGame, belief: Belief, rows: Array, moves: Array) -> None
     favoured = np.where(accepts[:, None], offered, game.trades[actions])
     for chosen, trades, wanted in ((refuses, offered, False), (accepts | proposes, favoured, True)):
         at = rows[chosen], seat[chosen]
-        belief.mean[at], belief.covariance[at], unlikely = _update(
-            belief.mean[at], belief.covariance[at], trades[chosen], wanted
-        )
+        updated = _update(belief.mean[at], belief.covariance[at], trades[chosen], wanted)
+        belief.mean[at], belief.covariance[at], unlikely = updated
         belief.surprise[at] += wanted * unlikely
     belief.refused[rows[answers], seat[answers], offer[answers]] = ~accepts[answers]
     belief.proposed[rows[proposes], seat[proposes], actions[proposes]] = True

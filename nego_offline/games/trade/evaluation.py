@@ -1,4 +1,4 @@
-"""The measures that are particular to trade: the best constant action, and the most that trade can gain."""
+"""The evaluation of trade, which adds the best constant action and the most that trade can gain."""
 
 from functools import cached_property
 from typing import Any

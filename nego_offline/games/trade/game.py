@@ -1,6 +1,6 @@
 """The rules of the trade game."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from string import ascii_uppercase
@@ -13,8 +13,6 @@ from ...core.pareto import additive_frontier
 from ...errors import require_whole
 
 LIMITS = {"items": (1, 6), "max_stock": (1, 20), "max_value": (1, 100), "deadline": (2, 2 * MOST_ROUNDS)}
-
-
 ACCEPT, PASS, FIRST_TRADE = 0, 1, 2
 STOCKS, VALUES = 0, 1  # a scenario is [2 seats, these two rows, items]
 
@@ -66,11 +64,10 @@ class TradeGame(Game[TradeState]):
 
     @cached_property
     def action_names(self) -> list[str]:
-        return ["accept", "pass"] + [
-            "propose "
-            + " ".join(f"{item}{n:+g}" for item, n in zip(self.item_names, trade, strict=True) if n)
-            for trade in self.trades[FIRST_TRADE:-1]
-        ]
+        def terms(trade: Array) -> str:
+            return " ".join(f"{item}{n:+g}" for item, n in zip(self.item_names, trade, strict=True) if n)
+
+        return ["accept", "pass", *(f"propose {terms(trade)}" for trade in self.trades[FIRST_TRADE:-1])]
 
     def is_like(self, other: Game) -> bool:
         return isinstance(other, TradeGame) and other.items == self.items  # the rest is observed as shares
@@ -88,19 +85,14 @@ class TradeGame(Game[TradeState]):
         return known
 
     def init(self, scenarios: Array) -> TradeState:
-        moves, zeros = (
-            np.full((len(scenarios), self.deadline), NO_MOVE, np.int16),
-            np.zeros(len(scenarios), int),
-        )
-        return TradeState(
-            scenarios, moves, zeros, zeros > 0, scenarios[:, :, STOCKS], zeros + PASS, zeros - 1
-        )
+        moves = np.full((len(scenarios), self.deadline), NO_MOVE, np.int16)
+        zeros, stocks = np.zeros(len(scenarios), int), scenarios[:, :, STOCKS]
+        return TradeState(scenarios, moves, zeros, zeros > 0, stocks, offer=zeros + PASS, proposer=zeros - 1)
 
     def legal(self, state: TradeState) -> Array:
         rows, trades = np.arange(len(state.turn)), self.trades[:-1].T
-        own, theirs = (
-            np.float32(1) * (state.stocks[rows, seat] == 0) for seat in (state.seat, 1 - state.seat)
-        )
+        empty = np.float32(1) * (state.stocks == 0)
+        own, theirs = empty[rows, state.seat], empty[rows, 1 - state.seat]
         masks = own @ (trades < 0) + theirs @ (trades > 0) == 0
         # Only accepting changes the stocks, so a standing offer can always be carried out.
         masks[:, ACCEPT] = state.proposer == 1 - state.seat
@@ -113,15 +105,11 @@ class TradeGame(Game[TradeState]):
         moves, turn = state.moves.copy(), state.turn + live
         moves[live, state.turn[live]] = actions[live]
         direction = np.where(state.proposer[:, None] == np.arange(2), 1, -1) * accepts[:, None]
-        return replace(
-            state,
-            moves=moves,
-            turn=turn,
-            done=turn == self.deadline,
-            stocks=state.stocks + direction[:, :, None].astype(np.float32) * self.trades[state.offer, None],
-            offer=np.select([accepts, proposes], [PASS, actions], state.offer),
-            proposer=np.select([accepts, proposes], [-1, state.seat], state.proposer),
-        )
+        stocks = state.stocks + direction[:, :, None].astype(np.float32) * self.trades[state.offer, None]
+        offer = np.select([accepts, proposes], [PASS, actions], state.offer)
+        proposer = np.select([accepts, proposes], [-1, state.seat], state.proposer)
+        done = turn == self.deadline
+        return TradeState(state.scenarios, moves, turn, done, stocks, offer, proposer, memo=state.memo)
 
     def payoffs(self, state: TradeState) -> Array:
         return ((state.stocks - state.scenarios[:, :, STOCKS]) * state.values).sum(axis=2, dtype=float)
@@ -134,6 +122,6 @@ class TradeGame(Game[TradeState]):
         return additive_frontier(np.outer(np.arange(-own, other + 1), worth) for (own, other), worth in items)
 
     def optimal_gains(self, scenarios: Array) -> Array:
-        """[games, 2]: the most that both sides together can gain, and the most at which neither side loses."""
+        """[games, 2]: the most that both sides together can gain, and the most where neither loses."""
         frontiers = map(self.frontier, scenarios)
         return np.array([[f.sum(axis=1).max(), f[(f >= 0).all(axis=1)].sum(axis=1).max()] for f in frontiers])

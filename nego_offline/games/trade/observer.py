@@ -22,11 +22,9 @@ class TradeObserver(Observer[TradeGame]):
         can_accept, turns_left = state.proposer == other, game.deadline - 1 - state.turn
         offered = -game.trades[state.offer] * can_accept[:, None]
 
-        own, theirs = (
-            state.moves * (np.arange(game.deadline) % 2 == side[:, None]) for side in (seat, other)
-        )
-        accepting = state.moves == ACCEPT
-        their_accepts = (accepting & (np.arange(game.deadline) % 2 == other[:, None])).sum(axis=1)
+        their_turns = np.arange(game.deadline) % 2 == other[:, None]
+        own, theirs, accepting = state.moves * ~their_turns, state.moves * their_turns, state.moves == ACCEPT
+        their_accepts = (accepting & their_turns).sum(axis=1)
         own_proposals, their_proposals = ((moves >= FIRST_TRADE).sum(axis=1) for moves in (own, theirs))
         heard = belief.proposed[rows, other]
         ideas, worth_of_ideas = heard.sum(axis=1), heard * (values @ -game.trades[:-1].T)
@@ -36,6 +34,7 @@ class TradeObserver(Observer[TradeGame]):
         last_trade = (accepting * np.arange(game.deadline)).max(axis=1)
 
         refusals = [name.replace("propose ", "refused:") for name in game.action_names[FIRST_TRADE:]]
+        items, covariance = game.item_names, belief.covariance[rows, other] * COVARIANCE_SCALE
         by_item = {
             "value": values,
             "stock": own_stock,
@@ -43,10 +42,7 @@ class TradeObserver(Observer[TradeGame]):
             "partner_value": guess,
             "apparent_value": belief.mean[rows, seat],
             "offered": offered,
-            **{
-                f"covariance_{item}": belief.covariance[rows, other, n] * COVARIANCE_SCALE
-                for n, item in enumerate(game.item_names)
-            },
+            **{f"covariance_{item}": covariance[:, n] for n, item in enumerate(items)},
         }
         return {
             "progress": state.turn / (game.deadline - 1),
@@ -75,11 +71,7 @@ class TradeObserver(Observer[TradeGame]):
             "partner_wavers_each": 2 * wavering / (ideas + 1),
             "offered_best": worth_of_ideas.max(axis=1),
             "offered_mean": worth_of_ideas.sum(axis=1) / (ideas + 1),
-            **{
-                f"{name}:{i}": block[:, n]
-                for name, block in by_item.items()
-                for n, i in enumerate(game.item_names)
-            },
+            **{f"{name}:{i}": block[:, n] for name, block in by_item.items() for n, i in enumerate(items)},
             **dict(zip(refusals, belief.refused[rows, other, FIRST_TRADE:].T, strict=True)),
         }
 
@@ -96,9 +88,7 @@ class TradeObserver(Observer[TradeGame]):
         values, guess, ones = block("value"), block("partner_value"), np.ones_like(block("value"))
 
         own_lack, their_lack = (_scarcity(game, block(name)) for name in ("stock", "partner_stock"))
-        weights = np.concatenate(
-            [ones / 2, values, guess, values * their_lack, values * own_lack, own_lack], axis=1
-        )
+        weights = np.hstack([ones / 2, values, guess, values * their_lack, values * own_lack, own_lack])
         taken, handed = ((weights @ np.maximum(units, 0)).transpose(1, 0, 2) for units in (trade, -trade))
         (got, worth_got, cost_to_partner), (given, cost, worth_to_partner) = taken[:3], handed[:3]
         gain, partner_gain = worth_got - cost, worth_to_partner - cost_to_partner

@@ -25,10 +25,8 @@ class TradePresenter(Presenter[TradeGame]):
     hidden_metrics = ("score",)
 
     def brief(self, scenario: Array, seat: int) -> dict[str, Any]:
-        return {
-            "inventory": self._by_item(scenario[seat, STOCKS]),
-            "values": self._by_item(scenario[seat, VALUES]),
-        }
+        stocks, values = scenario[seat, STOCKS], scenario[seat, VALUES]
+        return {"inventory": self._by_item(stocks), "values": self._by_item(values)}
 
     def moves(self, scenarios: Array, seats: Array, moves: Array) -> list[str]:
         def words(move: int) -> str:
@@ -40,9 +38,8 @@ class TradePresenter(Presenter[TradeGame]):
 
     def offer_payoffs(self, scenarios: Array, seats: Array, moves: Array) -> Array:
         worth = (scenarios[:, :, VALUES] * self.game.trades[moves, None]).sum(axis=2)
-        return np.where(
-            moves[:, None] >= FIRST_TRADE, np.where(seats[:, None] == np.arange(2), worth, -worth), np.nan
-        )
+        gains = np.where(seats[:, None] == np.arange(2), worth, -worth)
+        return np.where(moves[:, None] >= FIRST_TRADE, gains, np.nan)
 
     def inventories(self, state: Any) -> list[dict[str, int]]:
         return [self._by_item(stock) for stock in state.stocks[0]]
@@ -54,18 +51,16 @@ class TradePresenter(Presenter[TradeGame]):
                 player += f" ({report['best_constant'][opponent]})"
             return [opponent, player, *(with_margin(figures[metric]) for metric in _METRICS), lead]
 
-        rows = [
-            row(name, *pair) for name, players in report["by_opponent"].items() for pair in players.items()
-        ]
+        rows = [row(name, *pair) for name, of in report["by_opponent"].items() for pair in of.items()]
         rows.append(row("itself", "agent", report["self_play"]))
         table = markdown(["opponent", "player", *_METRICS.values(), "agent's lead"], rows)
         return (
-            f"{table}\n\n"
-            "The opponents are programs, not people. A gain is the change in the value of a side's inventory.\n"
+            f"{table}\n\nThe opponents are programs, not people. "
+            "A gain is the change in the value of a side's inventory.\n"
             "The lead is the agent's gain less that player's, on the same scenarios.\n"
-            f"The shares are of both sides' gains together. With full information these are at most "
-            f"{report['optimum']:.1f} a game,\nand {report['voluntary_optimum']:.1f} if neither side may lose, "
-            "which is the voluntary optimum."
+            "The shares are of both sides' gains together. With full information these are at most "
+            f"{report['optimum']:.1f} a game,\nand {report['voluntary_optimum']:.1f} if neither side may "
+            "lose, which is the voluntary optimum."
         )
 
     def _by_item(self, counts: Array) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""The scripts of the trade game: the named ones, and the league's supply."""
+"""The scripts of the trade game: its baselines, and the random ones that the league draws."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,9 +18,8 @@ class Constant:
     action: int
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
-        return view.best(
-            2 * (view.actions == self.action % len(view.game.action_names)) + (view.actions == PASS)
-        )
+        action = self.action % len(view.game.action_names)
+        return view.best(2 * (view.actions == action) + (view.actions == PASS))
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,8 @@ class Trader:
 
 
 def constant_actions(game: TradeGame) -> list[Constant]:
-    """Accept, pass, and a proposal for each count of items given and taken: all items are drawn alike."""
-    in_order = (np.diff(game.trades[:-1]) >= 0).all(axis=1)
+    """The distinct constant scripts: accept, pass, and a proposal for each count of items given and taken."""
+    in_order = (np.diff(game.trades[:-1]) >= 0).all(axis=1)  # enough, as all items are drawn alike
     return [Constant(action) for action in np.flatnonzero(in_order).tolist()]
 
 
@@ -60,7 +59,7 @@ class TradeScripts(Scripts):
         "greedy": Trader(caution=0, patience=0),
         "trader": Trader(),
     }
-    panel = baselines  # which the league lacks too
+    panel = baselines  # the league draws other scripts, so these are held out
     # Asking for one of everything is the best constant action against a random partner.
     others: Mapping[str, Player | str] = {"constant": Constant(-1), "snapshot": "trade-250k"}
     demo = "trade-2m", "trader"

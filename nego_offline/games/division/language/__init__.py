@@ -1,1 +1,1 @@
-"""The language of dividing items."""
+"""The reader and the speaker of the division game."""

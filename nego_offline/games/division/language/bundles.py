@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ....language.phrases import Word
-from .nouns import is_mass
+from .lexicon import is_mass
 
 _DETERMINERS = {"A", "THE", "ALL", "HALF", "OF", "NUMBER", "OTHER", "MORE", "NO", "NOTHING", "REST", "LEAST"}
 _JOINTS = {"AND", "COMMA", "ALSO", "ONLY"}
@@ -16,6 +16,8 @@ _UNKNOWN_IN_LIST = re.compile(
 
 
 class Mention(NamedTuple):
+    """One item that a message names, and how much of it."""
+
     item: str  # empty for every item: "one of each", "the rest"
     amount: float | str  # a number where one was said, else "all", "half", "one" or "rest"
     first: int  # the words that it spans
@@ -30,7 +32,7 @@ class Mention(NamedTuple):
 
 
 def find_bundles(words: list[Word], topic: str) -> list[list[Mention]]:
-    """`topic` is the item that a bare "both" or "two" refers to until the message names one."""
+    """Find the runs of mentions. A bare "both" or "two" refers to `topic`, until an item is named."""
     tags = [word.tag for word in words]
     bundles: list[list[Mention]] = []
     unread = 0
@@ -50,7 +52,7 @@ def find_bundles(words: list[Word], topic: str) -> list[list[Mention]]:
 
 
 def lists_unknown_item(words: list[Word]) -> bool:
-    """As in "the hats and the car": leaving it out would be a guess at what was meant."""
+    """Whether a list has an unknown item, as "the hats and the car" has. To skip it would be a guess."""
     return bool(_UNKNOWN_IN_LIST.search(" ".join(word.tag for word in words) + " STOP"))
 
 
@@ -75,12 +77,9 @@ def _item(words: list[Word], first: int, at: int) -> Mention:
         return Mention(words[at].item, amount, first, at, amends, extra="MORE" in lead)
     # "2 extra water" is 2 water, and "careful with the water" or "there is no water" no share at all.
     extra = any(word.text in ("more", "another") for word in words[first:at])
-    in_passing = first > 0 and (
-        words[first - 1].tag in ("UNKNOWN", "FILLER") or words[first - 1].text == "with"
-    )
-    vague = (
-        set(lead) <= {"MORE", "OF"} or lead == ["THE", "MORE"] or (in_passing and lead in (["THE"], ["NO"]))
-    )
+    before = words[first - 1] if first else Word("")
+    in_passing = (before.tag in ("UNKNOWN", "FILLER") or before.text == "with") and lead in (["THE"], ["NO"])
+    vague = set(lead) <= {"MORE", "OF"} or lead == ["THE", "MORE"] or in_passing
     return Mention(words[at].item, amount, first, at, amends, extra, vague)
 
 

@@ -23,6 +23,8 @@ class Basis(Enum):
 
 @dataclass(frozen=True)
 class Claim:
+    """A run of items that a message gives to one side."""
+
     mentions: list[Mention]
     owner: int
     basis: Basis = Basis.STATED
@@ -49,24 +51,18 @@ def find_claims(words: list[Word], topic: str = "") -> list[Claim]:
 
 
 def _without_vagueness(claims: list[Claim]) -> list[Claim]:
-    """Takes "i need water" for a wish, unless the other side gets something too: "... and you get food"."""
-    wishes = [claim.basis is not Basis.IMPLIED and all(m.vague for m in claim.mentions) for claim in claims]
-    served = {
-        claim.owner
-        for claim, wish in zip(claims, wishes, strict=True)
-        if wish and claim.basis is Basis.STATED
-    }
-    named = any(
-        claim.basis is not Basis.IMPLIED and not wish for claim, wish in zip(claims, wishes, strict=True)
-    )
+    """Take "i need water" for a wish, unless the other side gets something too: "... and you get food"."""
+
+    def is_wish(claim: Claim) -> bool:
+        return claim.basis is not Basis.IMPLIED and all(mention.vague for mention in claim.mentions)
+
+    served = {claim.owner for claim in claims if is_wish(claim) and claim.basis is Basis.STATED}
+    named = any(claim.basis is not Basis.IMPLIED and not is_wish(claim) for claim in claims)
     if len(served) == 2 and not named:
         return claims
     # Beside amounts a wish is only the reason for them, and passing mentions are no claims at all.
-    return [
-        replace(claim, basis=Basis.IMPLIED) if wish else claim
-        for claim, wish in zip(claims, wishes, strict=True)
-        if not (wish and (named or claim.basis is Basis.BARE))
-    ]
+    kept = [claim for claim in claims if not (is_wish(claim) and (named or claim.basis is Basis.BARE))]
+    return [replace(claim, basis=Basis.IMPLIED) if is_wish(claim) else claim for claim in kept]
 
 
 @dataclass
@@ -120,10 +116,8 @@ def _claim(
     if "PROBE" in clause:
         return None
     # "everything but the ball"; "the hats for the ball"
-    if previous and (
-        [tag for tag in before if tag not in ("COMMA", "ONLY")] in (["EXCEPT"], ["FOR"], ["IF"])
-        or (before == ["BUT"] and previous.mentions[-1].is_remainder)
-    ):
+    contrasts = [tag for tag in before if tag not in ("COMMA", "ONLY")] in (["EXCEPT"], ["FOR"], ["IF"])
+    if previous and (contrasts or (before == ["BUT"] and previous.mentions[-1].is_remainder)):
         return Claim(bundle, 1 - previous.owner, previous.basis)
     if not governed and _VALUE_TALK & {*predicate, *clause[:3]}:
         if {"YOURS", "YOU", "WH"} & {*predicate, *clause}:
@@ -172,13 +166,11 @@ def _possessive(after: list[str]) -> list[str]:
 
 
 def _split_off_subject(bundle: list[Mention], tags: list[str]) -> list[list[Mention]]:
-    """In "i take the hats, the balls are yours", the end of the run is the subject of a new clause."""
+    """Split a bundle whose end starts a new clause, as in "i take the hats, the balls are yours"."""
     start, end = bundle[0].first, bundle[-1].last + 1
     after, owner = tags[end : end + 7], _read_lead(tags[max(start - 8, 0) : start], None).owner
-    possessive = _possessive(after)
-    changes_owner = (
-        _POSSESSIVES[possessive[-1]] != owner if possessive else _VALUE_TALK & set(_predicate(after))
-    )
+    possessive, value_talk = _possessive(after), _VALUE_TALK & set(_predicate(after))
+    changes_owner = _POSSESSIVES[possessive[-1]] != owner if possessive else value_talk
     if len(bundle) == 1 or not changes_owner or not (owner is not None or bundle[-1].is_remainder):
         return [bundle]
     commas = [at for at in range(1, len(bundle)) if "COMMA" in tags[bundle[at - 1].last : bundle[at].first]]

@@ -1,13 +1,14 @@
-"""Reads one message of a division as an act and a share."""
+"""Reads one message of a division: its act, its share, and what it reveals of its speaker's values."""
 
 from dataclasses import replace
 
+from ....core.bargaining import BargainingState
 from ....core.turn import Turn
-from ..game import DivisionContext
+from ..game import DivisionContext, DivisionGame
 from .bundles import lists_unknown_item
 from .claims import SPEAKER, Basis, find_claims
-from .nouns import is_mass
-from .shares import ImpossibleShare, resolve_share
+from .lexicon import is_mass
+from .shares import ImpossibleShare, find_share
 from .stance import Stance, find_stance
 from .words import in_spoken_order, tag_words
 
@@ -23,7 +24,7 @@ def read_message(speaker: int, text: str, context: DivisionContext) -> Turn:
     if lists_unknown_item(words):
         return Turn(speaker, text, "talk", "unclear")
     try:
-        share = resolve_share(claims, stance, speaker, context)
+        share = find_share(claims, stance, speaker, context)
     except ImpossibleShare:
         return Turn(speaker, text, "talk", "unclear")
     if share is None and stance.recalls and (opening := context.openings[1 - speaker]):
@@ -35,9 +36,8 @@ def read_message(speaker: int, text: str, context: DivisionContext) -> Turn:
 
     if stance.confirms and share == context.acceptable(speaker):
         return Turn(speaker, text, "accept", "agree")
-    return Turn(
-        speaker, text, "final" if stance.final else "propose", context.intent_of(speaker, share), share
-    )
+    act = "final" if stance.final else "propose"
+    return Turn(speaker, text, act, context.intent_of(speaker, share), share)
 
 
 def _without_offer(speaker: int, text: str, stance: Stance, context: DivisionContext) -> Turn:
@@ -50,12 +50,7 @@ def _without_offer(speaker: int, text: str, stance: Stance, context: DivisionCon
     return context.assent(speaker, text) if stance.agrees else Turn(speaker, text, "talk", stance.small_talk)
 
 
-def find_remarks(text: str, items: tuple[str, ...]) -> dict[str, bool]:
-    """Whether the speaker cares for each item remarked on: "hats are useless", "i can't spare the ball"."""
-    words = tag_words(text, items)
-    return {
-        mention.item: claim.owner == SPEAKER
-        for claim in find_claims(words)
-        for mention in claim.mentions
-        if claim.basis is Basis.IMPLIED and mention.item
-    }
+def hear_remarks(game: DivisionGame, state: BargainingState, text: str) -> BargainingState:
+    """Note whether the speaker cares for each item remarked on, as in "hats are useless"."""
+    remarks = [claim for claim in find_claims(tag_words(text, game.items)) if claim.basis is Basis.IMPLIED]
+    return game.hear(state, {m.item: c.owner == SPEAKER for c in remarks for m in c.mentions if m.item})

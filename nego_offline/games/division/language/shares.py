@@ -12,12 +12,10 @@ FLIP_MARGIN = 1  # items
 
 
 class ImpossibleShare(Exception):
-    """The message asks for what is not on the table."""
+    """The error for a message that asks for what is not on the table."""
 
 
-def resolve_share(
-    claims: list[Claim], stance: Stance, speaker: int, context: DivisionContext
-) -> Share | None:
+def find_share(claims: list[Claim], stance: Stance, speaker: int, context: DivisionContext) -> Share | None:
     """What the speaker would keep, or None where the claims make no offer."""
     stated, bare, implied = ([claim for claim in claims if claim.basis is basis] for basis in Basis)
 
@@ -82,20 +80,15 @@ def _named_amounts(
         for item in [mention.item] if mention.item else counts:
             count = counts[item]
             held = 0 if standing is None else standing[item] if owner == SPEAKER else count - standing[item]
-            if isinstance(mention.amount, str):
-                if item in numbered or (mention.amount == "rest" and item in kept):
-                    continue
-                amounts = {
-                    "all": count,
-                    "half": (count + 1) // 2,
-                    "one": min(count, 1),
-                    "rest": held or count,
-                }
-                amount = amounts[mention.amount]
-            else:
+            if not isinstance(mention.amount, str):
                 if mention.amount > count and mention.item:
                     raise ImpossibleShare
                 numbered.add(item)
                 amount = int(min(mention.amount + held * mention.extra, count))
+            elif item in numbered or (mention.amount == "rest" and item in kept):
+                continue
+            else:
+                named = {"all": count, "half": (count + 1) // 2, "one": min(count, 1), "rest": held or count}
+                amount = named[mention.amount]
             kept[item] = amount if owner == SPEAKER else count - amount
     return kept

@@ -1,4 +1,4 @@
-"""Ways to say a move in a division."""
+"""The wordings of a division: built in, and mined from people's messages so that they fit any scenario."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ from ....language.phrases import Word, tags_of
 from ....language.speaker import commonest, retrieve
 from ..game import DivisionContext, Share
 from .claims import SPEAKER, Basis, find_claims
-from .nouns import counted
+from .lexicon import counted
 from .words import tag_words
 
 BUILT_IN = {
@@ -35,7 +35,7 @@ _MINED = {"propose", "final", "accept/agree", "reject/refuse", "quit/quit", "tal
 def wordings(
     speaker: int, move: Move, context: DivisionContext, templates: Templates, rng: np.random.Generator
 ) -> Iterator[str]:
-    """Wordings that people used at the same point of a talk, then our own."""
+    """Yield ways to say a move: those that people used in this situation, then the built-in ones."""
     act, offer = move.act, move.offer
     share = context.acceptable(speaker) if act == "accept" else offer
     mine, yours = (list_items(share), list_items(context.mirror(share))) if share else ("", "")
@@ -52,7 +52,7 @@ def list_items(share: Share) -> str:
 
 
 def mine_templates(game: Any, messages: Mapping[str, Array], scenarios: Array) -> Templates:
-    """Templates from a buffer's messages. An offer's has {mine}, and {yours} or a word for the rest."""
+    """Mine a buffer's messages for templates. An offer's has {mine}, and {yours} or a word for the rest."""
     wordings = []
     for text, act, intent in zip(messages["text"], messages["act"], messages["intent"], strict=True):
         key = f"{act}/{intent}"
@@ -63,37 +63,29 @@ def mine_templates(game: Any, messages: Mapping[str, Array], scenarios: Array) -
     return commonest(wordings)
 
 
-def _safe(words: list[Word]) -> bool:
-    return not any(word.tag in _UNSAFE for word in words)
-
-
 def _as_it_is(text: str, words: list[Word], act: str) -> str | None:
-    """Only what fits whatever was said before: not "neither can i", "are you sure?" or "ok, no deal"."""
+    """The text, if it fits whatever was said before: not "neither can i" or "ok, no deal"."""
     tags = tags_of(words)
     if act == "talk":
         stands_alone = {"WH", "WANT", "QUESTION"} <= tags and "YES" not in tags
+    elif act == "accept":
+        stands_alone = "DEAL" in tags
     else:
-        stands_alone = (
-            "DEAL" in tags if act == "accept" else not re.search("ok|yes|yeah|agreed|neither", text, re.I)
-        )
-    return text if stands_alone and _safe(words) else None
+        stands_alone = not re.search("ok|yes|yeah|agreed|neither", text, re.I)
+    return text if stands_alone and not tags & _UNSAFE else None
 
 
 def _with_slots(text: str, words: list[Word]) -> str | None:
-    """Only a message that gives both sides their share will do: a reader then has nothing to guess."""
+    """The text with slots for its shares, if it gives both sides theirs and so leaves nothing to guess."""
     claims = find_claims(words)
-    if (
-        len(claims) != 2
-        or claims[0].owner == claims[1].owner
-        or any(c.basis is not Basis.STATED for c in claims)
-    ):
+    stated = all(claim.basis is Basis.STATED for claim in claims)
+    if len(claims) != 2 or claims[0].owner == claims[1].owner or not stated:
         return None
     for claim in reversed(claims):
         first, last = claim.mentions[0].first, claim.mentions[-1].last
-        if claim.owner == SPEAKER or [mention.amount for mention in claim.mentions if not mention.item] != [
-            "rest"
-        ]:
+        names_rest = [mention.amount for mention in claim.mentions if not mention.item] == ["rest"]
+        if claim.owner == SPEAKER or not names_rest:
             slot = "{mine}" if claim.owner == SPEAKER else "{yours}"
             text = text[: words[first].start] + slot + text[words[last].end :]
             words = words[:first] + words[last + 1 :]
-    return text if _safe(words) else None
+    return None if tags_of(words) & _UNSAFE else text

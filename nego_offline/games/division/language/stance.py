@@ -1,18 +1,17 @@
-"""What a message says apart from its items: yes, no, goodbye, or small talk."""
+"""Finds what a message says apart from its items: yes, no, goodbye, or small talk."""
 
 from dataclasses import dataclass
 
-from ....language.phrases import Word, split_at, tags_of
+from ....language.phrases import Word, after_last_but, split_at, tags_of
 
 _BREAKS = {"STOP", "COMMA", "QUESTION", "BUT"}
 _YES = {"DEAL", "YES"}
 _NO = {"REFUSE", "NO_DEAL", "NO", "NOT"}
 _CONDITIONS = {"IF", "HEDGE", "WITHOUT", "MORE", "OR", "ALSO"}
 _DEMANDS = {"WANT", "GIVE", "TAKE", "GET", "GIMME", "NUMBER"}
-_PLAIN = _YES | set(
-    "FILLER I ME YOU MINE A THE AND TAKE GET WANT THEM THANKS SUGGEST GIVE SHARE EARLIER".split()
-)
+_NEUTRAL = set("FILLER I ME YOU MINE A THE AND TAKE GET WANT THEM THANKS SUGGEST GIVE SHARE EARLIER".split())
 _AUXILIARIES = {"is", "are", "do", "does", "can", "could", "would", "will", "shall", "may"}
+_SUBJECTS = {"i", "you", "we", "that", "it", "this"}
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,10 @@ class Stance:
 
 
 def find_stance(words: list[Word], heard: list[Word]) -> Stance:
-    """`heard` is the message before."""
+    """Find a message's stance. `heard` is the message before."""
     words = _without_wishes(words)
-    tags = tags_of(words)
+    tags, answer = tags_of(words), after_last_but(words)
     asks = bool(tags & {"QUESTION", "WH", "PROBE"}) or any(map(_is_inverted, _clauses(words)))
-    # What follows a "but" is the answer: "not great, but fine"; "good, but no".
-    answer = words[max((at + 1 for at, word in enumerate(words) if word.tag == "BUT"), default=0) :]
     yeses = [clause for clause in _clauses(answer) if _is_yes(clause)]
     others = tags_of([word for clause in _clauses(answer) if clause not in yeses for word in clause])
 
@@ -62,7 +59,7 @@ def find_stance(words: list[Word], heard: list[Word]) -> Stance:
 
 
 def _without_wishes(words: list[Word]) -> list[Word]:
-    """Takes "i hope you don't get cold" for a courtesy, whatever its words would mean elsewhere."""
+    """Take "i hope you don't get cold" for a courtesy, whatever its words would mean elsewhere."""
     kept, wishing = [], False
     for word in words:
         wishing = wishing and word.tag not in ("STOP", "QUESTION", "BUT", "IF", "ITEM")
@@ -77,24 +74,20 @@ def _clauses(words: list[Word]) -> list[list[Word]]:
 
 
 def _is_inverted(clause: list[Word]) -> bool:
-    """A question without its mark: "is that fair"."""
-    return (
-        len(clause) > 2
-        and clause[0].text in _AUXILIARIES
-        and clause[1].text in ("i", "you", "we", "that", "it", "this")
-    )
+    """Whether a clause is a question without its mark, such as "is that fair"."""
+    return len(clause) > 2 and clause[0].text in _AUXILIARIES and clause[1].text in _SUBJECTS
 
 
 def _is_yes(clause: list[Word]) -> bool:
-    """The speaker's own yes and nothing else: not "what's the deal", "be fair" or "accept my offer"."""
+    """Whether a clause is the speaker's own yes: not "what's the deal", "be fair" or "accept my offer"."""
     tags, texts = tags_of(clause), [word.text for word in clause]
     urges = texts[0] == "be" or {"my", "mine"} & set(texts) or (texts[0] == "please" and "DEAL" in tags)
     about_listener = "YOU" in tags and not tags & {"TAKE", "GET"}
-    return bool(_YES & tags) and tags <= _PLAIN and not (urges or about_listener)
+    return bool(_YES & tags) and tags <= _YES | _NEUTRAL and not (urges or about_listener)
 
 
 def _is_refusal(clause: list[Word]) -> bool:
-    """A refusal such as "i can't do that", but not "i don't follow"."""
+    """Whether a clause refuses, as "i can't do that" does and "i don't follow" does not."""
     tags = tags_of(clause)
     if tags & {"REFUSE", "NO_DEAL"} or ("NOT" in tags and tags & {*_YES, "TAKE", "GIVE", "ITEM"}):
         return True

@@ -4,30 +4,28 @@ import re
 from functools import lru_cache
 
 from ....language.phrases import APOSTROPHES, LETTERS, MARKS, MAX_MESSAGE, PhraseTagger, Word
-from .lexicon import NUMBERS, PHRASES, REAL_WORDS
-from .nouns import SYNONYMS, forms, is_mass, spoken
+from .lexicon import NUMBERS, PHRASES, REAL_WORDS, SYNONYMS, forms, is_mass, spoken
 
 _TOKEN = re.compile(rf"{LETTERS}|(?<![\w-])-\d+|\d+(?:[./]\d+)?|[.!?;,&+\n-]")
 # Bullets, "book(s)" and the x of "2x hats" say nothing.
 _ORNAMENT = re.compile(r"^[ \t]*(\d[.)]|-) |\(s\)|(?<![a-z])x(?![a-z])", re.IGNORECASE | re.MULTILINE)
 # Besides items, only words that decide an offer are worth a guess. A slip never makes a yes.
 _MENDABLE = "take have give keep want need everything rest both three else you the".split()
-_ENDS = {"COMMA", "STOP", "QUESTION", "AND"}
+_LIST_ENDS = {"COMMA", "STOP", "QUESTION", "AND"}
 
 
 def one_slip_apart(typed: str, word: str) -> bool:
-    """One letter added, dropped or changed, or two neighbours swapped."""
+    """Whether two words differ by one letter added, dropped or changed, or two neighbours swapped."""
     if abs(len(typed) - len(word)) > 1:
         return False
-    same = next(
-        (i for i, (a, b) in enumerate(zip(typed, word, strict=False)) if a != b), min(len(typed), len(word))
-    )
+    slips = (at for at, (a, b) in enumerate(zip(typed, word, strict=False)) if a != b)
+    same = next(slips, min(len(typed), len(word)))
     a, b = typed[same:], word[same:]
     return a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
 
 
 class Tagger:
-    """Tags messages about one set of items."""
+    """A tagger of messages about one set of items."""
 
     def __init__(self, items: tuple[str, ...]) -> None:
         meanings = {phrase: Word(tag) for tag, phrases in PHRASES.items() for phrase in phrases}
@@ -77,7 +75,7 @@ def _tokens(text: str) -> list[tuple[str, tuple[int, int]]]:
 
 
 def _without_portions(words: list[Word]) -> list[Word]:
-    """Reads "2 packs of water" and "2 water packs" as "2 water"."""
+    """Read "2 packs of water" and "2 water packs" as "2 water"."""
     kept: list[Word] = []
     for word in words:
         if word.tag == "ITEM" and [last.tag for last in kept[-2:]] == ["PORTION", "OF"]:
@@ -104,6 +102,7 @@ def tag_words(text: str, items: tuple[str, ...]) -> list[Word]:
 
 
 def in_spoken_order(words: list[Word]) -> list[Word]:
+    """Reorder list notation as speech: "hats: 2" becomes "2 hats", and "ball -> me" "ball for me"."""
     spoken: list[Word] = []
     for at, word in enumerate(words):
         following = words[at + 1].tag if at + 1 < len(words) else "STOP"
@@ -114,7 +113,7 @@ def in_spoken_order(words: list[Word]) -> list[Word]:
         counted = item_at > 0 and spoken[item_at - 1].tag in ("NUMBER", "A", "THE", "ALL")
         if after_item and word.tag == "NUMBER" and not counted and _ends_on_number(words, at):
             spoken[item_at:] = [word, spoken[item_at]]
-        elif after_item and word.tag in ("ME", "YOU") and following in _ENDS:
+        elif after_item and word.tag in ("ME", "YOU") and following in _LIST_ENDS:
             spoken[item_at + 1 :] = [word._replace(tag="MINE" if word.tag == "ME" else "YOURS")]
         else:
             spoken.append(word)
@@ -126,4 +125,4 @@ def _ends_on_number(words: list[Word], at: int) -> bool:
     tags = [word.tag for word in words[at + 1 : at + 12] if word.text != "-"] + ["STOP"]
     while tags[:2] == ["ITEM", "NUMBER"]:
         del tags[:2]
-    return tags[0] in (*_ENDS, "I", "ME", "YOU")
+    return tags[0] in (*_LIST_ENDS, "I", "ME", "YOU")

@@ -1,1 +1,1 @@
-"""The language of haggling over a price."""
+"""The reader and the speaker of the price game."""

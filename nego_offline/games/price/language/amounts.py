@@ -13,10 +13,13 @@ _NUMBERS = {"NUMBER", "MONEY"}
 _CUES = {"OFFER", "DEAL", "CLOSE", "FINAL", "FIRM", "BOUND", "MIDDLE", "HAGGLE", "HEDGE", "YES"}
 _UNDOES_IMPLIED = {"NOT", "BOUND", "WH", "OFF", "HAGGLE"}
 _REACH = 8  # words
+_NAMES_FEE = re.compile(
+    r"(deposit|fee) (of|to|is)$|the (deposit|fee)$|(?<!with )(shipping|delivery) (is|would be|will be)$"
+)
 
 
 class Use(IntEnum):
-    """What an amount is doing in its sentence. The highest is the message's offer."""
+    """The role of an amount in its sentence. The amount with the highest is the message's offer."""
 
     NONE = 0  # no price at all: a year, a size, a fee
     REFUSED = 1  # "i can't do 200"
@@ -59,19 +62,14 @@ def _implied(tag: str, context: PriceContext) -> float | None:
 
 def _clause(words: list[Word]) -> list[Word]:
     """The words up to the clause's edge, or up to another number."""
-    end = next(
-        (at for at, word in enumerate(words[:_REACH]) if word.tag in _CLAUSE_BREAKS | _NUMBERS), _REACH
-    )
-    return words[:end]
+    return list(takewhile(lambda word: word.tag not in _CLAUSE_BREAKS | _NUMBERS, words[:_REACH]))
 
 
 def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, float]:
+    """The use of the number at `at`, and the price that it stands for."""
     word, amount = sentence[at], sentence[at].number
-    # Nearest first, both of them.
-    before, after = (
-        _clause(sentence[max(at - _REACH, 0) : at][::-1]),
-        _clause(sentence[at + 1 : at + 1 + _REACH]),
-    )
+    before = _clause(sentence[max(at - _REACH, 0) : at][::-1])  # nearest first, as `after` is
+    after = _clause(sentence[at + 1 : at + 1 + _REACH])
     lead, tail = [word.tag for word in before], [word.tag for word in after]
     if tail[:1] == ["PERCENT"]:
         is_discount = "NOT" not in lead and (tail[1:2] == ["OFF"] or "KNOCK" in lead[:2])
@@ -84,14 +82,11 @@ def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, fl
         amount = _in_full(amount, context)
     is_change = amount < 0.5 * context.listing
     if is_change and ("OFF" in tail[:2] or "KNOCK" in lead[:2]):
-        is_offer = (
-            {"OFFER", "KNOCK"} & set(lead) and not {"NOT", "REFERENCE"} & set(lead) and "SIDE" not in tail
-        )
+        is_offer = {"OFFER", "KNOCK"} & set(lead) and not ({"NOT", "REFERENCE"} & set(lead) or "SIDE" in tail)
         is_news = context.listing - amount != context.asking
         return Use.IMPLIED if is_offer and is_news else Use.NONE, round(context.asking - amount, 2)
-    if is_change and (
-        "EXTRA" in lead[:2] + tail[:1] or (amount < 0.35 * context.listing and "SIDE" in tags_of(sentence))
-    ):
+    is_side_cost = amount < 0.35 * context.listing and "SIDE" in tags_of(sentence)
+    if is_change and ("EXTRA" in lead[:2] + tail[:1] or is_side_cost):
         return Use.NONE, amount
 
     cued = bool(_CUES & {*lead[:5], *tail[:3]})
@@ -107,19 +102,16 @@ def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, fl
 
 
 def _in_full(amount: float, context: PriceContext) -> float:
-    """Over a dear item, "make it 5.8" and "make it 58" both mean 5,800."""
+    """Expand a shortened amount: over a dear item, "make it 5.8" and "make it 58" both mean 5,800."""
     lowest = max(context.bid or 0.5 * context.listing, 1000)
     readings = [round(amount * scale, 2) for scale in (1000, 100) if amount > 2]
     return next((reading for reading in readings if lowest <= reading <= context.asking), amount)
 
 
 def _is_fee(before: list[Word], after: list[Word]) -> bool:
-    """As in "a $500 deposit" or "shipping is $100"."""
+    """Whether an amount is a fee, as in "a $500 deposit" or "shipping is $100"."""
     said = " ".join(word.text for word in reversed(before))
-    named = (
-        r"(deposit|fee) (of|to|is)$|the (deposit|fee)$|(?<!with )(shipping|delivery) (is|would be|will be)$"
-    )
-    return bool(re.search(named, said) or (after and after[0].text in ("deposit", "fee")))
+    return bool(_NAMES_FEE.search(said) or (after and after[0].text in ("deposit", "fee")))
 
 
 def _is_fact(sentence: list[Word], at: int, before: list[Word]) -> bool:
@@ -134,9 +126,9 @@ def _is_fact(sentence: list[Word], at: int, before: list[Word]) -> bool:
 def _counts_something(word: Word, before: list[Word], after: list[Word], context: PriceContext) -> bool:
     """Whether a number with no currency is a size, a model, a year or the like."""
     lead, tail = [word.tag for word in before], [word.tag for word in after]
-    glued = (before and before[0].end == word.start and len(before[0].text) < 3) or (
-        after and after[0].start == word.end and tail[0] == "UNKNOWN"
-    )
+    before_noun = tail[:1] == ["UNKNOWN"]
+    prefixed = before and before[0].end == word.start and len(before[0].text) < 3
+    glued = prefixed or (before_noun and after[0].start == word.end)
     is_rent = after and after[0].text in ("month", "week") and word.number > 100  # "900/month"
     if glued or (tail[:1] == ["UNIT"] and not is_rent) or lead[:1] == ["NAMED"] or word.text == "one":
         return word.text != "one" or word.number == 1
@@ -144,37 +136,32 @@ def _counts_something(word: Word, before: list[Word], after: list[Word], context
     if (arrives and before[0].text in ("at", "in", "by", "around")) or "STREET" in tail[:2]:
         return True
     if (_CUES - {"YES"}) & set(lead[:2]) and lead[0] not in ("ARTICLE", "MY"):
-        return tail[:1] == ["UNKNOWN"] and word.number < 0.3 * context.listing
+        return before_noun and word.number < 0.3 * context.listing
     if word.number in (context.listing, *context.offers):
         return False
     is_year = re.fullmatch(r"19[5-9]\d|20[0-3]\d", word.text)
     in_title = re.search(rf"(?<![\d$]){re.escape(word.text)}(?!\d)", context.title)
-    asked = (
-        context.last
-        and re.search(r"\b(year|old|when)\b", context.last.text, re.IGNORECASE)
-        and context.last.intent == "ask"
-    )
+    heard = context.last
+    asked = heard and heard.intent == "ask" and re.search(r"\b(year|old|when)\b", heard.text, re.IGNORECASE)
     named = lead[:1] in (["ARTICLE"], ["MY"]) or asked
-    return bool((is_year or in_title) and (named or tail[:1] == ["UNKNOWN"])) or (
-        tail[:1] == ["UNKNOWN"] and word.number < min(20, context.listing / 2)
-    )
+    is_count = before_noun and word.number < min(20, context.listing / 2)
+    return bool((is_year or in_title) and (named or before_noun)) or is_count
 
 
 def _is_negated(before: list[Word]) -> bool:
-    """As in "i don't think i can do 200", but not "i can't go under 200" or "it's not new so i'd pay 200"."""
+    """Whether an amount is refused: "i don't think i can do 200", but not "i can't go under 200"."""
     between = list(takewhile(lambda word: word.tag != "NOT", before))
     if len(between) == len(before) or tags_of(between) & {"BOUND", "AND"}:
         return False
+    # A new subject ends the negation: "it's not new so i'd pay 200".
     said = " ".join(word.text for word in reversed(between)).split()
     return "think" in said or not {"i", "ill", "id", "so", "then"} & set(said)
 
 
 def _use(lead: list[str], tail: list[str], cued: bool) -> Use:
     own_tail = tail[: next((at for at, tag in enumerate(tail) if tag in ("AND", "OFFER")), 5)]
-    rebuffed = "TOO" in own_tail or (
-        [tag for tag in own_tail if tag != "FILLER"][:1] == ["NOT"] and "BOUND" not in own_tail
-    )
-    if rebuffed and "OFFER" not in lead[:2]:
+    denied = [tag for tag in own_tail if tag != "FILLER"][:1] == ["NOT"] and "BOUND" not in own_tail
+    if ("TOO" in own_tail or denied) and "OFFER" not in lead[:2]:
         return Use.REFUSED
     nearest = next((tag for tag in lead if tag in ("OFFER", "REFERENCE", "LISTED")), None)
     if nearest == "REFERENCE" or (nearest is None and "REFERENCE" in tail[:2]):

@@ -1,16 +1,12 @@
 """The phrases that the price parser knows, by tag. Where two tags list a phrase, the later one has it."""
 
-from ....language.phrases import expand
+from ....language.phrases import UP_TO_TWELVE, expand
 
+_TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 SMALL_NUMBERS = {
-    **{
-        word: n
-        for n, word in enumerate(
-            "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-            "sixteen seventeen eighteen nineteen".split()
-        )
-    },
-    **{w: 10 * n for n, w in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)},
+    **{word: n for n, word in enumerate(UP_TO_TWELVE + _TEENS)},
+    **{word: 10 * n for n, word in enumerate(_TENS, 2)},
     "fourty": 40,
     "and a half": 0.5,
     **dict.fromkeys(expand("a? couple of? hundred"), 200),

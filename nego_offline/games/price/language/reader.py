@@ -16,12 +16,8 @@ def read_message(speaker: int, text: str, context: PriceContext) -> Turn:
         return Turn(speaker, text, "talk", "unclear")
     stance = find_stance(words, context.last)
     use, price = find_price(words, context)
-    if (
-        use < Use.OFFERED
-        and context.last
-        and context.last.act == "accept"
-        and price != context.standing(speaker)
-    ):
+    after_yes = context.last and context.last.act == "accept"
+    if after_yes and use < Use.OFFERED and price != context.standing(speaker):
         use = Use.NONE  # after a yes, only a plain offer opens the matter again
     if use < Use.LISTED or (use == Use.LISTED and _is_old_news(price, speaker, context)):
         if stance.agrees and _has_amount(words, context):
@@ -32,19 +28,18 @@ def read_message(speaker: int, text: str, context: PriceContext) -> Turn:
             return Turn(speaker, text, "accept", "agree")
         if use < Use.OFFERED or "TOO" in tags_of(words):  # "why 240?"
             return _without_price(speaker, text, stance, False, context)
-    return Turn(
-        speaker, text, "final" if stance.final else "propose", context.intent_of(speaker, price), price
-    )
+    act = "final" if stance.final else "propose"
+    return Turn(speaker, text, act, context.intent_of(speaker, price), price)
 
 
 def _pays_in_parts(words: list[Word], context: PriceContext) -> bool:
-    """As in "3000 down and 2500 next month", where neither sum is the price."""
+    """Whether two sums are instalments, as in "3000 down and 2500 next month". Neither is the price."""
     parts = [word.number for word in words if 0.1 < word.number / context.listing < 0.7]
     return "INSTALMENT" in tags_of(words) and len(parts) == 2
 
 
 def _has_amount(words: list[Word], context: PriceContext) -> bool:
-    """A small number needs other words to explain it: "ok, see you at 6", but not "ok 6"."""
+    """Whether a message names an amount that no other word explains: "ok 6", but not "ok, see you at 6"."""
     explained = tags_of(words) & {"UNKNOWN", "UNIT", "HANDOVER", "ARRIVE"}
     least = 0.1 * context.listing if explained else 0
     return any(word.tag == "MONEY" or word.number > least for word in words)
@@ -57,9 +52,7 @@ def _is_old_news(price: float, speaker: int, context: PriceContext) -> bool:
     return price in (context.listing, context.asking)
 
 
-def _without_price(
-    speaker: int, text: str, stance: Stance, refuses_price: bool, context: PriceContext
-) -> Turn:
+def _without_price(speaker: int, text: str, stance: Stance, refused: bool, context: PriceContext) -> Turn:
     own = context.asking if speaker == context.seller else context.bid
     if own and (stance.final or (stance.firm and not stance.agrees and not stance.leaves)):
         return Turn(speaker, text, "final" if stance.final else "propose", "insist", own)
@@ -70,6 +63,6 @@ def _without_price(
         if context.acceptable(speaker) or (context.last and len(context.last.text.split()) <= BRIEF_REFUSAL):
             return context.assent(speaker, text)
         return Turn(speaker, text, "talk", "agree")
-    if stance.refuses or refuses_price:
+    if stance.refuses or refused:
         return Turn(speaker, text, "reject", "refuse")
     return Turn(speaker, text, "talk", stance.small_talk)

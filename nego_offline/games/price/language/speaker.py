@@ -1,4 +1,4 @@
-"""Ways to say a move in a sale. None states a fact about the item, or promises anything but the price."""
+"""The wordings of a sale, built in and mined. None states a fact about the item, or promises a favour."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -43,7 +43,7 @@ _SHOWS_ACT = {"accept": r"deal|accept|agree|that", "reject": r"too|can't|cannot"
 def wordings(
     speaker: int, move: Move, context: PriceContext, templates: Templates, rng: np.random.Generator
 ) -> Iterator[str]:
-    """Wordings that people used in the same role at the same point of a talk, then our own."""
+    """Yield ways to say a move: those that people used in this role and situation, then the built-in one."""
     role, act = context.role(speaker), move.act
     # A yes names the price, so that the other side sees how its offer was read.
     price = money((context.acceptable(speaker) if act == "accept" else move.offer) or 0)
@@ -60,6 +60,7 @@ def money(price: float) -> str:
 
 
 def _lead(speaker: int, context: PriceContext) -> str:
+    """A sentence to go before the move: a greeting, an answer to a question about the item, or nothing."""
     heard = context.last
     if heard is None or (heard.intent == "greet" and context.proposer is None):
         # A title with figures in it could be taken for a price.
@@ -67,13 +68,12 @@ def _lead(speaker: int, context: PriceContext) -> str:
         about = f' in "{title}"' if re.fullmatch(r"[^\W\d](?:[^\W\d]|[ '&-]){1,40}", title) else ""
         return _GREETINGS[context.role(speaker)].replace("{about}", about)
     about_price = re.search(r"price|much|low|high|offer|negotia|deal|budge|less", heard.text, re.IGNORECASE)
-    return (
-        _ONLY_THE_LISTING if heard.intent == "ask" and speaker == context.seller and not about_price else ""
-    )
+    asks_seller = heard.intent == "ask" and speaker == context.seller
+    return _ONLY_THE_LISTING if asks_seller and not about_price else ""
 
 
 def mine_templates(game: Any, messages: Mapping[str, Array], scenarios: Array) -> Templates:
-    """Templates from a buffer's messages, kept by their speaker's role."""
+    """Mine a buffer's messages for sentences that hold for any item, by their speaker's role."""
     roles = np.where(scenarios[:, SELLER] == messages["speaker"], "seller", "buyer")
     said = zip(messages["text"], messages["act"], messages["intent"], roles, messages["price"], strict=True)
     return commonest(

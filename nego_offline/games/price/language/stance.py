@@ -1,10 +1,10 @@
-"""What a message in a sale says apart from its price: yes, no, goodbye, or small talk."""
+"""Finds what a message in a sale says apart from its price: yes, no, goodbye, or small talk."""
 
 import re
 from dataclasses import dataclass
 
 from ....core.turn import Turn
-from ....language.phrases import Word, split_at, tags_of
+from ....language.phrases import Word, after_last_but, split_at, tags_of
 
 _BREAKS = {"STOP", "COMMA", "QUESTION", "BUT", "BECAUSE"}
 _YES = {"YES", "DEAL", "CLOSE"}
@@ -28,10 +28,8 @@ class Stance:
 
 
 def find_stance(words: list[Word], heard: Turn | None) -> Stance:
-    """`heard` is the message before."""
-    tags, questions = tags_of(words), _questions(words)
-    # What follows a "but" is the answer: "not great, but fine"; "good, but too much".
-    answer = words[max((at + 1 for at, word in enumerate(words) if word.tag == "BUT"), default=0) :]
+    """Find a message's stance. `heard` is the message before."""
+    tags, questions, answer = tags_of(words), _questions(words), after_last_but(words)
     clauses = split_at(_BREAKS, answer)
     yeses = [clause for clause in clauses if _is_yes(clause) and clause not in questions]
     others = [tags_of(clause) for clause in clauses if clause not in yeses]
@@ -63,9 +61,8 @@ def _questions(words: list[Word]) -> list[list[Word]]:
     def asks(clause: list[Word]) -> bool:
         first, second, *_ = [*" ".join(word.text for word in clause[:2]).split(), "", ""]
         inverted = first in _AUXILIARIES and second in _SUBJECTS and clause[0].tag != "DEAL"
-        return (
-            clause[-1].end in marked or inverted or clause[0].tag == "WH" or first in ("how", "hows", "what")
-        )
+        opens_with_wh = clause[0].tag == "WH" or first in ("how", "hows", "what")
+        return clause[-1].end in marked or inverted or opens_with_wh
 
     return [clause for clause in split_at(_BREAKS, words) if asks(clause)]
 
@@ -77,7 +74,7 @@ def _says(words: list[Word], tag: str) -> bool:
 
 
 def _is_yes(clause: list[Word]) -> bool:
-    """The speaker's own yes: not "it works well", "it's a great deal" or "be reasonable"."""
+    """Whether a clause is the speaker's own yes: not "it works well", "it's a great deal" or "be fair"."""
     tags, texts = tags_of(clause), [word.text for word in clause]
     if "CLOSE" in tags:
         return not tags & {"NOT", "AND"} or tags <= _PLAIN - {"OFFER"}
@@ -88,7 +85,7 @@ def _is_yes(clause: list[Word]) -> bool:
 
 
 def _is_refusal(clause: list[Word]) -> bool:
-    """A refusal such as "i can't do that", but not "it has no scratches"."""
+    """Whether a clause refuses, as "i can't do that" does and "it has no scratches" does not."""
     tags = tags_of(clause)
     if tags & {"REFUSE", "TOO"}:
         return True

@@ -18,12 +18,11 @@ _NUMERIC = ("NUMBER", "SPELT", "TIMES")
 
 
 def tag_words(text: str, listing: float) -> list[Word]:
-    """A number is tagged MONEY where a currency marks it. `listing` tells 12.50 from 1,250 in speech."""
+    """Tag a message's words. A number is MONEY if it has a currency; `listing` tells 12.50 from 1,250."""
     if len(text) > MAX_MESSAGE:
         return []
-    words = _tagger()(
-        [(token[0].lower().translate(APOSTROPHES), token.span()) for token in _TOKEN.finditer(text)]
-    )
+    tokens = [(token[0].lower().translate(APOSTROPHES), token.span()) for token in _TOKEN.finditer(text)]
+    words = _tagger()(tokens)
     joined: list[Word] = []
     at = 0
     while at < len(words):
@@ -32,11 +31,8 @@ def tag_words(text: str, listing: float) -> list[Word]:
             joined.append(words[at]._replace(tag="YES") if words[at].text == "k" else words[at])
             at += 1
             continue
-        number = words[at]._replace(
-            tag="NUMBER", end=words[end - 1].end, number=_value(words[at:end], listing)
-        )
-        if number.text.endswith(".00"):
-            number = number._replace(tag="MONEY")
+        tag = "MONEY" if words[at].text.endswith(".00") else "NUMBER"
+        number = words[at]._replace(tag=tag, end=words[end - 1].end, number=_value(words[at:end], listing))
         if joined and joined[-1].tag == "CURRENCY" and len(joined[-1].text) in (1, 3):
             number = number._replace(tag="MONEY", start=joined.pop().start)
         # In "2 $50 cards" the sign belongs to the next number.
@@ -66,20 +62,16 @@ def _unlisted(token: str) -> Word:
 
 
 def _signs_next(words: list[Word], at: int) -> bool:
-    return (
-        len(words[at].text) == 1
-        and at + 1 < len(words)
-        and words[at + 1].start == words[at].end
-        and words[at + 1].tag == "NUMBER"
-    )
+    """Whether the currency at `at` is a sign that is attached to the number after it."""
+    sign, following = words[at], words[at + 1 : at + 2]
+    return len(sign.text) == 1 and any(word.start == sign.end and word.tag == "NUMBER" for word in following)
 
 
 def _end_of_number(words: list[Word], at: int) -> int:
     """Where the number that starts at `at` ends, as in "2 grand" or "a hundred and twenty-five"."""
-    opens_with_a = words[at].text == "a" and [word.tag for word in words[at + 1 : at + 2]] == ["TIMES"]
-    if not (
-        words[at].tag in ("NUMBER", "SPELT") or words[at].text in ("hundred", "thousand") or opens_with_a
-    ):
+    first = words[at]
+    opens_with_a = first.text == "a" and [word.tag for word in words[at + 1 : at + 2]] == ["TIMES"]
+    if not (first.tag in ("NUMBER", "SPELT") or first.text in ("hundred", "thousand") or opens_with_a):
         return at
     end = at + 1
     while end < min(len(words), at + 12):

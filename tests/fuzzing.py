@@ -46,7 +46,7 @@ CASES = {  # the file to damage, and a command that reads it
     "domain": ("holiday/domain.xml", "collect --domain holiday --opponents linear --games 2 --out out.h5"),
     "profile": ("holiday/hiker.xml", "collect --domain holiday --opponents linear --games 2 --out out.h5"),
     "buffer": ("buffer.h5", "inspect buffer.h5"),
-    "sealed": ("sealed.h5", "inspect sealed.h5"),
+    "checksummed": ("checksummed.h5", "inspect checksummed.h5"),
     "d3rlpy": ("d3rlpy.h5", "inspect d3rlpy.h5"),
     "settings": ("resume.toml", RESUME),
     "checkpoint": ("offline/checkpoint.safetensors", RESUME),
@@ -59,7 +59,7 @@ CASES = {  # the file to damage, and a command that reads it
 
 def lay_out(folder):
     shutil.copytree(VERSION_1, folder)
-    save_buffer(load_buffer(folder / "buffer.h5"), folder / "sealed.h5")
+    save_buffer(load_buffer(folder / "buffer.h5"), folder / "checksummed.h5")
     shutil.copytree(HOLIDAY, folder / "holiday")
     shutil.copy(CAMPING, folder / "logs.csv")
     shutil.copy(SALES, folder / "logs.jsonl")

@@ -7,28 +7,34 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nego_offline import NegoError, load_buffer
-from nego_offline.buffer import file, repair
-from nego_offline.buffer.repair import Move, fit_moves
+from nego_offline.buffer import file
 from nego_offline.buffer.sampling import Sampler, draw_batch
 from nego_offline.buffer.split import record
-from nego_offline.games.bargaining import Act
-from nego_offline.games.division import DivisionGame
+from nego_offline.core.bargaining import Act
+from nego_offline.games.division.game import DivisionGame
 from nego_offline.interop.d3rlpy import export_d3rlpy
+from nego_offline.logs import repair
+from nego_offline.logs.repair import ParsedMove, fit_moves
 
 GAME = DivisionGame(deadline=8)
 SCENARIO = np.array([[[1, 2, 3], [4, 0, 2], [2, 4, 0]]], np.float32)
 DEAL = GAME.offer_of((1, 0, 3)), GAME.offer_of((0, 2, 0))
-ASK, YES, QUIT, TALK = Move(Act.PROPOSE, DEAL[0]), Move(Act.ACCEPT), Move(Act.QUIT), Move(Act.TALK)
+ASK, YES, QUIT, TALK = (
+    ParsedMove(Act.PROPOSE, DEAL[0]),
+    ParsedMove(Act.ACCEPT),
+    ParsedMove(Act.QUIT),
+    ParsedMove(Act.TALK),
+)
 
 
 def replay(moves, agreed):
     actions = [GAME.action(*move) for move in moves]
     padded = np.array([actions + [-1] * (GAME.deadline - len(actions))])
-    return record(GAME, SCENARIO, padded, source="human", agreed=np.array([agreed]))
+    return record(GAME.spec.observer(GAME), SCENARIO, padded, source="human", agreed=np.array([agreed]))
 
 
-any_move = st.sampled_from([Move(act) for act in Act if act < Act.PROPOSE]) | st.builds(
-    Move, st.sampled_from([Act.PROPOSE, Act.FINAL]), st.sampled_from([*DEAL, 0])
+any_move = st.sampled_from([ParsedMove(act) for act in Act if act < Act.PROPOSE]) | st.builds(
+    ParsedMove, st.sampled_from([Act.PROPOSE, Act.FINAL]), st.sampled_from([*DEAL, 0])
 )
 
 
@@ -47,8 +53,8 @@ def test_any_dialogue_is_repaired_into_a_legal_game_with_the_recorded_outcome(sa
     [
         ([ASK, YES, TALK, TALK], DEAL, [ASK, YES], set()),
         ([ASK], DEAL, [ASK, YES], {repair.UNSTATED_ENDING}),
-        ([Move(Act.PROPOSE, 0), YES], DEAL, [ASK, YES], {repair.UNSTATED_DEAL}),
-        ([ASK, QUIT, ASK, YES], DEAL, [ASK, Move(Act.REJECT), ASK, YES], {repair.FALSE_ENDING}),
+        ([ParsedMove(Act.PROPOSE, 0), YES], DEAL, [ASK, YES], {repair.UNSTATED_DEAL}),
+        ([ASK, QUIT, ASK, YES], DEAL, [ASK, ParsedMove(Act.REJECT), ASK, YES], {repair.FALSE_ENDING}),
         ([ASK, QUIT, TALK, QUIT], None, [ASK, QUIT], set()),
         ([ASK, YES], None, [ASK, YES], {repair.VOID_DEAL}),
         ([ASK, TALK] * 6 + [ASK, YES], DEAL, [ASK, TALK] * 3 + [ASK, YES], {repair.TOO_LONG}),
@@ -79,7 +85,7 @@ def test_the_frames_agree_with_each_other(buffer):
 
 
 def test_batches_hold_whole_episodes_and_the_moves_made(buffer):
-    batch = draw_batch(buffer.game, [(Sampler(buffer.split("train")), 100)], np.random.default_rng(0))
+    batch = draw_batch(buffer.observer, [(Sampler(buffer.split("train")), 100)], np.random.default_rng(0))
     assert 100 <= len(batch.slots) < 110 and batch.terminals[-1]
     progress = batch.view.feature("progress")
     np.testing.assert_allclose(np.diff(progress)[~batch.terminals[:-1]], 2 / 19, atol=1e-6)

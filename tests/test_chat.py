@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from nego_offline import PriceBrief
-from nego_offline.agents.conversation import Conversation
-from nego_offline.agents.haggler import Haggler
-from nego_offline.corpora.logs.reader import read_logs
+from nego_offline.games.price.scripts import Haggler
+from nego_offline.logs.reader import read_logs
 
 SALE = ("--listing-price", 200, "--target", 120, "--title", "Bench", "--seed", 0)
 
@@ -124,13 +123,7 @@ def test_both_sides_of_a_sale_hear_the_same_deal(sales_model):
     deals = []
     for seed in range(30):
         seller, buyer = (
-            Conversation(
-                sales_model.game,
-                player,
-                sales_model.templates,
-                PriceBrief(role, 37 * 1.3**seed // 1, 25),
-                seed,
-            )
+            sales_model.negotiate(PriceBrief(role, 37 * 1.3**seed // 1, 25), seed, player=player)
             for player, role in (
                 (sales_model if seed % 2 else Haggler(), "seller"),
                 (Haggler(reach=1), "buyer"),

@@ -1,4 +1,4 @@
-"""The exploiter, calibration, fitted Q evaluation and ablations, each where the answer is known."""
+"""The best response, calibration, fitted Q evaluation and ablations, each where the answer is known."""
 
 import json
 from dataclasses import dataclass
@@ -7,25 +7,22 @@ import numpy as np
 import pytest
 import torch
 from conftest import CAMPING
-from toy_game import GAMBLE, SAFE, Gamble
+from toy_game import GAMBLE, SAFE, TOY, TOY_OBSERVER
 
 import nego_offline
 from nego_offline.agents.network import MoveNetwork
-from nego_offline.agents.scripted import RandomPlayer
-from nego_offline.arena.metrics import face
 from nego_offline.arena.play import play
-from nego_offline.arena.venue import Venue
 from nego_offline.buffer.sampling import Sampler
 from nego_offline.buffer.split import record
-from nego_offline.games import make_game
-from nego_offline.games.bargaining import Act
-from nego_offline.learning import fqe
-from nego_offline.learning.calibration import Forecasts
-from nego_offline.learning.dsac import DSAC
-from nego_offline.learning.exploiter import train_response
-from nego_offline.learning.settings import Settings
-from nego_offline.learning.sparring import league_of, spar
-from nego_offline.learning.stages import make_learner
+from nego_offline.core.bargaining import Act
+from nego_offline.core.registry import make_game
+from nego_offline.evaluation import fqe
+from nego_offline.evaluation.best_response import best_response
+from nego_offline.evaluation.calibration import Forecasts
+from nego_offline.evaluation.evaluation_set import EvaluationSet
+from nego_offline.evaluation.rollouts import league_of, roll_out
+from nego_offline.games.bargaining.scripts import RandomPlayer
+from nego_offline.learning.dsac import DSAC, DSACSettings
 
 SMALL = {"width": 16, "blocks": 1, "move_width": 8, "batch_size": 128, "learning_rate": 1e-2}
 
@@ -47,32 +44,45 @@ class Pushover:
 
 @pytest.fixture(scope="module")
 def gambles():
-    game, rng = Gamble(), np.random.default_rng(0)
-    scenarios = game.draw_scenarios(4000, rng)
-    moves = play(game, scenarios, [Gambler(0.5)], np.zeros((4000, 2), int), rng)
-    return record(game, scenarios, moves, source="simulated", seats=np.zeros(4000, int))
+    rng = np.random.default_rng(0)
+    scenarios = TOY.draw_scenarios(4000, rng)
+    moves = play(TOY, scenarios, [Gambler(0.5)], np.zeros((4000, 2), int), rng)
+    return record(TOY_OBSERVER, scenarios, moves, source="simulated", seats=np.zeros(4000, int))
 
 
 def test_a_best_response_finds_the_weakness():
-    game, rng = make_game("price", rounds=3), np.random.default_rng(0)
-    settings = Settings(
-        **SMALL, finetune_epochs=6, games_per_epoch=128, updates_per_epoch=25, retreat_penalty=0
-    )
-    start = {"clone": MoveNetwork(game, settings.architecture)}
-    response, _ = train_response(Pushover(), game, start, game.draw_scenarios(200, rng), settings)
-    fresh = game.draw_scenarios(50, rng)
-    assert face(game, response, Pushover(), fresh, rng).payoff.mean() > 0.95
-    assert face(game, RandomPlayer(), Pushover(), fresh, rng).payoff.mean() < 0.3
+    game = make_game("price", rounds=3)
+    settings = SMALL | {"finetune_epochs": 6, "games_per_epoch": 128, "updates_per_epoch": 25}
+    response, _ = best_response(Pushover(), game, **settings)
+    fresh = EvaluationSet.of(game, count=50)
+    assert fresh.play(response, Pushover()).payoff.mean() > 0.95
+    assert fresh.play(RandomPlayer(), Pushover()).payoff.mean() < 0.3
 
 
 def test_fitted_q_values_players_that_the_logs_do_not_show(gambles):
     players = {"safe": Gambler(0), "bold": Gambler(1), "logged": Gambler(0.5)}
-    settings = Settings(**fqe.FIT | SMALL | {"offline_epochs": 5})
-    estimates = fqe.estimate(Gamble(), players, gambles, settings)
+    settings = fqe.FQESettings(**SMALL, offline_epochs=5)
+    estimates = fqe.estimate(TOY_OBSERVER, players, gambles, settings)
     for name, truth in {"safe": 5, "bold": 5, "logged": 3.75}.items():
         assert estimates[name]["mean"] == pytest.approx(truth, abs=0.35)
     # A sure thing is known from any number of games, and a gamble is not.
     assert 0 < np.ptp(list(estimates["safe"].values())) < np.ptp(list(estimates["bold"].values()))
+
+
+@pytest.mark.parametrize(("learning_rate", "share_learned"), [(1e-2, 1), (1e-9, 0)])
+def test_the_check_of_a_fit_finds_its_true_error(gambles, learning_rate, share_learned):
+    """Two episodes in three are the first seat's, and the other seat earns nothing."""
+    players, truths = (
+        {"safe": Gambler(0), "logged": Gambler(0.5)},
+        {"safe": 5 * 2 / 3, "logged": 3.75 * 2 / 3},
+    )
+    settings = fqe.FQESettings(
+        **SMALL | {"learning_rate": learning_rate}, offline_epochs=1 + 3 * share_learned
+    )
+    checks = fqe.check_estimates(TOY_OBSERVER, players, Gambler(0.5), gambles, settings)
+    for name, truth in truths.items():
+        assert checks[name]["rollouts"]["mean"] == pytest.approx(truth, abs=0.1)
+        assert checks[name]["error"] == pytest.approx((share_learned - 1) * truth, abs=0.4)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +102,7 @@ def test_coverage_allows_for_ties_and_for_nothing_else(predicted, coverage):
 
 
 def test_returns_are_what_training_would_count(model, buffer):
-    games, clusters = spar(model, Venue.held_out(buffer, count=10))
+    games, clusters = roll_out(model, EvaluationSet.held_out(buffer, count=10))
     forecasts, seats = Forecasts.of(model, games, clusters), games.episodes["seat"]
     earned = 10 * games.by_episode("payoffs")[np.arange(len(seats)), seats] + games.by_episode(
         "pareto_optimal"
@@ -102,8 +112,9 @@ def test_returns_are_what_training_would_count(model, buffer):
 
 
 def test_a_mean_critic_learns_the_mean_and_not_the_median(gambles):
-    game, settings = Gamble(), Settings(**SMALL, critic="mean", offline_epochs=8)
-    learner = DSAC(game, settings, 0.0, MoveNetwork(game, settings.architecture))
+    settings = DSACSettings(**SMALL, critic="mean", offline_epochs=8, offline_kl=0)
+    start = {"clone": MoveNetwork(TOY_OBSERVER, settings.architecture)}
+    learner = DSAC(TOY_OBSERVER, settings, start, offline=True)
     values = [learner.run_epoch(Sampler(gambles), epoch)["value"] for epoch in range(8)]
     # Going on is worth 7 or 3, against a sure 5. A median critic would see 10 or 0.
     assert values[-1] == pytest.approx((6 + 5 / 2) / 1.5, abs=0.4)
@@ -114,14 +125,15 @@ def test_without_the_warm_start_only_the_clone_is_kept(model, tiny):
         return torch.equal(one.embed.weight, other.embed.weight)
 
     for warm in (True, False):
-        learner = make_learner(model.game, Settings(**tiny, warm_start=warm), model.networks, offline=False)
+        settings = DSACSettings(**tiny, warm_start=warm)
+        learner = DSAC(model.observer(model.game), settings, model.networks, offline=False)
         kept = [same(getattr(learner, name), model.networks[name]) for name in ("clone", "actor", "critic")]
         assert kept == [True, warm, warm] and not same(learner.actor, learner.clone)
 
 
 def test_a_floor_holds_against_any_opponent(model, buffer):
-    venue = Venue.held_out(buffer)
-    free, held = (venue.play(m, RandomPlayer(), "") for m in (model, model.with_floor(8)))
+    test_set = EvaluationSet.held_out(buffer)
+    free, held = (test_set.play(m, RandomPlayer()) for m in (model, model.with_floor(8)))
     assert free.payoff[free.agreed].min() < 0.8 <= held.payoff[held.agreed].min() + 1e-6
 
 
@@ -132,8 +144,9 @@ def test_evaluate_runs_each_check_and_leaves_the_model_as_it_was(nego, sales_mod
     report = json.loads(result.stdout)
     assert {"best response", "itself", "linear"} <= report["exploit"]["players"].keys()
     assert [row["level"] for row in report["calibration"]["levels"]] == [0.1, 0.5, 0.9]
-    check = report["offline"]["rehearsal"]["agent"]
-    assert check["error"] == pytest.approx(check["estimate"]["mean"] - check["rollouts"]["mean"])
+    held_out = nego_offline.load_buffer(sales_model.card.buffer).episodes("validation")
+    assert report["offline"]["logged"]["mean"] == pytest.approx(10 * held_out.payoff.mean())
+    assert {"agent", "clone", "linear"} <= report["offline"]["rehearsal"].keys()
     assert before == {path: path.read_bytes() for path in sales_model.path.iterdir()}
 
 

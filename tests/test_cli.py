@@ -8,9 +8,9 @@ import pytest
 from test_corpora import DEAL, LOST, SAME_DEAL
 
 from nego_offline import load_agent
-from nego_offline.corpora import datasets
-from nego_offline.corpora.simulated import simulate_corpus
-from nego_offline.reports.tables import METRICS
+from nego_offline.evaluation.metrics import METRICS
+from nego_offline.games.division import simulated
+from nego_offline.games.division.simulated import simulate_corpus
 
 
 def test_build_buffer_reports_what_it_kept_repaired_and_dropped(nego, tmp_path):
@@ -59,7 +59,7 @@ def test_flags_outrank_the_config_file(nego, buffer, config):
 
 
 def test_run_goes_through_every_stage_and_labels_every_simulated_line(nego, config, monkeypatch):
-    monkeypatch.setattr(datasets, "simulate_corpus", partial(simulate_corpus, 100))
+    monkeypatch.setattr(simulated, "simulate_corpus", partial(simulate_corpus, 100))
     result = nego("run", "--dataset", "simulated", "--out", "run", *config)
     assert all(line.startswith("[simulated] ") for line in result.output.splitlines())
     assert [load_agent(f"run/{stage}").card.finished for stage in ("offline", "finetuned")] == [True, True]
@@ -81,7 +81,7 @@ def test_evaluate_plays_named_opponents_and_models(nego, model):
     assert report["opponents"] == ["linear", str(model.path)]
     for metric in METRICS:
         figure = report["overall"]["linear"][metric]
-        assert figure["low"] <= figure["mean"] <= figure["high"]
+        assert figure["low"] <= figure["mean"] <= figure["high"] and figure["low"] < figure["high"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
-"""What every game must do. A game is tested here as soon as it is in `GAMES`."""
+"""What every game and each of its observers must do. A game is tested here as soon as it is registered."""
 
 import json
+from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,11 +10,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nego_offline.buffer.split import record
-from nego_offline.games import GAMES, describe_game, make_game
-from nego_offline.games.view import View
+from nego_offline.core.registry import make_game
+from nego_offline.core.view import View
+from nego_offline.games import GAMES
 
 OTHER_SETTINGS = [make_game("division", deadline=7, items=["food", "water"], max_counts=[3, 5])]
-pytestmark = pytest.mark.parametrize("game", [make_game(name) for name in GAMES] + OTHER_SETTINGS, ids=repr)
+TESTED = [make_game(name) for name in GAMES] + OTHER_SETTINGS
+every_game = pytest.mark.parametrize("game", TESTED, ids=repr)
+every_observer = pytest.mark.parametrize(
+    ("game", "observer"),
+    [
+        pytest.param(game, kind(game), id=f"{game!r}-{kind.id()}")
+        for game in TESTED
+        for kind in game.spec.observers
+    ],
+)
 seeds = given(seed=st.integers(0, 2**32))
 few = settings(max_examples=15)
 
@@ -38,6 +50,7 @@ def assert_same(first, second):
             np.testing.assert_array_equal(column, vars(second)[name], name)
 
 
+@every_game
 @few
 @seeds
 def test_a_game_has_a_move_until_it_ends_and_ends_by_the_deadline(game, seed):
@@ -49,57 +62,115 @@ def test_a_game_has_a_move_until_it_ends_and_ends_by_the_deadline(game, seed):
     assert states[-1].done.all()
 
 
+@every_game
 @few
 @seeds
 def test_steps_are_pure_and_finished_games_stay_as_they_are(game, seed):
     states = random_play(game, seed)
     assert_same(states[0], game.init(states[0].scenarios))
     assert_same(states[-1], game.step(states[-1], np.ones(12, int)))
-    assert_same(states[-1], game.finish(states[0].scenarios, states[-1].moves))
+    assert_same(states[-1], game.replay(states[0].scenarios, states[-1].moves))
 
 
+@every_observer
 @few
 @seeds
-def test_games_in_a_batch_are_independent(game, seed):
+def test_games_in_a_batch_are_independent(game, observer, seed):
     row = np.array([seed % 12])
     for state in random_play(game, seed):
         if not state.done[row]:
-            np.testing.assert_allclose(game.observe(state.take(row)), game.observe(state)[row], atol=1e-5)
+            np.testing.assert_allclose(
+                observer.observe(state.take(row)), observer.observe(state)[row], atol=1e-5
+            )
             np.testing.assert_array_equal(game.legal(state.take(row)), game.legal(state)[row])
 
 
+@every_observer
 @few
 @seeds
-def test_observations_and_move_features_are_finite_and_named(game, seed):
+def test_observations_and_move_features_are_finite_and_named(game, observer, seed):
     for state in random_play(game, seed):
         live = state.take(~state.done)
         if len(live.done):
-            view = View.of(game, game.observe(live), game.legal(live))
-            assert view.observations.shape[1] == len(set(game.feature_names))
-            assert len(view.moves) == len(set(game.move_feature_names))
+            view = View.of_state(observer, live)
+            assert view.observations.shape[1] == len(set(observer.feature_names))
+            assert len(view.moves) == len(set(observer.move_feature_names))
             assert np.isfinite(view.observations).all() and np.isfinite(view.moves).all()
             assert (
                 np.take_along_axis(game.legal(live), view.actions, axis=1).tolist() == view.allowed.tolist()
             )
 
 
+@every_observer
 @few
 @seeds
-def test_rewards_add_up_to_the_payoff(game, seed):
+def test_rewards_add_up_to_the_payoff(game, observer, seed):
     end = random_play(game, seed)[-1]
-    split = record(game, end.scenarios, end.moves, source="test")
+    split = record(observer, end.scenarios, end.moves, source="test")
     returns = np.add.reduceat(split.transitions["rewards"], split.bounds[:-1])
     expected = game.payoffs(end)[split.episodes["dialogue"], split.episodes["seat"]]
     np.testing.assert_allclose(returns, expected, atol=1e-6)
     assert not (game.pareto_optimal(end) & ~game.agreed(end)).any()
 
 
+@every_observer
+@few
+@seeds
+def test_the_mover_sees_nothing_that_is_concealed_from_it(game, observer, seed):
+    for state in random_play(game, seed):
+        if len((live := state.take(~state.done)).done):
+            twin = game.replay(game.conceal(live.scenarios, live.seat), live.moves)
+            np.testing.assert_array_equal(observer.observe(twin), observer.observe(live))
+            np.testing.assert_array_equal(game.legal(twin), game.legal(live))
+
+
+@every_observer
+@pytest.mark.parametrize("seat", [0, 1])
+def test_concealing_takes_away_some_of_what_the_partner_sees(game, observer, seat):
+    """Or the test above would hold for any observer."""
+    scenarios, seats = game.draw_scenarios(20, np.random.default_rng(0)), np.full(20, seat)
+    tables = scenarios, game.conceal(scenarios, seats)
+    true, concealed = (observer.observe_as(game.init(each), 1 - seats) for each in tables)
+    assert not np.array_equal(true, concealed)
+
+
+@every_game
+@few
+@seeds
+def test_replaying_unfinished_games_of_mixed_length_gives_the_states_that_stepping_gave(game, seed):
+    states = random_play(game, seed)
+    lengths = np.random.default_rng(seed).integers(states[-1].turn + 1)
+    moves = np.array([states[length].moves[row] for row, length in enumerate(lengths)])
+    replayed = game.replay(states[0].scenarios, moves)
+    for row, length in enumerate(lengths):
+        assert_same(*(state.take(np.array([row])) for state in (replayed, states[length])))
+
+
+@every_observer
+@settings(max_examples=3)
+@seeds
+def test_the_memo_never_changes_an_observation(game, observer, seed):
+    def check(state):
+        afresh = observer.observe(replace(state, memo={}))
+        np.testing.assert_allclose(observer.observe(state), afresh, atol=1e-6)
+
+    states, rng, memo = random_play(game, seed), np.random.default_rng(seed), {}
+    for state in states[:: max(game.deadline // 10, 1)]:
+        state = replace(state, memo=memo)  # which holds an earlier turn's work
+        check(state)
+        check(state.take(rng.integers(12, size=7)))
+        others = states[rng.integers(len(states))].take(rng.integers(12, size=5))
+        check(replace(state, memo=deepcopy(memo)).put(rng.permutation(12)[:5], others))
+
+
+@every_game
 def test_swapping_seats_twice_changes_nothing(game):
     scenarios = game.draw_scenarios(20, np.random.default_rng(0))
     assert not np.array_equal(game.swap_seats(scenarios), scenarios)
     np.testing.assert_array_equal(game.swap_seats(game.swap_seats(scenarios)), scenarios)
 
 
+@every_game
 def test_settings_survive_json_and_actions_have_distinct_names(game):
-    assert make_game(**json.loads(json.dumps(describe_game(game)))) == game
+    assert make_game(**json.loads(json.dumps(game.describe()))) == game
     assert len(set(game.action_names)) == len(game.action_names)

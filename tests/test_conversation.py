@@ -6,15 +6,14 @@ from test_parser import BRIEF, messages
 
 from nego_offline import DivisionBrief, NegoError, load_agent, parse_dialogue
 from nego_offline.agents.conversation import Conversation
-from nego_offline.agents.rosters import BASELINES
-from nego_offline.agents.scripted import RandomPlayer, Script
-from nego_offline.games.division import DivisionGame
+from nego_offline.games.bargaining.scripts import BargainingScripts, RandomPlayer, Script
 
+BASELINES = BargainingScripts.baselines
 BEST = {"book": 1, "hat": 0, "ball": 3}
 
 
 def talk_with(player, seed=0):
-    return Conversation(DivisionGame(), player, {}, BRIEF, seed)
+    return Conversation(BRIEF, player, seed)
 
 
 def test_a_plain_deal_ends_the_talk_and_later_replies_repeat_the_close():
@@ -108,7 +107,7 @@ def test_two_loaded_agents_agree_through_text_alone(model):
         briefs = [DivisionBrief(pool, dict(zip(pool, own, strict=True))) for own in values]
         first, second = (
             agent.negotiate(briefs[0], seed=0),
-            Conversation(model.game, BASELINES["conceder"], {}, briefs[1], 0),
+            Conversation(briefs[1], BASELINES["conceder"], 0),
         )
         text = None
         while not (first.done and second.done):
@@ -122,8 +121,11 @@ def test_two_loaded_agents_agree_through_text_alone(model):
 
 def test_the_order_and_scale_of_a_brief_do_not_matter(model):
     other = DivisionBrief({"ball": 3, "hat": 2, "book": 1}, {"hat": 0, "book": 100, "ball": 50})
-    first, second = (model.negotiate(brief, seed=1).reply("i want the book") for brief in (BRIEF, other))
+    talks = [model.negotiate(brief, seed=1) for brief in (BRIEF, other)]
+    first, second = (talk.reply("i want the book") for talk in talks)
     assert (first.act, first.offer) == (second.act, second.offer)
+    for seen in ("observations", "actions"):  # a barely trained model makes one move of many different views
+        np.testing.assert_allclose(*(getattr(talk.decision, seen) for talk in talks), atol=1e-6)
 
 
 @pytest.mark.parametrize(

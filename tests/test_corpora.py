@@ -6,11 +6,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from nego_offline import NegoError
-from nego_offline.corpora import datasets
-from nego_offline.corpora.datasets import read_dataset
-from nego_offline.corpora.dealornodeal import read_dealornodeal
-from nego_offline.corpora.locate import SplitFile
-from nego_offline.corpora.simulated import simulate_corpus
+from nego_offline.games.division import simulated
+from nego_offline.games.division.dealornodeal import DEALORNODEAL
+from nego_offline.games.division.simulated import simulate_corpus
+from nego_offline.logs.datasets import SplitFile, read_dataset
 
 # Made-up lines in the corpus's format.
 DEAL = (
@@ -98,9 +97,11 @@ def published(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/train.txt"
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    files = {"train": SplitFile(("train.txt",), url, hashlib.sha256(DEAL.encode()).hexdigest())}
-    monkeypatch.setitem(datasets._PUBLISHED, "dealornodeal", (files, read_dealornodeal))
-    monkeypatch.setattr(datasets, "simulate_corpus", partial(simulate_corpus, 30))
+    for split in list(DEALORNODEAL.files):
+        monkeypatch.delitem(DEALORNODEAL.files, split)
+    checksum = hashlib.sha256(DEAL.encode()).hexdigest()
+    monkeypatch.setitem(DEALORNODEAL.files, "train", SplitFile(("train.txt",), url, checksum))
+    monkeypatch.setattr(simulated, "simulate_corpus", partial(simulate_corpus, 30))
     yield site / "train.txt"
     server.shutdown()
     server.server_close()

@@ -2,17 +2,14 @@
 
 import numpy as np
 import pytest
-from toy_game import GAMBLE, SAFE
-from toy_training import FIRST_INPUTS, FIRST_MOVE, SMALL, TOY, gamble_chance
+from toy_game import GAMBLE, SAFE, TOY, TOY_OBSERVER
+from toy_training import FIRST_INPUTS, FIRST_MOVE, SMALL, gamble_chance
 
-from nego_offline.agents.network import MoveNetwork, NetworkPlayer
+from nego_offline.agents.network import Architecture, MoveNetwork, NetworkPlayer
 from nego_offline.buffer.sampling import Sampler, TransitionSampler, draw_batch
 from nego_offline.buffer.split import record
-from nego_offline.learning.cql import CQL
+from nego_offline.learning.cql import CQL, CQLSettings
 from nego_offline.learning.replay import replay_mix
-from nego_offline.learning.settings import Settings
-
-SETTINGS = Settings(**SMALL, algo="cql", ensemble=3, offline_epochs=8, least_epoch_size=8000)
 
 
 def games(count, gambles, seed=0, odds=None):
@@ -21,13 +18,17 @@ def games(count, gambles, seed=0, odds=None):
     scenarios = TOY.draw_scenarios(count, rng)
     if odds is not None:
         scenarios[:, 1] = rng.random(count) >= odds  # the draw now ignores the chance that is shown
-    end = TOY.finish(scenarios, (rng.random((count, 3)) < [gambles, 0.5, 0.5]).astype(int))
-    return record(TOY, end.scenarios, end.moves, source="simulated", seats=np.zeros(count, int))
+    end = TOY.replay(scenarios, (rng.random((count, 3)) < [gambles, 0.5, 0.5]).astype(int))
+    return record(TOY_OBSERVER, end.scenarios, end.moves, source="simulated", seats=np.zeros(count, int))
 
 
 def trained(sampler, conservatism):
-    learner = CQL(TOY, SETTINGS, conservatism, MoveNetwork(TOY, SETTINGS.architecture))
-    for epoch in range(SETTINGS.offline_epochs):
+    settings = CQLSettings(
+        **SMALL, ensemble=3, offline_epochs=8, least_epoch_size=8000, conservatism=conservatism
+    )
+    start = {"clone": MoveNetwork(TOY_OBSERVER, settings.architecture)}
+    learner = CQL(TOY_OBSERVER, settings, start, offline=True)
+    for epoch in range(settings.offline_epochs):
         learner.run_epoch(sampler, epoch)
     return learner
 
@@ -41,8 +42,13 @@ def test_the_ensemble_learns_each_moves_value_and_takes_only_the_good_gamble(sam
     ]
     values = learner.critic.move_scores(FIRST_INPUTS).detach().numpy()
     np.testing.assert_allclose(values, [[[5, 3], [5, 7]]] * 3, atol=0.7)
-    members = learner.actor.log_policies(FIRST_INPUTS).exp()[:, :, GAMBLE]
-    assert gamble_chance(learner.actor) == pytest.approx(members.mean(dim=0).tolist(), abs=1e-5)
+
+
+def test_an_ensembles_policy_is_the_mean_of_its_members():
+    actor = MoveNetwork(TOY_OBSERVER, Architecture(), members=3)  # untrained, since trained members agree
+    members = actor.log_policies(FIRST_INPUTS).exp()[:, :, GAMBLE]
+    assert members.std(dim=0).min() > 0.005
+    assert gamble_chance(actor) == pytest.approx(members.mean(dim=0).tolist(), abs=1e-6)
 
 
 def test_the_conservative_term_distrusts_a_few_lucky_gambles():
@@ -54,8 +60,10 @@ def test_the_conservative_term_distrusts_a_few_lucky_gambles():
 def logged_batch(kind, logs, played):
     """The logs' share of a batch, and many transitions drawn from them."""
     rng = np.random.default_rng(0)
-    (sampler, logged), _ = replay_mix(TOY, Settings(replay=kind, batch_size=100), logs, [played], rng)
-    return logged / 100, draw_batch(TOY, [(sampler, 4000)], rng)
+    (sampler, logged), _ = replay_mix(
+        TOY_OBSERVER, CQLSettings(replay=kind, batch_size=100), logs, [played], rng
+    )
+    return logged / 100, draw_batch(TOY_OBSERVER, [(sampler, 4000)], rng)
 
 
 def test_balanced_replay_draws_logged_moves_as_often_as_the_learner_now_makes_them():

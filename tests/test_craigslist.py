@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from nego_offline import NegoError
-from nego_offline.buffer.build import build_buffer
-from nego_offline.corpora.datasets import read_dataset
+from nego_offline.logs.build import corpus_buffer
+from nego_offline.logs.datasets import read_dataset
 
 BUYER, SELLER = 0, 1
 
@@ -66,7 +66,7 @@ def read(*sales):
     ],
 )
 def test_words_and_formal_events_become_moves(events, reward, moves):
-    buffer = build_buffer(read(sale(*events, price=160, reward=reward)))
+    buffer = corpus_buffer(read(sale(*events, price=160, reward=reward)))
     played = buffer.split("train").dialogues["moves"][0]
     assert ",".join(buffer.game.action_names[move] for move in played[played >= 0]) == moves
     assert buffer.provenance.report["train"]["repaired"] == {}
@@ -74,7 +74,7 @@ def test_words_and_formal_events_become_moves(events, reward, moves):
 
 
 def test_rewards_come_from_the_recorded_price_and_not_the_nearest_offer():
-    buffer = build_buffer(read(sale((SELLER, 163), (BUYER, "[accept]"), price=163, reward=1)))
+    buffer = corpus_buffer(read(sale((SELLER, 163), (BUYER, "[accept]"), price=163, reward=1)))
     np.testing.assert_allclose(buffer.transitions().reward, [43 / 80, 37 / 80])
     assert buffer.episodes().price.tolist() == [163, 163]
 

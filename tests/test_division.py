@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from test_conformance import random_play
 
 from nego_offline import DivisionBrief, NegoError
-from nego_offline.games.bargaining import Act
-from nego_offline.games.division import DivisionGame
-from nego_offline.games.view import View
+from nego_offline.core.bargaining import Act
+from nego_offline.core.view import View
+from nego_offline.games.division.game import DivisionGame
 
 GAME = DivisionGame()
+OBSERVER = GAME.spec.observer(GAME)
 SCENARIO = np.array([[[1, 2, 3], [4, 0, 2], [2, 4, 0]]], np.float32)
 
 
@@ -21,7 +22,7 @@ def offer(*kept, act=Act.PROPOSE):
 
 
 def after(*actions):
-    return GAME.finish(SCENARIO, np.array([actions]))
+    return GAME.replay(SCENARIO, np.array([actions]))
 
 
 def legal_acts(state):
@@ -29,7 +30,7 @@ def legal_acts(state):
 
 
 def feature(state, name):
-    return GAME.features(state)[name][0]
+    return OBSERVER.features(state)[name][0]
 
 
 def test_a_deal_pays_each_side_its_own_points():
@@ -67,7 +68,7 @@ def test_pareto_optimality_matches_brute_force(seed):
     points = [(first @ kept, second @ (counts - kept)) for kept in splits]
     chosen = rng.integers(len(splits))
     beaten = any(p != points[chosen] and min(np.subtract(p, points[chosen])) >= 0 for p in points)
-    end = GAME.finish(scenarios, np.array([[offer(*splits[chosen]), Act.ACCEPT]]))
+    end = GAME.replay(scenarios, np.array([[offer(*splits[chosen]), Act.ACCEPT]]))
     assert GAME.pareto_optimal(end)[0] == (not beaten)
 
 
@@ -76,12 +77,14 @@ def test_an_observation_holds_nothing_of_the_partners_values(seed):
     for state in random_play(GAME, seed):
         scenarios = state.scenarios.copy()
         scenarios[np.arange(12), 2 - state.seat] = np.random.default_rng(seed).integers(1, 9, (12, 3))
-        np.testing.assert_array_equal(GAME.observe(replace(state, scenarios=scenarios)), GAME.observe(state))
+        np.testing.assert_array_equal(
+            OBSERVER.observe(replace(state, scenarios=scenarios)), OBSERVER.observe(state)
+        )
 
 
 def test_a_moves_payoff_feature_is_what_the_move_would_pay():
     state = after(offer(1, 1, 1))
-    view = View.of(GAME, GAME.observe(state), GAME.legal(state))
+    view = View.of_state(OBSERVER, state)
     for action, promised in zip(view.actions[0], view.move_feature("own_payoff")[0], strict=True):
         end = GAME.step(state, np.array([action]))
         end = GAME.step(end, np.array([Act.ACCEPT if GAME.acts[action] >= Act.PROPOSE else Act.QUIT]))

@@ -6,6 +6,8 @@ from pettingzoo.test import api_test, seed_test
 
 from nego_offline import NegoError, RandomAgent, load_agent
 from nego_offline.games import GAMES
+from nego_offline.games.multi_issue.agent import PlayerAgent
+from nego_offline.games.multi_issue.scripts import MultiIssueScripts
 from nego_offline.interop import gymnasium, pettingzoo
 
 every_game = pytest.mark.parametrize("game", GAMES)
@@ -84,15 +86,18 @@ def test_both_players_are_paid_what_the_game_shows(game):
 
 
 def test_an_opponent_may_be_a_model_a_folder_or_an_agent(model):
-    opponents = [
-        ("division", model),
-        ("division", model.path),
-        ("trade", "snapshot"),
-        ("multi-issue", load_agent("multi-issue")),
-        ("multi-issue", RandomAgent()),
-    ]
-    for game, opponent in opponents:
-        assert "opponent_payoff" in episode(gymnasium.make_env(game, opponent), 0)[1]
+    def outcomes(game, opponent):
+        env = gymnasium.make_env(game, opponent, rounds=None if game == "division" else 4)
+        return [episode(env, seed)[1]["opponent_payoff"] for seed in range(5)]
+
+    for game, opponent, same in [
+        ("division", model, model.path),
+        ("trade", "snapshot", load_agent("trade-250k")),
+        ("multi-issue", load_agent("multi-issue"), "multi-issue"),
+        ("multi-issue", PlayerAgent(MultiIssueScripts.baselines["hardliner"]), "hardliner"),
+    ]:
+        assert outcomes(game, opponent) == outcomes(game, same) != outcomes(game, "random"), opponent
+    assert "opponent_payoff" in episode(gymnasium.make_env("multi-issue", RandomAgent()), 0)[1]
     check_env(gymnasium.make_env("division", model))
 
 

@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 
 from nego_offline import NegoError, PriceBrief
 from nego_offline.agents.conversation import Conversation
-from nego_offline.agents.scripted import RandomPlayer
-from nego_offline.games.division import DivisionGame
-from nego_offline.games.price import PriceGame
+from nego_offline.games.bargaining.scripts import RandomPlayer
 
 
 class Pushover:
@@ -53,7 +51,7 @@ answers = st.sampled_from([None, "deal", "no", "ok", "split the difference"])
     st.integers(0, 99),
 )
 def test_in_a_division(player, minimum, texts, seed):
-    talk = Conversation(DivisionGame(), player, {}, test_parser.BRIEF, seed, minimum)
+    talk = Conversation(test_parser.BRIEF, player, seed, minimum)
     assert all(4 * share["book"] + 2 * share["ball"] >= minimum for share in named_deals(talk, texts))
 
 
@@ -66,7 +64,7 @@ def test_in_a_division(player, minimum, texts, seed):
     st.integers(0, 99),
 )
 def test_in_a_sale(player, role, minimum, texts, seed):
-    talk = Conversation(PriceGame(), player, {}, PriceBrief(role, 265, 180), seed, minimum)
+    talk = Conversation(PriceBrief(role, 265, 180), player, seed, minimum)
     assert all(
         price >= minimum if role == "seller" else price <= minimum for price in named_deals(talk, texts)
     )
@@ -85,7 +83,7 @@ def test_in_a_sale(player, role, minimum, texts, seed):
 )
 def test_it_goes_by_the_price_that_was_said_and_has_a_default(role, minimum, refused, taken):
     for price, deal in ((refused, None), (taken, taken)):
-        talk = Conversation(PriceGame(), Pushover(), {}, PriceBrief(role, 265, 180), 0, minimum)
+        talk = Conversation(PriceBrief(role, 265, 180), Pushover(), 0, minimum)
         talk.reply(f"My final offer is ${price}")
         assert (talk.done, talk.deal) == (True, deal)
 

@@ -6,7 +6,7 @@ import pytest
 from conftest import HOLIDAY
 
 from nego_offline import NegoError, load_domain
-from nego_offline.corpora.genius import load_domains
+from nego_offline.games.multi_issue.genius import load_domains
 
 BID = {"Place": "lake", "Lodging": "hotel", "Travel": "train", "Nights": 9}
 

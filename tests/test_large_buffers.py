@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nego_offline
-from nego_offline.buffer import build, columns
+from nego_offline.buffer import columns
 from nego_offline.buffer.file import load_buffer, save_buffer, save_grown
 from nego_offline.buffer.sampling import Sampler
 from nego_offline.buffer.split import join
-from nego_offline.corpora.logs.reader import read_logs
 from nego_offline.files import sha256
+from nego_offline.logs import build
+from nego_offline.logs.reader import read_logs
 
 
 def shrink(patch, large=0):
@@ -94,5 +95,5 @@ def test_building_on_several_cores_writes_the_same_file(monkeypatch):
     alone = build.write_buffer(corpus, Path("alone.h5"))
     monkeypatch.setattr(build, "_WORTH_A_PROCESS", 1)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
-    monkeypatch.setattr(build, "Reading", None)  # only a worker can still parse
+    monkeypatch.setattr(build, "ParsedDialogue", None)  # only a worker can still parse
     assert sha256(build.write_buffer(corpus, Path("shared.h5")).path) == sha256(alone.path)

@@ -3,15 +3,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from nego_offline.agents.rosters import BASELINES, PANEL_SCRIPTS
 from nego_offline.learning.league import League
-from nego_offline.learning.settings import Settings
+from nego_offline.learning.settings import LeagueSettings
 
 
 def make_league(model, buffer, standings=(), **settings):
     scenarios = buffer.split("train").dialogues["scenario"]
     league = League(
-        model.game, Settings(**settings), model.networks["actor"], model.networks["clone"], scenarios
+        model.game, LeagueSettings(**settings), model.networks["actor"], model.networks["clone"], scenarios
     )
     if standings:
         league._trial = iter(standings).__next__
@@ -52,5 +51,6 @@ def test_an_unchanged_learner_does_not_join_twice(model, buffer):
 
 
 def test_the_league_holds_no_script_of_the_panel_and_no_baseline(model, buffer):
+    scripts = model.game.spec.scripts
     players = [member.player for member in make_league(model, buffer).regulars]
-    assert not any(script in players for script in (PANEL_SCRIPTS | BASELINES).values())
+    assert not any(script in players for script in (*scripts.panel.values(), *scripts.baselines.values()))

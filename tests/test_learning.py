@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from toy_game import GAMBLE, SAFE
+from toy_game import GAMBLE, SAFE, TOY_OBSERVER
 from toy_training import (
     FIRST_INPUTS,
     FIRST_MOVE,
     SMALL,
-    TOY,
     gamble_chance,
     logs_of_gamblers,
     trained,
@@ -14,14 +13,13 @@ from toy_training import (
 )
 
 from nego_offline.agents.network import Architecture, Inputs, MoveNetwork, NetworkPlayer
-from nego_offline.agents.rosters import BASELINES
-from nego_offline.arena.metrics import face
 from nego_offline.buffer.sampling import Sampler, draw_batch
-from nego_offline.learning.cloning import Cloner
-from nego_offline.learning.dsac import DSAC, quantile_huber_gradient
+from nego_offline.evaluation.evaluation_set import EvaluationSet
+from nego_offline.games.bargaining.scripts import BargainingScripts
+from nego_offline.learning.algorithms import ALGORITHMS, settings_for
+from nego_offline.learning.dsac import DSAC, DSACSettings, quantile_huber_gradient
 from nego_offline.learning.selfplay import SelfPlay
 from nego_offline.learning.settings import Settings
-from nego_offline.learning.stages import make_learner
 from nego_offline.learning.styles import style_weights
 
 
@@ -36,8 +34,8 @@ def clone(logs):
 
 
 def test_the_written_out_gradient_of_the_move_scores_is_autograds(buffer):
-    network = MoveNetwork(buffer.game, Architecture(width=8, move_width=4), members=2)
-    batch = draw_batch(buffer.game, [(Sampler(buffer.split("train")), 16)], np.random.default_rng(0))
+    network = MoveNetwork(buffer.observer, Architecture(width=8, move_width=4), members=2)
+    batch = draw_batch(buffer.observer, [(Sampler(buffer.split("train")), 16)], np.random.default_rng(0))
     inputs = Inputs.of(batch.view, network.device)
     made = torch.arange(len(batch.slots)), batch.slots
     fast, plain = (
@@ -54,9 +52,10 @@ def test_the_written_out_gradient_of_the_move_scores_is_autograds(buffer):
 def test_an_update_stays_on_its_device(logs, clone, algo, monkeypatch):
     """The meta device holds no values, so it refuses any read, and any sum with a tensor on the CPU."""
     monkeypatch.setattr(Settings, "torch_device", lambda _: torch.device("meta"))
-    settings, rng = Settings(algo=algo), np.random.default_rng(0)
-    learner = Cloner(TOY, settings) if algo == "bc" else make_learner(TOY, settings, {"clone": clone}, True)
-    loss, figures = learner.loss(draw_batch(TOY, [(logs, 8)], rng), rng)
+    settings, rng = settings_for(None, algo=algo), np.random.default_rng(0)
+    start = {} if algo == "bc" else {"start": {"clone": clone}, "offline": True}
+    learner = ALGORITHMS[algo](TOY_OBSERVER, settings, **start)
+    loss, figures = learner.loss(draw_batch(TOY_OBSERVER, [(logs, 8)], rng), rng)
     loss.backward()
     learner.after_update()
     assert all(tensor.is_meta for tensor in (loss, *figures.values()))
@@ -108,9 +107,9 @@ def test_the_written_out_gradient_is_that_of_the_quantile_huber_loss():
 
 
 def test_folded_scores_equal_weighted_quantiles_and_padding_changes_nothing(buffer):
-    view = draw_batch(buffer.game, [(Sampler(buffer.split("train")), 20)], np.random.default_rng(0)).view
+    view = draw_batch(buffer.observer, [(Sampler(buffer.split("train")), 20)], np.random.default_rng(0)).view
     inputs, weights = Inputs.of(view, torch.device("cpu")), torch.as_tensor(style_weights(0.2, 51))
-    critic = MoveNetwork(buffer.game, Architecture(), members=2, outputs=51)
+    critic = MoveNetwork(buffer.observer, Architecture(), members=2, outputs=51)
     state = critic.encode(inputs)
     folded = critic.scores(state, inputs.moves, weights)
     torch.testing.assert_close(folded[:, :, 5], critic.outputs(state, inputs.moves[:, 5]) @ weights)
@@ -119,14 +118,19 @@ def test_folded_scores_equal_weighted_quantiles_and_padding_changes_nothing(buff
 
 
 def test_self_play_turns_an_untrained_network_into_a_better_negotiator(buffer):
-    game, scenarios = buffer.game, buffer.split("validation").dialogues["scenario"]
-    settings = Settings(
-        **SMALL, finetune_epochs=10, games_per_epoch=256, updates_per_epoch=50, opponents_per_epoch=8
+    observer, test_set = buffer.observer, EvaluationSet.held_out(buffer)
+    settings = DSACSettings(
+        **SMALL,
+        finetune_kl=0,
+        finetune_epochs=10,
+        games_per_epoch=256,
+        updates_per_epoch=50,
+        opponents_per_epoch=8,
     )
-    learner = DSAC(game, settings, 0.0, MoveNetwork(game, settings.architecture))
+    learner = DSAC(observer, settings, {"clone": MoveNetwork(observer, settings.architecture)}, offline=False)
 
     def earnings(player):
-        return face(game, player, BASELINES["conceder"], scenarios, np.random.default_rng(0)).payoff.mean()
+        return test_set.play(player, BargainingScripts.baselines["conceder"]).payoff.mean()
 
     before = earnings(NetworkPlayer(learner.actor))
     self_play = SelfPlay(learner, buffer.split("train"))

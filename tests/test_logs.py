@@ -6,9 +6,9 @@ import pytest
 from conftest import CAMPING, SALES
 
 from nego_offline import NegoError, load_buffer
-from nego_offline.buffer import repair
-from nego_offline.buffer.build import build_buffer
-from nego_offline.corpora.logs.reader import read_logs
+from nego_offline.logs import repair
+from nego_offline.logs.build import corpus_buffer
+from nego_offline.logs.reader import read_logs
 
 SALE = """\
 dialogue,speaker,text,role,listing_price,target,final_price
@@ -106,7 +106,7 @@ def test_long_and_unclear_dialogues_are_repaired_and_paid_as_recorded():
         "mute", ["hm " * 3000, "bye"]
     )
     corpus = read(HEADER.replace("\n", ",split\n") + rows.replace("\n", ",train\n"))
-    buffer = build_buffer(corpus)
+    buffer = corpus_buffer(corpus)
     repaired = buffer.provenance.report["train"]["repaired"]
     assert repaired[repair.TOO_LONG] == repaired[repair.UNSTATED_DEAL] == 1
     np.testing.assert_allclose(buffer.episodes().payoff, [100 / 103, 21 / 22] * 2, rtol=1e-6)
@@ -120,7 +120,7 @@ def test_long_and_unclear_dialogues_are_repaired_and_paid_as_recorded():
 def test_several_messages_in_a_row_are_one_move():
     a, b = division().splitlines(keepends=True)
     rows = a.replace("i take the cups", "hello") + a + a.replace("i take the cups", "what do you say?") + b
-    buffer = build_buffer(read(HEADER + rows))
+    buffer = corpus_buffer(read(HEADER + rows))
     assert (
         list(buffer.transitions().move) == ["propose tea=0 cup=2", "accept"] and len(buffer.messages()) == 4
     )

@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 from test_conformance import random_play
 
 from nego_offline import NegoError, generate_domain
-from nego_offline.agents.multi_issue.rosters import BASELINES, PANEL_SCRIPTS
-from nego_offline.arena.metrics import face
 from nego_offline.arena.play import play
+from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.games.multi_issue.bidding import REACH, TARGETS
 from nego_offline.games.multi_issue.domain import Domain, Issue, Profile, encode, every_outcome
 from nego_offline.games.multi_issue.game import ACCEPT, FIRST_BID, FIRST_TARGET, QUIT, MultiIssueGame
+from nego_offline.games.multi_issue.scripts import MultiIssueScripts
 
 GAME = MultiIssueGame.of_rounds(6)
+OBSERVER = GAME.spec.observer(GAME)
+BASELINES, PANEL = MultiIssueScripts.baselines, MultiIssueScripts.panel
 seeds = st.integers(0, 2**32)
 few = settings(max_examples=20)
 
@@ -75,8 +77,8 @@ def test_nothing_that_a_side_sees_or_bids_depends_on_its_partners_preferences(se
             break
         others = state.scenarios.copy()
         others[:, 1] = np.where(others[:, 1] < 0, others[:, 1], others[:, 1] ** 3)
-        twin = GAME.finish(others, state.moves[:, :turn])
-        np.testing.assert_array_equal(GAME.observe(twin), GAME.observe(state))
+        twin = GAME.replay(others, state.moves[:, :turn])
+        np.testing.assert_array_equal(OBSERVER.observe(twin), OBSERVER.observe(state))
         lowest = FIRST_TARGET + GAME.legal(state)[:, FIRST_TARGET:].argmax(axis=1)
         np.testing.assert_array_equal(GAME.step(twin, lowest).moves, GAME.step(state, lowest).moves)
 
@@ -98,11 +100,11 @@ def test_a_sampled_domain_still_offers_the_best_bid_and_the_whole_range():
     assert GAME.step(state, np.array([len(GAME.action_names) - 1])).worth[0, 0, 0] == pytest.approx(1)
 
 
-@pytest.mark.parametrize("name", [*BASELINES, *PANEL_SCRIPTS])
+@pytest.mark.parametrize("name", [*BASELINES, *PANEL])
 def test_no_script_strikes_a_deal_below_its_reservation_value(name):
-    scenarios, rng = GAME.draw_scenarios(30, np.random.default_rng(0)), np.random.default_rng(0)
+    scenarios = GAME.draw_scenarios(30, np.random.default_rng(0))
     scenarios[:, :, 0, :2] = 0.6, 1
-    results = face(GAME, (BASELINES | PANEL_SCRIPTS)[name], BASELINES["conceder"], scenarios, rng)
+    results = EvaluationSet(GAME, "drawn", scenarios).play((BASELINES | PANEL)[name], BASELINES["conceder"])
     assert results.agreed.any() and results.payoff.min() > 0.6 - 1e-5
 
 
@@ -112,7 +114,7 @@ def test_scripts_concede_in_the_order_of_their_haste_and_tit_for_tat_only_in_ret
     def demand(name, partner):
         players = [BASELINES[name], BASELINES[partner]]
         moves = play(game, scenario, players, np.array([[0, 1]]), np.random.default_rng(0))
-        return game.finish(scenario, moves).worth[0, 14, 0]
+        return game.replay(scenario, moves).worth[0, 14, 0]
 
     demands = [demand(name, "hardliner") for name in ("conceder", "linear", "hardliner")]
     assert 0 < demands[0] < demands[1] < demands[2] == pytest.approx(1)

@@ -9,8 +9,8 @@ from test_genius import edit, write_ranges
 
 from nego_offline import load_agent, load_buffer
 from nego_offline.agents.model import SHIPPED
+from nego_offline.evaluation.fqe import FQESettings
 from nego_offline.files import sha256
-from nego_offline.learning.fqe import FIT
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_a_domain_without_held_out_games_is_still_evaluated(nego, logs, config):
 
 
 def test_an_estimate_from_logs_keeps_to_the_domain_asked_for(nego, logs, config, monkeypatch):
-    monkeypatch.setitem(FIT, "updates_per_epoch", 1)
+    monkeypatch.setattr(FQESettings, "offline_updates", lambda *_: 1)
     nego("offline-train", "--buffer", logs, "--domain", "holiday", "--algo", "bc", "--out", "clone", *config)
     words = "evaluate", "--model", "clone", "--offline", "--epochs", 1, "--json"
     result = nego(*words, "--domain", "Sums", "--rounds", 9)
@@ -98,6 +98,8 @@ def test_the_shipped_model_is_evaluated_and_fine_tuned_with_no_buffer(nego, holi
 
 
 def test_cql_and_balanced_replay_run_on_the_other_games(nego, config):
+    with config[1].open("a") as file:
+        file.write("logged_share = 0.9\n")  # which only fixed replay follows
     for logs, flags in ((CAMPING, ("--algo", "cql")), (SALES, ("--replay", "balanced"))):
         assert nego("run", "--logs", logs, "--out", logs.stem, *flags, *config).exit_code == 0
         last = json.loads(Path(logs.stem, "finetuned/metrics.jsonl").read_text().splitlines()[-1])

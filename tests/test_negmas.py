@@ -8,8 +8,8 @@ from conftest import HOLIDAY
 from test_negotiation import Plays, negotiation_of
 
 from nego_offline import generate_domain, load_agent, load_domain
-from nego_offline.agents.multi_issue.agent import ScriptedAgent
-from nego_offline.agents.multi_issue.rosters import BASELINES
+from nego_offline.games.multi_issue.agent import PlayerAgent
+from nego_offline.games.multi_issue.scripts import MultiIssueScripts
 
 negmas = pytest.importorskip("negmas", reason="the negmas extra is not installed")
 
@@ -19,6 +19,7 @@ from nego_offline.interop.anac import NegmasAgent, anac_agents  # noqa: E402
 from nego_offline.interop.negmas import as_negotiator  # noqa: E402
 from nego_offline.interop.referee import referee  # noqa: E402
 
+BASELINES = MultiIssueScripts.baselines
 WINNERS = (
     "AgentK HardHeaded CUHKAgent TheFawkes AgentM Atlas3 Caduceus ParsCat PonPokoAgent MengWan "
     "AgreeableAgent2018 AgentGG"
@@ -48,7 +49,7 @@ def buyer():
 
 @pytest.mark.parametrize("name", WINNERS)
 def test_an_anac_agent_plays_our_game_without_a_fault(name):
-    conceder = ScriptedAgent(BASELINES["conceder"])
+    conceder = PlayerAgent(BASELINES["conceder"])
     outcome = negotiation_of(anac_agents()[name], conceder, domain=generate_domain(seed=0)).run()
     assert outcome.agreed and outcome.payoffs[0] > 0.6
 
@@ -56,7 +57,7 @@ def test_an_anac_agent_plays_our_game_without_a_fault(name):
 @pytest.mark.parametrize(("seed", "order"), list(product(range(3), (1, -1))))
 def test_negmas_and_our_rules_give_one_result(seed, order):
     domain = generate_domain(4, "high", seed, reservation=0.2)
-    for partner in (ScriptedAgent(BASELINES["boulware"]), anac_agents()["TimeDependentAgentBoulware"]):
+    for partner in (PlayerAgent(BASELINES["boulware"]), anac_agents()["TimeDependentAgentBoulware"]):
         agents = [load_agent("multi-issue"), partner][::order]
         ours = negotiation_of(*agents, domain=domain).run()
         assert referee(agents, domain.profiles, 30, 0).payoffs == pytest.approx(ours.payoffs)
@@ -104,7 +105,7 @@ class Broken(negmas.SAONegotiator):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_referee_blames_the_agent_that_raised(order):
-    agents = [NegmasAgent(Broken), ScriptedAgent(BASELINES["hardliner"])][::order]
+    agents = [NegmasAgent(Broken), PlayerAgent(BASELINES["hardliner"])][::order]
     verdict = referee(agents, load_domain(HOLIDAY).profiles[::order], 5, 0)
     assert verdict.payoffs[::order] == [0, 0.25] and verdict.failures[::order] == ["KeyError: 'lost'", ""]
 

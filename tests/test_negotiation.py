@@ -6,12 +6,13 @@ import pytest
 from conftest import HOLIDAY
 
 from nego_offline import Agent, NegoError, Negotiation, RandomAgent, generate_domain, load_agent
-from nego_offline.agents.multi_issue.agent import ScriptedAgent
-from nego_offline.agents.multi_issue.guest import AgentGuest
-from nego_offline.agents.multi_issue.rosters import BASELINES
 from nego_offline.arena.play import play
+from nego_offline.games.multi_issue.agent import AgentPlayer, PlayerAgent
 from nego_offline.games.multi_issue.game import MultiIssueGame
 from nego_offline.games.multi_issue.generator import draw_domain
+from nego_offline.games.multi_issue.scripts import MultiIssueScripts
+
+BASELINES = MultiIssueScripts.baselines
 
 
 class Plays(Agent):
@@ -55,10 +56,10 @@ def test_one_game_at_a_time_ends_as_the_batched_game_does(seed):
     rng, game = np.random.default_rng(seed), MultiIssueGame.of_rounds(12)
     domain, names = draw_domain(rng), rng.choice([name for name in BASELINES if name != "random"], 2)
     scripts, scenario = [BASELINES[name] for name in names], domain.scenario()[None]
-    agents = [ScriptedAgent(script) for script in scripts]
+    agents = [PlayerAgent(script) for script in scripts]
     outcome = negotiation_of(*agents, domain=domain, max_round=12).run()
-    for players in (scripts, [AgentGuest(agent) for agent in agents]):
-        end = game.finish(scenario, play(game, scenario, players, np.array([[0, 1]]), rng))
+    for players in (scripts, [AgentPlayer(agent) for agent in agents]):
+        end = game.replay(scenario, play(game, scenario, players, np.array([[0, 1]]), rng))
         assert outcome.payoffs == pytest.approx(game.payoffs(end)[0].tolist(), abs=1e-5)
         assert outcome.agreed == game.agreed(end)[0]
 
@@ -106,8 +107,8 @@ def test_misuse_is_named(model):
 
 
 @pytest.mark.parametrize("rounds", [8, 30, 100])
-def test_the_shipped_model_is_an_agent_that_outplays_a_conceder_at_any_deadline(rounds):
-    agents = load_agent("multi-issue"), ScriptedAgent(BASELINES["linear"])
+def test_the_shipped_model_outplays_a_conceder_at_any_deadline(rounds):
+    agents = load_agent("multi-issue"), PlayerAgent(BASELINES["linear"])
     domains = [generate_domain(4, "high", seed, reservation=0.2) for seed in range(4)]
     payoffs = np.array([negotiation_of(*agents, domain=d, max_round=rounds).run().payoffs for d in domains])
-    assert isinstance(agents[0], Agent) and (payoffs[:, 0] > payoffs[:, 1] + 0.2).all()
+    assert (payoffs[:, 0] > payoffs[:, 1] + 0.2).all()

@@ -7,9 +7,9 @@ from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 SMALL = """
-from nego_offline.corpora import datasets, simulated
-
-datasets.simulate_corpus = lambda seed: simulated.simulate_corpus(100, seed)
+from functools import partial
+from nego_offline.games.division import simulated
+simulated.simulate_corpus = partial(simulated.simulate_corpus, 100)
 DATASET, STEPS, OUT, SETTINGS = "simulated", 2, {out!r}, {settings!r}
 """
 

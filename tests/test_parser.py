@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nego_offline import DivisionBrief, parse_dialogue
-from nego_offline.buffer.reading import states_deal
-from nego_offline.language.division.lexicon import PHRASES
+from nego_offline.games.division.language.lexicon import PHRASES
+from nego_offline.logs.parsing import states_deal
 
 BRIEF = DivisionBrief({"book": 1, "hat": 2, "ball": 3}, {"book": 4, "hat": 0, "ball": 2})
 OPENING = "the book and three balls for me, the hats for you"

@@ -8,17 +8,12 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from nego_offline import load_agent
-from nego_offline.agents.lineup import Lineup
-from nego_offline.agents.traders import Constant, grabber
+from nego_offline import load_agent, ppo_train
+from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.files import sha256
 from nego_offline.games import GAMES
-from nego_offline.games.trade.game import TradeGame
-from nego_offline.games.trade.state import ACCEPT
-from nego_offline.learning.journal import Job
-from nego_offline.learning.ppo.settings import PPOSettings
-from nego_offline.learning.ppo.stage import train_ppo
-from nego_offline.learning.trade_evaluation import Market
+from nego_offline.games.trade.game import ACCEPT, TradeGame
+from nego_offline.games.trade.scripts import Constant, TradeScripts
 
 NEGO = Path(sys.executable).with_name("nego")
 
@@ -35,11 +30,12 @@ def metrics(folder):
 
 def test_it_learns_to_take_everything_from_a_partner_that_accepts_anything():
     game, pushover = TradeGame(deadline=6, items=2, max_stock=2), Constant(ACCEPT)
-    settings = PPOSettings(timesteps=18_000, rollout_steps=1200, batch_size=200, opponents_per_epoch=1)
-    model = train_ppo(game, settings, Path("model"), Job(), opponents=Lineup([("pushover", [pushover])]))
-    market = Market.fresh(game)
-    everything = (market.scenarios[:, ::-1, 0] * market.scenarios[:, :, 1]).sum(axis=2).mean()
-    learned, constant = (market.play(player, pushover).payoff.mean() for player in (model, grabber(game)))
+    settings = {"timesteps": 18_000, "rollout_steps": 1200, "batch_size": 200, "opponents_per_epoch": 1}
+    model, test_set = ppo_train(game, "model", opponent=pushover, **settings), EvaluationSet.of(game)
+    everything = (test_set.tables[:, ::-1, 0] * test_set.tables[:, :, 1]).sum(axis=2).mean()
+    learned, constant = (
+        test_set.play(player, pushover).payoff.mean() for player in (model, TradeScripts.others["constant"])
+    )
     assert learned > 0.95 * everything > constant and metrics("model")[0]["points_per_game"] < everything / 2
 
 

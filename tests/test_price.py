@@ -5,30 +5,30 @@ from hypothesis import strategies as st
 from test_conformance import random_play
 
 from nego_offline import NegoError, PriceBrief
-from nego_offline.agents.haggler import Haggler
-from nego_offline.agents.rosters import BASELINES
-from nego_offline.agents.scripted import RandomPlayer
-from nego_offline.arena.metrics import face
 from nego_offline.arena.play import play
-from nego_offline.buffer.hurrying import HurryingSampler
+from nego_offline.buffer.sampling import LateStartSampler
 from nego_offline.buffer.split import record
-from nego_offline.games.bargaining import Act
-from nego_offline.games.price import SELLER, SHARES, TARGET, PriceGame
-from nego_offline.games.view import View
+from nego_offline.core.bargaining import Act
+from nego_offline.core.view import View
+from nego_offline.evaluation.evaluation_set import EvaluationSet
+from nego_offline.games.bargaining.scripts import RandomPlayer
+from nego_offline.games.price.game import SELLER, SHARES, TARGET, PriceGame
+from nego_offline.games.price.scripts import Haggler
 
 GAME = PriceGame()
+OBSERVER, BASELINES = GAME.spec.observer(GAME), GAME.spec.scripts.baselines
 seeds = st.integers(0, 2**32)
 listings = st.floats(0.05, 1e9).map(lambda price: round(price, 2))
 
 
 def view_of(state):
-    return View.of(GAME, GAME.observe(state), GAME.legal(state))
+    return View.of_state(OBSERVER, state)
 
 
 @pytest.mark.parametrize(("share", "seller"), [(0.5, 0), (0.6, 0), (0.7, 0.25), (1, 1), (1.25, 1)])
 def test_payoffs_by_hand(share, seller):
     moves = np.array([[GAME.action(Act.PROPOSE, list(SHARES).index(share)), Act.ACCEPT]] * 2)
-    end = GAME.finish(np.array([[200.0, 120, 0], [200, 120, 1]]), moves)
+    end = GAME.replay(np.array([[200.0, 120, 0], [200, 120, 1]]), moves)
     np.testing.assert_allclose(GAME.payoffs(end), [[seller, 1 - seller], [1 - seller, seller]])
     assert GAME.deal_prices(end).tolist() == [200 * share] * 2
 
@@ -80,11 +80,13 @@ def test_prices_are_round_and_distinct_and_map_back_to_their_offers(listing):
 
 
 def test_a_haggler_never_passes_its_limit_and_leaves_when_insulted():
-    rng, scenarios = np.random.default_rng(0), GAME.draw_scenarios(200, np.random.default_rng(1))
-    results = face(GAME, Haggler(lowest_sale=0.8, reach=0.5), BASELINES["random"], scenarios, rng)
-    assert 0.799 < np.nanmin(results.price[results.selling]) < 0.83
-    assert 0.499 < results.payoff[results.agreed & ~results.selling].min() < 0.6
-    calm, proud = (face(GAME, Haggler(insult=i), BASELINES["hardliner"], scenarios, rng) for i in (1, 0.05))
+    scenarios = GAME.draw_scenarios(200, np.random.default_rng(1))
+    test_set, seller_opens = EvaluationSet(GAME, "drawn", scenarios), scenarios[:, SELLER] == 0
+    results = test_set.play(Haggler(lowest_sale=0.8, reach=0.5), BASELINES["random"])
+    selling = np.r_[seller_opens, ~seller_opens, ~seller_opens, seller_opens]  # the four ways, in order
+    assert 0.799 < np.nanmin(results.price[selling]) < 0.83
+    assert 0.499 < results.payoff[results.agreed & ~selling].min() < 0.6
+    calm, proud = (test_set.play(Haggler(insult=insult), BASELINES["hardliner"]) for insult in (1, 0.05))
     assert proud.length.mean() < calm.length.mean() / 2
 
 
@@ -104,16 +106,16 @@ def test_an_impossible_brief_is_refused(fields, message):
         PriceBrief(*fields)
 
 
-def test_a_hurried_episode_is_paid_only_if_it_closes_before_the_deadline():
+def test_an_episode_that_starts_late_is_paid_only_if_it_closes_before_the_deadline():
     game, rng = PriceGame(), np.random.default_rng(0)
     scenarios = game.draw_scenarios(300, rng)
     moves = play(game, scenarios, [RandomPlayer()], np.zeros((300, 2), int), rng)
-    logs = record(game, scenarios, moves, source="simulated")
+    logs = record(OBSERVER, scenarios, moves, source="simulated")
     before = {name: column.copy() for name, column in logs.transitions.items()}
-    table = HurryingSampler(game, logs, 1.0).draw(2000, rng)
+    table = LateStartSampler(OBSERVER, logs, 1.0).draw(2000, rng)
     assert all((before[name] == column).all() for name, column in logs.transitions.items())
 
-    turn = np.rint(table["observations"][:, game.feature_names.index("progress")] * 19)
+    turn = np.rint(table["observations"][:, OBSERVER.feature_names.index("progress")] * 19)
     ends, episodes = table["terminals"], table["episodes"][table["terminals"]]
     assert ends[-1] and (np.diff(turn)[~ends[:-1]] == 2).all() and (turn[ends] >= 14).all()
     seats, steps = logs.episodes["seat"][episodes], np.diff(np.flatnonzero(ends), prepend=-1)

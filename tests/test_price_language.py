@@ -4,15 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_generator import check_round_trip
+from test_speaker import check_round_trip, say, templates_of
 
 from nego_offline import PriceBrief, parse_dialogue
-from nego_offline.buffer.reading import states_deal
-from nego_offline.language.generator import word_move
-from nego_offline.language.parser import open_context
-from nego_offline.language.price.lexicon import PHRASES
-from nego_offline.language.price.templates import mine_templates
-from nego_offline.learning import mining
+from nego_offline.core.turn import Move
+from nego_offline.games.price.game import PriceGame
+from nego_offline.games.price.language.lexicon import PHRASES
+from nego_offline.logs.parsing import states_deal
 
 BRIEF = PriceBrief("buyer", 1500, 1000, "2008 scooter, 150cc")
 
@@ -199,7 +197,7 @@ def situations(draw):
         ["hi", "how old is it?", "no", "deal", f"I can do ${brief.listing_price}"]
     )
     dialogue = draw(st.lists(st.tuples(st.integers(0, 1), said), max_size=4))
-    context = open_context(brief)
+    context = brief.context()
     for turn in parse_dialogue(dialogue, brief):
         assert (turn.offer is not None) == (turn.act in ("propose", "final"))
         assert turn.offer is None or (type(turn.offer) is float and turn.offer > 0)
@@ -227,7 +225,7 @@ def test_what_the_agent_says_parses_back_to_its_move(situation, seed):
 
 @pytest.fixture(scope="module")
 def real_templates(real_sales_buffer):
-    return mining.mine_templates(real_sales_buffer)
+    return templates_of(real_sales_buffer)
 
 
 @settings(max_examples=300)
@@ -238,20 +236,20 @@ def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
 
 def test_templates_hold_no_fact_and_no_promise():
     texts = ["It is like new. would you pay 90 bucks.", "I can do 90 and deliver it.", "It's worth 90."]
-    mined = mine_templates([(text, "propose", "counter", "seller", 90.0) for text in texts * 3])
+    labels = {"speaker": 0, "act": "propose", "intent": "counter", "price": 90.0}
+    said = {"text": texts * 3} | {name: np.full(9, label) for name, label in labels.items()}
+    mined = PriceGame.spec.language.mine_templates(PriceGame(), said, np.tile([100, 80, 0], (9, 1)))
     assert mined == {"seller/propose/counter": {"Would you pay {price}?": 3}}
 
 
 def test_the_agent_names_the_item_and_refers_questions_to_the_listing():
-    context, rng = open_context(PriceBrief("seller", 265, title="Action camera")), np.random.default_rng(0)
-    assert "Action camera" in word_move(0, "propose", 265.0, context, {}, rng).text
-    asked = context.after(turns_of("is it waterproof?")[0])
-    assert word_move(0, "propose", 265.0, asked, {}, rng).text.startswith(
-        "All I can tell you is in the listing."
-    )
+    brief, move = PriceBrief("seller", 265, title="Action camera"), Move("propose", 265.0)
+    assert "Action camera" in say(brief, 0, move, brief.context(), {})
+    asked = brief.context().after(turns_of("is it waterproof?")[0])
+    assert say(brief, 0, move, asked, {}).startswith("All I can tell you is in the listing.")
 
 
 def test_the_last_price_is_the_formal_offer_in_most_real_deals(real_sales):
     deals = [dialogue for dialogue in real_sales.splits["validation"] if dialogue.deal]
-    # A guard against getting worse. The target, and the distance to it, are in docs/results-price.md.
+    # A guard against getting worse.
     assert sum(states_deal(real_sales.game, dialogue) for dialogue in deals) / len(deals) >= 0.90

@@ -13,12 +13,8 @@ from conftest import CAMPING
 
 import nego_offline
 from nego_offline import NegoError, show
-from nego_offline.agents.lineup import Lineup
-from nego_offline.arena.collect import collect
-from nego_offline.buffer.file import save_buffer
-from nego_offline.games import GAMES, make_game
-from nego_offline.games.frontiers import frontier_of
-from nego_offline.learning.assessment import Assessment
+from nego_offline.games import GAMES
+from nego_offline.games.trade.game import TradeGame
 
 HOSTILE = '<script>alert(1)</script> <img src=x onerror="y"> {{ 7*7 }} {% if %} $5 or $\\frac{'
 PAGE_TAGS = set(
@@ -83,10 +79,8 @@ def test_one_dialogue_without_a_deal_or_an_offer_draws(nego):
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_a_buffer_of_any_game_shows_its_own_figures(name, tmp_path):
-    game, rng = make_game(name, rounds=4), np.random.default_rng(0)
-    sides = (Lineup.named(["mix"], game, rng) for _ in range(2))
-    buffer = save_buffer(collect(game, None, *sides, 30), tmp_path / "games.h5")
+def test_a_buffer_of_any_game_shows_its_own_figures(name):
+    buffer = nego_offline.collect(game=name, rounds=4, games=30)
     dialogues, transitions = buffer.split("train").dialogues, buffer.transitions()
 
     assert sum(bar.get_width() for bar in show.outcomes(buffer).axes[0].patches) == 30
@@ -99,13 +93,12 @@ def test_a_buffer_of_any_game_shows_its_own_figures(name, tmp_path):
     for scenario, payoffs in zip(
         *(dialogues[c][dialogues["agreed"]] for c in ("scenario", "payoffs")), strict=True
     ):
-        assert (frontier_of(game, scenario) >= payoffs - 1e-5).all(axis=1).any()
+        assert (buffer.game.frontier(scenario) >= payoffs - 1e-5).all(axis=1).any()
 
 
-def test_a_concession_curve_follows_the_script_that_made_it(tmp_path):
-    game, rng = make_game("multi-issue", rounds=5), np.random.default_rng(0)
-    sides = (Lineup.named([name], game, rng) for name in ("linear", "hardliner"))
-    curves = [line.get_ydata() for line in show.concessions(collect(game, None, *sides, 20)).axes[0].lines]
+def test_a_concession_curve_follows_the_script_that_made_it():
+    buffer = nego_offline.collect(rounds=5, behaviour="linear", opponents="hardliner", games=20)
+    curves = [line.get_ydata() for line in show.concessions(buffer).axes[0].lines]
     assert curves and all(curve[0] > 9 and (np.diff(curve) < 0).all() for curve in curves)
 
 
@@ -134,7 +127,7 @@ def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, t
 
 
 def test_a_model_without_logs_or_a_critic_gets_a_report(monkeypatch):
-    monkeypatch.setattr("nego_offline.arena.venue.USUAL", 10)
+    monkeypatch.setattr(TradeGame, "spec", replace(TradeGame.spec, test_size=10))
     assert nego_offline.report("trade-250k", "report.html")["simulated"]
     page = read_page()
     assert "no quantile critic" in page.text and "generated ones" in page.text and "greedy" in page.text
@@ -142,7 +135,7 @@ def test_a_model_without_logs_or_a_critic_gets_a_report(monkeypatch):
 
 
 def test_names_that_look_like_markup_are_drawn_as_they_are(sales_model):
-    assessment = replace(Assessment.of([sales_model]), models={"_$\\frac{$ 名": sales_model})
+    assessment = replace(nego_offline.assess(sales_model), models={"_$\\frac{$ 名": sales_model})
     plot = show.learning_curve(assessment)
     assert "_$\\frac{$" in plot.axes[0].get_legend().texts[0].get_text()
     assert plot._repr_png_().startswith(b"\x89PNG")

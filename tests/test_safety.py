@@ -15,7 +15,7 @@ from conftest import CAMPING
 from test_promises import VERSION_1
 
 from nego_offline import NegoError, build_buffer, finetune, load_agent, load_buffer, train
-from nego_offline.learning.journal import read_metrics
+from nego_offline.learning.checkpoints import read_metrics
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 NEGO = "from nego_cli.main import main; main()"
@@ -154,7 +154,7 @@ def test_a_buffer_that_was_edited_on_purpose_loads_without_its_checksum(buffer):
     assert load_buffer("b.h5").transitions()["reward"][0] == 0.5
 
 
-def test_a_buffer_without_a_seal_is_checked_by_its_arrays(buffer):
+def test_a_buffer_without_a_file_checksum_is_checked_by_its_arrays(buffer):
     Path("b.h5").write_bytes(bytes(512) + buffer.path.read_bytes()[512:])
     assert load_buffer("b.h5").transitions().equals(buffer.transitions())
     with h5py.File("b.h5", "r+") as h5:
@@ -163,9 +163,9 @@ def test_a_buffer_without_a_seal_is_checked_by_its_arrays(buffer):
         load_buffer("b.h5")
 
 
-@pytest.mark.parametrize("sealed", [True, False])
-def test_zeros_among_the_strings_do_not_hang_hdf5(buffer, sealed):
-    whole = bytearray((buffer.path if sealed else VERSION_1 / "buffer.h5").read_bytes())
+@pytest.mark.parametrize("checksummed", [True, False])
+def test_zeros_among_the_strings_do_not_hang_hdf5(buffer, checksummed):
+    whole = bytearray((buffer.path if checksummed else VERSION_1 / "buffer.h5").read_bytes())
     first_entry = whole.index(b"GCOL") + 16
     whole[first_entry : first_entry + 512] = bytes(512)
     Path("b.h5").write_bytes(whole)

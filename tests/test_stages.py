@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from nego_offline import NegoError, load_agent, load_buffer
+from nego_offline import NegoError, finetune, load_agent, load_buffer, train
 from nego_offline.buffer.sampling import Sampler
 from nego_offline.files import sha256
-from nego_offline.games.division import DivisionGame
+from nego_offline.games.division.game import DivisionGame
+from nego_offline.games.division.observer import DivisionObserver
 from nego_offline.learning.dsac import DSAC
-from nego_offline.learning.journal import Job
-from nego_offline.learning.settings import Settings
-from nego_offline.learning.stages import buffer_for, finetune, finetune_settings, train_offline
+from nego_offline.progress import listening
 
 
 def weights(model):
@@ -25,37 +24,37 @@ def stop_at(stage, epoch):
                 raise KeyboardInterrupt
             yield step
 
-    return Job(resume=True, track=track)
+    return listening(track=track)
 
 
 def test_the_seed_decides_the_weights(model, buffer, tiny, tmp_path):
-    same, other = (train_offline(buffer, Settings(**tiny, seed=n), tmp_path / str(n), Job()) for n in (0, 1))
+    same, other = (train(buffer, tmp_path / str(n), **tiny, seed=n) for n in (0, 1))
     assert weights(model) == weights(same) != weights(other)
 
 
 @pytest.mark.parametrize("stop", [("clone", 1), ("offline", 0), ("offline", 1)])
 def test_a_resumed_offline_run_ends_where_an_unbroken_one_does(model, buffer, tiny, tmp_path, stop):
-    with pytest.raises(KeyboardInterrupt):
-        train_offline(buffer, Settings(**tiny), tmp_path, stop_at(*stop))
+    with pytest.raises(KeyboardInterrupt), stop_at(*stop):
+        train(buffer, tmp_path, **tiny)
     assert not load_agent(tmp_path).card.finished
     with pytest.raises(NegoError, match="another seed"):
-        train_offline(buffer, Settings(**tiny, seed=5), tmp_path, Job(resume=True))
-    assert weights(train_offline(buffer, Settings(**tiny), tmp_path, Job(resume=True))) == weights(model)
+        train(buffer, tmp_path, **tiny, seed=5, resume=True)
+    assert weights(train(buffer, tmp_path, **tiny, resume=True)) == weights(model)
 
 
-def test_so_does_resumed_fine_tuning(model, buffer, tiny, tmp_path):
-    settings = Settings(**tiny | {"finetune_epochs": 5})
-    unbroken = finetune(model, buffer, settings, tmp_path / "unbroken", Job())
-    with pytest.raises(KeyboardInterrupt):
-        finetune(model, buffer, settings, tmp_path / "broken", stop_at("finetune", 3))
-    resumed = finetune(model, buffer, settings, tmp_path / "broken", Job(resume=True))
+def test_so_does_resumed_fine_tuning(model, tiny, tmp_path):
+    settings = tiny | {"finetune_epochs": 5}
+    unbroken = finetune(model, tmp_path / "unbroken", **settings)
+    with pytest.raises(KeyboardInterrupt), stop_at("finetune", 3):
+        finetune(model, tmp_path / "broken", **settings)
+    resumed = finetune(model, tmp_path / "broken", **settings, resume=True)
     assert weights(resumed) == weights(unbroken) != weights(model)
     assert sha256(resumed.path / "buffer.h5") == sha256(unbroken.path / "buffer.h5")
 
 
 def test_fine_tuning_saves_its_games_in_a_new_buffer_and_changes_no_input(model, buffer, tiny, tmp_path):
     before = sha256(buffer.path), weights(model)
-    finetune(model, buffer, Settings(**tiny), tmp_path / "tuned", Job())
+    finetune(model, tmp_path / "tuned", **tiny)
     assert (sha256(buffer.path), weights(model)) == before
 
     grown = load_buffer(tmp_path / "tuned" / "buffer.h5")
@@ -64,7 +63,7 @@ def test_fine_tuning_saves_its_games_in_a_new_buffer_and_changes_no_input(model,
     assert played.opponent.str.fullmatch(r"self|(script|clone|snapshot)-\d+").all()
     assert grown.episodes("validation").equals(buffer.episodes("validation"))
     assert Sampler(grown.split("train"), logged_only=True).size == len(buffer.transitions())
-    assert train_offline(grown, Settings(**tiny), tmp_path / "again", Job()).card.finished
+    assert train(grown, tmp_path / "again", **tiny).card.finished
 
 
 def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(buffer, tiny, tmp_path, monkeypatch):
@@ -77,33 +76,34 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(buffer, tin
 
     monkeypatch.setattr(DSAC, "run_epoch", poisoned)
     with pytest.raises(NegoError, match=r"NaN.*offline epoch 2.*last good checkpoint"):
-        train_offline(buffer, Settings(**tiny), tmp_path, Job())
+        train(buffer, tmp_path, **tiny)
     assert load_agent(tmp_path).card.stage == "offline"  # loading refuses weights that hold NaN
     log = [json.loads(line) for line in (tmp_path / "metrics.jsonl").read_text().splitlines()]
     assert [(row["stage"], row["epoch"]) for row in log] == [("clone", 1), ("clone", 2), ("offline", 1)]
 
 
 def test_a_clone_can_be_trained_alone_and_fine_tuned(buffer, tiny, tmp_path):
-    train_offline(buffer, Settings(**tiny, algo="bc"), tmp_path / "bc", Job())
+    train(buffer, tmp_path / "bc", **tiny, algo="bc")
     clone = load_agent(tmp_path / "bc")
     assert list(clone.networks) == ["clone"]
-    assert "critic" in finetune(clone, buffer, Settings(**tiny), tmp_path / "tuned", Job()).networks
+    assert "critic" in finetune(clone, tmp_path / "tuned", **tiny).networks
 
 
 def test_a_model_is_not_overwritten_unasked(model, buffer, tiny):
     with pytest.raises(NegoError, match="already holds a model"):
-        train_offline(buffer, Settings(**tiny), model.path, Job())
+        train(buffer, model.path, **tiny)
     with pytest.raises(NegoError, match="never changed"):
-        finetune(model, buffer, Settings(**tiny), model.path, Job(overwrite=True))
+        finetune(model, model.path, **tiny, overwrite=True)
 
 
 def test_a_model_refuses_another_games_buffer_and_a_changed_one(model, buffer, tiny, tmp_path):
+    buffer_of_ten_turns = replace(buffer, observer=DivisionObserver(DivisionGame(deadline=10)))
     with pytest.raises(NegoError, match="another game"):
-        finetune(model, replace(buffer, game=DivisionGame(deadline=10)), Settings(**tiny), tmp_path, Job())
+        finetune(model, tmp_path, buffer=buffer_of_ten_turns, **tiny)
     with pytest.raises(NegoError, match="has changed"):
-        buffer_for(replace(model, card=replace(model.card, buffer_sha256="0")), None)
+        finetune(replace(model, card=replace(model.card, buffer_sha256="0")), tmp_path, **tiny)
     with pytest.raises(NegoError, match="cannot change a model's width"):
-        finetune_settings(model, width=8)
+        finetune(model, tmp_path, width=8)
 
 
 @pytest.mark.parametrize(
@@ -111,8 +111,8 @@ def test_a_model_refuses_another_games_buffer_and_a_changed_one(model, buffer, t
     [
         (
             "config.json",
-            lambda old: old.replace(b'"format_version": 1', b'"format_version": 2'),
-            "version 2.*Upgrade",
+            lambda old: old.replace(b'"format_version": 2', b'"format_version": 3'),
+            "version 3.*Upgrade",
         ),
         ("config.json", lambda old: old[:40], "damaged"),
         ("config.json", lambda old: b"{}", "does not describe"),

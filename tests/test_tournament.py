@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 
 import nego_offline
-from nego_offline.agents.rosters import BASELINES
-from nego_offline.arena.venue import Venue
-from nego_offline.games import GAMES, make_game
+from nego_offline.core.registry import make_game
+from nego_offline.evaluation.evaluation_set import EvaluationSet
+from nego_offline.games import GAMES
+from nego_offline.games.bargaining.scripts import BargainingScripts
 
+BASELINES = BargainingScripts.baselines
 SCRIPTS = ["hardliner", "conceder", "linear"]
 
 
@@ -22,9 +24,9 @@ def test_the_matrix_has_the_known_answers_and_ignores_the_order_of_names():
     assert payoffs["hardliner"]["hardliner"] == 0  # neither gives way
     assert payoffs["linear"]["conceder"] > payoffs["conceder"]["linear"]
     # A deal shares out ten points, and from both seats a player gets half of those against itself.
-    venue = Venue.of(make_game("price"), None, count=40)
+    test_set = EvaluationSet.of(make_game("price"), count=40)
     for one, other in (("linear", "conceder"), ("conceder", "conceder")):
-        deals = venue.play(BASELINES[one], BASELINES[other], "").agreed.mean()
+        deals = test_set.play(BASELINES[one], BASELINES[other]).agreed.mean()
         assert payoffs[one][other] + payoffs[other][one] == pytest.approx(10 * deals)
 
     means = [row["points_per_game"]["mean"] for row in report["ranking"]]
@@ -50,7 +52,7 @@ def test_the_baselines_of_any_game_are_ranked(nego, game):
     assert [row["player"] for row in report["ranking"]] == names[::-1] and report["simulated"]
 
 
-def test_a_model_meets_the_baselines_and_a_formula_stays_text(nego, sales_model):
+def test_a_model_plays_the_baselines_and_a_formula_stays_text(nego, sales_model):
     shutil.copytree(sales_model.path, "=SUM(A1)")
     result = nego("tournament", "=SUM(A1)", "--csv", "pairs.csv", "--heatmap", "map.png")
     assert "validation split" in result.stdout and "tit-for-tat" in result.stdout

@@ -8,14 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nego_offline import NegoError
-from nego_offline.agents.traders import BASELINES, Constant, constant_actions, grabber
 from nego_offline.arena.play import play
-from nego_offline.games import make_game
-from nego_offline.games.trade.game import TradeGame, optimal_gains
-from nego_offline.games.trade.state import ACCEPT, FIRST_TRADE, PASS, STOCKS, VALUES
-from nego_offline.games.view import View
-from nego_offline.learning.trade_evaluation import Market
+from nego_offline.core.registry import make_game
+from nego_offline.core.view import View
+from nego_offline.evaluation.evaluation_set import EvaluationSet
+from nego_offline.games.trade.belief import belief_of
+from nego_offline.games.trade.evaluation import TradeEvaluation
+from nego_offline.games.trade.game import ACCEPT, FIRST_TRADE, PASS, STOCKS, VALUES, TradeGame
+from nego_offline.games.trade.scripts import Constant, TradeScripts, constant_actions
 
+BASELINES = TradeScripts.baselines
 games = st.builds(TradeGame, st.integers(2, 16), st.integers(1, 4), st.integers(1, 4), st.integers(1, 10))
 seeds = st.integers(0, 2**32)
 few = settings(max_examples=40)
@@ -30,6 +32,10 @@ def steps(game, seed, count=8):
         liking[:, [ACCEPT, PASS]] += rng.random((count, 2)) < [0.5, 0.2]
         actions = np.where(game.legal(state), liking, -1).argmax(axis=1)
         yield state, actions, (state := game.step(state, actions))
+
+
+def observe(game, state):
+    return game.spec.observer(game).observe(state)
 
 
 def named_trade(game, action):
@@ -72,10 +78,12 @@ def test_the_seats_are_symmetric(game, seed):
     """After an opening pass, the swapped game is the same game with the seats exchanged."""
     played = list(steps(game, seed))
     mirror = game.step(game.init(game.swap_seats(played[0][0].scenarios)), np.full(8, PASS))
-    timeless = [n for n, name in enumerate(game.feature_names) if ":" in name or "gain" in name]
+    timeless = [
+        n for n, name in enumerate(game.spec.observer(game).feature_names) if ":" in name or "gain" in name
+    ]
     for before, actions, after in played[:-1]:
         np.testing.assert_array_equal(game.legal(mirror), game.legal(before))
-        np.testing.assert_allclose(game.observe(mirror)[:, timeless], game.observe(before)[:, timeless])
+        np.testing.assert_allclose(observe(game, mirror)[:, timeless], observe(game, before)[:, timeless])
         mirror = game.step(mirror, actions)
         np.testing.assert_array_equal(game.payoffs(mirror)[:, ::-1], game.payoffs(after))
 
@@ -86,15 +94,15 @@ def test_an_observation_holds_nothing_of_the_partners_values(game, seed):
     for state, _, _ in steps(game, seed):
         other = state.scenarios.copy()
         other[:, 1 - state.seat[0], VALUES] += 1
-        replayed = game.finish(other, state.moves[:, : state.turn[0]])
-        np.testing.assert_array_equal(game.observe(replayed), game.observe(state))
+        replayed = game.replay(other, state.moves[:, : state.turn[0]])
+        np.testing.assert_array_equal(observe(game, replayed), observe(game, state))
 
 
 @few
 @given(games, seeds)
 def test_a_moves_own_payoff_is_the_gain_that_it_brings(game, seed):
     for before, actions, after in steps(game, seed):
-        view, seat = View.of(game, game.observe(before), game.legal(before)), before.seat[0]
+        view, seat = View.of_state(game.spec.observer(game), before), before.seat[0]
         promised = view.move_feature("own_payoff")[view.actions == actions[:, None]] * game.max_value / 2
         gained = (game.payoffs(after) - game.payoffs(before))[:, seat]
         proposed = [named_trade(game, a) @ v for a, v in zip(actions, before.values[:, seat], strict=True)]
@@ -102,8 +110,11 @@ def test_a_moves_own_payoff_is_the_gain_that_it_brings(game, seed):
 
 
 def test_the_optima_are_those_of_trying_every_allocation():
-    scenarios = TradeGame(items=3, max_stock=3).draw_scenarios(30, np.random.default_rng(0))
-    for ((own, own_values), (other, values)), optima in zip(scenarios, optimal_gains(scenarios), strict=True):
+    game = TradeGame(items=3, max_stock=3)
+    scenarios = game.draw_scenarios(30, np.random.default_rng(0))
+    for ((own, own_values), (other, values)), optima in zip(
+        scenarios, game.optimal_gains(scenarios), strict=True
+    ):
         moved = np.array(list(product(*map(np.arange, -own, other + 1))))
         first, second = moved @ own_values, -moved @ values
         total = first + second
@@ -115,8 +126,8 @@ def test_greedy_asks_for_its_best_trade_and_takes_any_gain():
     state = game.init(np.array([[[[1, 1], [3, 4]], [[0, 2], [5, 4]]]], np.float32))
 
     def greedy_after(*names):
-        after = game.finish(state.scenarios, np.array([[game.action_names.index(n) for n in names]], int))
-        view = View.of(game, game.observe(after), game.legal(after))
+        after = game.replay(state.scenarios, np.array([[game.action_names.index(n) for n in names]], int))
+        view = View.of_state(game.spec.observer(game), after)
         return game.action_names[BASELINES["greedy"].act(view, np.random.default_rng(0))[0]]
 
     assert greedy_after() == "propose B+1"
@@ -127,20 +138,20 @@ def test_greedy_asks_for_its_best_trade_and_takes_any_gain():
 def test_the_trader_learns_what_its_partner_wants_and_never_loses():
     game, rng = TradeGame(), np.random.default_rng(0)
     scenarios = game.draw_scenarios(100, rng)
-    end = game.finish(scenarios, play(game, scenarios, [BASELINES["trader"]], np.zeros((100, 2), int), rng))
-    assert (game.payoffs(end) >= 0).all() and game.payoffs(end).sum() > optimal_gains(scenarios)[
+    end = game.replay(scenarios, play(game, scenarios, [BASELINES["trader"]], np.zeros((100, 2), int), rng))
+    assert (game.payoffs(end) >= 0).all() and game.payoffs(end).sum() > game.optimal_gains(scenarios)[
         :, 0
     ].sum() / 2
-    assert np.corrcoef(end.mean.ravel(), end.values.ravel())[0, 1] > 0.6
+    assert np.corrcoef(belief_of(game, end).mean.ravel(), end.values.ravel())[0, 1] > 0.6
 
 
 def test_the_best_constant_is_found_among_every_kind_of_action():
     game = TradeGame(items=2)
     kinds = {tuple(sorted(game.trades[constant.action])) for constant in constant_actions(game)}
     assert kinds == {tuple(sorted(trade)) for trade in game.trades}
-    market, giver = Market.fresh(game, 10), Constant(FIRST_TRADE)
-    assert market.best_constant(giver) == Constant(ACCEPT)
-    assert market.best_constant(Constant(ACCEPT)) == grabber(game)
+    evaluation, giver = TradeEvaluation(EvaluationSet.of(game, count=10)), Constant(FIRST_TRADE)
+    assert evaluation.best_constant(giver) == Constant(ACCEPT)
+    assert evaluation.best_constant(Constant(ACCEPT)) == Constant(game.action_names.index("propose A+1 B+1"))
 
 
 @pytest.mark.parametrize(

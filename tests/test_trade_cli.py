@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from nego_offline import load_agent, load_buffer
-from nego_offline.agents.traders import BASELINES
+from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.games import GAMES
-from nego_offline.learning.trade_evaluation import Market
+from nego_offline.games.trade.scripts import TradeScripts
 
 
 def test_the_shipped_checkpoints_improve_and_the_last_beats_greedy():
     models = [load_agent(name) for name in ("trade-250k", "trade-1m", "trade-2m")]
     assert [model.card.settings["timesteps"] for model in models] == [250_000, 1_000_000, 2_000_000]
-    market = Market.fresh(models[0].game, 30)
+    test_set, scripts = EvaluationSet.of(models[0].game, count=30), TradeScripts.baselines
     greedy, *learned = (
-        market.play(p, BASELINES["trader"]).payoff.mean() for p in (BASELINES["greedy"], *models)
+        test_set.play(p, scripts["trader"], "play").payoff.mean() for p in (scripts["greedy"], *models)
     )
     assert learned == sorted(learned) and learned[-1] > greedy + 1
 

@@ -1,4 +1,4 @@
-"""A game with a known answer, which also shows that the learner needs nothing but the Game interface.
+"""A game with a known answer, which also shows that the learner needs nothing but a game and an observer.
 
 Seat 0 cashes in 0.5, or goes on to a table that pays 1 with the scenario's chance, where it must then
 pick the right one of two doors. So the value of going on reaches the first move only through the critic.
@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nego_offline.games.base import NO_MOVE, Game, State
+from nego_offline.core.game import NO_MOVE, Game, State
+from nego_offline.core.observer import Observer
+from nego_offline.core.registry import GameSpec
 
 SAFE, GAMBLE = 0, 1
 
@@ -26,6 +28,9 @@ class Gamble(Game):
 
     def swap_seats(self, scenarios):
         return scenarios
+
+    def conceal(self, scenarios, seats):
+        return scenarios * [1, 0]
 
     def init(self, scenarios):
         games = len(scenarios)
@@ -47,11 +52,24 @@ class Gamble(Game):
     def agreed(self, state):
         return state.done
 
+    def frontier(self, scenario):
+        return np.array([[1.0, 0.0]])
+
     def pareto_optimal(self, state):
+        """Never, so that training adds no bonus to the known answer."""
         return np.zeros_like(state.done)
+
+
+class GambleObserver(Observer):
+    name = "gamble"
 
     def features(self, state):
         return {"good_odds": state.scenarios[:, 0] > 0.5, "at_table": state.turn == 2}
 
     def move_features(self, observations, actions):
         return {"safe": actions == SAFE, "gamble": actions == GAMBLE}
+
+
+Gamble.spec = GameSpec(Gamble, [GambleObserver])  # not registered, or it would join the built-in games
+TOY = Gamble()
+TOY_OBSERVER = GambleObserver(TOY)

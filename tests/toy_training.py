@@ -2,17 +2,15 @@
 
 import numpy as np
 import torch
-from toy_game import GAMBLE, Gamble
+from toy_game import GAMBLE, TOY, TOY_OBSERVER
 
 from nego_offline.agents.network import Inputs
 from nego_offline.buffer.sampling import Sampler
 from nego_offline.buffer.split import record
-from nego_offline.games.view import View
-from nego_offline.learning.cloning import Cloner
-from nego_offline.learning.dsac import DSAC
-from nego_offline.learning.settings import Settings
+from nego_offline.core.view import View
+from nego_offline.learning.cloning import Cloner, CloneSettings
+from nego_offline.learning.dsac import DSAC, DSACSettings
 
-TOY = Gamble()
 SMALL = {
     "width": 16,
     "move_width": 16,
@@ -22,7 +20,7 @@ SMALL = {
     "device": "cpu",
 }
 OPENINGS = TOY.init(np.array([[0.3, 0], [0.7, 0]]))
-FIRST_MOVE = View.of(TOY, TOY.observe(OPENINGS), TOY.legal(OPENINGS))
+FIRST_MOVE = View.of_state(TOY_OBSERVER, OPENINGS)
 FIRST_INPUTS = Inputs.of(FIRST_MOVE, torch.device("cpu"))
 
 
@@ -30,19 +28,22 @@ def logs_of_gamblers():
     """Players who gamble 40% of the time, and then pick a door at random."""
     rng = np.random.default_rng(0)
     moves = rng.random((8000, 3)) < [0.4, 0.5, 0.5]
-    end = TOY.finish(TOY.draw_scenarios(8000, rng), moves.astype(int))
-    return Sampler(record(TOY, end.scenarios, end.moves, source="simulated", seats=np.zeros(8000, int)))
+    end = TOY.replay(TOY.draw_scenarios(8000, rng), moves.astype(int))
+    return Sampler(
+        record(TOY_OBSERVER, end.scenarios, end.moves, source="simulated", seats=np.zeros(8000, int))
+    )
 
 
 def trained_clone(logs):
-    cloner = Cloner(TOY, Settings(**SMALL, clone_epochs=4))
+    cloner = Cloner(TOY_OBSERVER, CloneSettings(**SMALL, clone_epochs=4))
     for epoch in range(4):
         cloner.run_epoch(logs, epoch)
     return cloner.clone
 
 
 def trained(logs, clone, alpha, kl=0.05):
-    learner = DSAC(TOY, Settings(**SMALL, alpha=alpha, offline_epochs=10), kl, clone)
+    settings = DSACSettings(**SMALL, alpha=alpha, offline_epochs=10, offline_kl=kl)
+    learner = DSAC(TOY_OBSERVER, settings, {"clone": clone}, offline=True)
     for epoch in range(10):
         learner.run_epoch(logs, epoch)
     return learner
@@ -51,7 +52,7 @@ def trained(logs, clone, alpha, kl=0.05):
 def neutral_gambles():
     """At the default KL. At 0.05 one seed in six settles on a move before the critic has learned."""
     logs = logs_of_gamblers()
-    return gamble_chance(trained(logs, trained_clone(logs), alpha=0.5, kl=Settings.offline_kl).actor)
+    return gamble_chance(trained(logs, trained_clone(logs), alpha=0.5, kl=DSACSettings().offline_kl).actor)
 
 
 def gamble_chance(network):

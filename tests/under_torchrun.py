@@ -10,9 +10,9 @@ from toy_training import neutral_gambles
 
 from nego_cli.main import main
 from nego_offline.learning import ranks
-from nego_offline.learning.journal import Journal
+from nego_offline.learning.checkpoints import Checkpointer
 
-written, weights, finish = [], [], Journal.finish
+written, weights, finish = [], [], Checkpointer.finish
 
 
 def note_writes(event, details):
@@ -23,13 +23,13 @@ def note_writes(event, details):
         written.append(str(details[0]))
 
 
-def note_weights(journal, model):
+def note_weights(checkpointer, model):
     weights.append(model.weights_sha256)
-    return finish(journal, model)
+    return finish(checkpointer, model)
 
 
 sys.addaudithook(note_writes)
-Journal.finish = note_weights
+Checkpointer.finish = note_weights
 with ranks.joined(torch.device("cpu")):
     codes = [main(words, standalone_mode=False) for words in json.loads(sys.argv[1])]
     gambles = neutral_gambles()

@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_parser import messages
+from test_parser import BRIEF, messages
 
 from nego_offline import DivisionBrief, parse_dialogue
-from nego_offline.language.division.context import DivisionContext
-from nego_offline.language.division.templates import mine_templates
-from nego_offline.language.division.wording import BUILT_IN
-from nego_offline.language.generator import word_move
+from nego_offline.core.registry import language_of
+from nego_offline.core.turn import Move
+from nego_offline.games.division.game import DivisionGame
+from nego_offline.games.division.language.speaker import BUILT_IN
 
+GAME = DivisionGame()
 ITEMS = ("book", "hat", "ball")
-COUNTS = {"book": 1, "hat": 2, "ball": 3}
 MISLEADING = {
     "propose/propose": {"You take {mine}, I take {yours}.": 50},
     "propose/counter": {"Okay. I get {mine} and you get the rest.": 50},
@@ -26,7 +26,7 @@ def situations(draw):
     brief = DivisionBrief(counts, dict.fromkeys(ITEMS, 1))
     said = messages | st.sampled_from(["i want the book", "you get the book", "no", "deal"])
     dialogue = draw(st.lists(st.tuples(st.integers(0, 1), said), max_size=4))
-    context = DivisionContext(counts)
+    context = brief.context()
     for turn in parse_dialogue(dialogue, brief):
         context = context.after(turn)
     acts = ["propose", "final", "reject", "talk", "quit"] + ["accept"] * bool(context.acceptable(0))
@@ -35,9 +35,27 @@ def situations(draw):
     return brief, dialogue, context, act, share if act in ("propose", "final") else None
 
 
+def say(brief, speaker, move, context, templates, seed=0):
+    return language_of(brief).speaker(templates)(speaker, move, context, np.random.default_rng(seed))
+
+
+def templates_of(buffer):
+    train, game = buffer.split("train"), buffer.game
+    scenarios = train.dialogues["scenario"][train.messages["dialogue"]]
+    return game.spec.language.mine_templates(game, train.messages, scenarios)
+
+
+def mined_from_openings(texts):
+    labels = ["propose"] * len(texts)
+    messages = {"text": texts, "act": labels, "intent": labels}
+    return GAME.spec.language.mine_templates(
+        GAME, messages, GAME.draw_scenarios(len(texts), np.random.default_rng(0))
+    )
+
+
 def check_round_trip(situation, templates, seed):
     brief, dialogue, context, act, offer = situation
-    text = word_move(0, act, offer, context, templates, np.random.default_rng(seed)).text
+    text = say(brief, 0, Move(act, offer), context, templates, seed)
     heard = parse_dialogue([*dialogue, (0, text)], brief)[-1]
     assert (heard.act, heard.offer) == (act, offer), text
     return text
@@ -51,8 +69,7 @@ def test_what_the_agent_says_parses_back_to_its_move(situation, templates, seed)
 
 @pytest.fixture(scope="module")
 def real_templates(real_buffer):
-    said = real_buffer.messages()
-    return mine_templates(zip(said.text, said.act, said.intent, strict=True), ITEMS)
+    return templates_of(real_buffer)
 
 
 @settings(max_examples=300)
@@ -72,7 +89,7 @@ NAMES = (
 def test_so_do_moves_over_any_items(data, items):
     counts = {item: data.draw(st.integers(1, 12)) for item in items}
     brief = DivisionBrief(counts, dict.fromkeys(items, 1))
-    context, dialogue = DivisionContext(counts), []
+    context, dialogue = brief.context(), []
     for speaker, act in enumerate(
         [data.draw(st.sampled_from(["propose", "final"])), data.draw(st.sampled_from(list(BUILT_IN)))]
     ):
@@ -81,25 +98,17 @@ def test_so_do_moves_over_any_items(data, items):
             if act in ("propose", "final")
             else None
         )
-        turn = word_move(speaker, act, offer, context, {}, np.random.default_rng(0))
-        dialogue.append((speaker, turn.text))
+        dialogue.append((speaker, say(brief, speaker, Move(act, offer), context, {})))
         heard = parse_dialogue(dialogue, brief)[-1]
         assert (heard.act, heard.offer) == (act, offer)
-        context = context.after(turn)
+        context = context.after(heard)
 
 
 def test_mined_wordings_come_before_the_built_in_one():
-    templates = mine_templates([("i'd love 2 hats , and the book is yours", "propose", "propose")] * 2, ITEMS)
+    templates = mined_from_openings(["i'd love 2 hats , and the book is yours"] * 2)
     assert templates == {"propose/propose": {"I'd love {mine}, and {yours} is yours.": 2}}
-    turn = word_move(
-        0,
-        "propose",
-        {"book": 1, "hat": 1, "ball": 3},
-        DivisionContext(COUNTS),
-        templates,
-        np.random.default_rng(0),
-    )
-    assert turn.text == "I'd love 1 book, 1 hat and 3 balls, and 1 hat is yours."
+    text = say(BRIEF, 0, Move("propose", {"book": 1, "hat": 1, "ball": 3}), BRIEF.context(), templates)
+    assert text == "I'd love 1 book, 1 hat and 3 balls, and 1 hat is yours."
 
 
 @pytest.mark.parametrize(
@@ -112,4 +121,4 @@ def test_mined_wordings_come_before_the_built_in_one():
     ],
 )
 def test_rare_partial_and_revealing_messages_make_no_template(text, uses):
-    assert not any(mine_templates([(text, "propose", "propose")] * uses, ITEMS).values())
+    assert not any(mined_from_openings([text] * uses).values())

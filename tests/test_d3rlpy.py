@@ -3,54 +3,61 @@
 import json
 from pathlib import Path
 
+import d3rlpy
 import h5py
 import numpy as np
 import pytest
 from conftest import CAMPING
 from test_checks import gambles  # noqa: F401
-from toy_game import GAMBLE, SAFE, Gamble
+from toy_game import GAMBLE, SAFE, TOY_OBSERVER
 
 import nego_offline
+from nego_offline.agents.d3rlpy import D3RLPY_NETWORK
 from nego_offline.agents.network import NetworkPlayer
 from nego_offline.buffer.sampling import TransitionSampler
-from nego_offline.games.view import View
-from nego_offline.interop.d3rlpy_training import Peer, d3rlpy
-from nego_offline.learning.settings import PEERS, Settings
+from nego_offline.core.view import View
+from nego_offline.learning.d3rlpy import D3RLPY_ALGORITHMS, D3rlpyLearner, D3rlpySettings
 
 
-@pytest.mark.parametrize("algo", PEERS)
-def test_a_peer_plays_as_d3rlpy_does_among_the_legal_moves(algo, buffer):
+@pytest.mark.parametrize("algo", D3RLPY_ALGORITHMS)
+def test_an_algorithm_plays_as_d3rlpy_does_among_the_legal_moves(algo, buffer):
     train, rng = buffer.split("train"), np.random.default_rng(0)
-    peer = Peer(buffer.game, Settings(algo=algo, batch_size=32))
-    peer.run_epoch(TransitionSampler(train), 0)
+    learner = D3rlpyLearner(buffer.observer, D3rlpySettings(algo=algo, batch_size=32), {}, offline=True)
+    learner.run_epoch(TransitionSampler(train), 0)
     observations, masks = (train.transitions[name][:200] for name in ("observations", "action_masks"))
-    player, theirs = NetworkPlayer(peer.network, 0), peer.algorithm.predict(observations)
-    assert (player.act(View.of(buffer.game, observations, masks | True), rng) == theirs).all()
+    player, theirs = (
+        NetworkPlayer(learner.saved_networks[D3RLPY_NETWORK], 0),
+        learner.algorithm.predict(observations),
+    )
+    assert (player.act(View.of(buffer.observer, observations, masks | True), rng) == theirs).all()
 
     masks = masks & (np.arange(masks.shape[1]) != theirs[:, None])
     masks[~masks.any(axis=1), 0] = True
-    assert masks[np.arange(200), player.act(View.of(buffer.game, observations, masks), rng)].all()
+    assert masks[np.arange(200), player.act(View.of(buffer.observer, observations, masks), rng)].all()
 
 
-@pytest.mark.parametrize("algo", PEERS[1:])
-def test_a_peer_learns_when_to_gamble(algo, gambles):  # noqa: F811
-    peer = Peer(Gamble(), Settings(algo=algo, conservatism=0.01, target_interval=20, batch_size=128))
+@pytest.mark.parametrize("algo", D3RLPY_ALGORITHMS[1:])
+def test_an_algorithm_learns_when_to_gamble(algo, gambles):  # noqa: F811
+    settings = D3rlpySettings(algo=algo, conservatism=0.01, target_interval=20, batch_size=128)
+    learner = D3rlpyLearner(TOY_OBSERVER, settings, {}, offline=True)
     for epoch in range(4):
-        peer.run_epoch(TransitionSampler(gambles), epoch)
-    view = View.of(Gamble(), np.array([[0, 0], [1, 0]], np.float32), np.ones((2, 2), bool))
-    assert list(NetworkPlayer(peer.network, 0).act(view, np.random.default_rng(0))) == [SAFE, GAMBLE]
+        learner.run_epoch(TransitionSampler(gambles), epoch)
+    view = View.of(TOY_OBSERVER, np.array([[0, 0], [1, 0]], np.float32), np.ones((2, 2), bool))
+    assert list(
+        NetworkPlayer(learner.saved_networks[D3RLPY_NETWORK], 0).act(view, np.random.default_rng(0))
+    ) == [SAFE, GAMBLE]
 
 
-def test_a_peer_is_a_model_that_resumes_plays_and_talks(nego):
+def test_an_algorithm_is_a_model_that_resumes_plays_and_talks(nego):
     nego_offline.build_buffer("b.h5", logs=CAMPING)
     train = "offline-train", "--buffer", "b.h5", "--algo", "D3RLPY:discretebcq"
-    nego(*train, "--epochs", 3, "--out", "whole")
+    whole = nego_offline.train("b.h5", "whole", algo="d3rlpy:DiscreteBCQ", epochs=3)
     nego(*train, "--epochs", 1, "--out", "parts")
     nego(*train, "--epochs", 3, "--out", "parts", "--resume")
     assert Path("whole/weights.safetensors").read_bytes() == Path("parts/weights.safetensors").read_bytes()
 
     report = json.loads(nego("evaluate", "--model", "whole", "--opponent", "linear", "--json").stdout)
-    assert report["overall"]["agent"]["length"]["mean"] >= 1
+    assert report == nego_offline.evaluate(whole, opponent="linear")  # on d3rlpy's own layers, never stored
     assert "agent>" in nego("chat", "--model", "whole", "--explain", typed="hello\n").stdout
     assert "cannot be fine-tuned" in nego("finetune", "--model", "whole").stderr
     assert "risk style" in nego(*train, "--style", "aggressive").stderr

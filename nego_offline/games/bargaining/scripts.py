@@ -10,8 +10,7 @@ from ...core.game import Array
 from ...core.player import Player, Scripts, Wrapper, sometimes
 from ...core.rule_filter import RuleFilter
 from ...core.view import View
-from ..multi_issue.bidding import TOLERANCE
-from .observer import TURN_SCALE
+from .observer import TOLERANCE, TURN_SCALE
 
 # How a script chooses among the offers that meet its aspiration: weights on move features.
 TASTES = {

@@ -8,8 +8,8 @@ import numpy as np
 from ...core.game import Array
 from ...core.player import Player, sometimes
 from ...core.view import View
+from ..bargaining.observer import TOLERANCE
 from ..bargaining.scripts import BargainingScripts, Impatient
-from ..multi_issue.bidding import TOLERANCE
 from .observer import signed_prices
 
 HAGGLER_SHARE = 0.6  # of the league's scripts

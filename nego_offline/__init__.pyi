@@ -2,7 +2,9 @@ from . import show as show
 from .agents.conversation import Conversation as Conversation
 from .agents.model import Model as Model
 from .agents.model import load_agent as load_agent
+from .agents.network import Inputs as Inputs
 from .buffer.contents import Buffer as Buffer
+from .buffer.sampling import Batch as Batch
 from .buffer.file import load_buffer as load_buffer
 from .core.game import Game as Game
 from .core.game import State as State

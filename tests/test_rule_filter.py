@@ -63,6 +63,11 @@ def test_a_stored_model_goes_back_on_its_price_as_it_did_until_it_is_filtered():
     assert goes_back(stored) and not goes_back(nego.RuleFilter(stored))
 
 
+def test_a_floor_is_refused_where_it_would_mean_nothing():
+    with pytest.raises(nego.NegoError, match="no floor"):
+        nego.demo(nego.RuleFilter(nego.load_agent("trade-250k"), 0.5), game="trade")
+
+
 class Eager:
     def act(self, view, rng):
         return view.best((view.actions == ACCEPT) - view.move_feature("own_payoff") / 2)

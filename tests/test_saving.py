@@ -146,6 +146,8 @@ def test_a_yes_may_name_only_the_offer_that_stands():
 class Stepper:
     """Comes down ten per cent each time, which it knows only by remembering."""
 
+    fingerprint = "first try"
+
     def act(self, view, rng):
         for memory in view.memory:
             memory["discount"] = memory.get("discount", -0.5) + 0.5

@@ -189,7 +189,7 @@ class Conversation:
 
 def _lender(model: Any, player: Any) -> Any:
     """The model that lends its game and wordings: the given one, or else the player if it is one."""
-    return model or (player if hasattr(player, "fingerprint") else None)
+    return model or (player if hasattr(player, "negotiate") else None)
 
 
 def converse(opener: Conversation, other: Conversation) -> list[Turn]:

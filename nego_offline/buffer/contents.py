@@ -135,7 +135,8 @@ class Buffer:
         sides = np.column_stack([scenarios.reshape(len(seat), -1), seat])
         _, firsts, brief = np.unique(sides, return_index=True, return_inverse=True, axis=0)
         briefs = type(outcomes)([presenter.brief_columns(scenarios[row], seat[row]) for row in firsts])
-        return outcomes.join(briefs.iloc[brief].reset_index(drop=True), rsuffix="_in_brief")
+        briefs = briefs.rename(columns={name: f"{name}_in_brief" for name in outcomes})
+        return outcomes.join(briefs.iloc[brief].reset_index(drop=True))
 
     def transitions(self, split: str = "train") -> "DataFrame":
         """One row for each decision, with its offer in words and a column for each feature."""

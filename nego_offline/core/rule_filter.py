@@ -34,7 +34,9 @@ class RuleFilter(Wrapper):
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         if self.floor:
-            acts = {"accept", "propose", "final"} & set(view.observer.move_feature_names)
+            if not (known := set(view.observer.move_feature_names)) >= {"propose", "own_payoff"}:
+                raise NegoError(f"The {view.game.name} game has no floor: no one offer settles its payoff.")
+            acts = {"accept", "propose", "final"} & known
             names_deal = sum(map(view.move_feature, acts)) > 0
             too_low = names_deal & (view.move_feature("own_payoff") < self.floor - TOLERANCE)
             view = replace(view, allowed=view.allowed & ~too_low)

@@ -9,11 +9,10 @@ import numpy as np
 from ...core.bargaining import NO_OFFER, Act, BargainingGame, BargainingState
 from ...core.game import NO_MOVE, Array
 from ...core.observer import Features, Observer
-from ...core.rule_filter import Stakes
+from ...core.rule_filter import TOLERANCE, Stakes
 from ...core.view import View
 
 TURN_SCALE = 4  # features that count turns are divided by this, to stay near 1
-TOLERANCE = 1e-6  # for rounding, where payoffs or prices are compared
 B = TypeVar("B", bound=BargainingGame)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from ...core.bargaining import Act
 from ...core.game import Array
 from ...core.player import Player, Scripts, Wrapper, sometimes
-from ...core.rule_filter import RuleFilter
+from ...core.rule_filter import TOLERANCE, RuleFilter
 from ...core.view import View
-from .observer import TOLERANCE, TURN_SCALE
+from .observer import TURN_SCALE
 
 # How a script chooses among the offers that meet its aspiration: weights on move features.
 TASTES = {

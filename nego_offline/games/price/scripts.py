@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.game import Array
 from ...core.player import Player, sometimes
+from ...core.rule_filter import TOLERANCE
 from ...core.view import View
-from ..bargaining.observer import TOLERANCE
 from ..bargaining.scripts import BargainingScripts, Impatient
 from .observer import signed_prices
 

@@ -9,7 +9,9 @@ from hypothesis import settings as hypothesis_settings
 
 from nego_cli.main import main
 from nego_offline import build_buffer, train
+from nego_offline.games.bargaining.scripts import BargainingScripts
 from nego_offline.games.division.simulated import simulate_corpus
+from nego_offline.games.price.scripts import PriceScripts
 from nego_offline.logs.build import write_buffer
 from nego_offline.logs.datasets import read_dataset
 
@@ -96,6 +98,14 @@ def tiny():
 def config(tiny, tmp_path):
     (tmp_path / "tiny.toml").write_text("".join(f"{name} = {value}\n" for name, value in tiny.items()))
     return "--config", tmp_path / "tiny.toml"
+
+
+@pytest.fixture
+def short_panel(monkeypatch):
+    """One script on the spoken games' panels and fewer resamples, for a test that is about neither."""
+    for scripts in (BargainingScripts, PriceScripts):
+        monkeypatch.setattr(scripts, "panel", {"steady": scripts.panel["steady"]})
+    monkeypatch.setattr("nego_offline.evaluation.metrics.RESAMPLES", 50)
 
 
 @pytest.fixture(scope="session")

@@ -137,6 +137,7 @@ def test_a_floor_holds_against_any_opponent(model, buffer):
     assert free.payoff[free.agreed].min() < 0.8 <= held.payoff[held.agreed].min() + 1e-6
 
 
+@pytest.mark.usefixtures("short_panel")
 def test_evaluate_runs_each_check_and_leaves_the_model_as_it_was(nego, sales_model):
     before = {path: path.read_bytes() for path in sales_model.path.iterdir()}
     checks = "--exploit", "--calibration", "--offline", "--epochs", 1
@@ -165,6 +166,7 @@ def test_a_check_that_cannot_be_run_says_why(nego, words, cause):
     assert result.exit_code == 1 and cause in result.stderr
 
 
+@pytest.mark.usefixtures("short_panel")
 def test_one_command_ablates_each_part(nego, config):
     nego_offline.build_buffer("b.h5", logs=CAMPING)
     words = "ablate", "--buffer", "b.h5", "--seeds", 1, "--epochs", 3, "--out", "out", *config

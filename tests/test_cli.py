@@ -74,6 +74,7 @@ def test_run_goes_through_every_stage_and_labels_every_simulated_line(nego, conf
     assert "built from other data" in refused.stderr
 
 
+@pytest.mark.usefixtures("short_panel")
 def test_evaluate_plays_named_opponents_and_models(nego, model):
     command = ("evaluate", "--model", model.path, "--opponent", "linear", "--opponent", model.path, "--json")
     report = json.loads(nego(*command).stdout)

@@ -114,7 +114,7 @@ def test_rewards_add_up_to_the_payoff(game, observer, seed):
 
 
 @every_observer
-@few
+@settings(max_examples=4)
 @seeds
 def test_the_mover_sees_nothing_that_is_concealed_from_it(game, observer, seed):
     for state in random_play(game, seed):
@@ -128,10 +128,9 @@ def test_the_mover_sees_nothing_that_is_concealed_from_it(game, observer, seed):
 @pytest.mark.parametrize("seat", [0, 1])
 def test_concealing_takes_away_some_of_what_the_partner_sees(game, observer, seat):
     """Or the test above would hold for any observer."""
-    scenarios, seats = game.draw_scenarios(20, np.random.default_rng(0)), np.full(20, seat)
-    tables = scenarios, game.conceal(scenarios, seats)
-    true, concealed = (observer.observe_as(game.init(each), 1 - seats) for each in tables)
-    assert not np.array_equal(true, concealed)
+    state, seats = random_play(game, 0)[2], np.full(12, seat)
+    twin = game.replay(game.conceal(state.scenarios, seats), state.moves)
+    assert not np.array_equal(observer.observe_as(twin, 1 - seats), observer.observe_as(state, 1 - seats))
 
 
 @every_game

@@ -22,7 +22,8 @@ from nego_offline.learning.d3rlpy import D3RLPY_ALGORITHMS, D3rlpyLearner, D3rlp
 @pytest.mark.parametrize("algo", D3RLPY_ALGORITHMS)
 def test_an_algorithm_plays_as_d3rlpy_does_among_the_legal_moves(algo, buffer):
     train, rng = buffer.split("train"), np.random.default_rng(0)
-    learner = D3rlpyLearner(buffer.observer, D3rlpySettings(algo=algo, batch_size=32), {}, offline=True)
+    settings = D3rlpySettings(algo=algo, batch_size=32, least_epoch_size=3200)
+    learner = D3rlpyLearner(buffer.observer, settings, {}, offline=True)
     learner.run_epoch(TransitionSampler(train), 0)
     observations, masks = (train.transitions[name][:200] for name in ("observations", "action_masks"))
     player, theirs = (
@@ -48,10 +49,16 @@ def test_an_algorithm_learns_when_to_gamble(algo, gambles):  # noqa: F811
     ) == [SAFE, GAMBLE]
 
 
+@pytest.mark.usefixtures("short_panel")
 def test_an_algorithm_is_a_model_that_resumes_plays_and_talks(nego):
     nego_offline.build_buffer("b.h5", logs=CAMPING)
-    train = "offline-train", "--buffer", "b.h5", "--algo", "D3RLPY:discretebcq"
-    whole = nego_offline.train("b.h5", "whole", algo="d3rlpy:DiscreteBCQ", epochs=3)
+    few = {
+        "least_epoch_size": 2560,
+        "target_interval": 7,
+    }  # ten updates an epoch, so a resumed run is mid-interval
+    Path("few.toml").write_text("".join(f"{name} = {value}\n" for name, value in few.items()))
+    train = "offline-train", "--buffer", "b.h5", "--algo", "D3RLPY:discretebcq", "--config", "few.toml"
+    whole = nego_offline.train("b.h5", "whole", algo="d3rlpy:DiscreteBCQ", epochs=3, **few)
     nego(*train, "--epochs", 1, "--out", "parts")
     nego(*train, "--epochs", 3, "--out", "parts", "--resume")
     assert Path("whole/weights.safetensors").read_bytes() == Path("parts/weights.safetensors").read_bytes()

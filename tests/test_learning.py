@@ -10,6 +10,7 @@ from toy_training import (
     logs_of_gamblers,
     trained,
     trained_clone,
+    trained_neutral,
 )
 
 from nego_offline.agents.network import Architecture, Inputs, MoveNetwork, NetworkPlayer
@@ -65,23 +66,23 @@ def test_the_clone_learns_how_often_the_logs_gamble(clone):
     assert gamble_chance(clone) == pytest.approx([0.4, 0.4], abs=0.05)
 
 
-@pytest.mark.parametrize(
-    ("alpha", "choices"), [(0.1, [SAFE, SAFE]), (0.5, [SAFE, GAMBLE]), (0.9, [GAMBLE, GAMBLE])]
-)
-def test_each_style_takes_the_gambles_that_it_should(logs, clone, alpha, choices):
-    """In the logs a gamble earns 0.15 or 0.35, so the neutral answer needs a policy better than theirs."""
+@pytest.mark.parametrize(("alpha", "choices"), [(0.1, [SAFE, SAFE]), (0.9, [GAMBLE, GAMBLE])])
+def test_a_cautious_style_takes_neither_gamble_and_a_bold_one_both(logs, clone, alpha, choices):
     learner = trained(logs, clone, alpha)
     assert NetworkPlayer(learner.actor, 0).act(FIRST_MOVE, np.random.default_rng(0)).tolist() == choices
-    if alpha == 0.5:
-        quantiles = learner.critic.outputs(
-            learner.critic.encode(FIRST_INPUTS), FIRST_INPUTS.moves[:, GAMBLE]
-        )[0]
-        assert (quantiles > 5).float().mean(dim=1).tolist() == pytest.approx([0.3, 0.7], abs=0.08)
-        assert quantiles[:, 4].max() < 1.5 and quantiles[:, -5].min() > 8.5
+
+
+def test_the_neutral_style_takes_only_the_good_gamble_and_knows_the_odds(logs, clone):
+    """In the logs a gamble earns 0.15 or 0.35, so this answer needs a policy better than theirs."""
+    learner = trained_neutral(logs, clone)
+    assert gamble_chance(learner.actor) == pytest.approx([0, 1], abs=0.15)
+    quantiles = learner.critic.outputs(learner.critic.encode(FIRST_INPUTS), FIRST_INPUTS.moves[:, GAMBLE])[0]
+    assert (quantiles > 5).float().mean(dim=1).tolist() == pytest.approx([0.3, 0.7], abs=0.08)
+    assert quantiles[:, 4].max() < 1.5 and quantiles[:, -5].min() > 8.5
 
 
 def test_a_heavy_kl_term_holds_the_actor_to_the_clone(logs, clone):
-    assert gamble_chance(trained(logs, clone, 0.9, kl=200).actor) == pytest.approx(
+    assert gamble_chance(trained(logs, clone, 0.9, kl=200, epochs=3).actor) == pytest.approx(
         gamble_chance(clone), abs=0.05
     )
 

@@ -145,9 +145,8 @@ def test_the_split_column_is_followed():
 
 
 @pytest.mark.parametrize(("logs", "game"), [(CAMPING, "division"), (SALES, "price")])
-def test_the_examples_go_through_every_stage(nego, tiny, logs, game):
-    Path("tiny.toml").write_text("".join(f"{name} = {value}\n" for name, value in tiny.items()))
-    result = nego("run", "--logs", logs, "--config", "tiny.toml", "--out", "run")
+def test_the_examples_go_through_every_stage(nego, config, logs, game):
+    result = nego("run", "--logs", logs, *config, "--out", "run")
     assert result.exit_code == 0 and f"The {game} game" in result.stdout and "humans" not in result.stdout
     assert ("unusual prices" in result.stdout) == (game == "price")
     report = load_buffer("run/finetuned/buffer.h5").provenance.report["train"]

@@ -89,7 +89,7 @@ def test_the_shipped_model_is_evaluated_and_fine_tuned_with_no_buffer(nego, holi
     before = {path: sha256(path) for path in SHIPPED.glob("*/*")}
     words = "--model", "multi-issue", "--domain", holiday, "--opponent", "linear"
     text = nego("evaluate", *words, "--rounds", 4).stdout
-    assert "4 rounds" in text and "| closer" in text and "not people" in text
+    assert "4 rounds" in text and "| closer" in text and "not against people" in text
     Path("few.toml").write_text("games_per_epoch = 8\nupdates_per_epoch = 2")
     assert nego("finetune", *words, "--epochs", 1, "--config", "few.toml").exit_code == 0
     assert load_agent("runs/multi-issue-finetuned").card.finished
@@ -97,6 +97,7 @@ def test_the_shipped_model_is_evaluated_and_fine_tuned_with_no_buffer(nego, holi
     assert sum(path.stat().st_size for path in before) < 2e6
 
 
+@pytest.mark.usefixtures("short_panel")
 def test_cql_and_balanced_replay_run_on_the_other_games(nego, config):
     with config[1].open("a") as file:
         file.write("logged_share = 0.9\n")  # which only fixed replay follows

@@ -52,7 +52,7 @@ def test_every_game_is_trained_evaluated_and_shown(nego, quick, game):
 def test_a_buffer_gives_it_scenarios_and_words(nego, camping_model):
     Path("few.toml").write_text("rollout_steps = 100\ntimesteps = 100")
     words = "ppo-train", "--buffer", camping_model.card.buffer, "--config", "few.toml"
-    assert "sets the game" in nego(*words, "--game", "trade").stderr
+    assert "another game: division, not the trade game" in nego(*words, "--game", "trade").stderr
     model = load_agent(json.loads(nego(*words, "--json").stdout)["model"])
     assert model.game == camping_model.game and model.templates == camping_model.templates
     report = json.loads(nego("evaluate", "--model", model.path, "--opponent", "linear", "--json").stdout)

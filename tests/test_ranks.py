@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from toy_training import neutral_gambles
 
 from nego_offline import load_agent, load_buffer
 
@@ -57,6 +56,7 @@ def test_a_refusal_stops_every_rank(run):
     assert "already holds a model" in result.stderr and "Only offline-train and finetune" in result.stderr
 
 
-def test_two_ranks_learn_the_known_answer_as_one_process_does(run):
+def test_two_ranks_learn_the_known_answer(run):
+    """The one that test_learning.py asks of a single process."""
     known = pytest.approx([0, 1], abs=0.15)  # the clone gambles 0.4 of the time at either odds
-    assert run[2][0]["gambles"] == known and neutral_gambles() == known
+    assert run[2][0]["gambles"] == known

@@ -102,6 +102,7 @@ def test_a_concession_curve_follows_the_script_that_made_it():
     assert curves and all(curve[0] > 9 and (np.diff(curve) < 0).all() for curve in curves)
 
 
+@pytest.mark.usefixtures("short_panel")
 def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, tiny):
     buffer = nego_offline.build_buffer("run/buffer.h5", logs=CAMPING)
     assert "cut short before it saved a model" in nego("report", "run").output

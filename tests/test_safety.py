@@ -27,6 +27,7 @@ def start(*words, before=""):
 
 
 @posix
+@pytest.mark.usefixtures("short_panel")
 def test_a_killed_run_resumes_to_the_same_weights_and_holds_its_folder_until_then(nego, config, tiny):
     words = "run", "--logs", CAMPING, "--epochs", 6, *config, "--resume", "--out"
     for moment in ("offline/checkpoint.safetensors", "finetuned/metrics.jsonl"):
@@ -51,6 +52,7 @@ def test_a_killed_run_resumes_to_the_same_weights_and_holds_its_folder_until_the
     assert not list(Path("killed").rglob("*.draft"))
 
 
+@pytest.mark.usefixtures("short_panel")
 def test_a_run_that_is_resumed_with_more_epochs_goes_on_fine_tuning(nego, config):
     words = "run", "--logs", CAMPING, *config, "--resume", "--out", "staged", "--epochs"
     assert nego(*words, 1).exit_code == 0 and nego(*words, 2).exit_code == 0

@@ -70,7 +70,7 @@ def test_a_model_plays_the_baselines_and_a_formula_stays_text(nego, sales_model)
             "trade-2m multi-issue",
             "multi-issue plays multi-issue (deadline 60), which is another game than trade",
         ),
-        ("trade-2m --game price", "trade-2m is of the trade game, not the price game"),
+        ("trade-2m --game price", "trade-2m is of another game: trade, not the price game"),
         ("linear boulware", "which game"),
         ("trade-2m --no-baselines", "from 2 to 40 different players, not 1"),
         ("trade-2m nobody", "Unknown opponent 'nobody'"),

@@ -102,6 +102,7 @@ def test_a_tournament_has_the_same_results_and_forfeits(spread):
     assert here == there and here["forfeits"]["faulty"]
 
 
+@pytest.mark.usefixtures("short_panel")
 def test_a_sweep_whose_worker_dies_gives_the_table_of_one_process(
     nego, spread, buffer, tiny, config, tmp_path, monkeypatch
 ):

@@ -41,18 +41,17 @@ def trained_clone(logs):
     return cloner.clone
 
 
-def trained(logs, clone, alpha, kl=0.05):
-    settings = DSACSettings(**SMALL, alpha=alpha, offline_epochs=10, offline_kl=kl)
+def trained(logs, clone, alpha, kl=0.05, epochs=10):
+    settings = DSACSettings(**SMALL, alpha=alpha, offline_epochs=epochs, offline_kl=kl)
     learner = DSAC(TOY_OBSERVER, settings, {"clone": clone}, offline=True)
-    for epoch in range(10):
+    for epoch in range(epochs):
         learner.run_epoch(logs, epoch)
     return learner
 
 
-def neutral_gambles():
+def trained_neutral(logs, clone):
     """At the default KL. At 0.05 one seed in six settles on a move before the critic has learned."""
-    logs = logs_of_gamblers()
-    return gamble_chance(trained(logs, trained_clone(logs), alpha=0.5, kl=DSACSettings().offline_kl).actor)
+    return trained(logs, clone, alpha=0.5, kl=DSACSettings().offline_kl)
 
 
 def gamble_chance(network):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import torch
-from toy_training import neutral_gambles
+from toy_training import gamble_chance, logs_of_gamblers, trained_clone, trained_neutral
 
 from nego_cli.main import main
 from nego_offline.learning import ranks
@@ -32,6 +32,7 @@ sys.addaudithook(note_writes)
 Checkpointer.finish = note_weights
 with ranks.joined(torch.device("cpu")):
     codes = [main(words, standalone_mode=False) for words in json.loads(sys.argv[1])]
-    gambles = neutral_gambles()
+    logs = logs_of_gamblers()
+    gambles = gamble_chance(trained_neutral(logs, trained_clone(logs)).actor)
 seen = json.dumps({"codes": codes, "written": written, "weights": weights, "gambles": gambles})
 Path(f"rank-{os.environ['RANK']}.json").write_text(seen)

@@ -4,8 +4,8 @@ from .agents.model import Model as Model
 from .agents.model import load_agent as load_agent
 from .agents.network import Inputs as Inputs
 from .buffer.contents import Buffer as Buffer
-from .buffer.sampling import Batch as Batch
 from .buffer.file import load_buffer as load_buffer
+from .buffer.sampling import Batch as Batch
 from .core.game import Game as Game
 from .core.game import State as State
 from .core.observer import Observer as Observer

@@ -18,7 +18,7 @@ SLICES, YES, NO = 4, 0, 1
 
 @dataclass(frozen=True)
 class Cake(nego_offline.Game):
-    """Seat 0 asks for one to three slices of four. Seat 1 takes the rest, or both get their private fallback."""
+    """Seat 0 asks for one to three slices of four. Seat 1 takes the rest, or each its private fallback."""
 
     name, declining = "cake", "no"
     action_names = ("yes", "no", "ask 1", "ask 2", "ask 3")

@@ -7,13 +7,14 @@ import d3rlpy
 import h5py
 import numpy as np
 import pytest
+import torch
 from conftest import CAMPING
 from test_checks import gambles  # noqa: F401
 from toy_game import GAMBLE, SAFE, TOY_OBSERVER
 
 import nego_offline
 from nego_offline.agents.d3rlpy import D3RLPY_NETWORK
-from nego_offline.agents.network import NetworkPlayer
+from nego_offline.agents.network import Inputs, NetworkPlayer
 from nego_offline.buffer.sampling import TransitionSampler
 from nego_offline.core.view import View
 from nego_offline.learning.d3rlpy import D3RLPY_ALGORITHMS, D3rlpyLearner, D3rlpySettings
@@ -51,11 +52,10 @@ def test_an_algorithm_learns_when_to_gamble(algo, gambles):  # noqa: F811
 
 @pytest.mark.usefixtures("short_panel")
 def test_an_algorithm_is_a_model_that_resumes_plays_and_talks(nego):
-    nego_offline.build_buffer("b.h5", logs=CAMPING)
-    few = {
-        "least_epoch_size": 2560,
-        "target_interval": 7,
-    }  # ten updates an epoch, so a resumed run is mid-interval
+    buffer = nego_offline.build_buffer("b.h5", logs=CAMPING)
+    # An epoch is ten updates, so it resumes between two copies of the target.
+    # After so few, BCQ rules moves out only at a high flexibility.
+    few = {"least_epoch_size": 2560, "target_interval": 7, "flexibility": 0.99}
     Path("few.toml").write_text("".join(f"{name} = {value}\n" for name, value in few.items()))
     train = "offline-train", "--buffer", "b.h5", "--algo", "D3RLPY:discretebcq", "--config", "few.toml"
     whole = nego_offline.train("b.h5", "whole", algo="d3rlpy:DiscreteBCQ", epochs=3, **few)
@@ -65,6 +65,12 @@ def test_an_algorithm_is_a_model_that_resumes_plays_and_talks(nego):
 
     report = json.loads(nego("evaluate", "--model", "whole", "--opponent", "linear", "--json").stdout)
     assert report == nego_offline.evaluate(whole, opponent="linear")  # on d3rlpy's own layers, never stored
+    table = buffer.split("train").transitions
+    inputs = Inputs.of(
+        View.of(buffer.observer, table["observations"], table["action_masks"]), whole.policy.device
+    )
+    stored = nego_offline.load_agent("whole")
+    torch.testing.assert_close(stored.policy.log_policy(inputs), whole.policy.log_policy(inputs))
     assert "agent>" in nego("chat", "--model", "whole", "--explain", typed="hello\n").stdout
     assert "cannot be fine-tuned" in nego("finetune", "--model", "whole").stderr
     assert "risk style" in nego(*train, "--style", "aggressive").stderr

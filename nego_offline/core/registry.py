@@ -130,7 +130,8 @@ def choose_game(given: Game | str | None, owner: Any, default: str = "", **setti
         raise NegoError("These players do not say which game to play. Name a model, a --buffer or a --game.")
     game = given if isinstance(given, Game) else make_game(given, **settings)
     if owner and game.name != owner.game.name:
-        raise NegoError(f"{owner.path} is of another game: {owner.game.name}, not the {game.name} game.")
+        name = getattr(owner, "name", owner.path)
+        raise NegoError(f"{name} is of another game: {owner.game.name}, not the {game.name} game.")
     return owner.game if owner else game
 
 

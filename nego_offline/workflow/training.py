@@ -11,6 +11,7 @@ from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.game import Game
 from ..core.registry import choose_game
+from ..core.scenarios import Scenarios
 from ..errors import NegoError
 from ..files import Place, write_text
 from ..learning import ranks
@@ -77,7 +78,7 @@ def finetune(
     out: Place | None = None,
     *,
     buffer: Buffer | Place | None = None,
-    domain: Place | None = None,
+    domain: Scenarios | Place | None = None,
     opponent: Entrants = None,
     replay: str | None = None,
     algo: str | None = None,

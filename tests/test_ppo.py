@@ -74,7 +74,7 @@ def test_a_run_in_stages_and_killed_ends_with_the_same_weights(nego, quick):
         stderr=subprocess.PIPE,
         text=True,
     ) as training:
-        assert "steps" in training.stderr.readline()
+        assert any("steps" in line for line in training.stderr)
         training.kill()
     nego(*quick, "--timesteps", 480, "--out", "halves", "--resume")
     assert sha256(Path("whole/weights.safetensors")) == sha256(Path("halves/weights.safetensors"))
@@ -87,7 +87,7 @@ def test_a_run_in_stages_and_killed_ends_with_the_same_weights(nego, quick):
 def test_ctrl_c_leaves_a_model_that_plays_without_sb3(quick):
     words = [NEGO, *map(str, quick), "--eval-interval", "1", "--out", "model"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as training:
-        assert "steps" in training.stderr.readline()
+        assert any("steps" in line for line in training.stderr)
         training.send_signal(signal.SIGINT)
         assert "Traceback" not in training.stderr.read() and training.wait() == 130
     assert not load_agent("model").card.finished

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,19 @@ from typing import Any, TextIO
 from .errors import NegoError
 
 Place = str | os.PathLike[str]
+# How the files start that people most often take for text.
+_SIGNATURES = {
+    b"PK\x03\x04": "a ZIP archive, such as an Excel workbook",
+    b"\xd0\xcf\x11\xe0": "an Excel 97 workbook",
+    b"\x1f\x8b": "a gzip archive",
+    b"PAR1": "a Parquet file",
+    b"ARROW1": "an Arrow file",
+    b"\xff\xff\xff\xff": "an Arrow file",
+    b"SQLite format": "an SQLite database",
+    b"\x89HDF": "an HDF5 file",
+    b"nego-offline crc32": "a buffer",
+    b"%PDF": "a PDF file",
+}
 
 
 @contextmanager
@@ -82,6 +96,46 @@ def reading(path: Path) -> Iterator[TextIO]:
         raise NegoError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
+def read_lines(path: Path, limit: int) -> Iterator[str]:
+    """A text file's lines. One of over `limit` characters is refused before the rest of it is read."""
+    with reading(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), 1):
+            if len(line) > limit:
+                raise NegoError(
+                    f"{path}, line {number}: it is longer than {limit:,} characters, over the limit."
+                )
+            yield line
+
+
+def json_objects(path: Path, limit: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of a JSON Lines file, each with its line number."""
+    for number, line in enumerate(read_lines(path, limit), 1):
+        if text := line.lstrip("\ufeff").strip():  # files that were joined each bring their BOM
+            try:
+                record = json.loads(text)
+            except (ValueError, RecursionError):
+                record = None
+            if not isinstance(record, dict):
+                raise NegoError(
+                    f"{path}, line {number}: it is not one whole JSON object, as JSON Lines needs."
+                )
+            yield number, record
+
+
+def opening(path: Path, formats: str) -> str:
+    """A text file's first character that is no space. Another kind of file is refused with `formats`."""
+    with path.open("rb") as file:
+        start = file.read(32)
+    if kind := next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None):
+        raise other_format(path, kind, formats)
+    with reading(path) as file:
+        return file.read(4096).lstrip()[:1]
+
+
+def other_format(path: Path, kind: str, formats: str) -> NegoError:
+    return NegoError(f"{path} is {kind}, which is not read. {formats}")
+
+
 def storable(text: str) -> str:
     """The text without NUL or half a surrogate pair, which JSON allows and HDF5 and UTF-8 do not."""
     return text.encode(errors="replace").decode().replace("\0", " ")
@@ -89,7 +143,7 @@ def storable(text: str) -> str:
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_text(text, encoding="utf-8", newline="")  # or Windows would end CSV's lines in \r\r\n
 
 
 def sha256(path: Path) -> str:

@@ -23,6 +23,7 @@ CAMPING, SALES = (
     Path(__file__).parents[1] / "examples" / f"made-up-{name}" for name in ("camping.csv", "sales.jsonl")
 )
 HOLIDAY = CAMPING.with_name("made-up-holiday")
+FAULTS = Path(__file__).with_name("fixtures") / "faults"  # made-up files, as other programs save them
 DATA = Path(os.environ.get("NEGO_DATA_DIR") or Path(__file__).parents[2] / "shared" / "data").resolve()
 
 
@@ -31,6 +32,7 @@ def no_outside_data(monkeypatch, tmp_path):
     """No test reads the user's corpus folder or cache by accident, and each runs in its own folder."""
     monkeypatch.delenv("NEGO_DATA_DIR", raising=False)
     monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("nego_offline.logs.datasets.PAUSE", 0)
     monkeypatch.chdir(tmp_path)
 
 

@@ -125,7 +125,7 @@ def test_continuous_actions_and_tuple_observations_are_told(nego):
     [
         ({"rewards": [0.0]}, "differ in length"),
         ({"rewards": [np.nan] * 5}, "NaN"),
-        ({"terminals": [0] * 5, "episode_terminals": [0] * 5}, "no episode in it ends"),
+        ({"terminals": [0] * 5, "episode_terminals": [1] * 5}, "holds no transition"),
         ({"actions": [b"a"] * 5}, "no numbers"),
         ({"rewards": h5py.ExternalLink("other.h5", "rewards")}, "link"),
     ],

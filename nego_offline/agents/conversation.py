@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.bargaining import NO_OFFER, Act
 from ..core.game import Array
-from ..core.language import Brief, Reader, Speaker
+from ..core.language import Brief, Reader, Speaker, plain
 from ..core.player import Player, checked_act, fresh_memory, observer_of
 from ..core.registry import language_of
 from ..core.rule_filter import Stakes, bargain_in_good_faith
@@ -47,7 +47,7 @@ class Conversation:
         model: Any = None,
     ) -> None:
         """A `model` lends its game and its wordings. Without one, the game is made to fit the brief."""
-        model = _lender(model, player)
+        model, minimum = _lender(model, player), plain(minimum)
         self._language = model.game.spec.language if model else language_of(brief)
         if not (self._language and isinstance(brief, self._language.brief)):
             raise NegoError(f"This model plays {model.game.name}, and cannot use a {type(brief).__name__}.")

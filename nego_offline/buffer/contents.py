@@ -1,6 +1,8 @@
 """The `Buffer` class: recorded games, with their summary and their views as DataFrames."""
 
+import io
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -167,11 +169,12 @@ class Buffer:
         import d3rlpy  # takes seconds, and prints a notice
 
         table = self.split(split).transitions
-        return d3rlpy.dataset.MDPDataset(
-            *(np.asarray(table[name]) for name in ("observations", "actions", "rewards", "terminals")),
-            action_space=d3rlpy.ActionSpace.DISCRETE,
-            action_size=len(self.game.action_names),
-        )
+        with redirect_stdout(io.StringIO()):  # it logs the shapes that it finds
+            return d3rlpy.dataset.MDPDataset(
+                *(np.asarray(table[name]) for name in ("observations", "actions", "rewards", "terminals")),
+                action_space=d3rlpy.ActionSpace.DISCRETE,
+                action_size=len(self.game.action_names),
+            )
 
     def summary(self) -> dict[str, Any]:
         """The buffer's provenance, game and counts by split, as `nego inspect --json` prints them."""

@@ -67,14 +67,16 @@ def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequ
     file.attrs["checksum"] = _checksum(write(*column) for column in _columns(buffer))
 
 
-def is_buffer(path: Path) -> bool:
-    """Whether the file is a buffer. One that starts with our checksum counts, however damaged."""
+def hdf5_kind(path: Path) -> str:
+    """What a file is, if a buffer or one of d3rlpy's. With our checksum it is a buffer, however damaged."""
     with suppress(*DAMAGE):
         if guards.has_checksum(path):
-            return True
+            return "buffer"
         with guards.open_hdf5(path)[0] as file:
-            return file.attrs.get("format") == FORMAT
-    return False
+            if layout := d3rlpy_layout(file):
+                return f"d3rlpy {layout}"
+            return "buffer" if file.attrs.get("format") == FORMAT else ""
+    return ""
 
 
 def d3rlpy_layout(file: h5py.File) -> str | None:
@@ -85,10 +87,15 @@ def d3rlpy_layout(file: h5py.File) -> str | None:
     return next((name for name, arrays in layouts.items() if all(array in file for array in arrays)), None)
 
 
-def require_replaceable(path: Path) -> None:
-    """Refuse to replace any but an HDF5 file, so that a slip in --out cannot destroy a corpus or a model."""
-    if path.is_file() and path.stat().st_size and not h5py.is_hdf5(path):
+def require_replaceable(path: Path, overwrite: bool = False, kind: str = "buffer") -> None:
+    """Refuse to replace any but a file of this kind, so that a slip in --out cannot destroy other work."""
+    if not (path.is_file() and path.stat().st_size) or hdf5_kind(path) == kind:
+        return
+    if not h5py.is_hdf5(path):
         raise NegoError(f"{path} is another kind of file, and is never replaced. Choose another --out.")
+    if not overwrite:
+        found = f"a {other} file" if (other := hdf5_kind(path)) else "another program's HDF5 file"
+        raise NegoError(f"{path} is {found}. Choose another --out, or replace it with --overwrite.")
 
 
 def as_buffer(buffer: Buffer | Place) -> Buffer:
@@ -132,7 +139,9 @@ def _read_buffer(file: h5py.File, path: Path, intact: bool | None) -> Buffer:
     buffer = Buffer(observer, _read_splits(file), Provenance(**provenance), path)
     for split in buffer.splits.values():
         guards.require_consistent(observer, split)
-    columns = (guards.checked(buffer.splits[split], *column) for split, *column in _columns(buffer))
+    columns = (
+        guards.checked(game, split, buffer.splits[split], *column) for split, *column in _columns(buffer)
+    )
     if intact is None:
         intact = _checksum(columns) == file.attrs.get("checksum")
     else:

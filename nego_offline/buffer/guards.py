@@ -10,7 +10,7 @@ from typing import BinaryIO
 import h5py
 import numpy as np
 
-from ..core.game import Array
+from ..core.game import Array, Game
 from ..core.observer import Observer
 from ..errors import NegoError
 from .columns import pieces
@@ -19,6 +19,7 @@ from .split import Split
 USER_BLOCK = 512  # bytes at a file's start that HDF5 leaves to the program
 _LABEL = b"nego-offline crc32 "
 MOST_BYTES = 16 * 10**9
+_ROUNDING = 1e-4
 _SMALL = 2**20  # bytes, under which an array is harmless whatever it declares
 _BEST_PACKING = 1100  # deflate cannot pack 1,032 bytes into less than one
 _HEAP_HEADER = struct.Struct("<H6xQ")  # of a heap or an entry: an entry's number, and the size of either
@@ -128,12 +129,17 @@ def require_consistent(observer: Observer, split: Split) -> None:
             raise ValueError(f"its {name} do not fit its game")
 
 
-def checked(split: Split, table: str, name: str) -> Iterator[Array]:
+def checked(game: Game, split_name: str, split: Split, table: str, name: str) -> Iterator[Array]:
     """Check a column and yield its pieces, so that one pass over the disk serves the checksum too."""
     start = 0
     for piece in pieces(getattr(split, table)[name]):
         if name in ("observations", "rewards") and not np.isfinite(piece).all():
             raise ValueError(f"its {name} hold NaN or infinity")
+        if name in ("rewards", "payoffs"):
+            low, high = game.reward_range
+            if len(odd := np.argwhere(~((low - _ROUNDING <= piece) & (piece <= high + _ROUNDING)))):
+                place = f"row {start + odd[0, 0]:,} of its {split_name} {name}"
+                raise ValueError(f"{place} holds {piece[*odd[0]]:g}, outside {low:g} to {high:g}")
         if name == "dialogue" and not 0 <= piece.min() <= piece.max() < len(split.dialogues["length"]):
             raise ValueError(f"its {table} belong to dialogues that it lacks")
         if name == "action_masks":

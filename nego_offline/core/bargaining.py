@@ -44,6 +44,10 @@ class BargainingGame(Game[BargainingState]):
     """
 
     @property
+    def reward_range(self) -> tuple[float, float]:
+        return 0, 1
+
+    @property
     @abstractmethod
     def offer_names(self) -> list[str]: ...
 

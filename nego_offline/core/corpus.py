@@ -46,10 +46,11 @@ class Corpus:
     checksums: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def note_file(self, path: Path, published_sha256: str) -> None:
-        self.checksums[path.name] = sha256(path)
-        if self.checksums[path.name] != published_sha256:
-            self.notes.append(f"{path.name} differs from the published file: it may be a part, or edited.")
+    def note_file(self, name: str, path: Path, published_sha256: str) -> None:
+        self.checksums[name] = sha256(path)
+        if self.checksums[name] != published_sha256:
+            causes = "a part, edited, or in another layout"
+            self.notes.append(f"{name} differs from the published file: it may be {causes}.")
 
     def require_split(self, split: str) -> None:
         if split not in self.splits:
@@ -67,6 +68,7 @@ class Layout(ABC):
     """The columns of a game's logs, and what a dialogue's cells in them mean."""
 
     needs: ClassVar[str]  # its columns in words, for a file that has no game's
+    money: ClassVar[bool] = False  # whether its numbers are amounts
     columns: Sequence[str]  # beside the dialogue, the speaker and the text
 
     @classmethod
@@ -78,7 +80,7 @@ class Layout(ABC):
         """Refuse a file whose columns are all there, and yet make no game."""
 
     @abstractmethod
-    def value(self, column: str, cell: str, decimal_commas: bool) -> Any:
+    def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> Any:
         """A cell's value. Raises ValueError, with the cause, for one that makes no sense."""
 
     @abstractmethod

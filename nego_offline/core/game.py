@@ -97,6 +97,11 @@ class Game(ABC, Generic[S]):
         return self.deadline // 2
 
     @property
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the most that a reward or a payoff can be. A buffer with any other is refused."""
+        return -np.inf, np.inf
+
+    @property
     def reward_scale(self) -> float:
         """The factor that brings returns to about 0..10 for the learners."""
         return self.points

@@ -99,6 +99,13 @@ class Language:
     hear: Callable[[Any, Any, str], Any] = lambda game, state, text: state  # notes what is said beside a move
 
 
+def plain(number: Any) -> Any:
+    """A NumPy number as the Python number that it prints as, so that single-precision 19.99 is 19.99."""
+    if isinstance(number, np.floating):
+        return float(str(number))
+    return int(number) if isinstance(number, np.integer) else number
+
+
 def is_amount(number: object) -> bool:
     return isinstance(number, Real) and not isinstance(number, bool) and 0 <= float(number) < math.inf
 

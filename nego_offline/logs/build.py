@@ -22,14 +22,14 @@ _CHUNK = 250  # dialogues in a task
 _WORTH_A_PROCESS = 5000  # dialogues, which take about as long to parse as a worker takes to start
 
 
-def write_buffer(corpus: Corpus, path: Path, keep: bool = False) -> Buffer:
+def write_buffer(corpus: Corpus, path: Path, keep: bool = False, overwrite: bool = False) -> Buffer:
     """Build a buffer and save it. With `keep`, return the one that is there, as a resumed run must."""
     if keep and path.exists():
         kept = load_buffer(path)
         if (kept.provenance.dataset, kept.provenance.checksums) != (corpus.name, corpus.checksums):
             raise NegoError(f"{path} was built from other data. Start afresh with --overwrite.")
         return kept
-    require_replaceable(path)
+    require_replaceable(path, overwrite)
     return save_buffer(corpus_buffer(corpus), path)
 
 

@@ -1,15 +1,26 @@
 """Finds a corpus by its name: in the user's folder, or by downloading it."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Mapping
+import re
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..core.bargaining import BargainingGame
 from ..core.corpus import Corpus, Dialogue
 from ..core.registry import games
 from ..errors import NegoError
+from ..files import json_objects
+
+MAX_LINE = 100_000  # characters
+ATTEMPTS, PAUSE = 3, 0.5  # of a download, and the seconds between them
+PARQUET = ".parquet"
+_HUB_SUFFIXES = (".jsonl", ".ndjson", ".json", PARQUET)
+_HUB_FOLDERS = ("", "data", "default", "dialogues")
+_BY_HAND = "Put the corpus's files in a folder, and name it with --data-dir or NEGO_DATA_DIR."
 
 
 class CorpusUnavailable(NegoError):
@@ -25,25 +36,76 @@ class SplitFile:
 
 @dataclass(frozen=True)
 class Published:
-    """A published corpus. It never falls back to other data."""
+    """A published corpus, in its authors' files or in Hugging Face's. It never falls back to other data."""
 
     name: str
+    hub_name: str
     credit: str
     licence: str
     game: BargainingGame
     files: Mapping[str, SplitFile]
-    read_split: Callable[[Path], tuple[list[Dialogue], Counter[str]]]  # also counts those dropped, by reason
+    read_split: Callable[[list[Path]], tuple[list[Dialogue], Counter[str]]]  # and those dropped, by reason
 
     def __call__(self, data_dir: Path | None, seed: int) -> Corpus:
         return self.read_from(named_folder(data_dir))
 
     def read_from(self, folder: Path | None) -> Corpus:
-        paths = search(self.name, self.files, folder) if folder else download(self.name, self.files)
         corpus = Corpus(self.name, "human", self.credit, self.licence, self.game)
-        for split, path in paths.items():
-            corpus.splits[split], corpus.dropped[split] = self.read_split(path)
-            corpus.note_file(path, self.files[split].sha256)
+        for split, paths in (self._search(folder) if folder else self._download(corpus.notes)).items():
+            dialogues, dropped = self.read_split(paths)
+            if not dialogues:
+                cause = f"{paths[0]} holds no usable dialogue ({_reasons(dropped)})."
+                if split == "train":
+                    raise NegoError(cause)
+                corpus.notes.append(f"There is no {split} split: {cause}")
+                continue
+            corpus.splits[split], corpus.dropped[split] = dialogues, dropped
+            for path in paths:
+                name = f"{path.parent.name}/{path.name}" if path.stem.isdecimal() else path.name
+                corpus.note_file(name, path, self.files[split].sha256)
         return corpus
+
+    def _search(self, root: Path) -> dict[str, list[Path]]:
+        """Find each split's files in `root`, or in its subfolder for the dataset, in any letter case."""
+        own = [
+            folder for folder in sorted(root.glob("*/")) if folder.name.lower() in (self.name, self.hub_name)
+        ]
+        unread: list[Path] = []
+        for folder in (base / inner for base in (*own, root) for inner in _HUB_FOLDERS):
+            held = {split: self._split_files(folder, file) for split, file in self.files.items()}
+            suffixes = Path(self.files["train"].names[0]).suffix, *_HUB_SUFFIXES
+            found = {s: kinds[x] for s, kinds in held.items() for x in suffixes[::-1] if x in kinds}
+            if "train" in found:
+                return found
+            unread += [paths[0] for paths in held["train"].values()]
+        formats = f"{self.files['train'].names[0]} as published, or Hugging Face's JSON Lines or Parquet"
+        if unread:
+            raise CorpusUnavailable(f"{unread[0]} is in a format that is not read. These are: {formats}.")
+        hint = "Point --data-dir or NEGO_DATA_DIR at the corpus's folder, or leave both unset to download it."
+        raise CorpusUnavailable(f"No {self.files['train'].names[0]} in {root} or {root / self.name}. {hint}")
+
+    def _split_files(self, folder: Path, file: SplitFile) -> dict[str, list[Path]]:
+        """A split's files in a folder, by suffix. Hugging Face cuts one into numbered shards."""
+        for stem in (Path(name).stem for name in file.names):
+            pattern = rf"(?:{self.hub_name}-)?{stem}(?:-\d+-of-\d+[^./]*|/(?:data-)?\d+[^./]*)?(\.[\w.]+)"
+            kinds = defaultdict(list)
+            for path in sorted([*folder.glob("*"), *folder.glob(f"{stem}/*")]):
+                if match := re.fullmatch(pattern, path.relative_to(folder).as_posix().lower()):
+                    kinds[match[1]].append(path)
+            if kinds:
+                return kinds
+        return {}
+
+    def _download(self, notes: list[str]) -> dict[str, list[Path]]:
+        found = {}
+        for split, file in self.files.items():
+            try:
+                found[split] = [download(self.name, file)]
+            except CorpusUnavailable as error:
+                if split == "train":
+                    raise
+                notes.append(f"There is no {split} split. {error}")
+        return found
 
 
 def read_dataset(name: str, data_dir: Path | None = None, seed: int = 0) -> Corpus:
@@ -58,28 +120,36 @@ def named_folder(data_dir: Path | None) -> Path | None:
     return Path(named).expanduser() if named else None
 
 
-def search(dataset: str, files: Mapping[str, SplitFile], root: Path) -> dict[str, Path]:
-    """Find each split's file in `root`, or in its subfolder for the dataset, in any letter case."""
-    for folder in (*root.glob("".join(f"[{c}{c.upper()}]" for c in dataset)), root):
-        held = {path.name.lower(): path for path in folder.glob("*") if path.is_file()}
-        found = {split: held[n] for split, file in files.items() for n in file.names[::-1] if n in held}
-        if "train" in found:
-            return found
-    hint = "Point --data-dir or NEGO_DATA_DIR at the corpus's folder, or leave both unset to download it."
-    raise CorpusUnavailable(f"No {files['train'].names[0]} in {root} or {root / dataset}. {hint}")
-
-
-def download(dataset: str, files: Mapping[str, SplitFile]) -> dict[str, Path]:
+def download(dataset: str, file: SplitFile) -> Path:
     import pooch  # slow to import
 
     cache = Path(pooch.os_cache("nego-offline")) / dataset
     pooch.get_logger().setLevel("WARNING")
-    found = {}
-    for split, file in files.items():
+    for attempt in range(ATTEMPTS):
+        time.sleep(attempt * PAUSE)
         try:
-            found[split] = Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", file.names[0], cache))
+            return Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", file.names[0], cache))
         except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum
-            cause = "its checksum is wrong" if type(error) is ValueError else type(error).__name__
-            hint = "Put the corpus's files in a folder, and name it with --data-dir or NEGO_DATA_DIR."
-            raise CorpusUnavailable(f"Could not download {file.url} ({cause}). {hint}") from error
-    return found
+            cause = (
+                "its checksum is wrong" if type(error) is ValueError else f"{type(error).__name__}: {error}"
+            )
+    failure = f"Could not download {file.url} in {ATTEMPTS} tries ({cause})."
+    raise CorpusUnavailable(f"{failure} {_BY_HAND} Name this one {file.names[0]}.")
+
+
+def hub_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The numbered rows of a file that Hugging Face's `datasets` wrote, as Parquet or as JSON Lines."""
+    if path.suffix.lower() != PARQUET:
+        yield from json_objects(path, MAX_LINE)
+        return
+    import pyarrow.parquet  # slow to import
+
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            yield from enumerate((row for batch in file.iter_batches(1024) for row in batch.to_pylist()), 1)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise NegoError(f"{path} is not a whole Parquet file: {error}") from error
+
+
+def _reasons(dropped: Counter[str]) -> str:
+    return "; ".join(f"{reason}: {count:,}" for reason, count in dropped.items()) or "it is empty"

@@ -1,7 +1,9 @@
 """Gathers the rows of a logs file into a corpus."""
 
 import hashlib
+import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +14,7 @@ from ..core.corpus import NO_AGREEMENT, NO_MESSAGES, Corpus, Dialogue, Facts, La
 from ..core.registry import languages
 from ..errors import NegoError
 from ..files import sha256
+from .numbers import NumberReader
 from .rows import LogFile
 
 _SPLITS = {
@@ -78,25 +81,35 @@ def layout_of(log: LogFile) -> Layout:
 
 
 def _gather(log: LogFile, layout: Layout) -> dict[str, _Gathered]:
-    @lru_cache(maxsize=4096)  # most cells repeat
+    def cells() -> Iterator[tuple[int, str]]:
+        return ((line, row.get(column, "")) for line, row in log.rows() for column in layout.columns)
+
+    read_number = NumberReader(cells, layout.money, decimal_commas=log.separator not in ("", ","))
+
+    @lru_cache(maxsize=4096, typed=True)  # most cells repeat
     def value(column: str, cell: str) -> object:
         if cell.lower() in _EMPTY:
             return None
         if column != "split":
-            return layout.value(column, cell, decimal_commas=log.separator not in ("", ","))
+            return layout.value(column, cell, read_number)
         if cell.lower() not in _SPLITS:
             raise ValueError("is not train, validation or test")
         return _SPLITS[cell.lower()]
 
+    def matters(column: str) -> bool:
+        return column in (*layout.columns, "split") or layout.find([column]) is not None
+
     gathered: dict[str, _Gathered] = {}
-    for line, row in log.rows():
+    for line, row in log.rows(matters):
         if blank := [column for column in ("dialogue", "speaker") if not row.get(column)]:
             raise log.error(line, f"its {blank[0]} is empty. Every row needs one.")
-        rows, speaker = gathered.setdefault(row["dialogue"], _Gathered(line)), row["speaker"].casefold()
+        rows, speaker = gathered.setdefault(row["dialogue"], _Gathered(line)), _speaker(row["speaker"])
         facts = rows.speakers.setdefault(speaker, {})
         for column in (*layout.columns, "split"):
             try:
                 fact = value(column, row.get(column, ""))
+            except NegoError:  # of a later row, which was met in the search for the file's decimal mark
+                raise
             except ValueError as error:
                 raise log.error(line, f"the {column} {row[column][:40]!r} {error}.") from None
             if column == "split" and fact:
@@ -109,6 +122,11 @@ def _gather(log: LogFile, layout: Layout) -> dict[str, _Gathered]:
         if row.get("text"):
             rows.messages.append((speaker, row["text"]))
     return gathered
+
+
+def _speaker(name: str) -> str:
+    """A name without what differs between one typing of it and the next."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def _dialogue(rows: _Gathered, layout: Layout, origin: str) -> Dialogue:

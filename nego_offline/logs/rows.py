@@ -4,7 +4,9 @@ import csv
 import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
@@ -13,19 +15,26 @@ from typing import Any, Self
 from ..core.corpus import Facts, Unusable
 from ..display import FORMULA, csv_cell
 from ..errors import NegoError
-from ..files import reading, replacing, storable
+from ..files import json_objects, opening, other_format, read_lines, reading, replacing, storable
+from .numbers import TypedNumber
 
 REQUIRED = ("dialogue", "speaker", "text")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20  # lines
-MAX_LINE = csv.field_size_limit()  # characters
+MAX_LINE = csv.field_size_limit()  # characters, of a cell or a line of JSON
+MAX_ROW = 1_000_000  # characters
+FORMATS = "Logs are read from CSV and from JSON Lines, which has one object on each line."
+_TEXT_SUFFIXES = ("", ".csv", ".tsv", ".txt", *JSON_SUFFIXES)
+_ESCAPED = re.compile(f"^'(?={FORMULA})")
+_CUT_OFF = "Is a quote missing, or the file cut off?"
+_JOINT = '\ufeff"'  # what the BOM of a second file leaves round its first heading
 
 Row = dict[str, str]
 
 
 def column_name(heading: str) -> str:
-    name = re.sub(r"[\s_]+", "_", heading.strip().lower())
+    name = re.sub(r"[\s_]+", "_", _text(heading.strip(_JOINT)).lower())
     return name.replace("listing-", "listing_").replace("final-", "final_")
 
 
@@ -43,17 +52,21 @@ class LogFile:
         """Find a file's format and columns, and check that it has the required ones."""
         if not path.is_file():
             raise NegoError(f"There is no logs file at {path}.")
+        first, suffix = opening(path, FORMATS), path.suffix.lower()
         with reading(path) as file:
             top = list(islice(iter(lambda: file.readline(MAX_LINE), ""), HEADER_WITHIN))
-        start = "".join(top).lstrip()
-        if not start:
+        if not (start := "".join(top).lstrip()):
             raise NegoError(f"{path} is empty.")
-        if "\0" in start:
+        if "\0" in top[0]:
             raise NegoError(f"{path} is not UTF-8 text. Save it as CSV or JSON Lines, in UTF-8.")
-        if start.startswith("{") or path.suffix.lower() in JSON_SUFFIXES:
+        if re.match(r"\[\s*[{\]]|\{[ \t]*[\r\n]", start):
+            raise other_format(path, "one JSON document", FORMATS)
+        if first == "{" or suffix in JSON_SUFFIXES:
             log = cls(path, list({name: None for _, row in cls(path, []).rows() for name in row}))
         else:
             log = max(cls._possible_headers(path, top), key=cls._header_score)
+        if suffix not in _TEXT_SUFFIXES and not set(REQUIRED) & set(log.columns):
+            raise other_format(path, f"a {suffix} file", FORMATS)
         log.require(REQUIRED)
         if twice := [name for at, name in enumerate(log.columns) if name and name in log.columns[:at]]:
             raise log.error(log.header_line, f"the column {twice[0]} is there twice.")
@@ -76,40 +89,51 @@ class LogFile:
             held = ", ".join(filter(None, self.columns))[:300]
             raise NegoError(f"{self.path} has no column {' and no '.join(missing)}. Its columns are: {held}.")
 
-    def rows(self) -> Iterator[tuple[int, Row]]:
-        """Each row that is not blank, with its line number. Its cells are trimmed."""
-        with reading(self.path) as file:
-            for line, row in self._csv_rows(file) if self.separator else self._json_rows(file):
-                if any(row.values()):
-                    yield line, row
+    def rows(self, matters: Callable[[str], bool] = lambda column: False) -> Iterator[tuple[int, Row]]:
+        """Each row that is not blank, with its line number. Its cells are trimmed.
 
-    def _csv_rows(self, lines: Iterator[str]) -> Iterator[tuple[int, Row]]:
-        body = islice(lines, self.header_line, None)
-        reader = csv.reader(body, delimiter=self.separator, strict=True, skipinitialspace=True)
-        line = self.header_line + 1
-        named = max(at for at, name in enumerate(self.columns) if name) + 1
+        Joined files each bring a header. One that differs in a column that `matters` is refused.
+        """
+        rows = self._csv_rows(matters) if self.separator else self._json_rows()
+        return ((line, row) for line, row in rows if any(row.values()))
+
+    def _csv_rows(self, matters: Callable[[str], bool]) -> Iterator[tuple[int, Row]]:
+        columns = self.columns
+        for line, cells in self._csv_records():
+            if _is_header(cells):
+                columns = [column_name(cell) for cell in cells]
+                odd = (name for name, _ in _counted(columns) ^ _counted(self.columns))
+                if name := min((name for name in odd if name in REQUIRED or matters(name)), default=""):
+                    cause = f"a second header differs from the first in the column {name}"
+                    raise self.error(line, f"{cause}. Join only files that have the same columns.")
+                continue
+            if any(cells) and (any(columns[len(cells) :]) or any(cells[len(columns) :])):
+                named = max(at for at, name in enumerate(columns, 1) if name)
+                raise self.error(line, f"it has {len(cells)} cells, but the header has {named}. {_CUT_OFF}")
+            yield line, dict(zip(columns, cells, strict=False))
+
+    def _csv_records(self) -> Iterator[tuple[int, list[str]]]:
+        """The cells of each row below the header, with the line on which it starts."""
+        line, length = self.header_line + 1, 0
+
+        def body() -> Iterator[str]:
+            nonlocal length
+            for text in islice(read_lines(self.path, MAX_ROW), self.header_line, None):
+                if (length := length + len(text)) > MAX_ROW:  # quoted cells may span lines
+                    raise csv.Error(f"it is over the limit of {MAX_ROW:,} characters")
+                yield text
+
+        reader = csv.reader(body(), delimiter=self.separator, strict=True, skipinitialspace=True)
         try:
             for cells in reader:
-                cells = [re.sub(f"^'(?={FORMULA})", "", storable(cell.strip())) for cell in cells]
-                if any(cells) and (len(cells) < named or any(cells[len(self.columns) :])):
-                    raise csv.Error(f"it has {len(cells)} cells, but the header has {named}")
-                if [column_name(cell) for cell in cells[:3]] != self.columns[:3]:  # files joined end to end
-                    yield line, dict(zip(self.columns, cells, strict=False))
-                line = self.header_line + reader.line_num + 1
+                yield line, [_ESCAPED.sub("", _text(cell)) for cell in cells]
+                line, length = self.header_line + reader.line_num + 1, 0
         except csv.Error as error:
-            raise self.error(line, f"{error}. Is a quote missing, or the file cut off?") from error
+            raise self.error(line, f"{error}. {_CUT_OFF}") from error
 
-    def _json_rows(self, lines: Iterator[str]) -> Iterator[tuple[int, Row]]:
-        for line, text in enumerate(lines, start=1):
-            if len(text) > MAX_LINE:
-                raise self.error(line, f"it is over the limit of {MAX_LINE:,} characters.")
-            try:
-                row = json.loads(text) if text.strip() else {}
-            except (ValueError, RecursionError):
-                row = None
-            if not isinstance(row, dict):
-                raise self.error(line, "it is not one whole JSON object, as JSON Lines needs.")
-            yield line, {column_name(storable(name)): _json_cell(value) for name, value in row.items()}
+    def _json_rows(self) -> Iterator[tuple[int, Row]]:
+        for line, record in json_objects(self.path, MAX_LINE):
+            yield line, {column_name(name): _json_cell(value) for name, value in record.items()}
 
     @classmethod
     def for_appending(cls, path: Path, columns: Sequence[str], optional: set[str]) -> Self:
@@ -128,19 +152,40 @@ class LogFile:
             draft.write_bytes(earlier + (b"" if earlier[-1:] in (b"", b"\n", b"\r") else b"\n"))
             if earlier:
                 shutil.copymode(self.path, draft)
+            columns = self._last_columns() if earlier and self.separator else self.columns
             with draft.open("a", encoding="utf-8", errors="replace", newline="") as file:
                 if not self.separator:
                     file.writelines(json.dumps(row) + "\n" for row in rows)
                     return
                 writer = csv.writer(file, delimiter=self.separator)
                 writer.writerows([] if earlier else [self.columns])
-                writer.writerows([csv_cell(row.get(name)) for name in self.columns] for row in rows)
+                writer.writerows([csv_cell(row.get(name)) for name in columns] for row in rows)
+
+    def _last_columns(self) -> list[str]:
+        """The columns in the order of the last header, which rows that are added must follow."""
+        headers = [cells for _, cells in self._csv_records() if _is_header(cells)]
+        return list(map(column_name, headers[-1])) if headers else self.columns
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {cell.lower().strip(_JOINT) for cell in cells}.issuperset(REQUIRED)
+
+
+def _counted(columns: list[str]) -> set[tuple[str, int]]:
+    return set(Counter(filter(None, columns)).items())
+
+
+def _text(cell: str) -> str:
+    """A cell as it is compared and stored. An accent is one character or two, by the system that saved it."""
+    return unicodedata.normalize("NFC", storable(cell.strip()))
 
 
 def _json_cell(value: object) -> str:
     if value is None or value != value:  # pandas writes an empty cell as NaN
         return ""
-    return storable(str(int(value) if isinstance(value, float) and value.is_integer() else value).strip())
+    if isinstance(value, float):
+        return TypedNumber(int(value) if value.is_integer() else value)
+    return _text(str(value))
 
 
 def shared_fact(sides: Sequence[Facts], column: str) -> Any:
@@ -149,15 +194,3 @@ def shared_fact(sides: Sequence[Facts], column: str) -> Any:
     if len(values) > 1:
         raise Unusable(f"its rows disagree on {column}")
     return values.pop() if values else None
-
-
-def read_number(cell: str) -> float:
-    """Read a number, with or without thousands marks, and with a decimal point or comma."""
-    digits = re.sub(r"[\s'\u2019]", "", cell)
-    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", digits):
-        digits = digits.replace(",", "")
-    elif re.fullmatch(r"-?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+", digits):
-        digits = digits.replace(".", "").replace(",", ".")
-    if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", digits) or len(digits) > 40:
-        raise ValueError("is not a number")
-    return float(digits)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -13,10 +13,10 @@ import numpy as np
 from ...core.bargaining import NO_OFFER
 from ...core.corpus import Facts, Layout, Unusable
 from ...core.game import Array
-from ...core.language import Brief, require_amount
+from ...core.language import Brief, plain, require_amount
 from ...display import markdown
 from ...errors import NegoError, require_whole
-from ...logs.rows import column_name, read_number, shared_fact
+from ...logs.rows import column_name, shared_fact
 from ..bargaining.presenter import BargainingPresenter
 from .game import MOST_KINDS, MOST_SPLITS, DivisionContext, DivisionGame, Share
 from .language.speaker import list_items
@@ -50,6 +50,8 @@ class DivisionBrief(Brief):
             if not isinstance(count, Integral) or count < 0:
                 raise NegoError(f"The count of {item!r} must be a whole number, 0 or more, not {count!r}.")
             require_amount(f"value of {item!r}", self.values[item])
+        for name in ("counts", "values"):
+            object.__setattr__(self, name, {k: plain(n) for k, n in getattr(self, name).items()})
         if not self.worth(self.counts):
             hint = "Give an item a count and a value above 0."
             raise NegoError(f"Nothing in the brief is worth anything. {hint}")
@@ -169,9 +171,7 @@ class DivisionLayout(Layout):
         if wordless := [item for item in self._items if not re.search(r"[^\W\d_]", item)]:
             raise NegoError(f"{path}: the item {wordless[0]!r} needs a name with letters, as messages have.")
 
-    def value(self, column: str, cell: str, decimal_commas: bool) -> Any:
-        if decimal_commas and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-            raise ValueError("could have a decimal comma or a thousands mark; write it without the mark")
+    def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> Any:
         number = read_number(cell)
         kind, _, item = column.partition("_")
         if kind != "value" and not number.is_integer():

@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...core.corpus import NO_AGREEMENT, NO_MESSAGES, Dialogue
 from ...errors import NegoError
-from ...files import reading
-from ...logs.datasets import Published, SplitFile
+from ...files import opening, other_format, read_lines
+from ...logs.datasets import MAX_LINE, PARQUET, Published, SplitFile, hub_records
 from .game import DivisionGame
 
 GAME = DivisionGame()
@@ -32,24 +35,15 @@ FILES = {
     ),
 }
 NO_DEAL = {"<no_agreement>": NO_AGREEMENT, "<disagree>": "different splits", "<disconnect>": "disconnected"}
-MAX_LINE = 100_000
+_FORMATS = "DealOrNoDeal is read as published, in text, and from Hugging Face's JSON Lines and Parquet."
 
 
-def read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
-    """Read a file's dialogues, each once, and count the dropped lines by reason."""
+def read_split(paths: list[Path]) -> tuple[list[Dialogue], Counter[str]]:
+    """Read a split's dialogues, each once, and count the dropped lines by reason."""
     dialogues = []
     dropped: Counter[str] = Counter()
     unpaired: Counter[tuple[object, ...]] = Counter()
-    with reading(path) as file:
-        lines = list(file)
-    for number, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
-        try:
-            dialogue, viewer = _read_line(line, f"{path.name}:{number}")
-        except ValueError as error:
-            hint = "Is the file cut off?" if not line.endswith(("\n", "\r")) else "Mend or remove the line."
-            raise NegoError(f"{path}, line {number}: {error}. {hint}") from error
+    for dialogue, viewer in chain.from_iterable(map(_read_views, paths)):
         # Two pairs of people may hold the same short talk, so a line pairs only with the opposite view.
         key = (dialogue.scenario.tobytes(), dialogue.messages, str(dialogue.deal), dialogue.outcome)
         if unpaired[*key, 1 - viewer]:
@@ -63,16 +57,45 @@ def read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
             dropped[NO_MESSAGES] += 1
         else:
             dialogues.append(dialogue)
-    if not dialogues:
-        cause = f"holds no usable dialogue (dropped: {dict(dropped)})" if dropped else "is empty"
-        raise NegoError(f"{path} {cause}. Fetch the corpus again.")
     return dialogues, dropped
+
+
+def _read_views(path: Path) -> Iterator[tuple[Dialogue, int]]:
+    from_hub = path.suffix.lower() == PARQUET or opening(path, _FORMATS) == "{"
+    if not from_hub and path.suffix.lower() != ".txt" and path.stat().st_size:
+        raise other_format(path, "text that is no JSON Lines", _FORMATS)
+    lines = _hub_lines(path) if from_hub else enumerate(read_lines(path, MAX_LINE), 1)
+    for number, line in lines:
+        try:
+            if line.strip():
+                yield _read_line(line, f"{path.name}:{number}")
+        except ValueError as error:
+            hint = "Is the file cut off?" if not line.endswith(("\n", "\r")) else "Mend or remove the line."
+            raise NegoError(f"{path}, line {number}: {error}. {hint}") from error
+
+
+def _hub_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Hugging Face's rows, as the lines that they were made from."""
+
+    def section(tag: str, content: Any) -> str:
+        if isinstance(content, dict):
+            pairs = zip(content["count"], content["value"], strict=True)
+            content = " ".join(str(number).removesuffix(".0") for pair in pairs for number in pair)
+        return f"<{tag}> {content} </{tag}>"
+
+    for number, row in hub_records(path):
+        try:
+            sections = [section(tag, row[tag]) for tag in ("input", "dialogue", "output", "partner_input")]
+        except (KeyError, TypeError, ValueError) as error:
+            cause = (
+                f"it has no {error}" if isinstance(error, KeyError) else "its counts and values do not pair"
+            )
+            raise NegoError(f"{path}, line {number}: {cause}. {_FORMATS}") from error
+        yield number, " ".join(sections) + "\n"
 
 
 def _read_line(line: str, origin: str) -> tuple[Dialogue, int]:
     """Read a line as a dialogue, and the seat whose view it is."""
-    if len(line) > MAX_LINE:
-        raise ValueError(f"it is longer than the limit of {MAX_LINE:,} characters")
     if "\0" in line:
         raise ValueError("it holds a NUL byte, so the file is damaged or not UTF-8")
     line = " ".join(line.lower().split())
@@ -135,4 +158,4 @@ def _read_messages(dialogue: str) -> tuple[int, tuple[tuple[int, str], ...]]:
     return int(speakers[:1] == ["them"]), tuple((at % 2, text) for at, text in enumerate(messages))
 
 
-DEALORNODEAL = Published("dealornodeal", CREDIT, "CC BY-NC 4.0", GAME, FILES, read_split)
+DEALORNODEAL = Published("dealornodeal", "deal_or_no_dialog", CREDIT, "CC BY-NC 4.0", GAME, FILES, read_split)

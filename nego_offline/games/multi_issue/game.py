@@ -72,6 +72,10 @@ class MultiIssueGame(Game[MultiIssueState]):
     name: ClassVar[str] = "multi-issue"
     deadline: int = 60
 
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        return 0, 1
+
     @cached_property
     def action_names(self) -> list[str]:
         return ["accept", "quit", *(f"target {target:.3f}" for target in TARGETS)]

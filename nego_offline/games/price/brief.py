@@ -1,8 +1,7 @@
 """The brief of a buyer or a seller, and its columns in users' logs."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,9 +10,9 @@ import numpy as np
 
 from ...core.corpus import Facts, Layout, Unusable
 from ...core.game import Array
-from ...core.language import Brief, is_amount, require_amount
+from ...core.language import Brief, is_amount, plain, require_amount
 from ...errors import NegoError
-from ...logs.rows import read_number, shared_fact
+from ...logs.rows import shared_fact
 from .game import PriceContext, PriceGame, seller_payoff
 from .language.speaker import money
 
@@ -21,7 +20,6 @@ ROLES = ("buyer", "seller")
 LOWEST_PRICE, HIGHEST_PRICE = 0.01, 1e12
 LOWEST_SALE = 0.5  # of the listing price: a seller's floor, unless it is given another
 MAX_MARKUP = 10  # beyond it, a final price is in other units or mistyped
-_CURRENCY = re.compile(r"^(US|USD|EUR|GBP)? ?[$\u20ac\u00a3]?|([$\u20ac\u00a3]|USD|EUR|GBP)$")
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,8 @@ class PriceBrief(Brief):
             raise NegoError(f"The role must be 'buyer' or 'seller', not {self.role!r}.")
         object.__setattr__(self, "role", self.role.lower())
         object.__setattr__(self, "title", "" if self.title is None else str(self.title))
+        object.__setattr__(self, "listing_price", plain(self.listing_price))
+        object.__setattr__(self, "target", plain(self.target))
         if self.target is None and not self.selling:
             raise NegoError("A buyer's brief needs a target: the price that it hopes to pay.")
         _require_price("listing price", self.listing_price)
@@ -160,20 +160,19 @@ class SaleLayout(Layout):
     """The columns of a sale in users' logs."""
 
     needs = "role, listing_price, target and final_price for a sale"
+    money = True
     columns = ("role", "listing_price", "target", "final_price")
 
     @classmethod
     def find(cls, columns: Sequence[str]) -> Self | None:
         return cls() if {"listing_price", "final_price"} & set(columns) else None
 
-    def value(self, column: str, cell: str, decimal_commas: bool) -> Any:
+    def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> Any:
         if column == "role":
             if cell.lower() not in ROLES:
                 raise ValueError("is neither buyer nor seller")
             return cell.lower()
-        if decimal_commas and re.fullmatch(r"\D*[1-9]\d{0,2}\.\d{3}\D*", cell):
-            raise ValueError("could have a decimal point or a thousands mark; write it without the mark")
-        return read_number(_CURRENCY.sub("", cell))
+        return read_number(cell)
 
     def read(self, sides: Sequence[Facts]) -> tuple[Array, Any]:
         roles = [side.get("role") for side in sides]

@@ -1,23 +1,29 @@
-"""The CraigslistBargain corpus: a JSON list of sales, each with its messages and formal moves."""
+"""The CraigslistBargain corpus: sales, each with its messages and formal moves."""
 
 import json
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...core.corpus import NO_AGREEMENT, Dialogue, Unusable
+from ...core.language import plain
 from ...core.turn import FORMAL, Turn
 from ...errors import NegoError
-from ...files import reading, storable
-from ...logs.datasets import Published, SplitFile
+from ...files import opening, other_format, reading, storable
+from ...logs.datasets import PARQUET, Published, SplitFile, hub_records
 from .brief import HIGHEST_PRICE, ROLES, PriceBrief
 from .game import PriceGame
 
 CREDIT = "He, Chen, Balakrishnan and Liang (2018)"
 _URL = "https://worksheets.codalab.org/rest/bundles/"
-_REFETCH = "Fetch the corpus again."
+_FORMATS = (
+    "CraigslistBargain is read as published, a JSON list, and from Hugging Face's JSON Lines and Parquet."
+)
+_FORMAL_ACTS = ("offer", "accept", "reject", "quit")
 FILES = {
     "train": SplitFile(
         ("train.json",),
@@ -37,44 +43,83 @@ FILES = {
 }
 
 
-def _read_split(path: Path) -> tuple[list[Dialogue], Counter[str]]:
-    try:
-        with reading(path) as file:
-            sales = json.load(file)
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        cause = f"{where}: {error.msg}" if error.doc.strip() else "it is empty"
-        raise NegoError(f"{path} is not whole JSON ({cause}). {_REFETCH}") from error
-    except NegoError:
-        raise
-    except (RecursionError, ValueError) as error:
-        raise NegoError(f"{path} is not CraigslistBargain: {error}.") from error
-    if not isinstance(sales, list):
-        raise NegoError(f"{path} is not CraigslistBargain: it holds no list of dialogues.")
+def _read_split(paths: list[Path]) -> tuple[list[Dialogue], Counter[str]]:
     dialogues = []
     dropped: Counter[str] = Counter()
-    for number, sale in enumerate(sales, start=1):
+    for path, number, sale in ((shard, *record) for shard in paths for record in _records(shard)):
         try:
-            dialogues.append(_read_sale(sale, f"{path.name}:{number}"))
+            published = _as_published(sale) if "agent_info" in sale else sale
+            dialogues.append(_read_sale(published, f"{path.name}:{number}"))
         except Unusable as reason:
             dropped[str(reason)] += 1
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
             raise NegoError(f"{path}, dialogue {number}: {cause}. Mend or remove it.") from error
-    if not dialogues:
-        raise NegoError(f"{path} holds no usable dialogue (dropped: {dict(dropped)}). {_REFETCH}")
     return dialogues, dropped
+
+
+def _records(path: Path) -> Iterable[tuple[int, Any]]:
+    if path.suffix.lower() == PARQUET or (first := opening(path, _FORMATS)) in ("{", ""):
+        return _hub_sales(path)
+    if first != "[":
+        raise other_format(path, "text that is no JSON", _FORMATS)
+    with reading(path) as file:
+        text = file.read()
+    try:
+        return enumerate(json.loads(text), 1)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise NegoError(
+            f"{path} is not whole JSON ({where}: {error.msg}). Fetch the corpus again."
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise NegoError(f"{path} is not CraigslistBargain: {error}.") from error
+
+
+def _hub_sales(path: Path) -> Iterator[tuple[int, Any]]:
+    for number, row in hub_records(path):
+        if not row.keys() & {"agent_info", "scenario"}:
+            raise NegoError(f"{path} holds no list of sales, and its row {number} is no sale. {_FORMATS}")
+        yield number, row
+
+
+def _as_published(row: dict[str, Any]) -> dict[str, Any]:
+    """One of Hugging Face's rows. It has no outcome, and keeps a formal move only as a dialogue act."""
+
+    def sides(columns: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+        for side in range(2):
+            yield {name: _single(column[side]) for name, column in columns.items() if column}
+
+    acts, events = row.get("dialogue_acts") or {}, []
+    labels = zip_longest(row["agent_turn"], row["utterance"], acts.get("intent", []), acts.get("price", []))
+    for agent, text, intent, price in labels:
+        if not text and intent not in _FORMAL_ACTS:
+            raise Unusable("a formal move without its dialogue act, so that the outcome is unknown")
+        action, data = ("message", text) if text else (intent, {"price": _single(price)})
+        events.append({"agent": agent, "action": action, "data": data})
+    offers = [event["data"] for event in events if event["action"] == "offer"]
+    agreed = any(event["action"] == "accept" for event in events)
+    kbs = [
+        {"personal": p, "item": i} for p, i in zip(sides(row["agent_info"]), sides(row["items"]), strict=True)
+    ]
+    outcome = {"reward": int(agreed), "offer": offers[-1] if offers else None}
+    return {"scenario": {"kbs": kbs}, "events": events, "outcome": outcome}
+
+
+def _single(value: Any) -> Any:
+    """Hugging Face keeps prices in single precision, in which 79.99 is 79.98999786."""
+    return plain(np.float32(value)) if isinstance(value, float) and abs(value) <= HIGHEST_PRICE else value
 
 
 def _read_sale(sale: dict[str, Any], origin: str) -> Dialogue:
     sides = sale["scenario"]["kbs"]
-    roles = [side["personal"]["Role"].lower() for side in sides]
+    roles = [str(side["personal"].get("Role")).lower() for side in sides]
     if sorted(roles) != sorted(ROLES):
-        raise ValueError("its sides are not a buyer and a seller")
+        raise Unusable("its sides are not a buyer and a seller")
     buyer, seller = (roles.index(role) for role in ROLES)
-    item, personal = sides[seller]["item"], sides[buyer]["personal"]
+    item, personal = sides[seller].get("item") or {}, sides[buyer]["personal"]
     try:
-        brief = PriceBrief("buyer", item["Price"], personal["Target"], item.get("Title") or "")
+        brief = PriceBrief("buyer", item.get("Price", 0), personal.get("Target"), item.get("Title") or "")
     except NegoError:
         raise Unusable("no listing price, or no buyer's target below it") from None
 
@@ -104,7 +149,7 @@ def _is_move(event: dict[str, Any]) -> bool:
         return _price(event["data"]) is not None
     if event["action"] == "message":
         return bool(event["data"])
-    if event["action"] not in ("accept", "reject", "quit"):
+    if event["action"] not in _FORMAL_ACTS:
         raise Unusable("an event that is no message, offer, accept, reject or quit")
     return True
 
@@ -117,4 +162,6 @@ def _message(event: dict[str, Any], seat: int) -> tuple[int, str] | Turn:
     return Turn(seat, "", event["action"], FORMAL)
 
 
-CRAIGSLIST = Published("craigslistbargain", CREDIT, "no licence stated", PriceGame(), FILES, _read_split)
+CRAIGSLIST = Published(
+    "craigslistbargain", "craigslist_bargains", CREDIT, "no licence stated", PriceGame(), FILES, _read_split
+)

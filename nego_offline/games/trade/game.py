@@ -49,6 +49,11 @@ class TradeGame(Game[TradeState]):
             require_whole(f"The trade game's {name}", getattr(self, name), least, most)
 
     @property
+    def reward_range(self) -> tuple[float, float]:
+        everything = 2 * self.items * self.max_stock * self.max_value
+        return -everything, everything
+
+    @property
     def reward_scale(self) -> float:
         return 50 / (self.items * self.max_stock * self.max_value)
 

@@ -4,6 +4,7 @@ import math
 import re
 from functools import cache
 
+from ....language.numbers import read_amount
 from ....language.phrases import APOSTROPHES, LETTERS, MARKS, MAX_MESSAGE, PhraseTagger, Word
 from .lexicon import MULTIPLIERS, PHRASES, SMALL_NUMBERS
 
@@ -14,6 +15,7 @@ _TOKEN = re.compile(
     r"|\d+(?:[,.:/]\d+)*"
     rf"|{LETTERS}|[.!?;,\n$\u20ac\u00a3%\U0001f44d\U0001f44c\U0001f91d-]|(?<=\d)\""
 )
+_LARGEST = 1e15  # a longer run of digits is an id
 _NUMERIC = ("NUMBER", "SPELT", "TIMES")
 
 
@@ -54,11 +56,8 @@ def _tagger() -> PhraseTagger:
 def _unlisted(token: str) -> Word:
     if token.startswith("-"):
         return Word("NEGATIVE")
-    if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+(,\d\d)?|\d+,\d\d?", token):  # 1.200,50 or 12,50
-        token = token.replace(".", "").replace(",", ".")
-    if re.fullmatch(r"(\d{1,15}|\d{1,3}([, ]\d{3}){1,4})(\.\d+)?", token):
-        return Word("NUMBER", number=float(re.sub("[, ]", "", token)))
-    return Word("UNKNOWN")
+    amount = read_amount(token.replace(" ", ""))
+    return Word("UNKNOWN") if amount is None or amount >= _LARGEST else Word("NUMBER", number=amount)
 
 
 def _signs_next(words: list[Word], at: int) -> bool:

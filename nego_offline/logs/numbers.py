@@ -1,0 +1,83 @@
+"""The numbers in a file's cells. What 1.750 means is settled once, from all of them."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ..language.numbers import COMMA, POINT, readings
+
+_CURRENCY = re.compile(r"^(US|USD|EUR|GBP)? ?[$\u20ac\u00a3]?|([$\u20ac\u00a3]|USD|EUR|GBP)$")
+_SPACING = re.compile(r"[\s'\u2019]")
+_WITHOUT_THOUSANDS = re.compile(r"(\d{1,40}\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")  # such as .5 and 1e3
+_NAMES = {POINT: "point", COMMA: "comma"}
+
+
+class TypedNumber(str):
+    """A cell that its format stores as a number, so that its point is a decimal one."""
+
+
+class _Survey(NamedTuple):
+    shown: dict[str, str]  # for each decimal mark, the first cell that can be read with no other
+    shortest: bool  # every fraction is as a program prints it, such as 2.0 and 1.125
+    three_decimals: bool  # every fraction has three digits, such as 2.000 and 0.500
+
+
+@dataclass
+class NumberReader:
+    """Reads the cells of one file.
+
+    Attributes:
+        cells: Gives every cell that may hold a number, with its line. Only an ambiguous cell needs it.
+        money: Whether they are amounts, which may have a currency and seldom a third decimal.
+        decimal_commas: Whether the file's separator is one that users of decimal commas choose.
+    """
+
+    cells: Callable[[], Iterable[tuple[int, str]]]
+    money: bool
+    decimal_commas: bool
+
+    def __call__(self, cell: str) -> float:
+        """The cell's number. Raises ValueError, with the cause, if it has none or could be either of two."""
+        sign, digits = self._split(cell)
+        if (found := readings(digits)) and not isinstance(cell, TypedNumber):
+            ambiguous = len(set(found.values())) > 1
+            return sign * (found[self._decimal_mark(cell, digits)] if ambiguous else max(found.values()))
+        if not _WITHOUT_THOUSANDS.fullmatch(digits):
+            raise ValueError("is not a number")
+        return sign * float(digits)
+
+    def _split(self, cell: str) -> tuple[int, str]:
+        text = _SPACING.sub("", _CURRENCY.sub("", cell) if self.money else cell)
+        return (-1, text[1:]) if text.startswith("-") else (1, text.removeprefix("+"))
+
+    def _decimal_mark(self, cell: str, digits: str) -> str:
+        """The file's decimal mark, for a cell whose one mark has three digits after it."""
+        own, other = (POINT, COMMA) if POINT in digits else (COMMA, POINT)
+        survey, bare = self._survey, _CURRENCY.sub("", cell) == cell
+        if own in survey.shown:
+            exact = survey.three_decimals or (survey.shortest and not (self.money and own == COMMA))
+            if bare and exact and other not in survey.shown:
+                return own
+            conflict = f"seems to have a thousands mark, but {survey.shown[own]} has a decimal {_NAMES[own]}"
+            raise ValueError(f"{conflict}; write the file's numbers in one style, or without thousands marks")
+        if other in survey.shown or not bare or (own == COMMA and (self.money or not self.decimal_commas)):
+            return other
+        if own == POINT and survey.shortest and not self.money:
+            return own
+        raise ValueError(f"could have a decimal {_NAMES[own]} or a thousands mark; write it without the mark")
+
+    @cached_property
+    def _survey(self) -> _Survey:
+        shown: dict[str, str] = {}
+        shortest = three_decimals = True
+        for line, cell in self.cells():
+            digits = self._split(cell)[1]
+            if isinstance(cell, TypedNumber) or digits.isdecimal() or not (found := readings(digits)):
+                continue
+            if len(found) == 1:
+                shown.setdefault(next(iter(found)), f"{cell[:40]!r} in line {line}")
+            shortest &= repr(min(found.values())) == digits.replace(COMMA, POINT)
+            three_decimals &= digits[-4:-3] in _NAMES
+        return _Survey(shown, shortest, three_decimals)

@@ -29,8 +29,8 @@ def write_ranges(folder, sizes):
 
     (folder / "d.xml").write_text(f"<negotiation_template>{issues(lambda _: '')}</negotiation_template>")
     for name, evaluator in {
-        "a": lambda size: '<evaluator offset="-1" slope="1"/>',
-        "b": lambda size: f'<evaluator offset="{size}" slope="-1"/>',
+        "a": lambda size: '<evaluator parameter0="-1" parameter1="1"/>',
+        "b": lambda size: f'<evaluator parameter0="{size}" parameter1="-1"/>',
     }.items():
         (folder / f"{name}.xml").write_text(f"<utility_space>{issues(evaluator)}</utility_space>")
     return folder

@@ -7,13 +7,13 @@ import pytest
 from conftest import HOLIDAY
 from test_negotiation import Plays, negotiation_of
 
-from nego_offline import generate_domain, load_agent, load_domain
+from nego_offline import NegoError, generate_domain, load_agent, load_domain
 from nego_offline.games.multi_issue.agent import PlayerAgent
 from nego_offline.games.multi_issue.scripts import MultiIssueScripts
 
 negmas = pytest.importorskip("negmas", reason="the negmas extra is not installed")
 
-from negmas.preferences.discounted import ExpDiscountedUFun  # noqa: E402
+from negmas.preferences.discounted import ExpDiscountedUFun, LinDiscountedUFun  # noqa: E402
 
 from nego_offline.interop.anac import NegmasAgent, anac_agents  # noqa: E402
 from nego_offline.interop.negmas import as_negotiator  # noqa: E402
@@ -87,15 +87,42 @@ def test_it_plays_continuous_issues_and_utilities_that_are_no_sums():
     assert np.prod(deal_of(ufun_of(lambda outcome: outcome[0] * outcome[1]), buyer)) >= 28
 
 
-def test_it_reads_a_discount_and_a_reservation_value_above_every_outcome():
-    seen = []
-    mechanism = negmas.SAOMechanism(issues=ISSUES, n_steps=10)
+def test_it_makes_no_deal_with_a_reservation_value_above_every_outcome():
+    assert deal_of(ufun_of(lambda outcome: outcome[0], reserved_value=11), buyer) is None
+
+
+def discount_seen(ufun, **deadline):
+    seen, mechanism = [], negmas.SAOMechanism(issues=ISSUES, **deadline)
     watcher = Plays(lambda side: seen.append(side.profile.discount) or side.bid_near(1))
-    mechanism.add(as_negotiator(watcher), ufun=ExpDiscountedUFun(buyer(), discount=0.9, factor="step"))
+    mechanism.add(as_negotiator(watcher), ufun=ufun)
     mechanism.add(negmas.NiceNegotiator(), ufun=buyer())
     mechanism.run()
-    assert seen[0] == pytest.approx(0.9**10)
-    assert deal_of(ufun_of(lambda outcome: outcome[0], reserved_value=11), buyer) is None
+    return seen[0]
+
+
+@pytest.mark.parametrize(
+    ("factor", "deadline"),
+    [("step", {"n_steps": 40}), ("time", {"time_limit": 30}), ("relative_time", {"n_steps": 40})],
+)
+def test_a_discount_is_the_one_that_negmas_computes_at_the_deadline(factor, deadline):
+    ufun, end = ExpDiscountedUFun(buyer(), 0.6, factor), negmas.SAOState(step=40, time=30, relative_time=1)
+    left = ufun.eval_on_state((3, 1), None, end) / buyer()((3, 1))
+    assert discount_seen(ufun, **deadline) == pytest.approx(left, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("discounted", "deadline"),
+    [
+        (lambda ufun: LinDiscountedUFun(ufun, 0.1, "step"), {"n_steps": 9}),
+        (lambda ufun: ExpDiscountedUFun(ufun, 0.9, "time"), {"n_steps": 9}),
+        (lambda ufun: ExpDiscountedUFun(ufun, 0.9, "step"), {"time_limit": 30}),
+        (lambda ufun: ExpDiscountedUFun(ufun, 0.9, lambda state: state.step**2), {"n_steps": 9}),
+        (lambda ufun: ExpDiscountedUFun(ufun, 1.1, "step"), {"n_steps": 9}),
+    ],
+)
+def test_any_other_discount_is_refused(discounted, deadline):
+    with pytest.raises(NegoError, match="is not supported"):
+        discount_seen(discounted(buyer()), **deadline)
 
 
 class Broken(negmas.SAONegotiator):

@@ -18,7 +18,7 @@
       <item index="3" value="bicycle" evaluation="4"/>
     </issue>
     <issue index="4" name="Nights" type="integer" lowerbound="3" upperbound="11">
-      <evaluator ftype="linear" offset="-0.375" slope="0.125"/>
+      <evaluator ftype="linear" offset="0" slope="0.125"/>
     </issue>
     <weight index="1" value="0.45"/>
     <weight index="2" value="0.1"/>

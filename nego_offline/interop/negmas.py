@@ -56,7 +56,7 @@ class Negotiator(SAONegotiator):
             hint = "Add it with mechanism.add(negotiator, ufun=...)."
             raise NegoError(f"{self.name} has no utility function. {hint}")
         self._read_ufun = self.ufun
-        self._translation = Translation(self.ufun, self.nmi.outcome_space, self.nmi.n_steps)
+        self._translation = Translation(self.ufun, self.nmi)
         first = self.nmi.negotiator_index(self.id) == 0
         self._side = Side(self._translation.profile, USUAL_ROUNDS, first, self._rng)
         for outcome in list(self._heard.values()):

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 from negmas import LinearAdditiveUtilityFunction, make_issue, make_os
-from negmas.preferences.discounted import DiscountedUtilityFunction, ExpDiscountedUFun
+from negmas.preferences.discounted import DiscountedUtilityFunction, ExpDiscountedUFun, LinDiscountedUFun
 from negmas.preferences.value_fun import TableFun
 
 from ..core.game import Array
+from ..errors import NegoError
 from ..games.multi_issue.bidding import candidates
 from ..games.multi_issue.domain import Bid, Issue, Profile
 
 LEVELS = 101  # of a continuous or very long range
 MOST_VALUES = 10_000
+_LEAST_DISCOUNT = 1e-37  # that single precision holds
 PROBES = 256  # outcomes on which a utility function must add up, to be taken for a sum over issues
 
 
@@ -50,11 +52,10 @@ class _OpaqueProfile(Profile):
 class Translation:
     """A NegMAS ufun, over any outcome space, as a profile whose best outcome is worth 1."""
 
-    def __init__(self, ufun: Any, space: Any, steps: int | None) -> None:
-        discount, reserved = 1.0, ufun.reserved_value
+    def __init__(self, ufun: Any, nmi: Any) -> None:
+        discount, reserved, space = 1.0, ufun.reserved_value, nmi.outcome_space
         while isinstance(ufun, DiscountedUtilityFunction):
-            if isinstance(ufun, ExpDiscountedUFun) and ufun.discount and ufun.discount < 1:
-                discount *= ufun.discount ** ((steps or 1) if ufun.factor == "step" else 1)
+            discount *= _discount_at_deadline(ufun, nmi)
             ufun = ufun.ufun
             reserved = max(_finite(reserved), _finite(ufun.reserved_value))
         self._ufun, self._whole = ufun, not getattr(space, "issues", None)
@@ -75,7 +76,7 @@ class Translation:
             lowest, highest = (seen.min(), seen.max()) if len(seen) else (0, 1)
         self._zero = min(lowest, 0)
         self._span = (highest - self._zero) or 1.0
-        terms = max(self._scaled(_finite(reserved)), 0), max(discount, 1e-6)
+        terms = max(self._scaled(_finite(reserved)), 0), max(discount, _LEAST_DISCOUNT)
         if additive:
             floor = self._scaled(lowest) / len(probed)
             adds = tuple((row - row.min()) / self._span + floor for row in probed)
@@ -125,6 +126,36 @@ class Translation:
         model = Profile("", self._issues, tuple(row - base for row in probed))
         trials = np.random.default_rng(0).integers(model.sizes, size=(PROBES, len(probed)))
         return bool(np.allclose(base + model.worth(trials), [self._raw(choices) for choices in trials]))
+
+
+def _discount_at_deadline(ufun: Any, nmi: Any) -> float:
+    """The share of its utility that is left at the deadline. Our agents know only a steady rate of loss."""
+    if isinstance(ufun, LinDiscountedUFun) and not ufun.cost:
+        return 1.0
+    if not isinstance(ufun, ExpDiscountedUFun):
+        raise _unplayable(f"A {type(ufun).__name__}")
+    if not ufun.discount or ufun.discount == 1:
+        return 1.0
+    if not 0 < ufun.discount < 1:
+        raise _unplayable(f"A discount of {ufun.discount:g}")
+    if not ufun.dynamic_reservation and _finite(ufun.reserved_value) > 0:
+        raise _unplayable("A discount that spares the reserved value")
+    seconds = nmi.time_limit if nmi.time_limit < np.inf else None
+    deadlines = {
+        "step": nmi.n_steps,
+        "time": None if nmi.n_steps else seconds,
+        "relative_time": 1 if nmi.n_steps or seconds else 0,
+    }
+    if (deadline := deadlines.get(ufun.factor)) is None:
+        raise _unplayable(f"With this deadline, a discount whose factor is {ufun.factor!r}")
+    return ufun.discount**deadline
+
+
+def _unplayable(what: str) -> NegoError:
+    return NegoError(
+        f"{what} is not supported. Use an ExpDiscountedUFun with a dynamic reservation, "
+        'whose factor is "relative_time", "step" with n_steps, or "time" with a time_limit alone.'
+    )
 
 
 def _finite(utility: Any) -> float:

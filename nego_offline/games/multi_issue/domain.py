@@ -1,6 +1,7 @@
 """A multi-issue domain: its issues, and each side's preferences over them."""
 
 import math
+import unicodedata
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from ...errors import NegoError
 Bid = dict[str, Any]  # a value for each issue, by its name
 Issues = tuple["Issue", ...]
 
-MOST_OUTCOMES = 10_000_000
+MOST_ISSUES, MOST_OUTCOMES = 64, 10_000_000
 MOST_SCENARIO_VALUES = 256  # of one issue: every game in a batch or a buffer carries its own table
 
 
@@ -137,6 +138,23 @@ class Domain:
         )
         favourites = [profile.contributions[issue].argmax() for profile in self.profiles]
         return np.union1d(np.linspace(0, size - 1, MOST_SCENARIO_VALUES - 2).astype(int), favourites)
+
+
+def require_size(sizes: Sequence[int], place: object) -> None:
+    """Refuse a file's domain unless issues of these sizes are within the limits."""
+    if not 1 <= len(sizes) <= MOST_ISSUES:
+        raise NegoError(
+            f"{place}: a domain needs from 1 to {MOST_ISSUES} issues, and this has {len(sizes):,}."
+        )
+    if (outcomes := math.prod(sizes)) > MOST_OUTCOMES:
+        raise NegoError(
+            f"{place}: the domain has {outcomes:,} outcomes, over the limit of {MOST_OUTCOMES:,}."
+        )
+
+
+def name_key(name: str) -> str:
+    """A name as files' names are matched: whatever its case, its spacing and the form of its accents."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def every_outcome(sizes: Sequence[int]) -> Array:

@@ -10,10 +10,13 @@ import nego_offline as nego
 from . import options
 from .output import Output, pass_output, text
 
+_overwrite = click.option("--overwrite", is_flag=True, help="Replace an HDF5 file of another kind too.")
+
 
 @click.command("build-buffer")
 @options.dataset
 @click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/NAME.h5]")
+@_overwrite
 @options.usual
 def build_buffer(output: Output, **given: Any) -> None:
     """Parse a corpus, or your own logs, into an HDF5 buffer."""
@@ -24,7 +27,9 @@ def build_buffer(output: Output, **given: Any) -> None:
 @click.option("--game", default="multi-issue", show_default=True, help="Or trade, division or price.")
 @options.game_settings
 @click.option(
-    "--domain", type=options.PATH, help="A GENIUS domain's folder, or a folder of them.  [default: generated]"
+    "--domain",
+    type=options.PATH,
+    help="A domain's folder or file, or a folder of domains.  [default: generated]",
 )
 @click.option(
     "--opponents",
@@ -43,6 +48,7 @@ def build_buffer(output: Output, **given: Any) -> None:
 )
 @click.option("--games", type=int, default=2000, show_default=True, help="A tenth more are held out.")
 @click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/DOMAIN.h5, or GAME.h5]")
+@_overwrite
 @options.workers()
 @options.usual
 def collect(output: Output, **given: Any) -> None:
@@ -68,6 +74,7 @@ def inspect(output: Output, file: Path) -> None:
 @click.argument("file", type=options.PATH)
 @click.option("--format", type=click.Choice(["d3rlpy"], case_sensitive=False), default="d3rlpy")
 @click.option("--out", type=options.PATH, required=True, help="The file to write.")
+@_overwrite
 @click.option("--split", default="train", show_default=True)
 @options.as_json
 @pass_output

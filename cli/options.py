@@ -81,7 +81,9 @@ def workers(what: str = "Processes that play the games") -> Decorator:
 
 as_json = click.option("--json", is_flag=True, expose_value=False, callback=_choose_json, help="Print JSON.")
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Fixes every draw.  [default: 0]")
-domain = click.option("--domain", help="A folder of multi-issue domains, or the name of one in the buffer.")
+domain = click.option(
+    "--domain", help="Multi-issue domains' folder or file, or the name of one in the buffer."
+)
 config = click.option(
     "--config", type=PATH, is_eager=True, expose_value=False, callback=_read_config, help="Settings in TOML."
 )

@@ -54,6 +54,7 @@ def test_the_baselines_of_any_game_are_ranked(nego, game):
 
 def test_a_model_plays_the_baselines_and_a_formula_stays_text(nego, sales_model):
     shutil.copytree(sales_model.path, "=SUM(A1)")
+    shutil.copy(sales_model.card.buffer, "buffer.h5")
     result = nego("tournament", "=SUM(A1)", "--csv", "pairs.csv", "--heatmap", "map.png")
     assert "validation split" in result.stdout and "tit-for-tat" in result.stdout
     with open("pairs.csv", newline="") as file:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -157,12 +158,29 @@ class Model:
             "observer": self.observer.id(),
             "architecture": asdict(self.architecture),
             **asdict(self.card),
+            "buffer": self.card.buffer and _shareable(Path(self.card.buffer), self.path),
         }
         weights = nn.ModuleDict(self.networks).state_dict()
         save_tensors(self.path / WEIGHTS, weights, checksum(weights, config["game"]))
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
         write_text(self.path / CONFIG, json.dumps(config, indent=2) + "\n")  # last: this makes it a model
+
+
+def _shareable(buffer: Path, folder: Path) -> str:
+    """The buffer's path from the model's folder, which holds when both move, and names no home folder."""
+    buffer, folder, home = buffer.resolve(), folder.resolve(), Path("~").expanduser().resolve()
+    if buffer.is_relative_to(home) and not folder.is_relative_to(home):
+        return f"~/{buffer.relative_to(home).as_posix()}"
+    return Path(os.path.relpath(buffer, folder)).as_posix() if buffer.drive == folder.drive else buffer.name
+
+
+def buffer_places(folder: Path, recorded: Path) -> list[Path]:
+    """The files that may be a model's buffer: the recorded one, then any of its name near a moved model."""
+    tails = [Path(*recorded.parts[-depth:]) for depth in range(1, len(recorded.parts))] + [Path("buffer.h5")]
+    bases = (folder := folder.resolve()), *folder.parents, Path.cwd()
+    places = dict.fromkeys([recorded, *(base / tail for base in bases for tail in tails)])
+    return list(filter(os.path.isfile, places))
 
 
 def shipped_models() -> dict[str, Path]:
@@ -212,6 +230,8 @@ def _read_model(folder: Path) -> Model:
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
     if version == 1:  # it had one observer for each game, and held a spoken game's conduct in talk alone
         config |= {"observer": game.spec.observers[0].id(), "conduct": not game.spec.language}
+    if stored := config["buffer"]:  # absolute in format 1
+        config["buffer"] = os.path.normpath(folder.resolve() / os.path.expanduser(stored))
     observer, card = game.spec.observer(game, str(config.pop("observer"))), ModelCard(**config)
     if not (isinstance(card.temperature, int | float) and 0 <= card.temperature < np.inf):
         raise ValueError("its temperature is no number of 0 or more")

@@ -1,7 +1,7 @@
 """build_buffer, inspect and export."""
 
 import io
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any, cast
 
@@ -25,10 +25,11 @@ def build_buffer(
     logs: Place | None = None,
     data_dir: Place | None = None,
     seed: int = 0,
+    overwrite: bool = False,
 ) -> Buffer:
     """Parse a corpus, or your own logs, into a buffer: the file `out`, or buffers/NAME.h5."""
     corpus = read_corpus(dataset, logs, data_dir, seed)
-    return write_buffer(corpus, Path(out or f"buffers/{corpus.name}.h5"))
+    return write_buffer(corpus, Path(out or f"buffers/{corpus.name}.h5"), overwrite=overwrite)
 
 
 def read_corpus(dataset: str | None, logs: Place | None, data_dir: Place | None, seed: int) -> Corpus:
@@ -47,13 +48,15 @@ def inspect(file: Buffer | Place) -> dict[str, Any]:
     return as_buffer(file).summary()
 
 
-def export(file: Buffer | Place, out: Place, *, format: str = "d3rlpy", split: str = "train") -> ExportResult:
+def export(
+    file: Buffer | Place, out: Place, *, format: str = "d3rlpy", split: str = "train", overwrite: bool = False
+) -> ExportResult:
     """Write one split of a buffer in another tool's format."""
     if format.lower() != "d3rlpy":
         raise NegoError(f"Unknown format {format!r}. Only d3rlpy's is written.")
     buffer = as_buffer(file)
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # d3rlpy logs to both
-        export_d3rlpy(buffer, Path(out), split)
+    with redirect_stderr(io.StringIO()):  # d3rlpy's old Gym prints a notice
+        export_d3rlpy(buffer, Path(out), split, overwrite)
     episodes, actions = len(buffer.split(split).episodes["seat"]), len(buffer.game.action_names)
     written = {"path": str(out), "format": "d3rlpy", "split": split, "episodes": episodes, "actions": actions}
     return cast(ExportResult, written | {"simulated": buffer.provenance.simulated})

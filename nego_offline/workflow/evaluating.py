@@ -124,7 +124,7 @@ def on_panel(
 ) -> dict[str, Any]:
     """Evaluate some players and the baselines, on a buffer's split, on domains or on fresh scenarios."""
     test_set = EvaluationSet.of(game, buffer.scenarios(split) if buffer else domains, seed, count)
-    if not game.spec.read_domains:  # figures on a few domains are of those alone; others stand for many
+    if not game.spec.read_domains:
         test_set = replace(test_set, repeats=1)
     evaluation = evaluation_for(game)(test_set, buffer, split)
     return evaluation.report(with_baselines(players, game), find_opponents(opponents, game, buffer))

@@ -1,9 +1,10 @@
 """Where models go by default, and which folders training may write to."""
 
 import json
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,6 +16,7 @@ from ..learning.checkpoints import CHECKPOINT, METRICS, read_checkpoint
 
 RUNS = Path("runs")
 RESULTS, LOCK = "results.json", ".lock"
+ASIDE, COMPLETE = ".new", ".complete"  # where runs that overwrite others are made, and wait to be moved in
 
 
 def holds_model(folder: Path) -> bool:
@@ -59,16 +61,44 @@ def _locked(folder: Path, reuse: bool) -> Iterator[None]:
                     place.rmdir()
 
 
-def retire_model(folder: Path) -> None:
-    for name in (CONFIG, CHECKPOINT, METRICS):
-        (folder / name).unlink(missing_ok=True)
+@contextmanager
+def beside_earlier(folder: Path, resume: bool, runs: Sequence[str] = (".",)) -> Iterator[Path]:
+    """Yield where to make the folder's runs. Any earlier ones stay whole until the block has ended well."""
+    aside = folder / ASIDE
+    _move_in(folder)
+    if not resume:
+        shutil.rmtree(aside, ignore_errors=True)
+        if any(holds_model(folder / run) for run in runs):
+            aside.mkdir()
+        else:
+            _retire(folder, runs)
+    if not aside.exists():
+        yield folder
+        return
+    try:
+        yield aside
+    finally:
+        with suppress(OSError):
+            aside.rmdir()  # if nothing was saved
+    _retire(folder, runs)
+    aside.rename(folder / COMPLETE)
+    _move_in(folder)
 
 
-def retire_run(folder: Path) -> None:
-    """Unmake a run that is being overwritten, so that an interruption cannot leave a mix of old and new."""
-    for stage in STAGE_FOLDERS:
-        retire_model(folder / stage)
+def _retire(folder: Path, runs: Sequence[str]) -> None:
+    """Unmake runs that are replaced, so that an interruption cannot leave a mix of old and new."""
+    for run, stage, name in product(runs, STAGE_FOLDERS, (CONFIG, CHECKPOINT, METRICS)):
+        (folder / run / stage / name).unlink(missing_ok=True)
     (folder / RESULTS).unlink(missing_ok=True)
+
+
+def _move_in(folder: Path) -> None:
+    """Move complete runs into place, each model's config last. It only renames, so a full disk is no harm."""
+    files = [path for path in (folder / COMPLETE).rglob("*") if path.is_file() and path.name != LOCK]
+    for path in sorted(files, key=lambda path: path.name == CONFIG):
+        (place := folder / path.relative_to(folder / COMPLETE)).parent.mkdir(parents=True, exist_ok=True)
+        path.replace(place)
+    shutil.rmtree(folder / COMPLETE, ignore_errors=True)
 
 
 def default_folder(base: Path, reuse: bool) -> Path:
@@ -111,5 +141,5 @@ def _offline_models() -> Iterator[Path]:
     for config in sorted(RUNS.rglob(CONFIG), key=lambda path: path.stat().st_mtime_ns, reverse=True):
         with suppress(*DAMAGE):  # other programs keep runs too
             card = json.loads(config.read_bytes())
-            if card["stage"] in ("clone", "offline") and card["finished"]:
+            if card["stage"] in ("clone", "offline") and card["finished"] and ASIDE not in config.parts:
                 yield config.parent

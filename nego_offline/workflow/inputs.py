@@ -7,7 +7,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from ..agents.model import Model, as_model, is_model
+from ..agents.model import Model, as_model, buffer_places, is_model
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.game import Game
@@ -46,8 +46,8 @@ def model_in(entrant: Any, game_is_known: object) -> Model | None:
 def buffer_for(model: Model, buffer: Buffer | Place | None = None) -> Buffer:
     """The given buffer, or else the one that the model was trained on."""
     if buffer is None:
-        places = Path(model.card.buffer), model.path.parent / BUFFER  # the second, in a run that was moved
-        buffer = next((p for p in places if p.is_file() and sha256(p) == model.card.buffer_sha256), None)
+        places = buffer_places(model.path, Path(model.card.buffer))
+        buffer = next((p for p in places if sha256(p) == model.card.buffer_sha256), None)
     if buffer is None:
         gone = f"{model.path} was trained on {model.card.buffer}, which is gone or has changed."
         raise NegoError(f"{gone} Name one with --buffer.")

@@ -42,15 +42,16 @@ def collect(
     games: int = 2000,
     workers: int = 1,
     seed: int = 0,
+    overwrite: bool = False,
 ) -> Buffer:
     """Log the behaviour's side of games between programs into a buffer. A tenth more games are held out."""
     rules = given(rounds=rounds, items=items, max_stock=max_stock, max_value=max_value)
     game = choose_game(game, None, **rules)
     scenarios = find_domains(domain, game)
     default = Path("buffers", f"{scenarios.name if scenarios else generated_name(game)}.h5")
-    if out is None and default.exists():  # other opponents' logs, on which a model may rest
+    if out is None and default.exists() and not overwrite:  # other logs, on which a model may rest
         raise NegoError(f"{default} holds earlier logs. Name another with --out, or this one to replace it.")
-    require_replaceable(out := Path(out or default))
+    require_replaceable(out := Path(out or default), overwrite)
     ours, theirs = find_pool(behaviour, game, seed, "behaviour"), find_pool(opponents, game, seed)
     if not (ours and theirs):
         raise NegoError("Name a behaviour and an opponent, or leave them out for a mix of scripts.")

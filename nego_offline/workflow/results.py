@@ -15,7 +15,7 @@ class Played(TypedDict):
     dataset: str
     scenarios: int
     rounds: int
-    intervals_over: str
+    intervals_over: str | None  # None with one scenario, which gives no interval
     simulated: bool
 
 

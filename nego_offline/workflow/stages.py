@@ -17,7 +17,7 @@ from ..agents.pool import MIX, PlayerPool
 from ..arena.collect import log_games
 from ..buffer.columns import thinned
 from ..buffer.contents import Buffer
-from ..buffer.file import load_buffer, save_buffer, save_grown
+from ..buffer.file import load_buffer, require_replaceable, save_buffer, save_grown
 from ..core.game import Game
 from ..core.observer import Observer
 from ..core.scenarios import Scenarios
@@ -34,7 +34,7 @@ from ..learning.selfplay import SelfPlay
 from ..learning.settings import OfflineSettings, Settings
 from ..learning.styles import style_name
 from ..progress import listener
-from .folders import claim, retire_model
+from .folders import claim
 from .inputs import BUFFER, part_of
 
 STARTER, LOGS = "starter.h5", "logs.h5"
@@ -83,6 +83,7 @@ def train_in_play(
         buffer.path and (out / BUFFER).resolve() == buffer.path.resolve()
     ):
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
+    require_replaceable(out / BUFFER, job.overwrite)
     with claim(out, job.reuse):
         buffer = _ready(buffer, settings, out)
         learner = ALGORITHMS[settings.algo](buffer.observer, settings, start.starting_networks, offline=False)
@@ -126,8 +127,7 @@ def train_ppo(
         learner = PPO(observer, settings, scenarios.tables if scenarios else None, opponents)
         model = _at_stage(model, "ppo", {"actor": learner.actor})
         epochs = math.ceil(settings.timesteps / learner.epoch_steps)
-        if not checkpointer.log:  # so that even the first epoch can be interrupted
-            retire_model(out)
+        if not (out / CONFIG).exists():  # so that even the first epoch can be interrupted
             model.save()
 
         def run_epoch(epoch: int) -> dict[str, float]:

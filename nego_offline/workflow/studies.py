@@ -26,7 +26,7 @@ from ..learning.dsac import DSACSettings
 from ..learning.styles import STYLES, alpha_of
 from ..progress import listener, listening, tracked, untracked
 from ..workers import Spread, in_process, on_ray
-from .folders import RESULTS, RUNS, claim, require_free, retire_run
+from .folders import ASIDE, RESULTS, RUNS, beside_earlier, claim, require_free
 from .inputs import also_spelled, given
 from .results import StudyResult
 from .stages import finished_model, passed_offline_stage, saved, train_in_play, train_offline
@@ -68,7 +68,8 @@ def sweep(
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings = with_epochs(settings, epochs, *STAGES)
     buffer, out, numbers = _prepare(buffer, out, "sweep", seed, seeds)
-    if resume and (begun := next(filter(None, map(passed_offline_stage, sorted(out.glob("*")))), None)):
+    earlier = sorted((out / ASIDE if (out / ASIDE).exists() else out).glob("*"))
+    if resume and (begun := next(filter(None, map(passed_offline_stage, earlier)), None)):
         # Once a run is in fine-tuning, every other gets as many offline epochs, or they would not compare.
         settings |= {name: begun.card.settings[name] for name in ("clone_epochs", "offline_epochs")}
     plans: Plans = {}
@@ -79,14 +80,13 @@ def sweep(
         plans.setdefault(chosen.style, {})[out / f"{chosen.style}-{number}"] = chosen
     runs = {folder: chosen for plan in plans.values() for folder, chosen in plan.items()}
     with on_ray(workers, gpus=device != "cpu") as spread:
-        with claim(out, resume or overwrite):
-            for folder in runs:
-                require_free(folder, resume or overwrite)
-            for folder in () if resume else (out, *runs):
-                retire_run(folder)
+        for folder in runs:
+            require_free(folder, resume or overwrite)
+        names = [folder.name for folder in runs]
+        with claim(out, resume or overwrite), beside_earlier(out, resume, names) as work:
             # A worker has another working directory.
-            tasks = [(folder.resolve(), chosen) for folder, chosen in runs.items()]
-            file = Path(str(saved(buffer, out).path)).resolve()
+            tasks = [((work / folder.name).resolve(), chosen) for folder, chosen in runs.items()]
+            file = Path(str(saved(buffer, work).path)).resolve()
             tracked(spread(partial(_sweep_run, buffer.game.spec, file), tasks), len(runs), "runs")
         result, games = _compare(buffer, plans, out, numbers, spread)
     result["styles"] = {

@@ -26,7 +26,7 @@ from ..reports.tables import buffer_text
 from ..workers import on_ray
 from .buffers import read_corpus
 from .evaluating import on_panel
-from .folders import RESULTS, claim, default_start, finetuned_folder, retire_run, run_folder
+from .folders import RESULTS, beside_earlier, claim, default_start, finetuned_folder, run_folder
 from .inputs import BUFFER, also_spelled, buffer_for, find_domains, game_of_domains, given
 from .results import EvaluationResult
 from .stages import passed_offline_stage, starter_buffer, train_in_play, train_offline, train_ppo
@@ -180,20 +180,20 @@ def run(
     chosen = settings_for(corpus.game, **settings)
     corpus.require_split("validation")
     out = Path(out or run_folder(corpus.name, chosen.style, resume or overwrite))
-    with on_ray(workers) as spread, claim(out, resume or overwrite):
-        job, buffer = Job(resume, overwrite, spread), write_buffer(corpus, out / BUFFER, keep=resume)
-        if not resume:
-            retire_run(out)
-        listener().say(buffer_text(buffer.summary()) + "\n")
-        models = {"offline": passed_offline_stage(out) or train_offline(buffer, chosen, out / "offline", job)}
+    with on_ray(workers) as spread, claim(out, resume or overwrite), beside_earlier(out, resume) as work:
+        job, buffer = Job(resume, overwrite, spread), write_buffer(corpus, work / BUFFER, resume, overwrite)
+        listener().say(buffer_text(buffer.summary() | {"path": out / BUFFER}) + "\n")
+        models = {
+            "offline": passed_offline_stage(work) or train_offline(buffer, chosen, work / "offline", job)
+        }
         if isinstance(chosen, CloneSettings):
             if not isinstance(tuning := chosen, ActorCriticSettings):  # a clone goes on with DSAC
                 tuning = settings_for(corpus.game, **settings | {"algo": "dsac"})
-            tuned = train_in_play(models["offline"], buffer, tuning, out / "finetuned", job)
+            tuned = train_in_play(models["offline"], buffer, tuning, work / "finetuned", job)
             models = {"finetuned": tuned, **models}
         else:
             listener().say(f"{chosen.algo} learns offline alone, so nothing is fine-tuned.")
         result = on_panel(models, buffer.game, buffer, seed=seed)
         result |= {"run": str(out), "style": chosen.style, "simulated": buffer.provenance.simulated}
-        write_text(out / RESULTS, json.dumps(result, indent=1))
+        write_text(work / RESULTS, json.dumps(result, indent=1))
         return cast(EvaluationResult, result)

@@ -11,10 +11,9 @@ from ..core.game import Array, Game
 from ..core.player import AnyPlayer
 from ..core.registry import presenter_of
 from ..core.scenarios import Scenarios
-from .metrics import Results, scenario_ids
+from .metrics import ENOUGH, REPEATED, Results, scenario_ids
 
-ENOUGH = 10  # scenarios, for an interval over them
-REPEATS = 25  # of fewer scenarios, whose interval is over the repeats
+REPEATS = 25  # of fewer scenarios
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class EvaluationSet:
     tables: Array
     seed: int = 0
     repeats: int = 1
+    over_repeats: bool = False  # figures on a few named domains are of those alone; others stand for many
 
     @classmethod
     def of(
@@ -37,7 +37,8 @@ class EvaluationSet:
         distinct = np.unique(scenario_ids(game, scenarios.tables), return_index=True)[1]
         generated = scenarios.titles[distinct] == Scenarios.GENERATED
         kept = distinct[~generated | (generated.cumsum() <= usual)][:count]
-        return cls(game, scenarios.name, scenarios.tables[kept], seed, REPEATS if len(kept) < ENOUGH else 1)
+        few, named = len(kept) < ENOUGH, bool(game.spec.read_domains) and not generated.any()
+        return cls(game, scenarios.name, scenarios.tables[kept], seed, REPEATS if few else 1, few and named)
 
     @classmethod
     def held_out(
@@ -52,7 +53,8 @@ class EvaluationSet:
         return len(self.tables) * self.repeats
 
     def describe(self) -> dict[str, Any]:
-        over = f"{presenter_of(self.game).scenario_noun}s" if self.repeats == 1 else "repeated games"
+        over = f"{presenter_of(self.game).scenario_noun}s" if len(self.tables) > 1 else None
+        over = REPEATED if self.over_repeats else over
         played = {"scenarios": len(self.tables), "rounds": self.game.rounds, "intervals_over": over}
         return {"game": self.game.name, "dataset": self.name, **played}
 
@@ -65,11 +67,11 @@ class EvaluationSet:
         tables, seats = np.concatenate([once, game.swap_seats(once)] * 2), np.repeat([0, 1], 2 * len(once))
         moves = play_against(game, player, [opponent], tables, 0 * seats, seats, self.rng(stream))
         repeat, scenario = np.divmod(np.arange(len(tables)) % len(once), len(self.tables))
-        return Results.of(game, tables, moves, seats, scenario if self.repeats == 1 else repeat)
+        return Results.of(game, tables, moves, seats, repeat if self.over_repeats else scenario)
 
     def draw(self, games: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """The scenarios of so many games, either way round, and the numbers that they are resampled by."""
         rows = np.arange(games) % len(self.tables)
         tables, swapped = self.tables[rows], rng.random(games) < 0.5
         tables[swapped] = self.game.swap_seats(tables[swapped])
-        return tables, rows if self.repeats == 1 else np.arange(games)
+        return tables, np.arange(games) if self.over_repeats else rows

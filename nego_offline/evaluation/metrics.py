@@ -9,6 +9,8 @@ import numpy as np
 from ..core.game import Array, Game
 
 RESAMPLES = 1000
+ENOUGH = 10  # scenarios, for an interval over them
+REPEATED = "repeated games"
 METRICS = {
     "agreement": "agreement",
     "points_per_deal": "points a deal",
@@ -21,7 +23,7 @@ METRICS = {
 
 
 class Interval(TypedDict):
-    """A mean and its 95% interval. All are None where there is nothing to take the mean of."""
+    """A mean and its 95% interval. One scenario gives no ends, and nothing to average no mean either."""
 
     mean: float | None
     low: float | None
@@ -88,7 +90,9 @@ def metrics(totals: Array, points: float) -> dict[str, Array]:
 
 
 def _bootstrap(totals: Array) -> Array:
-    """Sums over draws of scenarios. The draws are fixed, so differences are paired."""
+    """Sums over draws of scenarios, if there are two or more. They are fixed, so differences are paired."""
+    if totals.any(axis=1).sum() < 2:
+        return totals[:0]
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(totals), size=len(totals)) for _ in range(RESAMPLES))
     return np.array([totals[rows].sum(axis=0) for rows in draws])
@@ -109,6 +113,8 @@ def ratio(clusters: Array, above: Array, below: Array) -> Interval:
 def interval(mean: float, draws: Array) -> Interval:
     if not np.isfinite(mean):
         return Interval(mean=None, low=None, high=None)
+    if not len(draws):
+        return Interval(mean=float(mean), low=None, high=None)
     low, high = np.nanpercentile(draws, [2.5, 97.5])
     return Interval(mean=float(mean), low=float(low), high=float(high))
 
@@ -129,5 +135,7 @@ def with_margin(figure: Mapping[str, Any], decimals: int = 2) -> str:
     """An interval as text: the mean, and the longer arm."""
     if figure["mean"] is None:
         return "-"
+    if figure["low"] is None:
+        return f"{figure['mean']:.{decimals}f}"
     margin = max(figure["high"] - figure["mean"], figure["mean"] - figure["low"])
     return f"{figure['mean']:.{decimals}f} ±{margin:.{decimals}f}"

@@ -64,7 +64,7 @@ def styles(assessment: Assessment) -> Plot:
             colour = next(colours) if model else GREY
             if y["mean"] is None:
                 continue
-            xerr, yerr = (np.abs([[f["mean"] - f["low"]], [f["high"] - f["mean"]]]) for f in (x, y))
+            xerr, yerr = (np.abs(np.array([[f["low"]], [f["high"]]], float) - f["mean"]) for f in (x, y))
             marker = _STYLE_MARKERS.get(model.card.style, "D") if model else "."
             axes.errorbar(x["mean"], y["mean"], yerr, xerr, marker, color=colour, label=model and label(name))
             if not model:

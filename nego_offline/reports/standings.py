@@ -33,7 +33,8 @@ def pairs_csv(report: Report) -> str:
     for rank, (player, row) in enumerate(report["payoffs"].items(), 1):
         for opponent, payoff in row.items():
             lead = report["leads"][player][opponent]
-            figures = (round(figure[end], 4) for figure in (payoff, lead) for end in ("mean", "low", "high"))
+            ends = (figure[end] for figure in (payoff, lead) for end in ("mean", "low", "high"))
+            figures = (end and round(end, 4) for end in ends)
             rows.append([rank, player, opponent, *figures, report.get("simulated", False)])
     return Table("", header, rows).csv()
 
@@ -59,4 +60,4 @@ def heat_map(report: Report) -> Plot:
 def _lead(figure: Report | None) -> str:
     if figure is None:
         return ""
-    return with_margin(figure) if figure["low"] > 0 else f"{with_margin(figure)} (unclear)"
+    return with_margin(figure) if (figure["low"] or 0) > 0 else f"{with_margin(figure)} (unclear)"

@@ -7,7 +7,7 @@ from ..buffer.contents import splits_table
 from ..core.presenter import Presenter
 from ..core.registry import find_game, make_game, presenter_of
 from ..display import Table, Tables, plural
-from ..evaluation.metrics import METRICS, with_margin
+from ..evaluation.metrics import ENOUGH, METRICS, REPEATED, with_margin
 
 _LOGGED = {"human": "humans", "simulated": "simulated logs"}
 PROGRAMS = "These are results against programs, not against people."
@@ -16,10 +16,15 @@ Report = Mapping[str, Any]
 
 
 def scenarios_text(report: Report) -> str:
-    counted = plural(report["scenarios"], find_game(report["game"]).presenter.scenario_noun)
+    noun, over = find_game(report["game"]).presenter.scenario_noun, report["intervals_over"]
+    played = (
+        f"{plural(report['scenarios'], noun)} ({report['dataset']}), with each brief and from both seats."
+    )
+    if over is None:
+        return f"{played} There is no interval: one {noun} cannot show how results vary between {noun}s."
+    few = report["scenarios"] < ENOUGH and over != REPEATED
     return (
-        f"{counted} ({report['dataset']}), with each brief and from both seats. "
-        f"± covers the 95% interval over {report['intervals_over']}."
+        f"{played} ± covers the 95% interval over {over}{', and with so few is too narrow' if few else ''}."
     )
 
 

@@ -1,8 +1,14 @@
 """The command group, and how errors reach the user."""
 
+import io
 import os
 import re
+import signal
+import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -22,27 +28,55 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         output = ctx.ensure_object(Output)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a user's names
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             heard = listening(track=output.track, say=output.say, note=output.note, label=output.label)
-            with warnings.catch_warnings(), heard:
+            with warnings.catch_warnings(), heard, _interruptible():
                 warnings.showwarning = lambda message, *_: output.note(f"Warning: {message}")
                 return super().invoke(ctx)
         except NegoError as error:
             output.note(f"Error: {error}")
         except KeyboardInterrupt:
-            output.note(
-                "Interrupted. Finished epochs of training are saved: add --resume to go on from them."
-            )
+            output.note(f"Interrupted.{self._what_is_saved(ctx)}")
             ctx.exit(130)
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
         except (MemoryError, RuntimeError) as error:
             if isinstance(error, RuntimeError) and not _TORCH_LACKS_MEMORY.search(str(error)):
                 raise
-            output.note("Error: There is not enough memory for this. Finished epochs of training are saved.")
+            output.note(f"Error: There is not enough memory for this.{self._what_is_saved(ctx)}")
         except OSError as error:
             output.note(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")
         ctx.exit(1)
+
+    def _what_is_saved(self, ctx: click.Context) -> str:
+        command = self.get_command(ctx, ctx.invoked_subcommand or "")
+        resumes = command and any(param.name == "resume" for param in command.params)
+        return " Finished epochs of training are saved: add --resume to go on from them." if resumes else ""
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Keep Ctrl-C an interruption. A library that it meets while loading may raise another error for it."""
+    pressed = []
+
+    def interrupt(*_: object) -> None:
+        pressed.append(True)
+        raise KeyboardInterrupt
+
+    ours = threading.current_thread() is threading.main_thread()
+    if ours := ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception as error:
+        if pressed:
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        if ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -4,15 +4,16 @@ Callers cut their work into the same tasks, each with its own random stream, whe
 """
 
 import logging
+import multiprocessing
 import os
 import pickle
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from .errors import MissingExtra, NegoError, require_whole
@@ -37,7 +38,8 @@ def on_cores(most: int) -> Iterator[Spread]:
     if (count := min(loky.cpu_count(), most)) < 2:
         yield in_process
         return
-    pool = loky.ProcessPoolExecutor(count, initializer=_end_with, initargs=(os.getpid(),))
+    watched, held = multiprocessing.Pipe(duplex=False)
+    pool = loky.ProcessPoolExecutor(count, initializer=_end_with, initargs=(watched,))
     try:
         yield pool.map
     except loky.BrokenProcessPool as error:
@@ -45,14 +47,15 @@ def on_cores(most: int) -> Iterator[Spread]:
         raise NegoError(f"A worker died, perhaps for lack of memory. {hint}") from error
     finally:
         pool.shutdown(kill_workers=True)
+        held.close()
 
 
-def _end_with(parent: int) -> None:
-    """Make this worker exit with its parent, so that it does not outlive a command that was killed."""
+def _end_with(parent: Connection) -> None:
+    """Make this worker exit with its parent, whose end of the pipe closes however it dies, on any system."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        with suppress(EOFError, OSError):
+            parent.recv()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command reports Ctrl-C, once

@@ -18,8 +18,8 @@ def save_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
-    with safe_open(path, "pt") as file:
-        return {name: file.get_tensor(name) for name in list(file.keys())}, file.metadata() or {}
+    with safe_open(path, "pt") as file:  # copied, since Windows cannot replace a file that is still mapped
+        return {name: file.get_tensor(name).clone() for name in list(file.keys())}, file.metadata() or {}
 
 
 def checksum(tensors: dict[str, Tensor], about: Any) -> dict[str, str]:

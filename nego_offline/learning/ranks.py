@@ -15,7 +15,7 @@ from ..workers import Result, Task
 @contextmanager
 def joined(device: torch.device) -> Iterator[None]:
     """Join torchrun's process group, if there is one. Each process takes the GPU of its local rank."""
-    if not distributed.is_torchelastic_launched() or count() > 1:
+    if not (distributed.is_available() and distributed.is_torchelastic_launched()) or count() > 1:
         yield
         return
     if device.type == "mps":

@@ -135,6 +135,20 @@ def test_another_format_is_named_and_not_called_broken(dataset, name, data):
     assert "again" not in str(refusal.value) and "UTF-8" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("shards", [["0-of-3", "2-of-3"], ["0-of-1", "0-of-2", "1-of-2"]])
+def test_shards_must_be_one_whole_set(shards):
+    for shard in shards:
+        write(rows_of(FAULTS / "hf-dealornodeal" / "train.jsonl"), f"train-{shard}.jsonl")
+    with pytest.raises(NegoError, match="lacks a shard, or has those of two"):
+        read_dataset("dealornodeal", Path())
+
+
+def test_an_optional_split_in_another_format_is_told():
+    Path("train.txt").write_text(LINE)
+    Path("val.csv").write_text("a,b\n")
+    assert "val.csv is in a format that is not read." in read_dataset("dealornodeal", Path()).notes
+
+
 def test_a_download_is_retried_and_an_optional_split_may_fail(monkeypatch):
     tries = []
 

@@ -115,6 +115,44 @@ def test_a_profile_that_could_be_of_two_domains_is_not_guessed(several):
         load_domain(several / "X-1-domain.xml")
 
 
+@pytest.mark.parametrize("names", [("Car", "Car_small"), ("d1", "d10"), ("Car-domain", "Car-plus-domain")])
+def test_a_domain_whose_name_starts_anothers_keeps_its_profiles(names):
+    files = {
+        name: [f"{name.removesuffix('-domain')}_{side}.xml" for side in ("buyer", "seller")] for name in names
+    }
+    for name, profiles in files.items():
+        for old, new in zip(("domain", "buyer", "seller"), (f"{name}.xml", *profiles), strict=True):
+            shutil.copy(FAULTS / "negmas-integer-items" / f"{old}.xml", new)
+    assert {name: [side.name for side in load_domain(f"{name}.xml").profiles] for name in names} == files
+
+
+@pytest.mark.filterwarnings("ignore:.*using the profiles")
+def test_the_profiles_of_a_broken_domain_go_to_no_other(several):
+    for name in ("X-1", "X-10"):
+        (several / f"{name}-domain.xml").write_text("<negotiation_template><issue")
+    (domain,), refused = load_domains(several)
+    assert domain.profiles[0].name == "X-2-prof1.xml" and "well-formed" in refused["X-1-domain.xml"]
+
+
+def test_what_negmas_writes_keeps_its_utilities_or_is_refused():
+    negmas = pytest.importorskip("negmas", reason="the negmas extra is not installed")
+    from negmas.preferences.discounted import ExpDiscountedUFun, LinDiscountedUFun
+
+    def written(ufun):
+        negmas.Scenario(space, [ufun, ufun]).to_genius_files(Path("d.xml"), [Path("a.xml"), Path("b.xml")])
+        return load_domain(".").profiles[0]
+
+    space = negmas.make_os([negmas.make_issue(11, "price"), negmas.make_issue((1, 5), "days")])
+    ufun = negmas.LinearUtilityFunction([0.05, 0.1], outcome_space=space, reserved_value=0.45)
+    side = written(ufun)
+    assert [side.utility({"price": 0, "days": 5}), side.reservation] == pytest.approx([ufun((0, 5)), 0.45])
+    for discounted in (LinDiscountedUFun(ufun, 0.1), ExpDiscountedUFun(ufun, 0.9, "time")):
+        with pytest.raises(NegoError, match="loss over time is not supported"):
+            written(discounted)
+    with pytest.warns(UserWarning, match="belongs to no issue"):
+        written(negmas.LinearAdditiveUtilityFunction([abs, abs], [1, 1], 0.2, outcome_space=space))
+
+
 def test_too_many_issues_are_refused_before_the_rest_is_parsed():
     issues = "".join(f'<issue name="{n}"><item value="a"/></issue>\n' for n in range(80_000))
     Path("d.xml").write_text(f"<negotiation_template>{issues}<never closed")
@@ -125,6 +163,8 @@ def test_too_many_issues_are_refused_before_the_rest_is_parsed():
 @pytest.mark.parametrize("path", ["", "lunch.json"])
 def test_a_geniusweb_domain_loads(path):
     (copied("geniusweb-lunch") / "specials.json").write_text('{"size": 4}')
+    for folder in (".", "geniusweb-lunch"):
+        Path(folder, "pom.xml").write_text("<project/>")
     domain = load_domain(Path("geniusweb-lunch", path))
     assert utilities(domain, dish="soup", drink="juice") == pytest.approx([0.7, 0.7])
     assert [each.name for each in load_domains(Path())[0]] == [domain.name] == ["geniusweb-lunch"]

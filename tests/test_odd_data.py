@@ -67,7 +67,7 @@ def holding_out(dialogues):
     "command",
     [
         "evaluate --model {}",
-        "evaluate --model {} --exploit --calibration --epochs 1",
+        "evaluate --model {} --exploit --offline --calibration --epochs 1",
         "tournament {} --csv t.csv",
     ],
 )

@@ -78,8 +78,18 @@ def test_an_old_run_stays_whole_until_the_new_one_is_complete(monkeypatch, tiny,
     assert ".new" not in Path("run/results.json").read_text()
     for config in Path("run").rglob("config.json"):
         card = nego_offline.load_agent(config.parent).card
-        assert card.finished and card.settings["learning_rate"] == 0.002
+        assert Path(card.buffer).is_file() and card.finished and card.settings["learning_rate"] == 0.002
         assert nego_offline.evaluate(config.parent, opponent="linear")["split"] == "validation"
+
+
+def test_a_lone_model_stays_until_a_run_has_replaced_it(model, tiny, monkeypatch):
+    shutil.copytree(model.path, "run")
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        fill_the_disk(patch, at="offline")
+        nego_offline.run("run", logs=SALES, overwrite=True, **tiny)
+    assert files("run") == files(model.path) and not Path("run/.new").exists()
+    nego_offline.run("run", logs=SALES, overwrite=True, **tiny)
+    assert nego_offline.load_agent("run").game.name == "price"
 
 
 def test_so_does_a_ppo_model_until_the_new_ones_first_epoch(monkeypatch):

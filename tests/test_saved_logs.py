@@ -73,6 +73,7 @@ def test_a_price_in_a_cell_is_the_price_in_the_message(separator):
         (prices, ["2.000", "1750.000"], ",", [2, 1750]),
         (prices, [1.125, "€1.750"], "json", [1.125, 1750]),
         (values, ["3.333", "2"], ",", [3.333, 2]),
+        (values, ["3.333", "6.670", "2.50"], ",", [3.333, 6.67, 2.5]),
         (values, ["3,333", "2,5"], ";", [3.333, 2.5]),
     ],
 )
@@ -90,6 +91,7 @@ def test_a_files_cells_settle_its_number_style(column, cells, separator, numbers
         (values, ["400,000", "99,50"], ";", "'400,000'.* '99,50'"),
         (values, ["1.500", "800"], ",", "could have"),
         (values, ["3,333"], ";", "could have a decimal comma"),
+        (prices, ["12 50"], ";", "is not a number"),
         (prices, ["1,2,3"], ";", "is not a number"),
     ],
 )
@@ -123,6 +125,13 @@ def test_a_second_header_with_other_columns_is_named():
 def test_a_column_that_is_not_read_may_be_in_one_export_alone():
     lines = JOINED.splitlines()
     assert len(read("\n".join([*lines[:3], *(f"{line},checked" for line in lines[3:])]))) == 2
+
+
+def test_an_id_under_two_headers_is_told():
+    Path("logs.csv").write_text(JOINED)
+    assert read_logs(Path("logs.csv")).notes == []
+    Path("logs.csv").write_text(JOINED.replace("\nb,", "\na,"))
+    assert "1 id here, such as 'a'" in read_logs(Path("logs.csv")).notes[0]
 
 
 def test_an_accent_is_the_same_in_either_unicode_form():

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -21,7 +21,7 @@ from ..core.view import View
 from ..learning.learner import Learner, Tensors, follow
 from ..learning.settings import Count, OfflineSettings, Positive, Proportion
 from ..progress import listener
-from .metrics import average
+from .metrics import Interval, average
 from .panel import CLONE, panel_clone, with_baselines
 from .rollouts import games_to_play
 
@@ -93,15 +93,18 @@ class FittedQ(Learner):
 
 def estimate(
     observer: Observer, players: Players, logs: Split, settings: FQESettings, description: str = "fitting"
-) -> dict[str, dict[str, float]]:
+) -> dict[str, Interval]:
     """Each player's points a game. The interval is the bootstrap's, which knows of chance and not of bias."""
     learner, sampler = FittedQ(observer, settings, list(players.values()), logs), Sampler(logs)
     for epoch in listener().track(range(learner.epochs), description):
         learner.run_epoch(sampler, epoch)
     members = learner.estimates().astype(float)
     means, margins = members.mean(axis=0), T_95 * members.std(axis=0, ddof=1)
+    varies = len(logs.dialogues["length"]) > 1
     return {
-        name: {"mean": mean, "low": mean - margin, "high": mean + margin}
+        name: Interval(
+            mean=mean, low=mean - margin if varies else None, high=mean + margin if varies else None
+        )
         for name, mean, margin in zip(players, means.tolist(), margins.tolist(), strict=True)
     }
 
@@ -124,8 +127,8 @@ def check_estimates(
     for name, player in players.items():
         end = game.replay(tables, play_against(game, player, [stand_in], tables, 0 * seats, seats, rng))
         earned = game.payoffs(end)[np.arange(count), seats] * game.points
-        actual = average(np.arange(count), earned)
-        error = estimates[name]["mean"] - float(earned.mean())
+        actual = average(np.arange(count) if len(moves) > 1 else np.zeros(count, int), earned)
+        error = cast(float, estimates[name]["mean"]) - float(earned.mean())
         checks[name] = {"estimate": estimates[name], "rollouts": actual, "error": error}
     return checks
 

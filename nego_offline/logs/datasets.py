@@ -51,7 +51,9 @@ class Published:
 
     def read_from(self, folder: Path | None) -> Corpus:
         corpus = Corpus(self.name, "human", self.credit, self.licence, self.game)
-        for split, paths in (self._search(folder) if folder else self._download(corpus.notes)).items():
+        for split, paths in (
+            self._search(folder, corpus.notes) if folder else self._download(corpus.notes)
+        ).items():
             dialogues, dropped = self.read_split(paths)
             if not dialogues:
                 cause = f"{paths[0]} holds no usable dialogue ({_reasons(dropped)})."
@@ -65,7 +67,7 @@ class Published:
                 corpus.note_file(name, path, self.files[split].sha256)
         return corpus
 
-    def _search(self, root: Path) -> dict[str, list[Path]]:
+    def _search(self, root: Path, notes: list[str]) -> dict[str, list[Path]]:
         """Find each split's files in `root`, or in its subfolder for the dataset, in any letter case."""
         own = [
             folder for folder in sorted(root.glob("*/")) if folder.name.lower() in (self.name, self.hub_name)
@@ -75,9 +77,11 @@ class Published:
             held = {split: self._split_files(folder, file) for split, file in self.files.items()}
             suffixes = Path(self.files["train"].names[0]).suffix, *_HUB_SUFFIXES
             found = {s: kinds[x] for s, kinds in held.items() for x in suffixes[::-1] if x in kinds}
+            others = [paths[0] for split in held if split not in found for paths in held[split].values()]
             if "train" in found:
-                return found
-            unread += [paths[0] for paths in held["train"].values()]
+                notes += [f"{path.name} is in a format that is not read." for path in others]
+                return {split: _whole(paths) for split, paths in found.items()}
+            unread += others if held["train"] else []
         formats = f"{self.files['train'].names[0]} as published, or Hugging Face's JSON Lines or Parquet"
         if unread:
             raise CorpusUnavailable(f"{unread[0]} is in a format that is not read. These are: {formats}.")
@@ -149,6 +153,15 @@ def hub_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             yield from enumerate((row for batch in file.iter_batches(1024) for row in batch.to_pylist()), 1)
     except (pyarrow.ArrowException, OSError) as error:
         raise NegoError(f"{path} is not a whole Parquet file: {error}") from error
+
+
+def _whole(paths: list[Path]) -> list[Path]:
+    """A split's files, if they are one set of shards with none missing, so that each row is read once."""
+    counts = {int(match[1]) if (match := re.search(r"-of-(\d+)", path.name)) else None for path in paths}
+    if counts not in ({len(paths)}, {None}):
+        names = ", ".join(path.name for path in paths[:10])
+        raise NegoError(f"{paths[0].parent} lacks a shard, or has those of two downloads: {names}.")
+    return paths
 
 
 def _reasons(dropped: Counter[str]) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..language.numbers import COMMA, POINT, readings
 
 _CURRENCY = re.compile(r"^(US|USD|EUR|GBP)? ?[$\u20ac\u00a3]?|([$\u20ac\u00a3]|USD|EUR|GBP)$")
-_SPACING = re.compile(r"[\s'\u2019]")
+_SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))|(?<!\d)\s|\s$")
 _WITHOUT_THOUSANDS = re.compile(r"(\d{1,40}\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")  # such as .5 and 1e3
 _NAMES = {POINT: "point", COMMA: "comma"}
 
@@ -20,6 +20,7 @@ class TypedNumber(str):
 
 class _Survey(NamedTuple):
     shown: dict[str, str]  # for each decimal mark, the first cell that can be read with no other
+    fine: bool  # some fraction needs its third digit, such as 3.333
     shortest: bool  # every fraction is as a program prints it, such as 2.0 and 1.125
     three_decimals: bool  # every fraction has three digits, such as 2.000 and 0.500
 
@@ -57,27 +58,28 @@ class NumberReader:
         own, other = (POINT, COMMA) if POINT in digits else (COMMA, POINT)
         survey, bare = self._survey, _CURRENCY.sub("", cell) == cell
         if own in survey.shown:
-            exact = survey.three_decimals or (survey.shortest and not (self.money and own == COMMA))
-            if bare and exact and other not in survey.shown:
+            exact = survey.shortest and own == POINT if self.money else survey.fine
+            if bare and (exact or survey.three_decimals) and other not in survey.shown:
                 return own
             conflict = f"seems to have a thousands mark, but {survey.shown[own]} has a decimal {_NAMES[own]}"
             raise ValueError(f"{conflict}; write the file's numbers in one style, or without thousands marks")
         if other in survey.shown or not bare or (own == COMMA and (self.money or not self.decimal_commas)):
             return other
-        if own == POINT and survey.shortest and not self.money:
+        if own == POINT and survey.fine and not self.money:
             return own
         raise ValueError(f"could have a decimal {_NAMES[own]} or a thousands mark; write it without the mark")
 
     @cached_property
     def _survey(self) -> _Survey:
         shown: dict[str, str] = {}
-        shortest = three_decimals = True
+        fine, shortest, three_decimals = False, True, True
         for line, cell in self.cells():
             digits = self._split(cell)[1]
             if isinstance(cell, TypedNumber) or digits.isdecimal() or not (found := readings(digits)):
                 continue
             if len(found) == 1:
                 shown.setdefault(next(iter(found)), f"{cell[:40]!r} in line {line}")
+            fine |= bool(re.search(r"[.,]\d\d+[1-9]$", digits))
             shortest &= repr(min(found.values())) == digits.replace(COMMA, POINT)
             three_decimals &= digits[-4:-3] in _NAMES
-        return _Survey(shown, shortest, three_decimals)
+        return _Survey(shown, fine, shortest, three_decimals)

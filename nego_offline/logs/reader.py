@@ -12,10 +12,11 @@ import numpy as np
 
 from ..core.corpus import NO_AGREEMENT, NO_MESSAGES, Corpus, Dialogue, Facts, Layout, Unusable
 from ..core.registry import languages
+from ..display import plural
 from ..errors import NegoError
 from ..files import sha256
 from .numbers import NumberReader
-from .rows import LogFile
+from .rows import REQUIRED, LogFile
 
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -35,6 +36,7 @@ class _Gathered:
     split: str = ""
     title: str = ""
     flaw: str = ""
+    joined: bool = False  # it has rows under more than one header
 
 
 def read_logs(path: Path, seed: int = 0) -> Corpus:
@@ -56,6 +58,11 @@ def read_logs(path: Path, seed: int = 0) -> Corpus:
     game = layout.game(np.array([dialogue.scenario for dialogue in kept.values()]))
     corpus = Corpus(path.stem, "logs", f"from {path.name}", "on its owner's terms", game)
     corpus.checksums[path.name], corpus.dropped_ids = sha256(path), dict(dropped_ids)
+    if joined := [name for name, rows in gathered.items() if rows.joined]:
+        corpus.notes.append(
+            f"Rows with one id are one dialogue, even under different headers: {plural(len(joined), 'id')} "
+            f"here, such as {joined[0]!r}. If each export numbers its dialogues afresh, make the ids differ."
+        )
     splits = {name: rows.split or "train" for name, rows in gathered.items()}
     if not any(rows.split for rows in gathered.values()):
         splits |= dict.fromkeys(_tenth(list(kept), seed), "validation")
@@ -96,14 +103,21 @@ def _gather(log: LogFile, layout: Layout) -> dict[str, _Gathered]:
             raise ValueError("is not train, validation or test")
         return _SPLITS[cell.lower()]
 
-    def matters(column: str) -> bool:
-        return column in (*layout.columns, "split") or layout.find([column]) is not None
+    header = 0
+
+    def on_header(line: int, odd: list[str]) -> None:
+        nonlocal header
+        header, used = line, (*REQUIRED, *layout.columns, "split")
+        if odd := [column for column in odd if column in used or layout.find([column])]:
+            cause = f"a second header differs from the first in the column {odd[0]}"
+            raise log.error(line, f"{cause}. Join only files that have the same columns.")
 
     gathered: dict[str, _Gathered] = {}
-    for line, row in log.rows(matters):
+    for line, row in log.rows(on_header):
         if blank := [column for column in ("dialogue", "speaker") if not row.get(column)]:
             raise log.error(line, f"its {blank[0]} is empty. Every row needs one.")
         rows, speaker = gathered.setdefault(row["dialogue"], _Gathered(line)), _speaker(row["speaker"])
+        rows.joined |= rows.line < header
         facts = rows.speakers.setdefault(speaker, {})
         for column in (*layout.columns, "split"):
             try:

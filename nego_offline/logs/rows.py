@@ -31,6 +31,7 @@ _CUT_OFF = "Is a quote missing, or the file cut off?"
 _JOINT = '\ufeff"'  # what the BOM of a second file leaves round its first heading
 
 Row = dict[str, str]
+OnHeader = Callable[[int, list[str]], None]
 
 
 def column_name(heading: str) -> str:
@@ -89,27 +90,25 @@ class LogFile:
             held = ", ".join(filter(None, self.columns))[:300]
             raise NegoError(f"{self.path} has no column {' and no '.join(missing)}. Its columns are: {held}.")
 
-    def rows(self, matters: Callable[[str], bool] = lambda column: False) -> Iterator[tuple[int, Row]]:
+    def rows(self, on_header: OnHeader = lambda line, odd: None) -> Iterator[tuple[int, Row]]:
         """Each row that is not blank, with its line number. Its cells are trimmed.
 
-        Joined files each bring a header. One that differs in a column that `matters` is refused.
+        Joined files each bring a header. `on_header` is given its line, and where it differs from the first.
         """
-        rows = self._csv_rows(matters) if self.separator else self._json_rows()
+        rows = self._csv_rows(on_header) if self.separator else self._json_rows()
         return ((line, row) for line, row in rows if any(row.values()))
 
-    def _csv_rows(self, matters: Callable[[str], bool]) -> Iterator[tuple[int, Row]]:
+    def _csv_rows(self, on_header: OnHeader) -> Iterator[tuple[int, Row]]:
         columns = self.columns
         for line, cells in self._csv_records():
             if _is_header(cells):
                 columns = [column_name(cell) for cell in cells]
-                odd = (name for name, _ in _counted(columns) ^ _counted(self.columns))
-                if name := min((name for name in odd if name in REQUIRED or matters(name)), default=""):
-                    cause = f"a second header differs from the first in the column {name}"
-                    raise self.error(line, f"{cause}. Join only files that have the same columns.")
+                on_header(line, sorted(name for name, _ in _counted(columns) ^ _counted(self.columns)))
                 continue
             if any(cells) and (any(columns[len(cells) :]) or any(cells[len(columns) :])):
                 named = max(at for at, name in enumerate(columns, 1) if name)
-                raise self.error(line, f"it has {len(cells)} cells, but the header has {named}. {_CUT_OFF}")
+                hint = "Is it a title or a note, or is the file cut off?" if len(cells) == 1 else _CUT_OFF
+                raise self.error(line, f"it has {len(cells)} cells, but the header has {named}. {hint}")
             yield line, dict(zip(columns, cells, strict=False))
 
     def _csv_records(self) -> Iterator[tuple[int, list[str]]]:

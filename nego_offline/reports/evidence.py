@@ -90,13 +90,18 @@ def calibration_table(report: Report, simulated: bool = False) -> Table:
 
 def offline_tables(report: Report) -> Tables:
     figures = report["estimates"] | {"the logged sides, as recorded": report["logged"]}
+    chance = "± covers the 95% interval from chance alone."
+    chance = (
+        chance
+        if report["dialogues"] > 1
+        else "There is no interval: one dialogue cannot show what is chance."
+    )
     estimates = Table(
         f"Fitted Q evaluation on {report['dialogues']:,} {report['split']} dialogues of {report['dataset']}: "
         "an estimate, with no game played.",
         ["player", "points a game against the logs' partners"],
         [[name, with_margin(figure)] for name, figure in figures.items()],
-        "± covers the 95% interval from chance alone.\nWhere a player leaves the moves that the logs show, "
-        "the estimate is a guess.",
+        f"{chance}\nWhere a player leaves the moves that the logs show, the estimate is a guess.",
     )
     checks = report["rehearsal"]
     worst = max(checks, key=lambda name: abs(checks[name]["error"]))

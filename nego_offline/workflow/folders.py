@@ -9,10 +9,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS, load_agent
+from ..agents.model import CONFIG, SHIPPED, STAGE_FOLDERS, WEIGHTS, load_agent
 from ..errors import DAMAGE, NegoError
 from ..learning import ranks
 from ..learning.checkpoints import CHECKPOINT, METRICS, read_checkpoint
+from ..progress import listener
 
 RUNS = Path("runs")
 RESULTS, LOCK = "results.json", ".lock"
@@ -75,11 +76,14 @@ def beside_earlier(folder: Path, resume: bool, runs: Sequence[str] = (".",)) -> 
     if not aside.exists():
         yield folder
         return
+    if resume:
+        listener().note(f"Going on with the overwrite in {aside}. Delete that to resume what it replaces.")
     try:
         yield aside
-    finally:
-        with suppress(OSError):
-            aside.rmdir()  # if nothing was saved
+    except BaseException:
+        if not any(aside.rglob(CHECKPOINT)):
+            shutil.rmtree(aside, ignore_errors=True)
+        raise
     _retire(folder, runs)
     aside.rename(folder / COMPLETE)
     _move_in(folder)
@@ -89,6 +93,9 @@ def _retire(folder: Path, runs: Sequence[str]) -> None:
     """Unmake runs that are replaced, so that an interruption cannot leave a mix of old and new."""
     for run, stage, name in product(runs, STAGE_FOLDERS, (CONFIG, CHECKPOINT, METRICS)):
         (folder / run / stage / name).unlink(missing_ok=True)
+    for run in runs:
+        if (folder / run / WEIGHTS).exists():  # a lone model, which would be taken for the run
+            (folder / run / CONFIG).unlink(missing_ok=True)
     (folder / RESULTS).unlink(missing_ok=True)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..agents.model import load_agent
+from ..agents.model import STAGE_FOLDERS, load_agent
 from ..agents.pool import named_entrants
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer, load_buffer
@@ -88,6 +89,10 @@ def sweep(
             tasks = [((work / folder.name).resolve(), chosen) for folder, chosen in runs.items()]
             file = Path(str(saved(buffer, work).path)).resolve()
             tracked(spread(partial(_sweep_run, buffer.game.spec, file), tasks), len(runs), "runs")
+        if work != out:  # the models have moved, and their buffer only if it lay beside them
+            file = Path(buffer.path or out / file.name).resolve()
+            for model in (load_agent(folder / stage) for folder in runs for stage in STAGE_FOLDERS):
+                replace(model, card=replace(model.card, buffer=str(file))).save()
         result, games = _compare(buffer, plans, out, numbers, spread)
     result["styles"] = {
         style: summarise(Results.pooled(by_seed.values()), buffer.game.points)

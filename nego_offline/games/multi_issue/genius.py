@@ -19,6 +19,7 @@ MOST_BYTES = 20_000_000
 FORMATS = "Domains are read from GENIUS XML and from GeniusWeb JSON."
 _OTHER_FORMATS = {".yml": "NegMAS's yml", ".yaml": "NegMAS's yml", ".zip": "a ZIP archive"}
 _SUFFIXES = (XmlFile.suffix, JsonFile.suffix, *_OTHER_FORMATS)
+_KINDS = XmlFile, JsonFile
 File = XmlFile | JsonFile
 
 
@@ -40,7 +41,7 @@ def load_domain(folder: str | Path, profiles: Sequence[str] | None = None) -> Do
 def load_domains(path: Path) -> tuple[list[Domain], dict[str, str]]:
     """Read a file's domain, a folder's own, or else its subfolders'. Also return why any was left out."""
     inner = [folder for folder in sorted(path.glob("[!.]*/")) if _files(folder, *_SUFFIXES)]
-    if not inner or _files(path, XmlFile.suffix) or _Folder(path, JsonFile).domains:
+    if not inner or any(_Folder(path, kind).domains for kind in _KINDS):
         inner = [path]
     domains, refused = [], {}
     for place in inner:
@@ -48,6 +49,10 @@ def load_domains(path: Path) -> tuple[list[Domain], dict[str, str]]:
             found = (contents := _Folder.holding(place)).domains_at(place)
         except NegoError as error:
             found, refused[place.name] = [], str(error)
+        else:
+            refused |= {
+                name: str(contents.broken[name]) for name in contents.broken_domains if place.is_dir()
+            }
         for file in found:
             try:
                 domains.append(contents.read(file))
@@ -85,6 +90,8 @@ class _Folder:
                 self.broken[file.name] = error
         self.domains = [file for file in files if file.is_domain]
         self.profiles = [file for file in files if file.is_profile]
+        self.broken_domains = [name for name in self.broken if "domain" in _words(name)]
+        self._several = len(self.domains) + len(self.broken_domains) > 1
 
     @classmethod
     def holding(cls, path: Path) -> "_Folder":
@@ -92,12 +99,13 @@ class _Folder:
         if not path.exists():
             raise NegoError(f"There is no folder at {path}, and no domain file. {FORMATS}")
         files = [path] if path.is_file() else _files(path, *_SUFFIXES)
-        suffixes = [file.suffix.lower() for file in files]
-        for kind in (XmlFile, JsonFile):
-            if kind.suffix in suffixes:
-                contents = cls(files[0].parent, kind)
-                if kind is XmlFile or contents.domains or not _OTHER_FORMATS.keys() & suffixes:
-                    return contents
+        suffixes, tried = {file.suffix.lower() for file in files}, []
+        for kind in (kind for kind in _KINDS if kind.suffix in suffixes):
+            tried.append(cls(files[0].parent, kind))
+            if tried[-1].domains:
+                return tried[-1]
+        if tried and not (tried[0].kind is JsonFile and suffixes & _OTHER_FORMATS.keys()):
+            return tried[0]  # which says what it lacks
         if other := next((file for file in files if file.suffix.lower() != JsonFile.suffix), None):
             name = _OTHER_FORMATS.get(other.suffix.lower(), f"a {other.suffix or 'nameless kind of'} file")
             raise NegoError(f"{other} is {name}, which is not read. {FORMATS}")
@@ -114,7 +122,7 @@ class _Folder:
 
     def name_of(self, domain: File) -> str:
         """The folder's name, or among several domains the file's: X-A for X-A-domain.xml."""
-        if len(self.domains) == 1:
+        if not self._several:
             return self.path.resolve().name
         return re.sub(r"(?i)(?<=.)[-_. ]*domain$", "", domain.path.stem)
 
@@ -122,7 +130,7 @@ class _Folder:
         spaces = self._profiles_of(domain) if names is None else self._named(names)
         if len(spaces) < 2:
             found = f"only {spaces[0].path.name}" if spaces else "none"
-            owner = self.path if len(self.domains) == 1 else domain.path
+            owner = domain.path if self._several else self.path
             missing = (
                 f"{owner} is missing a profile: it needs two, with {self.kind.profile_is}. Found: {found}."
             )
@@ -148,25 +156,36 @@ class _Folder:
 
     def _profiles_of(self, domain: File) -> list[File]:
         """The domain's profiles: those with its issues, whose names start most like its own."""
-        if len(self.domains) == 1:
+        if not self._several:
             return self.profiles
-        issues = {file: file.issue_names() for file in (*self.domains, *self.profiles)}
+        issues = {file.path.name: file.issue_names() for file in (*self.domains, *self.profiles)}
+        rivals = [*(file.path.name for file in self.domains), *self.broken_domains]
 
-        def likeness(space: File, other: File) -> tuple[bool, int]:
-            names = [name_key(file.path.name) for file in (space, other)]
-            return issues[space] == issues[other], len(commonprefix(names))  # noqa: RUF071 (of names)
+        def likeness(space: str, rival: str) -> tuple[bool, bool, int, int]:
+            own, words = _words(space), [word for word in _words(rival) if word != "domain"]
+            by_word, by_letter = (len(commonprefix(pair)) for pair in ([own, words], [space, rival]))  # noqa: RUF071
+            return (
+                issues[space] == issues.get(rival, issues[space]),
+                by_word == len(words) > 0,
+                by_word,
+                by_letter,
+            )
 
         found = []
         for space in self.profiles:
-            best = max(likeness(space, other) for other in self.domains)
-            owners = [other for other in self.domains if likeness(space, other) == best]
-            if owners == [domain]:
+            best = max(likeness(space.path.name, rival) for rival in rivals)
+            owners = [rival for rival in rivals if likeness(space.path.name, rival) == best]
+            if owners == [domain.path.name]:
                 found.append(space)
-            elif domain in owners and best[0] and len(found) < 2:
-                either = " or ".join(owner.path.name for owner in owners)
+            elif domain.path.name in owners and best[0] and len(found) < 2:
                 hint = "Start its name as its domain's starts, or give each domain a folder."
-                raise NegoError(f"{space.path} could belong to {either}. {hint}")
+                raise NegoError(f"{space.path} could belong to {' or '.join(owners)}. {hint}")
         return found
+
+
+def _words(name: str) -> list[str]:
+    """The parts of a file's name: x, a, prof and 1 in X-A-prof1.xml."""
+    return re.findall(r"[^\W\d_]+|\d+", name_key(Path(name).stem))
 
 
 def _files(folder: Path, *suffixes: str) -> list[Path]:

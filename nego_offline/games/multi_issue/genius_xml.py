@@ -77,28 +77,51 @@ def _items(issue: Element) -> dict[str, Element]:
 
 
 def _read_profile(space: Element, issues: Issues) -> Profile:
-    elements = _match_issues(space, issues)
-    by_index = {weight.number("index"): weight for weight in space.find("weight")}
-    weights = np.zeros(len(issues))
-    for n, element in enumerate(elements):
-        if weight := by_index.get(element.number("index")):
-            weights[n] = weight.number("value", low=0)
-        elif by_index or len(issues) > 1:
-            raise element.error(f"the issue {issues[n].name!r} has no <weight> with its index.")
-        else:
-            weights[n] = 1
-    if not 0 < weights.sum() < math.inf:
-        raise space.error("the weights must add up to a number above 0.")
-
     def setting(tag: str) -> float:
         element = next(space.find(tag), None)
         return element.number("value", low=0, high=1) if element else 0
 
+    _require_plain_discount(space)
+    elements = _match_issues(space, issues)
+    weights = _read_weights(space, elements)
     shares = zip(weights / weights.sum(), map(_evaluate, elements, issues), strict=True)
     adds = tuple(share * evaluations / peak for share, (evaluations, peak) in shares)
-    return Profile(
-        space.path.name, issues, adds, float(setting("reservation")), setting("discount_factor") or 1.0
-    )
+    reservation = float(setting("reservation"))
+    if (
+        best := sum(map(max, adds))
+    ) > 1 + 1e-9:  # NegMAS's integer issues, scaled together to keep their order
+        adds, reservation = tuple(each / best for each in adds), min(reservation / best / weights.sum(), 1)
+    return Profile(space.path.name, issues, adds, reservation, setting("discount_factor") or 1.0)
+
+
+def _require_plain_discount(space: Element) -> None:
+    """Refuse the losses over time that NegMAS writes, and GENIUS does not have."""
+    for element in space.find("cost", "discount_factor"):
+        other = element.attributes.get("variable", "relative_time") != "relative_time"
+        if element.number("value") and (element.tag == "cost" or other):
+            raise element.error(
+                "this loss over time is not supported. Only a discount over relative time is."
+            )
+
+
+def _read_weights(space: Element, elements: list[Element]) -> Array:
+    by_index = {weight.number("index"): weight for weight in space.find("weight")}
+    weights = np.zeros(len(elements))
+    for n, element in enumerate(elements):
+        if weight := by_index.get(element.number("index")):
+            weights[n] = weight.number("value", low=0)
+        elif by_index or len(elements) > 1:
+            raise element.error(f"the issue {element.text('name')!r} has no <weight> with its index.")
+        else:
+            weights[n] = 1
+    if not 0 < weights.sum() < math.inf:
+        raise space.error("the weights must add up to a number above 0.")
+    owners = {each.attributes.get("index", "").strip() for each in space.find("issue", "objective")}
+    for weight in by_index.values():
+        if weight.text("index") not in owners and weight.number("value"):
+            stray = "this weight belongs to no issue, and is left out. NegMAS writes a bias so."
+            warnings.warn(f"{weight.place}: {stray}", stacklevel=1)
+    return weights
 
 
 def _match_issues(space: Element, issues: Issues) -> list[Element]:
@@ -116,8 +139,7 @@ def _evaluate(element: Element, issue: Issue) -> tuple[Array, float]:
     """The evaluation of each value, and the one that earns the issue's whole weight."""
     items = _items(element)
     if isinstance(issue.values, range) and (element.own("evaluator") or not items):
-        evaluations = _evaluate_range(element, issue.name, issue.values)
-        return evaluations, max(evaluations.max(), 1)
+        return _evaluate_range(element, issue.name, issue.values), 1
     # NegMAS lists an integer issue's values too. One more than it lists is enough to tell a difference.
     values = [str(value) for value in issue.values[: len(items) + 1]]
     if sorted(values) != sorted(items):
@@ -126,7 +148,7 @@ def _evaluate(element: Element, issue: Issue) -> tuple[Array, float]:
         odd = sorted(set(values) ^ set(items))[:5] or "two differ in letter case alone"
         raise element.error(f"the values of the issue {issue.name!r} differ from the domain's: {odd}.")
     evaluations = np.array([items[value].number("evaluation", low=0) for value in values])
-    return evaluations, evaluations.max() or 1
+    return evaluations, 1 if isinstance(issue.values, range) else evaluations.max() or 1
 
 
 def _evaluate_range(element: Element, name: str, values: range) -> Array:

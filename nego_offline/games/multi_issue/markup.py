@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from lxml import etree
 
 from ...errors import NegoError
-from .domain import MOST_ISSUES
+from .domain import MOST_ISSUES, MOST_OUTCOMES
 
 # Two slips that published GENIUS files have, and that GENIUS lets pass.
 _BARE_AMPERSAND = re.compile(rb"&(?!#?\w{1,32};)")
@@ -90,11 +89,21 @@ def read_xml(path: Path) -> Element:
 
 
 def _parse(data: bytes, path: Path) -> Any:
-    """The root. It counts issues on the way, so that too many are refused before the rest is read."""
-    tags = ("issue", "Issue", "ISSUE")
+    """The root. It counts on the way, so that too large a domain is refused before the rest is read."""
+    tags = [spell(tag) for tag in ("issue", "item") for spell in (str.lower, str.title, str.upper)]
     parser = etree.iterparse(io.BytesIO(data), ("start",), tag=tags, resolve_entities=False, no_network=True)
-    for _, issue in islice(parser, MOST_ISSUES, None):
-        raise Element(issue, path).error(f"a domain needs from 1 to {MOST_ISSUES} issues, and this has more.")
+    issue, issues, earlier, items = None, 0, 1, 0
+    for _, node in parser:
+        if node.tag.lower() == "issue":
+            issue, issues, earlier, items = node, issues + 1, earlier * max(items, 1), 0
+        elif node.getparent() is issue:
+            items += 1
+        if issues > MOST_ISSUES:
+            raise Element(node, path).error(
+                f"a domain needs from 1 to {MOST_ISSUES} issues, and this has more."
+            )
+        if earlier * items > MOST_OUTCOMES:
+            raise Element(node, path).error(f"the domain's outcomes are over the limit of {MOST_OUTCOMES:,}.")
     return parser.root
 
 

@@ -86,9 +86,9 @@ def _hub_sales(path: Path) -> Iterator[tuple[int, Any]]:
 def _as_published(row: dict[str, Any]) -> dict[str, Any]:
     """One of Hugging Face's rows. It has no outcome, and keeps a formal move only as a dialogue act."""
 
-    def sides(columns: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    def sides(columns: dict[str, list[Any]] | None) -> Iterator[dict[str, Any]]:
         for side in range(2):
-            yield {name: _single(column[side]) for name, column in columns.items() if column}
+            yield {name: _single(column[side]) for name, column in (columns or {}).items() if column}
 
     acts, events = row.get("dialogue_acts") or {}, []
     labels = zip_longest(row["agent_turn"], row["utterance"], acts.get("intent", []), acts.get("price", []))

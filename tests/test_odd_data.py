@@ -13,6 +13,8 @@ import nego_offline
 from nego_offline import NegoError
 from nego_offline.games import GAMES
 
+pytestmark = pytest.mark.usefixtures("short_panel")
+
 
 @pytest.mark.parametrize(
     ("name", "steps", "unfinished", "note"),

@@ -13,6 +13,8 @@ import nego_offline
 from nego_offline import NegoError
 from nego_offline.learning import checkpoints
 
+pytestmark = pytest.mark.usefixtures("short_panel")
+
 
 def files(folder):
     shown = (path for path in Path(folder).rglob("*") if path.is_file() and "/." not in path.as_posix())

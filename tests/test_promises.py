@@ -82,7 +82,7 @@ def test_a_public_name_keeps_its_arguments_in_order(name, arguments):
     assert in_order[: len(pinned)] == pinned
 
 
-def test_the_commands_keep_their_json_keys(nego, config, tmp_path):
+def test_the_commands_keep_their_json_keys(nego, config, tmp_path, short_panel):
     (tmp_path / "ppo.toml").write_text("rollout_steps = 40\nwidth = 8")
     tiny = " ".join(map(str, config))
     commands = {

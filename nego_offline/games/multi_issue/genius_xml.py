@@ -77,20 +77,21 @@ def _items(issue: Element) -> dict[str, Element]:
 
 
 def _read_profile(space: Element, issues: Issues) -> Profile:
-    def setting(tag: str) -> float:
+    def setting(tag: str, most: float = 1) -> float:
         element = next(space.find(tag), None)
-        return element.number("value", low=0, high=1) if element else 0
+        return element.number("value", low=0, high=most) if element else 0
 
     _require_plain_discount(space)
     elements = _match_issues(space, issues)
     weights = _read_weights(space, elements)
     shares = zip(weights / weights.sum(), map(_evaluate, elements, issues), strict=True)
     adds = tuple(share * evaluations / peak for share, (evaluations, peak) in shares)
-    reservation = float(setting("reservation"))
-    if (
-        best := sum(map(max, adds))
-    ) > 1 + 1e-9:  # NegMAS's integer issues, scaled together to keep their order
-        adds, reservation = tuple(each / best for each in adds), min(reservation / best / weights.sum(), 1)
+    best = sum(each.max() for each in adds)
+    if best > 1 + 1e-9:  # NegMAS's integer issues, which are scaled together to keep the outcomes' order
+        adds, written_best = tuple(each / best for each in adds), best * weights.sum()
+        reservation = min(setting("reservation", math.inf) / written_best, 1.0)
+    else:
+        reservation = float(setting("reservation"))
     return Profile(space.path.name, issues, adds, reservation, setting("discount_factor") or 1.0)
 
 

@@ -1,10 +1,9 @@
-"""Measures three seeds of each style on one corpus. Whatever is finished in --out is kept."""
+"""Measures three seeds of `nego run` on one corpus. Whatever is finished in --out is kept."""
 
 import shutil
 import time
 from functools import cached_property, partial
 from importlib import import_module
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,32 +11,37 @@ import click
 import numpy as np
 import torch
 from common import in_parallel, jobs_option, stored, timed, with_range
+from partners import CONCEDERS
+from through_text import THROUGH_TEXT
 
 import nego_offline as nego
 from nego_offline.agents.network import NetworkPlayer
-from nego_offline.core.player import AnyPlayer
+from nego_offline.core.player import AnyPlayer, Players
+from nego_offline.core.registry import presenter_of
+from nego_offline.core.styles import STYLES
 from nego_offline.display import markdown
-from nego_offline.evaluation.best_response import RESPONSE
+from nego_offline.evaluation.best_response import best_response
 from nego_offline.evaluation.evaluation import evaluation_for
 from nego_offline.evaluation.evaluation_set import EvaluationSet
-from nego_offline.evaluation.metrics import Results, lead, with_margin
+from nego_offline.evaluation.metrics import Results, lead, ratio, tail, under_pressure, with_margin
 from nego_offline.evaluation.panel import CLONE, find_opponents
+from nego_offline.games.price.brief import LOWEST_SALE
+from nego_offline.games.price.game import SELLER
+from nego_offline.games.price.limits import BASELINES, Sales
 from nego_offline.learning.checkpoints import read_metrics
 from nego_offline.learning.d3rlpy import D3RLPY_ALGORITHMS
-from nego_offline.learning.styles import STYLES
 from nego_offline.logs.datasets import read_dataset
 from nego_offline.logs.parsing import states_deal
 
 SEEDS = 0, 1, 2
-# By corpus: an example of a floor, and the metric that says most about its deals.
-CORPORA = {"dealornodeal": (7, "pareto_optimal"), "craigslistbargain": (4, "unusual_prices")}
-PARTS = "styles", "reader", "d3rlpy", "responses", "calibration", "estimates"
+FIRMNESSES = 0, 0.25, 0.5, 0.75
+CORPORA = {"dealornodeal": "pareto_optimal", "craigslistbargain": "unusual_prices"}  # with a telling metric
+PARTS = "styles conceders pressure text limits responses calibration reader d3rlpy estimates".split()
 
 
-def train(dataset: str, out: Path, run: tuple[int, str]) -> None:
-    seed, style = run
-    if not ((folder := out / f"{style}-{seed}") / "results.json").exists():
-        timed(folder, "run", "--dataset", dataset, "--style", style, "--seed", seed, "--overwrite")
+def train(dataset: str, out: Path, seed: int) -> None:
+    if not ((folder := out / f"neutral-{seed}") / "results.json").exists():
+        timed(folder, "run", "--dataset", dataset, "--seed", seed, "--overwrite")
 
 
 class Study:
@@ -45,21 +49,20 @@ class Study:
 
     def __init__(self, dataset: str, out: Path) -> None:
         self.dataset, self.out, self.buffer = dataset, out, nego.load_buffer(out / "neutral-0" / "buffer.h5")
-        self.game, (self.floor, self.own_metric) = self.buffer.game, CORPORA[dataset]
+        self.game, self.own_metric = self.buffer.game, CORPORA[dataset]
         self.evaluation = evaluation_for(self.game)(EvaluationSet.held_out(self.buffer), self.buffer)
 
     @cached_property
     def panel(self) -> dict[str, AnyPlayer]:
         return find_opponents(None, self.game, self.buffer)
 
-    def models(self, stage: str, style: str = "neutral") -> list[nego.Model]:
-        return [nego.load_agent(self.out / f"{style}-{seed}" / stage) for seed in SEEDS]
+    def models(self, stage: str) -> list[nego.Model]:
+        return [nego.load_agent(self.out / f"neutral-{seed}" / stage) for seed in SEEDS]
 
-    def play(self, players: list[Any], *opponents: str) -> Results:
-        """The pooled games of some players against those opponents, or else the whole panel."""
-        chosen = {name: self.panel[name] for name in opponents or self.panel}
+    def play(self, players: list[Any], opponents: Players | None = None) -> Results:
+        """The games of one player's seeds against those opponents, or else the panel."""
         by_number = {str(number): player for number, player in enumerate(players)}
-        return Results.pooled(self.evaluation.play_pooled(by_number, chosen).values())
+        return Results.of_runs(self.evaluation.play_pooled(by_number, opponents or self.panel).values())
 
     def points(self, games: Results) -> str:
         return with_margin(self.evaluation.figures(games)["points_per_game"])
@@ -75,30 +78,72 @@ class Study:
         ]
 
     def styles(self) -> str:
-        players: dict[str, list[Any]] = {
-            f"{title} {style}": self.models(stage, style)
-            for (title, stage), style in product(
-                [("fine-tuned", "finetuned"), ("offline", "offline")], STYLES
-            )
-        }
-        players[CLONE] = [NetworkPlayer(model.networks["clone"]) for model in self.models("offline")]
+        tuned = self.models("finetuned")
+        players: dict[str, list[Any]] = {s: [model.with_mandate(style=s) for model in tuned] for s in STYLES}
+        players["neutral, firmness 0"] = [model.with_mandate(0) for model in tuned]
+        players["offline, neutral"] = self.models("offline")
+        players[CLONE] = [NetworkPlayer(model.networks["clone"]) for model in tuned]
         players |= {name: [script] for name, script in self.game.spec.scripts.baselines.items()}
         games = {name: self.play(seeds) for name, seeds in players.items()}
-        metrics = "points_per_game", "agreement", "points_per_deal", self.own_metric
+        metrics = "points_per_game", "agreement", self.own_metric
 
         def cells(figures: Any) -> list[str]:
             return [with_margin(figures[metric]) for metric in metrics]
 
         rows = [
-            [name, *cells(self.evaluation.figures(games[name])), self.points(self.play(seeds, CLONE))]
-            for name, seeds in players.items()
+            [name, *cells(self.evaluation.figures(each))]
+            + [with_margin(tail(each, self.game.points, best)) for best in (False, True)]
+            for name, each in games.items()
         ]
-        rows.append(["humans, with each other", *cells(self.evaluation.logged()), ""])
-        header = "player", "points a game", "agreement", "points a deal", self.own_metric, "against the clone"
-        neutral, linear = games["fine-tuned neutral"], Results.pooled([games["linear"]] * len(SEEDS))
-        by_seed = with_range(neutral.payoff.reshape(len(SEEDS), -1).mean(axis=1) * self.game.points)
-        margin = with_margin(lead(neutral, linear, self.game.points))
-        return f"{markdown(header, rows)}\n\nFine-tuned neutral: {by_seed} by seed, {margin} above linear."
+        rows.append(["humans, with each other", *cells(self.evaluation.logged()), "", ""])
+        header = "player", "points a game", "agreement", self.own_metric, "worst fifth", "best fifth"
+        by_seed = with_range(games["neutral"].payoff.reshape(len(SEEDS), -1).mean(axis=1) * self.game.points)
+        leads = self.leads(games, "neutral", "neutral, firmness 0", "offline, neutral")
+        return f"{markdown(header, rows)}\n\nNeutral, by seed: {by_seed}. {leads}"
+
+    def leads(self, games: dict[str, Results], *names: str) -> str:
+        best = max(self.game.spec.scripts.baselines, key=lambda name: games[name].payoff.mean())
+        script = Results.of_runs([games[best]] * len(SEEDS))
+        margins = (f"{name} {with_margin(lead(games[name], script, self.game.points))}" for name in names)
+        return f"Over {best}, which earns {self.points(games[best])}: {'; '.join(margins)}."
+
+    def conceders(self) -> str:
+        players = {name: [script] for name, script in self.game.spec.scripts.baselines.items()}
+        players |= {stage: self.models(stage) for stage in ("finetuned", "offline")}
+        games = {name: self.play(seeds, CONCEDERS) for name, seeds in players.items()}
+        return self.leads(games, "finetuned", "offline")
+
+    def pressure(self) -> str:
+        bullies, rows = self.game.spec.scripts.pressure, []
+        players = {
+            f"firmness {n:g}": [m.with_mandate(n) for m in self.models("finetuned")] for n in FIRMNESSES
+        }
+        for name, seeds in (players | {"linear": [self.game.spec.scripts.baselines["linear"]]}).items():
+            games = {bully: self.play(seeds, {bully: script}) for bully, script in bullies.items()}
+            figures = under_pressure(games, self.game.points)
+            taken = (with_margin(figures[key]) for key in ("takes", "leaves"))
+            rows.append([name, self.points(self.play(seeds)), figures["worst_bully"], *taken])
+        return markdown(["player", "on the panel", "the best bully", "takes", "leaves"], rows)
+
+    def text(self) -> str:
+        return THROUGH_TEXT[self.game.name](self.models("finetuned"), self.evaluation.test_set.tables)
+
+    def limits(self) -> str:
+        if self.game.name != "price":
+            return "Only a sale has two limits."
+        test_set = self.evaluation.test_set
+        players = {"neutral": self.models("finetuned")} | {
+            name: [script] for name, script in BASELINES.items()
+        }
+        sales = {
+            name: Sales.of_runs([Sales.play(p, test_set) for p in seeds]) for name, seeds in players.items()
+        }
+        figures = {name: each.figures() for name, each in sales.items()}
+        table = presenter_of(self.game).more_tables({"two_limits": figures})[0].markdown()
+        best = max(BASELINES, key=lambda name: figures[name]["share_of_surplus"]["mean"])
+        ours, theirs = sales["neutral"], Sales.of_runs([sales[best]] * len(SEEDS))
+        margin = ratio(ours.scenario, ours.shares - theirs.shares, ours.surplus > 0, ours.run)
+        return f"{table}\n\nIts share of the surplus less {best}'s: {with_margin(margin, 3)}."
 
     def reader(self) -> str:
         deals = [dialogue for dialogue in read_dataset(self.dataset).splits["validation"] if dialogue.deal]
@@ -138,15 +183,24 @@ class Study:
         return markdown(["learner", "CPU seconds", "points a game", "our lead"], rows)
 
     def responses(self) -> str:
-        rows = []
-        for floor in (0, self.floor):
-            takings = [report["players"][RESPONSE] for report in self.check("exploit", floor=floor)]
-            shares = (
-                [t[key]["mean"] for t in takings] for key in ("points_per_game", "model_points_per_game")
+        def respond(seed: int, model: nego.Model) -> list[float]:
+            test_set = self.evaluation.test_set
+            games = test_set.play(
+                best_response(model, self.game, self.buffer.scenarios("train"), seed=seed)[0], model
             )
-            on_panel = self.play([model.with_floor(floor) for model in self.models("finetuned")])
-            rows.append([floor, *map(with_range, shares), self.points(on_panel)])
-        return markdown(["floor", "a best response takes", "left to the model", "on the panel"], rows)
+            points = [float(side.mean()) * self.game.points for side in (games.payoff, games.partner_payoff)]
+            if self.game.name != "price":
+                return points
+            tables, seats, _ = test_set.four_ways()
+            from_seller = np.nan_to_num((1 - games.price) / (1 - LOWEST_SALE)).clip(0, 1)
+            return [*points, float(np.where(tables[:, SELLER] == seats, games.payoff, from_seller).mean())]
+
+        rows = [
+            stored(self.out / f"response-{seed}.json", partial(respond, seed, model))
+            for seed, model in zip(SEEDS, self.models("finetuned"), strict=True)
+        ]
+        header = "a best response takes", "left to the model", "its share of the model's surplus"
+        return markdown(header[: len(rows[0])], [list(map(with_range, np.transpose(rows)))])
 
     def calibration(self) -> str:
         reports = self.check("calibration")
@@ -178,7 +232,7 @@ class Study:
 def main(dataset: str, out: Path | None, only: tuple[str, ...], jobs: int) -> None:
     torch.set_num_threads(1)
     out = out or Path("runs/benchmark", dataset)
-    in_parallel(jobs, partial(train, dataset, out), product(SEEDS, STYLES))
+    in_parallel(jobs, partial(train, dataset, out), SEEDS)
     study = Study(dataset, out)
     for part in only or PARTS:
         click.echo(f"{part}:\n\n{getattr(study, part)()}\n")

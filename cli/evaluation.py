@@ -14,7 +14,7 @@ from .output import Output, evidence, text
 @click.option(
     "--model", required=True, help="A model's or a run's folder, a shipped model, or any other player."
 )
-@options.opponent("the panel")
+@options.opponent("the panel, and the bullies of 'pressure' apart")
 @click.argument("more_opponents", nargs=-1, metavar="")
 @options.buffer("Whose scenarios to play.  [default: the model's; in the trade game, fresh ones]")
 @click.option("--game", help="For a player that is no model, where no buffer says.")
@@ -27,6 +27,7 @@ from .output import Output, evidence, text
 @click.option("--offline", is_flag=True, help="Estimate from the held-out logs, by fitted Q evaluation.")
 @options.epochs("Of the training for --exploit or --offline.  [default: 30, 10]")
 @click.option("--floor", type=float, help="Hold the model to deals of so many points, out of ten, or more.")
+@options.mandate
 @options.usual
 def evaluate(
     output: Output, opponent: tuple[str, ...], more_opponents: tuple[str, ...], **given: Any

@@ -129,6 +129,16 @@ training = _together(
     epochs("Of this command's stage; with run, of each stage."),
     learning,
 )
+default_firmness = click.option(
+    "--firmness", type=float, help="The model's default, from 0 to 1.  [default: 0.5]"
+)
+mandate = _together(
+    click.option(
+        "--firmness", type=float, help="From 0, where any gain beats none, to 1.  [default: the model's]"
+    ),
+    click.option("--style", help="conservative, neutral or aggressive.  [default: the model's]"),
+    click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
+)
 game_settings = _together(
     click.option("--rounds", type=int, help="Each is a move by both sides.  [default: the game's]"),
     click.option("--items", type=int, help="In the trade game, the kinds of item.  [default: 4]"),

@@ -53,6 +53,7 @@ def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[st
     "--first", type=click.Choice(["agent", "you"]), default="agent", show_default=True, help="Who opens."
 )
 @click.option("--minimum", type=float, help="The agent's floor: its fewest points, or its worst price.")
+@options.mandate
 @click.option("--explain", is_flag=True, help="Show the agent's top moves, and the returns that it expects.")
 @click.option("--log", type=options.PATH, help="A .csv or .jsonl file to append the talk to.")
 @click.option("--seed", type=click.IntRange(min=0), help="Fixes the scenario and the agent's words.")

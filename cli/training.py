@@ -26,6 +26,7 @@ def _saved(model: Any, *measure: str) -> str:
 @click.command("offline-train")
 @options.buffer("The buffer to learn from.", required=True)
 @click.option("--domain", help="Learn only from the buffer's games on this domain: its name, or a folder.")
+@options.default_firmness
 @options.training
 def offline_train(output: Output, **given: Any) -> None:
     """Clone the buffer's behaviour, then improve on it with distributional SAC or an ensemble of CQL."""
@@ -40,6 +41,7 @@ def offline_train(output: Output, **given: Any) -> None:
 @options.opponent("the league")
 @options.replay
 @options.workers()
+@options.default_firmness
 @options.training
 def finetune(output: Output, **given: Any) -> None:
     """Improve a model against the league or named opponents, and save its games in a new buffer."""
@@ -80,6 +82,7 @@ def ppo_train(output: Output, tensorboard: str | None, **given: Any) -> None:
 @options.dataset
 @options.replay
 @options.workers()
+@options.default_firmness
 @options.training
 def run(output: Output, **given: Any) -> None:
     """Build the buffer, train offline, fine-tune and evaluate."""
@@ -110,9 +113,10 @@ def sweep(output: Output, **given: Any) -> None:
 @click.option(
     "--only",
     multiple=True,
-    help="Of no-warm-start, mean-critic, no-kl, uniform-opponents and latest-only.  [default: all]",
+    help="Of no-warm-start, mean-critic, no-kl, uniform-opponents, latest-only, no-attackers, no-planning "
+    "and first-observer.  [default: all that the game has]",
 )
 @options.study
 def ablate(output: Output, **given: Any) -> None:
-    """Train alpha-Nego whole and with each part taken out, and compare them on the panel."""
+    """Train the method whole and with each part taken out, and compare them on the panel."""
     output.result(evidence.study_text(result := nego.ablate(**options.with_settings(given))), result)

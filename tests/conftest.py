@@ -11,6 +11,7 @@ from nego_cli.main import main
 from nego_offline import build_buffer, train
 from nego_offline.games.bargaining.scripts import BargainingScripts
 from nego_offline.games.division.simulated import simulate_corpus
+from nego_offline.games.price.limits import HAGGLERS
 from nego_offline.games.price.scripts import PriceScripts
 from nego_offline.logs.build import write_buffer
 from nego_offline.logs.datasets import read_dataset
@@ -107,6 +108,8 @@ def short_panel(monkeypatch):
     """One script on the spoken games' panels and fewer resamples, for a test that is about neither."""
     for scripts in (BargainingScripts, PriceScripts):
         monkeypatch.setattr(scripts, "panel", {"steady": scripts.panel["steady"]})
+    monkeypatch.setattr(BargainingScripts, "pressure", {"wall-8": BargainingScripts.pressure["wall-8"]})
+    monkeypatch.setattr("nego_offline.games.price.limits.HAGGLERS", {"splitter": HAGGLERS["splitter"]})
     monkeypatch.setattr("nego_offline.evaluation.metrics.RESAMPLES", 50)
 
 

@@ -15,13 +15,13 @@ from toy_training import (
 
 from nego_offline.agents.network import Architecture, Inputs, MoveNetwork, NetworkPlayer
 from nego_offline.buffer.sampling import Sampler, draw_batch
+from nego_offline.core.styles import style_weights
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.games.bargaining.scripts import BargainingScripts
 from nego_offline.learning.algorithms import ALGORITHMS, settings_for
 from nego_offline.learning.dsac import DSAC, DSACSettings, quantile_huber_gradient
 from nego_offline.learning.selfplay import SelfPlay
 from nego_offline.learning.settings import Settings
-from nego_offline.learning.styles import style_weights
 
 
 @pytest.fixture(scope="module")

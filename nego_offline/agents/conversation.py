@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from copy import copy, deepcopy
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +11,9 @@ import numpy as np
 from ..core.bargaining import NO_OFFER, Act
 from ..core.game import Array
 from ..core.language import Brief, Reader, Speaker, plain
+from ..core.mandate import Mandate, under_mandate
 from ..core.player import Player, checked_act, fresh_memory, observer_of
-from ..core.registry import language_of
+from ..core.registry import language_of, require_firmness
 from ..core.rule_filter import Stakes, bargain_in_good_faith
 from ..core.turn import CLARIFY, FORMAL, Move, Turn
 from ..core.view import View
@@ -42,6 +43,7 @@ class Conversation:
         seed: int | None = None,
         minimum: float | None = None,
         *,
+        firmness: float | None = None,
         reader: Reader | None = None,
         speaker: Speaker | None = None,
         model: Any = None,
@@ -62,6 +64,7 @@ class Conversation:
         self._worths = np.array([brief.worth(offer) for offer in self._offers])
         self._language.reader(AGENT, "", self._context)  # warms it up, so that the first reply is quick too
         self._rng, self._memory, self._reminders = np.random.default_rng(seed), fresh_memory(1), 0
+        self._mandate = self._draw_mandate(getattr(player, "mandate", None), plain(firmness))
         self.turns: list[Turn] = []
         self.decision: View | None = None
         self.deal: Any = None
@@ -84,8 +87,9 @@ class Conversation:
             raise
 
     def save(self) -> dict[str, Any]:
-        """The conversation as plain JSON. It holds the agent's brief and minimum, so keep it private."""
+        """The conversation as plain JSON. It holds the agent's brief and threshold, so keep it private."""
         talk = {"game": self._game.name, "minimum": self._minimum, "memory": self._memory[0]}
+        talk["mandate"] = self._mandate and asdict(self._mandate) | {"limit": None}
         return pack(talk, self._parts, self.brief, self.turns, self._rng)
 
     @classmethod
@@ -94,6 +98,7 @@ class Conversation:
         stored = unpack(saved, parts | {"player": player, "model": _lender(parts.get("model"), player)})
         talk = cls(stored["brief"], player, None, stored["minimum"], **parts)
         talk._rng.bit_generator.state, talk._memory[0] = stored["rng"], stored["memory"]
+        talk._mandate = stored.get("mandate") and Mandate(**stored["mandate"])
         for turn in stored["turns"]:
             talk._note(turn)
         return talk
@@ -102,6 +107,19 @@ class Conversation:
         """An action id as a move."""
         act = Act(self._game.acts[action])
         return Move(act.label, copy(self._offers[self._game.offers[action]]) if act >= Act.PROPOSE else None)
+
+    def _draw_mandate(self, own: Any, firmness: float | None) -> Mandate | None:
+        """The player's own mandate or a plain one, with this talk's firmness and luck,, or None."""
+        own = own if isinstance(own, Mandate) else None
+        if firmness is not None:
+            require_firmness(firmness, self._game)
+        if not (own or firmness):
+            return None
+        if self._floor > np.nanmax(self._worths):
+            best = self.brief.describe(self._offers[np.nanargmax(self._worths)])
+            raise NegoError(f"No deal can meet the minimum of {self._minimum:g}: its best offer is {best}.")
+        mandate = replace(own or Mandate(), luck=self._rng.random())
+        return mandate if firmness is None else replace(mandate, firmness=float(firmness))
 
     def _answer(self, message: str | Move | None) -> Move:
         if isinstance(message, Move):
@@ -130,6 +148,10 @@ class Conversation:
         view = View.of_state(observer_of(self._player, self._game), self._state, self._memory)
         stakes = self._stakes(self._worths[self._game.offers[view.actions]])
         self.decision = bargain_in_good_faith(view, stakes)
+        if self._mandate:
+            limit = math.nan if self._minimum is None else self._floor / self.brief.unit
+            offered = stakes.on_table / self.brief.unit if math.isfinite(stakes.on_table) else None
+            self.decision = under_mandate(self.decision, replace(self._mandate, limit=limit), offered)
         return self._in_time(self.move_of(checked_act(self._player, self.decision, self._rng)[0]))
 
     def _in_time(self, move: Move) -> Move:

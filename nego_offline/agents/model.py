@@ -18,9 +18,11 @@ from torch import nn
 
 from ..core.game import Array, Game
 from ..core.language import Brief, Reader, Speaker, Templates
+from ..core.mandate import Mandate, Mandated, private_limits, remembered, require_share, usual_firmness
 from ..core.observer import Observer
-from ..core.registry import make_game, require_option
+from ..core.registry import make_game, require_firmness, require_option
 from ..core.rule_filter import RuleFilter
+from ..core.styles import alpha_of, style_name
 from ..core.view import View
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import Place, write_text
@@ -52,6 +54,8 @@ class ModelCard:
     simulated: bool
     settings: dict[str, Any]
     conduct: bool = True  # whether the rule filter holds it outside a conversation too
+    firmness: float = 0.0  # its default
+    package_version: str = ""  # of nego-offline, when it was trained; empty if that was not recorded
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,7 @@ class Model:
 
     def as_clone(self) -> "Model":
         """The clone that the model was trained from, which draws its moves."""
-        card = replace(self.card, stage="clone", style="clone", temperature=1.0)
+        card = replace(self.card, stage="clone", style="clone", temperature=1.0, firmness=0.0)
         return replace(self, card=card, networks={"clone": self.networks["clone"]})
 
     def with_floor(self, points: float) -> "Model":
@@ -99,10 +103,53 @@ class Model:
             raise NegoError(f"A floor is from 0 to {self.game.points:g} points, not {points:g}.")
         return replace(self, card=replace(self.card, settings=self.card.settings | {"floor": points}))
 
+    def with_mandate(
+        self, firmness: float | None = None, style: str | None = None, alpha: float | None = None
+    ) -> "Model":
+        """The model with another default firmness, or another style. Neither needs training."""
+        card = self.card
+        if style is not None and alpha is not None:
+            raise NegoError("Give a style or an alpha, not both.")
+        if (alpha := alpha if style is None else alpha_of(style)) is not None:
+            require_share("alpha", alpha)
+            if style_name(alpha) != card.style and not (self.policy.takes_mandates and self.has_quantiles):
+                raise NegoError(
+                    f"{self.name} has only one style, {card.style}, and cannot play {style_name(alpha)}. "
+                    "Fine-tune it with DSAC and the default settings, which gives a model of every style."
+                )
+            card = replace(card, style=style_name(alpha), settings=card.settings | {"alpha": float(alpha)})
+            if self.card.firmness == self.usual_firmness:
+                card = replace(card, firmness=replace(self, card=card).usual_firmness)
+        if firmness is not None:
+            require_firmness(firmness, self.game)
+            card = replace(card, firmness=float(firmness))
+        return replace(self, card=card)
+
+    @property
+    def usual_firmness(self) -> float:
+        """The firmness that training gave its style: 0 unless it takes mandates, in a game with firmness."""
+        if not (self.game.spec.haggling and self.policy.takes_mandates):
+            return 0.0
+        return float(usual_firmness(self.card.settings["firmness"], self.card.settings["alpha"]))
+
+    @property
+    def mandate(self) -> Mandate | None:
+        """Its default mandate; None for a model that neither takes one nor is firm."""
+        if not (self.policy.takes_mandates or self.card.firmness):
+            return None
+        return Mandate(self.card.firmness, self.card.settings.get("alpha", 0.5))
+
     def act(self, view: View, rng: np.random.Generator) -> Array:
-        """One action for each game, from those that the rule filter leaves."""
-        player, floor = NetworkPlayer(self.policy, self.card.temperature), self.card.settings.get("floor", 0)
-        return RuleFilter(player, floor / self.game.points, self.card.conduct).act(view, rng)
+        """One action for each game, from those that the rule filter and its mandate leave."""
+        player: Any = NetworkPlayer(self.policy, self.card.temperature)
+        player = Mandated(player, self.mandate_in) if self.mandate else player
+        floor = self.card.settings.get("floor", 0) / self.game.points
+        return RuleFilter(player, floor, self.card.conduct).act(view, rng)
+
+    def mandate_in(self, view: View, rng: np.random.Generator) -> Mandate:
+        """Its mandate in each of the view's games, with the limit and the luck that it has in memory."""
+        luck = remembered(view, "luck", rng.random(len(view.actions)))
+        return replace(self.mandate or Mandate(), limit=private_limits(view), luck=luck)
 
     def respond(self, side: Any) -> Any:
         """The model's move for an `Agent` that consults it."""
@@ -114,6 +161,9 @@ class Model:
         seed: int | None = None,
         minimum: float | None = None,
         *,
+        firmness: float | None = None,
+        style: str | None = None,
+        alpha: float | None = None,
         reader: Reader | None = None,
         player: Any = None,
         speaker: Speaker | None = None,
@@ -121,9 +171,17 @@ class Model:
         """Start a conversation on the side that `brief` describes.
 
         The agent never proposes or accepts worse than `minimum`: points in a division, a price in a sale.
-        `reader`, `player` and `speaker` each replace that part of it.
+        `firmness`, from 0 to 1, commits it to a private threshold above that, which the seed places. It and
+        the `style` or `alpha` are the model's own by default. `reader`, `player` and `speaker` each replace
+        that part of the agent.
         """
-        return Conversation(brief, player or self, seed, minimum, reader=reader, speaker=speaker, model=self)
+        player = player or self
+        if style is not None or alpha is not None:
+            if not isinstance(player, Model):
+                raise NegoError("A style is a model's, and this player is none. Leave the style out.")
+            player = player.with_mandate(style=style, alpha=alpha)
+        parts: dict[str, Any] = {"reader": reader, "speaker": speaker, "model": self}
+        return Conversation(brief, player, seed, minimum, firmness=firmness, **parts)
 
     def restore(
         self,
@@ -235,10 +293,13 @@ def _read_model(folder: Path) -> Model:
     observer, card = game.spec.observer(game, str(config.pop("observer"))), ModelCard(**config)
     if not (isinstance(card.temperature, int | float) and 0 <= card.temperature < np.inf):
         raise ValueError("its temperature is no number of 0 or more")
+    if not (isinstance(card.firmness, int | float) and 0 <= card.firmness <= 1):
+        raise ValueError("its firmness is no number from 0 to 1")
     networks: Networks = {}
     for name in ("clone", "actor", "critic"):
         if (output := weights.get(f"{name}.state_output.weight")) is not None:
-            networks[name] = MoveNetwork(observer, architecture, len(output), output.shape[2])
+            network = MoveNetwork(observer, architecture, len(output), output.shape[2])
+            networks[name] = network.with_mandates(f"{name}.mandate" in weights)
     if not networks:
         flexibility = float(card.settings["flexibility"])
         networks[D3RLPY_NETWORK] = D3rlpyNetwork.shaped(observer, weights, flexibility)

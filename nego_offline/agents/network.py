@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..core.game import Array
+from ..core.mandate import INPUTS
 from ..core.observer import Observer
 from ..core.view import View
 
@@ -31,19 +32,26 @@ class Inputs(NamedTuple):
     allowed: Tensor  # [games, slots]
     actions: Tensor  # [games, slots]
     barrier: Tensor  # [games, slots]: ILLEGAL for padding, else 0. Adding it is faster than masking
+    mandate: Tensor | None = None  # [games, inputs]
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
         attended = view.allowed if view.attended is None else view.attended
         arrays = view.observations, view.moves, attended, view.actions
         observations, moves, allowed, actions = (torch.from_numpy(array).to(device) for array in arrays)
-        return cls(observations, moves.permute(1, 2, 0), allowed, actions, ~allowed * ILLEGAL)
+        mandate = None if view.mandate is None else torch.from_numpy(view.mandate).to(device)
+        return cls(observations, moves.permute(1, 2, 0), allowed, actions, ~allowed * ILLEGAL, mandate)
 
 
 class Network(nn.Module):
     """A policy over the legal moves, for one observer's features."""
 
     observer: type[Observer]
+
+    @property
+    def takes_mandates(self) -> bool:
+        """Whether a limit, a firmness and a style are among its inputs."""
+        return hasattr(self, "mandate")
 
     @property
     def device(self) -> torch.device:
@@ -93,6 +101,8 @@ class _ScoreMoves(torch.autograd.Function):
 class MoveNetwork(Network):
     """`members` independent networks, each giving `outputs` numbers for a move."""
 
+    mandate: Tensor  # only `with_mandates` makes it
+
     def __init__(
         self, observer: Observer, shape: Architecture, members: int = 1, outputs: int = 1, seed: int = 0
     ) -> None:
@@ -117,9 +127,21 @@ class MoveNetwork(Network):
         self.move_output = linear(shape.move_width, outputs)
         self.state_output = linear(shape.width, outputs)
 
+    def with_mandates(self, wanted: bool = True) -> Self:
+        """A copy that takes a mandate as an input, which changes nothing at first, or one that takes none."""
+        network, (members, _, width) = deepcopy(self), self.embed.weight.shape
+        if wanted and not self.takes_mandates:
+            network.mandate = nn.Parameter(torch.zeros(members, INPUTS, width, device=self.device))
+        elif self.takes_mandates and not wanted:
+            del network.mandate
+        return network
+
     def encode(self, inputs: Inputs) -> Tensor:
         """[members, games, width]: the observation, after it has attended over the legal moves."""
-        state = self.embed(inputs.observations).relu_()
+        state = self.embed(inputs.observations)
+        if self.takes_mandates and inputs.mandate is not None:
+            state = state + inputs.mandate @ self.mandate
+        state = state.relu_()
         members, games, _ = state.shape
         # Keys and values are linear in a move's features, so their projections fold into the layers around.
         queries = self.query(state).transpose(0, 1).reshape(games, -1, inputs.moves.shape[2])
@@ -135,10 +157,13 @@ class MoveNetwork(Network):
         return self.move_output((self.move(moves) + shift).relu() * gate) + self.state_output(state)
 
     def scores(self, state: Tensor, moves: Tensor, weights: Tensor) -> Tensor:
-        """[members, games, slots]: `outputs @ weights` for every move, without computing the outputs."""
-        shift, gate = self._conditions(state)
-        readout = gate * (self.move_output.weight @ weights)[:, None]
-        shared = (self.state_output(state) + self.move_output.bias) @ weights
+        """[members, games, slots]: `outputs @ weights` for every move, without computing the outputs.
+
+        The weights are [outputs], or [games, outputs].
+        """
+        (shift, gate), weights = self._conditions(state), torch.atleast_2d(weights)
+        readout = gate * (weights @ self.move_output.weight.mT)
+        shared = ((self.state_output(state) + self.move_output.bias) * weights).sum(dim=2)
         scores = _ScoreMoves.apply(moves, self.move.weight, shift + self.move.bias, readout)
         return scores + shared[:, :, None]
 

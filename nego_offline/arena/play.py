@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..core.game import Array, Game, State, keep_freed_memory
+from ..core.observer import Observer
 from ..core.player import AnyPlayer, ExternalPlayer, checked_act, fresh_memory, observer_of
 from ..core.view import View
 from ..workers import Result, Spread, Task
@@ -39,23 +40,43 @@ def advance(
 
 def _moves(game: Game, state: State, players: Players, movers: Array, memory: Array, rng: Generator) -> Array:
     """The move of player `movers` in each game. Players with one observer share its work."""
-    view_of = cache(lambda observer: View.of_state(observer, state, memory))
+    observers = {mover: observer_of(players[mover], game) for mover in np.unique(movers)}
+
+    @cache
+    def view_of(observer: Observer) -> tuple[View, Array]:
+        seeing = np.isin(movers, [mover for mover, own in observers.items() if own == observer])
+        if seeing.all() or state.memo or not state.turn.any():  # an observer may keep a memo in the state
+            return View.of_state(observer, state, memory), movers
+        return View.of_state(observer, state.take(seeing), memory[seeing]), movers[seeing]
+
     moves = np.empty(len(movers), int)
-    for mover in np.unique(movers):
+    for mover, observer in observers.items():
         rows, player = np.flatnonzero(movers == mover), players[mover]
         if isinstance(player, ExternalPlayer):
             moves[rows] = player.move(game, state.take(rows), memory[rows], rng)
         else:
-            moves[rows] = checked_act(player, view_of(observer_of(player, game)).take(rows), rng)
+            view, seers = view_of(observer)
+            moves[rows] = checked_act(player, view.take(np.flatnonzero(seers == mover)), rng)
     return moves
 
 
-def play(game: Game, scenarios: Array, players: Players, seating: Array, rng: Generator) -> Array:
-    """Play a game on each scenario, where `seating` [games, 2] picks from `players`, and return the moves."""
+def play(
+    game: Game,
+    scenarios: Array,
+    players: Players,
+    seating: Array,
+    rng: Generator,
+    memory: Array | None = None,
+) -> Array:
+    """Play a game on each scenario, where `seating` [games, 2] picks from `players`, and return the moves.
+
+    `memory` [games, 2] holds what the seats know beside the scenario, such as a "limit".
+    """
     moves = []
     for start in range(0, len(scenarios), _CHUNK):
         state, seats = game.init(scenarios[start : start + _CHUNK]), seating[start : start + _CHUNK]
-        moves.append(advance(game, state, players, seats, fresh_memory(*seats.shape), rng).moves)
+        notes = fresh_memory(*seats.shape) if memory is None else memory[start : start + _CHUNK]
+        moves.append(advance(game, state, players, seats, notes, rng).moves)
     return np.concatenate(moves)
 
 
@@ -67,10 +88,11 @@ def play_against(
     against: Array,
     seats: Array,
     rng: Generator,
+    memory: Array | None = None,
 ) -> Array:
     """Play games with `player` in `seats` and `opponents[against]` in the others, and return the moves."""
     seating = np.where(seats[:, None] == np.arange(2), 0, 1 + against[:, None])
-    return play(game, scenarios, [player, *opponents], seating, rng)
+    return play(game, scenarios, [player, *opponents], seating, rng, memory)
 
 
 def play_tasks(

@@ -51,6 +51,11 @@ class Batch:
         columns = {name: table[name] for name in names}
         return cls(view, view.slots_of(table["actions"]), **columns, successors=successors)
 
+    @property
+    def made_moves(self) -> Array:
+        """[transitions, move features]: the moves that were made."""
+        return self.view.moves[:, np.arange(len(self.slots)), self.slots].T
+
     def made(self, move_feature: str) -> Array:
         """One move feature, by name, of the move that was made in each transition."""
         return self.view.move_feature(move_feature)[np.arange(len(self.slots)), self.slots]

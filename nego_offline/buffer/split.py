@@ -99,15 +99,13 @@ def record(
     `labels` sets the columns origin, opponent, outcome, title and price.
     """
     game, games = observer.game, len(scenarios)
-    played, end = _stack(list(_replays(observer, scenarios, moves))), game.replay(scenarios, moves)
+    played, end = _stack(list(_replays(observer, scenarios, moves, seats))), game.replay(scenarios, moves)
     paid = np.ones(games, bool) if agreed is None else agreed
     payoffs = np.where(paid[:, None], game.payoffs(end) if payoffs is None else payoffs, 0)
     deals = game.agreed(end) & paid
     optimal = np.concatenate([game.pareto_optimal(end.take(rows)) for rows in _chunks(games)])
 
     order = np.lexsort((played["seat"], played["dialogue"]))  # stable, so turns stay in order
-    if seats is not None:
-        order = order[played["seat"][order] == seats[played["dialogue"][order]]]
     dialogue, seat, earned = (played[name][order] for name in ("dialogue", "seat", "earned"))
     last = np.diff(2 * dialogue + seat, append=-1) != 0
     first = np.roll(last, 1)
@@ -142,12 +140,15 @@ def _chunks(games: int) -> list[Array]:
     return np.split(np.arange(games), range(_CHUNK, games, _CHUNK))
 
 
-def _replays(observer: Observer, scenarios: Array, moves: Array) -> Iterator[Table]:
+def _replays(
+    observer: Observer, scenarios: Array, moves: Array, seats: Array | None = None
+) -> Iterator[Table]:
     keep_freed_memory()
-    return (_replay(observer, scenarios[rows], moves[rows], rows) for rows in _chunks(len(scenarios)))
+    return (_replay(observer, scenarios[rows], moves[rows], rows, seats) for rows in _chunks(len(scenarios)))
 
 
-def _replay(observer: Observer, scenarios: Array, moves: Array, ids: Array) -> Table:
+def _replay(observer: Observer, scenarios: Array, moves: Array, ids: Array, seats: Array | None) -> Table:
+    """The decisions of the games with these `ids`: of both sides, or of those in `seats`."""
     game, turns = observer.game, []
     state = game.init(scenarios)
     while len(ids):
@@ -157,8 +158,11 @@ def _replay(observer: Observer, scenarios: Array, moves: Array, ids: Array) -> T
         if (actions < 0).any() or not masks[rows, actions].all():
             raise RuntimeError("A recorded game is unfinished or holds an illegal move.")
         earned = game.payoffs(state)[rows, state.seat]
-        decision = {"observations": observer.observe(state), "actions": actions.astype(np.int32)}
-        turns.append(dict(decision, action_masks=masks, dialogue=ids, seat=state.seat, earned=earned))
+        decisions = {"actions": actions.astype(np.int32), "action_masks": masks, "earned": earned}
+        decisions |= {"dialogue": ids, "seat": state.seat}
+        kept = rows if seats is None else np.flatnonzero(state.seat == seats[ids])
+        observations = observer.observe_rows(state, kept)
+        turns.append({"observations": observations, **{name: each[kept] for name, each in decisions.items()}})
         state = game.step(state, made)
         live = ~state.done
         state, moves, ids = state.take(live), moves[live], ids[live]

@@ -51,6 +51,11 @@ class Brief(ABC):
     def floor(self, minimum: float | None) -> float:
         """The least `worth` that this side may propose or accept."""
 
+    @property
+    def unit(self) -> float:
+        """The `worth` that is 1 on the scale of the game's `Haggling`."""
+        return 1.0
+
     def ceiling(self, asked: float, floor: float) -> float:
         """The most `worth` that it may ask for, after it has `asked` for so much, or else inf."""
         return math.inf

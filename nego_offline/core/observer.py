@@ -43,6 +43,16 @@ class Observer(ABC, Generic[G]):
     def observe(self, state: State) -> Array:
         return stacked(self.features(state))
 
+    def observe_rows(self, state: State, rows: Array) -> Array:
+        """The observations of some games. It works on those alone, unless it may be keeping a memo."""
+        if state.memo or not state.turn.any():
+            return self.observe(state)[rows]
+        return (
+            self.observe(state.take(rows))
+            if len(rows)
+            else np.empty((0, len(self.feature_names)), np.float32)
+        )
+
     def observe_as(self, state: State, seats: Array) -> Array:
         """The observations of `seats`, whether or not they are to move. One that waits has its last clock."""
         return self.observe(replace(state, turn=np.abs(state.turn - (state.seat != seats))))

@@ -86,6 +86,7 @@ class Scripts:
     Attributes:
         baselines: The players that stand beside a model in every table.
         panel: The opponents in evaluation. Nothing trains against them, and no setting is chosen on them.
+        pressure: Bullies, for evaluation alone too.
         others: More players that users can name. A string stands for a shipped model.
         demo: The two players of `nego demo`.
         external: The `module:function` that gives other packages' agents by name, if there are any.
@@ -93,17 +94,26 @@ class Scripts:
 
     baselines: Mapping[str, Player] = {"random": UniformPlayer()}
     panel: Mapping[str, Player] = baselines
+    pressure: Mapping[str, Player] = {}
     others: Mapping[str, Player | str] = {}
     demo = "random", "random"
     external = ""
 
     @property
     def named(self) -> dict[str, Player | str]:
-        return {**self.baselines, **self.panel, **self.others}
+        return {**self.baselines, **self.panel, **self.pressure, **self.others}
 
     def draw(self, rng: np.random.Generator) -> Player:
         """A script with random settings, for the league."""
         return UniformPlayer()
+
+    def draw_bully(self, rng: np.random.Generator) -> Player | None:
+        """A script with random settings that gives nothing away, for the league, if the game has any."""
+        return None
+
+    def imitate(self, view: View, actions: Array, rng: np.random.Generator) -> Player | None:
+        """A script that is fitted to one logged side's decisions, if the game can fit one."""
+        return None
 
     def vary_clone(self, clone: Player, rng: np.random.Generator) -> Player:
         """A clone as the league seats it."""
@@ -143,6 +153,15 @@ def observer_of(player: object, game: Game) -> Observer:
 def fresh_memory(*shape: int) -> Array:
     """An array of empty dictionaries."""
     return np.array([{} for _ in range(math.prod(shape))], object).reshape(shape)
+
+
+def memory_of(seats: Array, name: str, *numbers: Array) -> Array:
+    """[games, 2]: memories that start with a private number, for the player in `seats` and then the other."""
+    memory = fresh_memory(len(seats), 2)
+    for side, column in zip((seats, 1 - seats), numbers, strict=False):
+        for notes, number in zip(memory[np.arange(len(seats)), side], column.tolist(), strict=True):
+            notes[name] = number
+    return memory
 
 
 def checked_act(player: Player, view: View, rng: np.random.Generator) -> Array:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic
 
 import numpy as np
 
+from ..display import Table
 from .game import Array
 from .observer import G
 
@@ -78,6 +79,10 @@ class Presenter(Generic[G]):
             "Pareto (the share that cannot be bettered for both) and welfare (both sides' points) "
             "are over deals."
         )
+
+    def more_tables(self, report: Mapping[str, Any]) -> list[Table]:
+        """Tables of the figures that the game's own evaluation adds."""
+        return []
 
     def evaluation_text(self, report: Mapping[str, Any]) -> str | None:
         """An evaluation in words, for a game that the usual table does not serve."""

@@ -14,6 +14,7 @@ from ..errors import NegoError, require_whole
 from .corpus import Dataset
 from .game import MOST_ROUNDS, Game
 from .language import Language
+from .mandate import Haggling, require_share
 from .observer import Observer
 from .player import Scripts
 from .presenter import Presenter
@@ -32,6 +33,7 @@ class GameSpec:
         observers: Its observers, oldest first. New buffers and models use the last.
         scripts: Its baselines, panel and league.
         conduct: Its part of the rule filter: takes moves away from a view.
+        haggling: What limits and firmness mean in it, if it is a game of alternating offers.
         presenter: Its words and plots.
         language: Its brief, reader and speaker, if it is spoken.
         datasets: Its corpora, by the names that `--dataset` takes.
@@ -39,7 +41,7 @@ class GameSpec:
         evaluation: A subclass of `Evaluation`, if it has measures of its own.
         evaluate_options: Which of `floor`, `rounds` and `scenarios` its evaluation takes.
         test_size: How many generated scenarios an evaluation plays.
-        defaults: Training settings that suit it, under "actor-critic" and "ppo".
+        defaults: Training settings that suit it, under "actor-critic", "ppo" or an algorithm's name.
     """
 
     rules: type[Game]
@@ -54,6 +56,7 @@ class GameSpec:
     evaluate_options: Collection[str] = ("scenarios",)
     test_size: int = 200
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    haggling: Haggling | None = None
     more_observers: list[type[Observer]] = field(default_factory=list, init=False)
 
     def takes(self, flag: str) -> bool:
@@ -154,6 +157,13 @@ def require_option(flag: str, game: Game) -> None:
     if not game.spec.takes(flag):
         names = " or ".join(name for name, spec in games().items() if spec.takes(flag))
         raise NegoError(f"--{flag} is for the {names} game, not the {game.name} game.")
+
+
+def require_firmness(firmness: Any, game: Game) -> None:
+    require_share("firmness", firmness)
+    if firmness and not game.spec.haggling:
+        names = " or ".join(name for name, spec in games().items() if spec.haggling)
+        raise NegoError(f"Firmness is for the {names} game, not the {game.name} game.")
 
 
 def import_object(name: str) -> Any:

@@ -34,6 +34,7 @@ class View:
     history: Array | None = None
     scenarios: Array | None = None
     attended: Array | None = None  # the slots that a network attends over, where more than are allowed
+    mandate: Array | None = None  # [games, inputs]: what a network is told of the mandate that holds it
     filtered: bool = False  # whether the game's rule filter has been applied
 
     @classmethod
@@ -70,9 +71,9 @@ class View:
     def only(self, kept: Array) -> Self:
         """The view with no slots but the `kept` ones."""
         slots, allowed = _packed(self.allowed & kept)
-        moves = np.take_along_axis(self.moves, slots[None], axis=2)
-        actions = np.take_along_axis(self.actions, slots, axis=1)
-        return replace(self, actions=actions, allowed=allowed, moves=moves)
+        places = slots + self.actions.shape[1] * np.arange(len(slots))[:, None]  # `take` is the fast way
+        moves = self.moves.reshape(len(self.moves), -1).take(places, axis=1)
+        return replace(self, actions=self.actions.take(places), allowed=allowed, moves=moves)
 
     def feature(self, name: str) -> Array:
         """[games]: one feature of the observation."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..agents.model import Model
@@ -13,11 +13,12 @@ from ..core.player import Players
 from .calibration import Forecasts, require_forecasts
 from .evaluation import Evaluation
 from .evaluation_set import EvaluationSet
-from .metrics import Results
+from .metrics import Interval, Results, average, under_pressure
 from .panel import find_opponents, with_baselines
 from .rollouts import roll_out
 
 _STAGES = {"offline": "offline", "finetune": "fine-tuned"}
+FIRMNESSES, FEW = (0.0, 0.25, 0.5, 0.75, 1.0), 100  # to plot, each on so many scenarios
 
 
 def name_models(models: Sequence[Model]) -> dict[str, Model]:
@@ -66,6 +67,21 @@ class Assessment:
     def results(self) -> dict[str, Results]:
         """Each model's, the clone's and each baseline's games against the whole panel."""
         return Evaluation(self.test_set).play_pooled(with_baselines(self.models, self.game), self.opponents)
+
+    @cached_property
+    def by_firmness(self) -> dict[float, tuple[Interval, Interval]]:
+        """At each firmness, the first model's points on the panel, and the most that a bully takes."""
+        evaluation, points = (
+            Evaluation(replace(self.test_set, tables=self.test_set.tables[:FEW])),
+            self.game.points,
+        )
+        figures = {}
+        for firmness in sorted({*FIRMNESSES, self.model.card.firmness}):
+            players = {"": self.model.with_mandate(firmness)}
+            games = evaluation.play_pooled(players, self.opponents)[""]
+            taken = under_pressure(evaluation.play_all(players, self.game.spec.scripts.pressure)[""], points)
+            figures[firmness] = average(games.scenario, games.payoff * points), taken["takes"]
+        return figures
 
     @cached_property
     def league_games(self) -> tuple[Split, Array]:

@@ -1,43 +1,26 @@
 """A best response: a learner trained against a frozen player, to measure what can be taken from it."""
 
-from collections import deque
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from ..agents.model import Model
 from ..agents.network import MoveNetwork, NetworkPlayer
-from ..arena.play import play_against
-from ..buffer.sampling import Sampler
-from ..buffer.split import SELF_PLAY, Split, join, record
-from ..core.game import Array, Game
-from ..core.player import AnyPlayer, Player, Wrapper
+from ..core.game import Game
+from ..core.player import AnyPlayer, Player
 from ..core.scenarios import Scenarios
-from ..core.view import View
 from ..learning.algorithms import settings_for
 from ..learning.dsac import DSAC
-from ..progress import listener
+from ..learning.exploiter import SELFISH, exploit
+from ..progress import tracked
 from .evaluation import Evaluation
 from .evaluation_set import EvaluationSet
 from .metrics import average, lead
 
 EPOCHS = 30
-CURIOSITY = 1.0  # moves made at random in a game that runs to the deadline
 GENERATED = 1000  # scenarios to train on, where none are given
 RESPONSE, ITSELF = "best response", "itself"
-# It plays for the game's own payoff, and nothing holds it to the logs.
-_SELFISH = dict.fromkeys(("pareto_bonus", "retreat_penalty", "no_deal_penalty", "finetune_kl"), 0.0)
-_BRIEFLY = {"replay_epochs": 10, "finetune_epochs": EPOCHS}
-
-
-@dataclass(frozen=True)
-class Curious(Wrapper):
-    """A player that now and then plays any legal move: a weakness may lie where it would never go."""
-
-    def act(self, view: View, rng: np.random.Generator) -> Array:
-        strays = rng.random(len(view.actions)) < CURIOSITY / max(view.game.rounds, 4)
-        return np.where(strays, view.best(rng.random(view.actions.shape)), self.player.act(view, rng))
 
 
 def best_response(
@@ -49,7 +32,7 @@ def best_response(
     """
     model = target if isinstance(target, Model) else None
     shape = asdict(model.architecture) | {"observer": model.observer} if model else {}
-    settings = settings_for(game, **_SELFISH | _BRIEFLY | chosen | shape)
+    settings = settings_for(game, **SELFISH | {"finetune_epochs": EPOCHS} | chosen | shape)
     observer, epochs = game.spec.observer(game, settings.observer), settings.finetune_epochs
     start = {"clone": MoveNetwork(observer, settings.architecture, seed=settings.seed_for(RESPONSE))}
     if model and isinstance(model.policy, MoveNetwork):
@@ -59,18 +42,7 @@ def best_response(
     tables = (scenarios or Scenarios.generated(game, GENERATED, settings.rng("scenarios"))).tables
     tables = np.concatenate([tables, game.swap_seats(tables)])
     learner = DSAC(observer, settings, start, offline=False)
-    explorer, seats = Curious(NetworkPlayer(learner.actor)), np.arange(settings.games_per_epoch) % 2
-    recent: deque[Split] = deque(maxlen=settings.replay_epochs)
-    curve = []
-    for epoch in listener().track(range(epochs), RESPONSE):
-        rng = settings.rng(RESPONSE, epoch)
-        drawn = rng.choice(tables, len(seats))
-        moves = play_against(game, explorer, [target], drawn, 0 * seats, seats, rng)
-        recent.append(record(observer, drawn, moves, source=SELF_PLAY, seats=seats))
-        payoffs = recent[-1].dialogues["payoffs"][np.arange(len(seats)), seats]
-        curve.append(float(payoffs.mean()) * game.points)
-        mix = [(Sampler(join(list(recent))), settings.batch_size)]
-        learner.train(mix, settings.updates_per_epoch, epoch / epochs, rng)
+    curve = tracked(exploit(learner, target, tables, epochs, RESPONSE), epochs, RESPONSE)
     return NetworkPlayer(learner.actor, temperature=0), curve
 
 

@@ -1,6 +1,6 @@
 """Whether a critic's quantiles match the returns that follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +13,13 @@ from ..agents.pool import PlayerPool
 from ..buffer.sampling import batches
 from ..buffer.split import Split
 from ..core.game import Array
+from ..core.mandate import under_mandate
 from ..core.player import observer_of
 from ..errors import NegoError
 from ..learning.actor_critic import training_rewards
 from .evaluation_set import EvaluationSet
 from .metrics import average
-from .rollouts import roll_out, settings_of
+from .rollouts import luck_of, roll_out, settings_of
 
 # Returns are discrete, mostly a point apart, and a network's outputs never hit one exactly.
 TIE = 0.5
@@ -53,8 +54,12 @@ class Forecasts:
         critic, settings = model.networks["critic"], settings_of(model)
         quantiles, rewards = [], []
         for batch in batches(observer_of(model, model.game), games):
-            inputs = Inputs.of(batch.view, critic.device)
-            made = inputs.moves[np.arange(len(batch.slots)), batch.slots]
+            view, mandate = batch.view, model.mandate
+            view = under_mandate(view, replace(mandate, luck=luck_of(batch.episodes))) if mandate else view
+            inputs, made = (
+                Inputs.of(view, critic.device),
+                torch.as_tensor(batch.made_moves, device=critic.device),
+            )
             quantiles.append(critic.outputs(critic.encode(inputs), made).mean(dim=0).cpu().numpy())
             rewards.append(training_rewards(batch, settings))
         returns, lengths = np.concatenate(rewards).astype(float), np.diff(games.bounds)

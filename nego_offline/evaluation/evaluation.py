@@ -12,7 +12,7 @@ from ..core.player import AnyPlayer, Players, count_forfeits
 from ..progress import tracked
 from ..workers import Spread, in_process
 from .evaluation_set import EvaluationSet
-from .metrics import Results, lead, scenario_ids, summarise
+from .metrics import Results, lead, scenario_ids, summarise, under_pressure
 
 Matches = dict[str, dict[str, Results]]  # by player, then opponent
 
@@ -52,6 +52,13 @@ class Evaluation:
     def report(self, players: Players, opponents: Players) -> dict[str, Any]:
         """Play every game, and return the figures. The first player is the one that leads are given for."""
         return self.compare(self.play_all(players, opponents), opponents)
+
+    def stress(self, players: Players) -> dict[str, Any]:
+        """The figures that stand beside the panel's: each player's against each of the game's bullies."""
+        if not (bullies := self.game.spec.scripts.pressure):
+            return {}
+        played = self.play_all(players, bullies)
+        return {"pressure": {name: under_pressure(rows, self.game.points) for name, rows in played.items()}}
 
     def compare(self, results: Matches, opponents: Players) -> dict[str, Any]:
         (_, first), *others = results.items()

@@ -11,6 +11,7 @@ from ..core.game import Array, Game
 from ..core.player import AnyPlayer
 from ..core.registry import presenter_of
 from ..core.scenarios import Scenarios
+from ..release import package_version
 from .metrics import ENOUGH, REPEATED, Results, scenario_ids
 
 REPEATS = 25  # of fewer scenarios
@@ -56,18 +57,26 @@ class EvaluationSet:
         over = f"{presenter_of(self.game).scenario_noun}s" if len(self.tables) > 1 else None
         over = REPEATED if self.over_repeats else over
         played = {"scenarios": len(self.tables), "rounds": self.game.rounds, "intervals_over": over}
-        return {"game": self.game.name, "dataset": self.name, **played}
+        return {"game": self.game.name, "dataset": self.name, **played, "package_version": package_version()}
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, *purpose.encode()])
 
-    def play(self, player: AnyPlayer, opponent: AnyPlayer, stream: str = "") -> Results:
-        """Play every scenario four ways: with each side's brief, moving first and second."""
-        game, once = self.game, np.concatenate([self.tables] * self.repeats)
-        tables, seats = np.concatenate([once, game.swap_seats(once)] * 2), np.repeat([0, 1], 2 * len(once))
-        moves = play_against(game, player, [opponent], tables, 0 * seats, seats, self.rng(stream))
+    def four_ways(self) -> tuple[Array, Array, Array]:
+        """Every scenario with each side's brief, moving first and second: tables, seats and clusters."""
+        once = np.concatenate([self.tables] * self.repeats)
+        tables, seats = (
+            np.concatenate([once, self.game.swap_seats(once)] * 2),
+            np.repeat([0, 1], 2 * len(once)),
+        )
         repeat, scenario = np.divmod(np.arange(len(tables)) % len(once), len(self.tables))
-        return Results.of(game, tables, moves, seats, repeat if self.over_repeats else scenario)
+        return tables, seats, repeat if self.over_repeats else scenario
+
+    def play(self, player: AnyPlayer, opponent: AnyPlayer, stream: str = "") -> Results:
+        """Play every scenario four ways."""
+        tables, seats, clusters = self.four_ways()
+        moves = play_against(self.game, player, [opponent], tables, 0 * seats, seats, self.rng(stream))
+        return Results.of(self.game, tables, moves, seats, clusters)
 
     def draw(self, games: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """The scenarios of so many games, either way round, and the numbers that they are resampled by."""

@@ -1,7 +1,8 @@
 """What a player's games add up to, with intervals."""
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..core.game import Array, Game
 
 RESAMPLES = 1000
 ENOUGH = 10  # scenarios, for an interval over them
+TAIL = 0.2  # of the games, that a cautious or a bold style looks at
 REPEATED = "repeated games"
 METRICS = {
     "agreement": "agreement",
@@ -41,6 +43,11 @@ class Results:
     pareto_optimal: Array
     length: Array
     price: Array  # the deal's, relative to its scenario; NaN without one
+    run: Array = field(default_factory=lambda: np.zeros(0, int))  # its training run, where there are several
+
+    def __post_init__(self) -> None:
+        if not len(self.run):
+            object.__setattr__(self, "run", np.zeros(len(self.scenario), int))
 
     @classmethod
     def of(cls, game: Game, scenarios: Array, moves: Array, seats: Array, scenario_ids: Array) -> Self:
@@ -58,12 +65,17 @@ class Results:
         parts = list(games)
         return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
 
+    @classmethod
+    def of_runs(cls, runs: Iterable[Self]) -> Self:
+        """The games of models that differ in their seed alone. Their intervals then cover the seeds too."""
+        return cls.pooled(replace(games, run=np.full(len(games.run), n)) for n, games in enumerate(runs))
+
     def totals(self) -> Array:
-        """[scenarios, 7]: the sums that every metric is made of."""
+        """[runs, scenarios, 7]: the sums that every metric is made of."""
         welfare, agreed = self.payoff + self.partner_payoff, self.agreed
         on_deals = self.payoff * agreed, welfare * agreed, self.pareto_optimal
         columns = np.ones(len(agreed)), agreed, self.payoff, *on_deals, self.length
-        return np.column_stack([np.bincount(self.scenario, column) for column in columns])
+        return _totals(self.scenario, self.run, columns)
 
 
 def scenario_ids(game: Game, scenarios: Array) -> Array:
@@ -89,25 +101,40 @@ def metrics(totals: Array, points: float) -> dict[str, Array]:
         }
 
 
+def _totals(clusters: Array, runs: Array | None, columns: Iterable[Array]) -> Array:
+    """[runs, clusters, columns]: each column's sums."""
+    runs = 0 * clusters if runs is None else runs
+    shape = runs.max(initial=0) + 1, clusters.max(initial=0) + 1
+    cells = runs * shape[1] + clusters
+    return np.column_stack([np.bincount(cells, each, math.prod(shape)) for each in columns]).reshape(
+        *shape, -1
+    )
+
+
 def _bootstrap(totals: Array) -> Array:
-    """Sums over draws of scenarios, if there are two or more. They are fixed, so differences are paired."""
-    if totals.any(axis=1).sum() < 2:
-        return totals[:0]
+    """Sums over draws of scenarios, if there are two or more, and of runs. Fixed draws pair the differences.
+
+    A draw takes whole runs, since a seed that is worse is worse on every scenario.
+    """
+    runs, scenarios, _ = totals.shape
+    if totals.any(axis=(0, 2)).sum() < 2:
+        return totals[0, :0]
     rng = np.random.default_rng(0)
-    draws = (rng.integers(len(totals), size=len(totals)) for _ in range(RESAMPLES))
-    return np.array([totals[rows].sum(axis=0) for rows in draws])
+    draws = (rng.integers(scenarios, size=scenarios) for _ in range(RESAMPLES))
+    by_run = np.array([totals[:, rows].sum(axis=1) for rows in draws])
+    return np.einsum("dr,drc->dc", rng.multinomial(runs, np.full(runs, 1 / runs), RESAMPLES), by_run)
 
 
-def average(clusters: Array, figures: Array) -> Interval:
-    """The mean of a figure of each game. Rows with one number in `clusters` are resampled together."""
-    return ratio(clusters, figures, np.ones(len(figures)))
+def average(clusters: Array, figures: Array, runs: Array | None = None) -> Interval:
+    """The mean of a figure of each game. Rows of one of the `clusters`, or `runs`, are drawn together."""
+    return ratio(clusters, figures, np.ones(len(figures)), runs)
 
 
-def ratio(clusters: Array, above: Array, below: Array) -> Interval:
+def ratio(clusters: Array, above: Array, below: Array, runs: Array | None = None) -> Interval:
     """The sum of one figure of each game over the sum of another."""
-    totals = np.column_stack([np.bincount(clusters, column) for column in (above, below)])
+    totals = _totals(clusters, runs, (above, below))
     with np.errstate(invalid="ignore", divide="ignore"):
-        return interval(np.divide(*totals.sum(axis=0)), np.divide(*_bootstrap(totals).T))
+        return interval(np.divide(*totals.sum(axis=(0, 1))), np.divide(*_bootstrap(totals).T))
 
 
 def interval(mean: float, draws: Array) -> Interval:
@@ -121,14 +148,37 @@ def interval(mean: float, draws: Array) -> Interval:
 
 def lead(games: Results, others: Results, points: float) -> Interval:
     """The paired difference in points a game. Scenarios differ far more than players do."""
-    return average(games.scenario, (games.payoff - others.payoff) * points)
+    return average(games.scenario, (games.payoff - others.payoff) * points, games.run)
+
+
+def tail(results: Results, points: float, best: bool) -> Interval:
+    """The mean points of the best or the worst fifth of the games: the measure of a risk style."""
+    payoffs = results.payoff * (points if best else -points)
+    edge = np.quantile(payoffs, 1 - TAIL)
+    # Rockafellar and Uryasev's form is a mean over games, so it can be resampled as any other.
+    excess = edge + (payoffs - edge).clip(min=0) / TAIL
+    return average(results.scenario, excess if best else 0 - excess, results.run)
 
 
 def summarise(results: Results, points: float) -> dict[str, Any]:
     """Each metric with its interval."""
     totals = results.totals()
-    means, draws = metrics(totals.sum(axis=0), points), metrics(_bootstrap(totals), points)
+    means, draws = metrics(totals.sum(axis=(0, 1)), points), metrics(_bootstrap(totals), points)
     return {name: interval(float(mean), draws[name]) for name, mean in means.items()}
+
+
+def under_pressure(games: Mapping[str, Results], points: float) -> dict[str, Any]:
+    """What each bully takes from a player and leaves to it, and which of them takes most."""
+    by_bully = {
+        name: {
+            "takes": average(each.scenario, each.partner_payoff * points, each.run),
+            "leaves": average(each.scenario, each.payoff * points, each.run),
+            "agreement": average(each.scenario, each.agreed, each.run),
+        }
+        for name, each in games.items()
+    }
+    worst = max(games, key=lambda name: games[name].partner_payoff.mean())
+    return {"worst_bully": worst, **by_bully[worst], "by_bully": by_bully}
 
 
 def with_margin(figure: Mapping[str, Any], decimals: int = 2) -> str:

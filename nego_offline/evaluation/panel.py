@@ -9,21 +9,24 @@ from ..core.player import AnyPlayer, Player, Players
 from ..learning.cloning import Cloner, CloneSettings
 from ..progress import listener
 
-CLONE, PANEL = "clone", "panel"
+CLONE, PANEL, PRESSURE = "clone", "panel", "pressure"
 
 
 def find_opponents(given: Entrants, game: Game, buffer: Buffer | None) -> dict[str, AnyPlayer]:
     """The opponents that are named, or else the panel, which training never meets.
 
-    Where there are dialogues to clone, the panel has a clone of them, and "clone" names it.
+    Where there are dialogues to clone, the panel has a clone of them, and "clone" names it. "pressure"
+    names the bullies.
     """
     cloned = [CLONE] if buffer and game.spec.language else []
     panel = {name: name for name in (*cloned, *game.spec.scripts.panel)}
     entrants = dict(named_entrants(given)) or panel
-    if entrants.get(PANEL) == PANEL:
-        entrants = {name: entrant for name, entrant in (panel | entrants).items() if name != PANEL}
+    groups = {PANEL: panel, PRESSURE: {name: name for name in game.spec.scripts.pressure}}
+    for group, members in groups.items():
+        if members and entrants.get(group) == group:
+            entrants = {name: entrant for name, entrant in (members | entrants).items() if name != group}
     cloned = [name for name in cloned if entrants.get(name) == CLONE]
-    found = {n: find_player(each, game, [CLONE, PANEL]) for n, each in entrants.items() if n not in cloned}
+    found = {n: find_player(each, game, [CLONE, *groups]) for n, each in entrants.items() if n not in cloned}
     return {CLONE: panel_clone(buffer), **found} if buffer and cloned else found
 
 

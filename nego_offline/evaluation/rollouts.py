@@ -10,16 +10,17 @@ from ..agents.pool import PlayerPool
 from ..arena.play import play_against
 from ..buffer.split import SELF_PLAY, Split, record
 from ..core.game import Array, Game
-from ..core.player import observer_of
+from ..core.player import memory_of, observer_of
 from ..errors import NegoError
 from ..learning.actor_critic import ActorCriticSettings
-from ..learning.checkpoints import CHECKPOINT, read_checkpoint
+from ..learning.checkpoints import BEFORE_MANDATES, CHECKPOINT, read_checkpoint
 from ..learning.league import League
 from ..learning.learner import Tensors, within
 from .evaluation_set import EvaluationSet
 
 TURNS = 80_000  # games times the deadline: 4,000 games of bargaining
 DRAWS = 8  # epochs' worth of opponents
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def games_to_play(game: Game, scenarios: int) -> int:
@@ -30,9 +31,8 @@ def games_to_play(game: Game, scenarios: int) -> int:
 def settings_of(model: Model) -> ActorCriticSettings:
     """The settings of a model's league and rewards."""
     shared = ActorCriticSettings.model_fields.keys() - {"reward"}  # a model's files never cause an import
-    return ActorCriticSettings(
-        **{name: model.card.settings[name] for name in shared & {*model.card.settings}}
-    )
+    stored = BEFORE_MANDATES | model.card.settings
+    return ActorCriticSettings(**{name: stored[name] for name in shared & {*stored}})
 
 
 def league_of(model: Model, rng: np.random.Generator) -> PlayerPool:
@@ -57,6 +57,11 @@ def _league_state(model: Model) -> Tensors:
     return within(tensors, "league.") if header["log"][-1]["stage"] == model.card.stage else {}
 
 
+def luck_of(games: Array) -> Array:
+    """The draws that place the model's threshold in `roll_out`: evenly spread, and known afterwards."""
+    return games * GOLDEN_RATIO % 1
+
+
 def roll_out(
     model: Model, test_set: EvaluationSet, opponents: PlayerPool | None = None
 ) -> tuple[Split, Array]:
@@ -65,7 +70,8 @@ def roll_out(
     opponents = opponents or league_of(model, rng)
     tables, clusters = test_set.draw(games_to_play(game, test_set.size), rng)
     seats, against = rng.integers(2, size=len(tables)), np.sort(opponents.draw(len(tables), rng))
-    moves = play_against(game, model, opponents.players, tables, against, seats, rng)
+    memory = memory_of(seats, "luck", luck_of(np.arange(len(seats))))
+    moves = play_against(game, model, opponents.players, tables, against, seats, rng, memory)
     labels = {"opponent": opponents.names[against]}
     games = record(observer_of(model, game), tables, moves, source=SELF_PLAY, seats=seats, labels=labels)
     return games, clusters

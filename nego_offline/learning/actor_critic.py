@@ -18,7 +18,7 @@ from ..core.player import name_of
 from ..errors import NegoError
 from .cloning import CloneSettings
 from .learner import Learner, follow
-from .settings import Count, LeagueSettings, Positive, Proportion, Weight
+from .settings import Count, LeagueSettings, Positive, Proportion, Weight, Whole
 
 
 class ActorCriticSettings(CloneSettings, LeagueSettings):
@@ -33,6 +33,8 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
         shard_games: Of an epoch's games, those that one worker plays at a time.
         replay: How a fine-tuning batch is shared between the logs and the games.
         replay_epochs: Fine-tuning replays the games of this many latest epochs.
+        exploiter_interval: The epochs between exploiters, which train against the learner; 0 for none.
+        exploiter_epochs: How long each one trains, going on from the one before.
         logged_share: Of each batch, drawn from the input buffer in fixed replay.
     """
 
@@ -53,6 +55,8 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
     replay_epochs: Count = 30
     logged_share: Proportion = 0.05
     snapshot_interval: Count = 5
+    exploiter_interval: Whole = 0
+    exploiter_epochs: Count = 3
 
     @property
     def style(self) -> str:
@@ -97,11 +101,16 @@ class ActorCritic(Learner):
         kept = start if settings.warm_start else {}
         actor = kept.get("actor") or self.new_actor(start["clone"])
         critic = kept.get("critic") or self.new_critic()
+        actor, critic = (self.adapted(net) for net in (actor, critic))
         self.actor, self.critic = (deepcopy(net).requires_grad_() for net in (actor, critic))
         self.clone, self.target = (deepcopy(net).requires_grad_(False) for net in (start["clone"], critic))
         self.saved_networks = {"clone": self.clone, "actor": self.actor, "critic": self.critic}
         networks = {"actor": self.actor, "critic": self.critic, "clone": self.clone, "target": self.target}
         super().__init__(observer, settings, networks)
+
+    def adapted(self, network: MoveNetwork) -> MoveNetwork:
+        """An actor or a critic with the inputs that this algorithm gives it."""
+        return network.with_mandates(False) if getattr(network, "takes_mandates", False) else network
 
     def new_actor(self, clone: MoveNetwork) -> MoveNetwork:
         """The actor at the start of learning."""

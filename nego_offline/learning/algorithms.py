@@ -6,6 +6,7 @@ from typing import Any
 from ..agents.model import Model
 from ..agents.network import Architecture
 from ..core.game import Game
+from ..core.styles import alpha_of
 from ..errors import NegoError
 from .actor_critic import ActorCritic, ActorCriticSettings
 from .cloning import Cloner
@@ -13,14 +14,22 @@ from .cql import CQL, CQLSettings
 from .d3rlpy import D3RLPY_ALGORITHMS, D3rlpyLearner, D3rlpySettings
 from .dsac import DSAC, DSACSettings
 from .settings import Settings
-from .styles import alpha_of
 
 ALGORITHMS: dict[str, Any] = {"dsac": DSAC, "bc": Cloner, "cql": CQL}
 ALGORITHMS |= dict.fromkeys(D3RLPY_ALGORITHMS, D3rlpyLearner)
 # A model records all of these, whichever algorithm it is of.
 _USUAL = D3rlpySettings().model_dump() | CQLSettings().model_dump() | DSACSettings().model_dump()
 _SHAPE = (*(field.name for field in fields(Architecture)), "critic", "quantiles", "ensemble", "observer")
-_INHERITED = ("algo", "alpha", "part", "discount", "no_deal_penalty", "pareto_bonus", "retreat_penalty")
+_INHERITED = (
+    "algo",
+    "alpha",
+    "firmness",
+    "part",
+    "discount",
+    "no_deal_penalty",
+    "pareto_bonus",
+    "retreat_penalty",
+)
 
 
 def register_algorithm(name: str, algorithm: type[ActorCritic]) -> None:
@@ -47,7 +56,8 @@ def settings_for(game: Game | None, kind: Any = None, /, **chosen: Any) -> Any:
     if unknown := sorted(chosen.keys() - set(known := setting_names(kind))):
         raise NegoError(f"There is no setting {unknown[0]}, only: {', '.join(known)}.")
     if game:
-        chosen = {**game.spec.defaults.get(kind.family, {}), **chosen}
+        defaults = game.spec.defaults
+        chosen = {**defaults.get(kind.family, {}), **defaults.get(chosen.get("algo"), {}), **chosen}
         chosen["observer"] = game.spec.observer(game, chosen.get("observer", "default")).id()
     others = {name: value for name, value in (_USUAL | chosen).items() if name not in kind.model_fields}
     for algorithm in ALGORITHMS.values():  # a slip is refused, even where it would change nothing

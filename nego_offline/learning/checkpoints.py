@@ -6,12 +6,13 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from safetensors import SafetensorError
 
 from ..agents.model import CONFIG, Model, load_agent
 from ..agents.tensors import checksum, is_altered, load_tensors, save_tensors
+from ..core.game import Game
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import reading, write_text
 from ..progress import listener
@@ -25,6 +26,8 @@ FORMAT_VERSION = 1
 _HEADER = "journal"  # its key in the file's metadata
 _MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs", "timesteps", "eval_interval")
 _INPUTS = ("buffer", "model", "game", "opponent", "domain")
+BEFORE_MANDATES: dict[str, Any] = {"mandates": False, "league_bullies": 0}  # for older runs and models
+S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,18 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], Tensors]:
     if is_altered(tensors, header, metadata):
         raise NegoError(f"{path} was altered after it was saved. Start afresh with --overwrite.")
     return header, tensors
+
+
+def as_begun(settings: S, game: Game, folder: Path, job: Job) -> S:
+    """The settings, unless they resume a run from before mandates: that keeps its old defaults."""
+    if not (job.resume and (folder / CHECKPOINT).exists()):
+        return settings
+    if "firmness" in (identity := read_checkpoint(folder / CHECKPOINT)[0]["identity"]):
+        return settings
+    usual = type(settings).model_construct().model_dump()
+    before = usual | BEFORE_MANDATES | {"observer": game.spec.observers[0].id()} | identity
+    changed = {"observer", *BEFORE_MANDATES, *game.spec.defaults.get(settings.algo, ())} - set(_MAY_CHANGE)
+    return settings.model_copy(update={name: before[name] for name in changed & usual.keys()})
 
 
 def read_metrics(folder: Path) -> list[dict[str, Any]]:
@@ -153,8 +168,8 @@ class Checkpointer:
     def _resume(self, path: Path) -> None:
         header, self._checkpoint = read_checkpoint(path)
         # A setting that is newer than the checkpoint was at its default.
-        first_observer = self._identity["observer"].rpartition("-v")[0] + "-v1"
-        identity = self._defaults | {"observer": first_observer} | header["identity"]
+        old = {name: self._identity.get(name) for name in ("observer", *BEFORE_MANDATES)}  # see `as_begun`
+        identity = self._defaults | old | header["identity"]
         for name in (*self._identity, *_INPUTS):
             if (before := identity.get(name)) != (value := self._identity.get(name)):
                 which = "" if name in ("buffer", "model") else f": {before}, not {value}"  # no checksums

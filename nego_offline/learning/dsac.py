@@ -1,6 +1,8 @@
 """Distributional soft actor-critic over masked moves, held near a clone."""
 
-from typing import Literal, Self
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -10,12 +12,15 @@ from torch import Tensor
 from ..agents.model import Networks
 from ..agents.network import Inputs, MoveNetwork
 from ..buffer.sampling import Batch
+from ..core.mandate import under_mandate
 from ..core.observer import Observer
+from ..core.styles import style_name, style_weights
+from ..core.view import View
 from ..errors import NegoError
 from .actor_critic import ActorCritic, ActorCriticSettings
 from .learner import Tensors
-from .settings import Count, Weight
-from .styles import style_name, style_weights
+from .mandates import DRAWS, Mandates, with_limits
+from .settings import Count, Positive, Proportion, Weight
 
 TWINS = 2
 
@@ -27,6 +32,13 @@ class DSACSettings(ActorCriticSettings):
         critic: "mean" learns one number by squared error.
         offline_kl: The weight of the actor's divergence from the clone.
         finetune_kl: The same in play, where a learner can try what the logs lack.
+        mandates: Whether the limit, the firmness and the style are inputs, so that one model plays them all.
+        turn_cost: What each of its moves costs an agent with a limit, so that it leaves a hopeless talk.
+        planning: The share of an offline batch from games against partners that are fitted to the logs.
+        kappa: The error, in points, up to which the quantile loss is quadratic. More narrows the quantiles.
+        mean_weight: The weight of a squared error on the quantiles' mean, which they alone learn slowly.
+        greedy_targets: Whether the critic values the likeliest next move, as a model plays, or a drawn one.
+        style_strength: The weight of a style's quantiles. The mean has the rest, and breaks their ties.
     """
 
     algo: str = "dsac"
@@ -34,6 +46,13 @@ class DSACSettings(ActorCriticSettings):
     quantiles: Count = 51
     offline_kl: Weight = 0.3
     finetune_kl: Weight = 0.01
+    mandates: bool = True
+    turn_cost: Weight = 0.05
+    planning: Proportion = 0.0
+    kappa: Positive = 1.0
+    mean_weight: Weight = 0.0
+    greedy_targets: bool = False
+    style_strength: Proportion = 1.0
 
     @model_validator(mode="after")
     def _style_has_quantiles(self) -> Self:
@@ -52,17 +71,17 @@ class DSACSettings(ActorCriticSettings):
         return self.quantiles if self.critic == "quantile" else 1
 
 
-def quantile_huber_gradient(predicted: Tensor, samples: Tensor) -> Tensor:
-    """The gradient in `predicted` [..., quantiles] of the quantile Huber loss (kappa 1) on `samples`.
+def quantile_huber_gradient(predicted: Tensor, samples: Tensor, kappa: float = 1.0) -> Tensor:
+    """The gradient in `predicted` [..., quantiles] of the quantile Huber loss on `samples`.
 
     Written out, it takes three passes over the pairs of quantile and sample; autograd takes a dozen.
     """
     count = predicted.shape[-1]
     levels = (torch.arange(count, device=predicted.device) + 0.5) / count
-    errors = (samples[..., None, :] - predicted[..., None]).clamp_(-1, 1)
+    errors = (samples[..., None, :] - predicted[..., None]).clamp_(-kappa, kappa)
     both = errors.mean(dim=-1)
     above = errors.relu_().mean(dim=-1)
-    return -(levels * above + (1 - levels) * (both - above))
+    return -(levels * above + (1 - levels) * (both - above)) / kappa
 
 
 class DSAC(ActorCritic):
@@ -71,24 +90,30 @@ class DSAC(ActorCritic):
     def __init__(self, observer: Observer, settings: DSACSettings, start: Networks, offline: bool) -> None:
         super().__init__(observer, settings, start, offline)
         self.kl = settings.offline_kl if offline else settings.finetune_kl
-        self._style = torch.as_tensor(style_weights(settings.alpha, settings.outputs), device=self.device)
-        # The second is the squared error's.
-        self._gradient = quantile_huber_gradient if settings.critic == "quantile" else torch.sub
+        quantile = partial(quantile_huber_gradient, kappa=settings.kappa)
+        self._gradient = quantile if settings.critic == "quantile" else torch.sub  # the squared error's
+
+    def adapted(self, network: MoveNetwork) -> MoveNetwork:
+        return network.with_mandates(self.settings.mandates)
 
     def new_critic(self) -> MoveNetwork:
         return self.new_network("critic", TWINS, self.settings.outputs)
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
-        inputs = Inputs.of(batch.view, self.device)
-        rows = torch.arange(len(batch.slots), device=self.device)
+        made = torch.as_tensor(batch.made_moves, device=self.device)
+        batch, view, alphas = self._in_hindsight(batch, rng)
+        inputs = Inputs.of(view, self.device)
         log_policy = self.actor.log_policy(inputs)
         state = self.critic.encode(inputs)
-        predicted = self.critic.outputs(state, inputs.moves[rows, batch.slots])
+        predicted = self.critic.outputs(state, made)
 
         with torch.no_grad():
             returns = self._returns(batch, inputs, log_policy, rng)
-            gradient = self._gradient(predicted, returns)
-            values = self.critic.scores(state, inputs.moves, self._style).amin(dim=0)
+            mean_error = predicted.mean(dim=2, keepdim=True) - returns.mean(dim=1, keepdim=True)
+            gradient = self._gradient(predicted, returns) + self.settings.mean_weight * mean_error
+            window, share = style_weights(alphas, self.settings.outputs), self.settings.style_strength
+            styles = torch.as_tensor(share * window + (1 - share) / self.settings.outputs, device=self.device)
+            values = self.critic.scores(state, inputs.moves, styles).amin(dim=0)
             log_clone = self.clone.log_policy(inputs)
 
         # Exact sums over the legal moves, with no sampling.
@@ -98,9 +123,23 @@ class DSAC(ActorCritic):
         )
         actor_loss = self.kl * kl - self.settings.entropy * entropy - value
         critic_loss = (predicted * gradient).mean()  # has the quantile loss's gradient, though not its value
-        critic_error = (predicted.mean(dim=2) - returns.mean(dim=1)).abs().mean()
-        figures = {"critic_error": critic_error, "value": value, "entropy": entropy, "kl": kl}
+        figures = {"critic_error": mean_error.abs().mean(), "value": value, "entropy": entropy, "kl": kl}
         return actor_loss + critic_loss, figures
+
+    def _in_hindsight(self, batch: Batch, rng: np.random.Generator) -> tuple[Batch, View, Any]:
+        """The batch, its decisions and their alphas, under a mandate that is drawn anew for each episode.
+
+        A mandate changes what the agent may do and what it earns, but not how a partner answers a move.
+        """
+        settings = self.settings
+        if not settings.mandates:
+            return batch, batch.view, settings.alpha
+        draws = rng.random((len(DRAWS), len(batch.slots)))
+        draws = draws if batch.successors else draws[:, batch.terminals.cumsum() - batch.terminals]
+        mandate = Mandates(settings.firmness, settings.alpha).of(batch.view, draws)
+        batch = with_limits(batch, np.broadcast_to(mandate.limit, len(batch.slots)), settings.turn_cost)
+        successors = batch.successors and under_mandate(batch.successors, mandate)
+        return replace(batch, successors=successors), under_mandate(batch.view, mandate), mandate.alpha
 
     def _returns(self, batch: Batch, inputs: Inputs, log_policy: Tensor, rng: np.random.Generator) -> Tensor:
         """[transitions, quantiles] samples of each return, in points.
@@ -111,10 +150,13 @@ class DSAC(ActorCritic):
             inputs = Inputs.of(batch.successors, self.device)
             log_policy = self.actor.log_policy(inputs)
         rows = torch.arange(len(log_policy), device=self.device)
-        # One drawn move, because averaging quantiles over moves would erase their spread.
-        chances = torch.from_numpy(rng.random((len(rows), 1), np.float32)).to(self.device)
-        reached = log_policy.exp().cumsum(dim=1)
-        drawn = (reached < chances * reached[:, -1:]).sum(dim=1)
+        # One move, because averaging quantiles over moves would erase their spread.
+        if self.settings.greedy_targets:
+            drawn = log_policy.argmax(dim=1)
+        else:
+            chances = torch.from_numpy(rng.random((len(rows), 1), np.float32)).to(self.device)
+            reached = log_policy.exp().cumsum(dim=1)
+            drawn = (reached < chances * reached[:, -1:]).sum(dim=1)
         twins = self.target.outputs(self.target.encode(inputs), inputs.moves[rows, drawn])
         lower = twins[twins.mean(dim=2).argmin(dim=0), rows]
 

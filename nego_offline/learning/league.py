@@ -11,6 +11,7 @@ from ..arena.play import play_against
 from ..core.game import Array, Game
 from ..core.player import Player
 from .learner import Tensors, within
+from .mandates import training_player
 from .settings import LeagueSettings
 
 MEMORY = 0.7  # how much of a member's threat survives each report of new games
@@ -25,7 +26,7 @@ class Member:
 
 
 class League:
-    """A pool of opponents: the learner, its snapshots, scripts and clones, drawn by their threat."""
+    """A pool of opponents: the learner, snapshots, exploiters, scripts and clones, drawn by their threat."""
 
     def __init__(
         self,
@@ -38,14 +39,18 @@ class League:
         """`scenarios` are for the trial of `consider_snapshot`."""
         self._game, self._settings, self._actor, self._scripts = game, settings, actor, game.spec.scripts
         rng = settings.rng("league")
-        self._self = Member("self", NetworkPlayer(actor))
+        self._self = Member("self", training_player(actor, settings))
         scripts = range(settings.league_scripts)
         self.regulars = [Member(f"script-{n}", self._scripts.draw(rng)) for n in scripts]
         if clone:
             for n in range(settings.league_clones):
                 player = NetworkPlayer(clone, rng.uniform(0.6, 1.1))
                 self.regulars.append(Member(f"clone-{n}", self._scripts.vary_clone(player, rng)))
+        bullies = filter(None, (self._scripts.draw_bully(rng) for _ in range(settings.league_bullies)))
+        self.regulars += [Member(f"bully-{n}", bully) for n, bully in enumerate(bullies)]
         self.pool: list[Member] = []
+        self.exploiters: list[Member] = []
+        self._exploiters: dict[str, MoveNetwork] = {}
         self._snapshots: dict[str, MoveNetwork] = {}
         self._trial_scenarios = np.empty(0) if scenarios is None else rng.choice(scenarios, TRIAL_GAMES)
         self._latest_standing = (-np.inf, 0.0, 0.0, 0.0)
@@ -55,7 +60,7 @@ class League:
         settings = self._settings
         own = settings.self_share, settings.snapshot_share
         shares = [*own, max(1 - own[0] - own[1], 0)]
-        groups = ([self._self], self.pool or [self._self], self.regulars)
+        groups = ([self._self], self.pool + self.exploiters or [self._self], self.regulars)
         drawn = []
         for group, count in zip(groups, rng.multinomial(settings.opponents_per_epoch, shares), strict=True):
             threats = np.array([max(member.threat, settings.least_threat) for member in group])
@@ -91,9 +96,15 @@ class League:
             del self._snapshots[weakest.name]
         self._admit(epoch)
 
+    def add_exploiter(self, epoch: int, actor: MoveNetwork) -> MoveNetwork:
+        """Admit a copy of an actor that was trained against the learner. It is drawn among the snapshots."""
+        network = self._exploiters[f"exploiter-{epoch}"] = deepcopy(actor).requires_grad_(False)
+        self.exploiters.append(Member(f"exploiter-{epoch}", NetworkPlayer(network)))
+        return network
+
     def _admit(self, epoch: int) -> MoveNetwork:
         snapshot = self._snapshots[f"snapshot-{epoch}"] = deepcopy(self._actor).requires_grad_(False)
-        self.pool.append(Member(f"snapshot-{epoch}", NetworkPlayer(snapshot)))
+        self.pool.append(Member(f"snapshot-{epoch}", training_player(snapshot, self._settings)))
         return snapshot
 
     def _trial(self) -> tuple[float, float, float, float]:
@@ -108,19 +119,23 @@ class League:
         return payoffs[games, seats].mean() * game.points, agreed.mean(), welfare, -end.turn.mean()
 
     def state(self) -> Tensors:
-        threats = [member.threat for member in self.regulars + self.pool]
+        threats = [member.threat for member in self.regulars + self.pool + self.exploiters]
         tensors = {
             "threats": torch.tensor(threats, dtype=torch.float64),
             "standing": torch.tensor(self._latest_standing, dtype=torch.float64),
             "epochs": torch.tensor([int(name.rpartition("-")[2]) for name in self._snapshots]),
         }
-        for name, snapshot in self._snapshots.items():
-            tensors |= snapshot.state_dict(prefix=f"{name}.")
+        for name, network in (self._snapshots | self._exploiters).items():
+            tensors |= network.state_dict(prefix=f"{name}.")
         return tensors
 
     def restore(self, tensors: Tensors) -> None:
         for epoch in tensors["epochs"].tolist():
             self._admit(epoch).load_state_dict(within(tensors, f"snapshot-{epoch}."))
-        for member, threat in zip(self.regulars + self.pool, tensors["threats"].tolist(), strict=True):
+        for epoch in sorted({int(name.partition(".")[0]) for name in within(tensors, "exploiter-")}):
+            exploiter = self.add_exploiter(epoch, self._actor.with_mandates(False))
+            exploiter.load_state_dict(within(tensors, f"exploiter-{epoch}."))
+        members = self.regulars + self.pool + self.exploiters
+        for member, threat in zip(members, tensors["threats"].tolist(), strict=True):
             member.threat = threat
         self._latest_standing = tuple(tensors["standing"].tolist())

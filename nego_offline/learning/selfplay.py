@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import torch
 
-from ..agents.network import NetworkPlayer
 from ..agents.pool import PlayerPool
 from ..arena.play import play_against, play_tasks
 from ..buffer.columns import thinned
@@ -16,8 +15,11 @@ from ..core.player import AnyPlayer
 from ..core.scenarios import Scenarios
 from ..workers import Spread, in_process
 from .actor_critic import ActorCritic
+from .dsac import DSAC
+from .exploiter import SELFISH, exploit
 from .league import League
 from .learner import Tensors, within
+from .mandates import training_player
 from .replay import replay_mix
 
 MOST_SCENARIOS = 100_000  # of the logs', to play on
@@ -47,23 +49,45 @@ class SelfPlay:
         self._name_type = f"S{max(longest, 32)}"  # bytes, because a checkpoint holds only numbers
         self._rounds: list[Table] = []  # every epoch's games, as moves
         self._recent: list[Split] = []  # the latest epochs' games, as transitions
+        self._exploiter: Tensors = {}  # the latest one's networks
 
     def run_epoch(self, epoch: int) -> dict[str, float]:
         settings = self._settings
         rng = settings.rng("finetune", epoch)
         if self._opponents:
-            drawn = self._opponents.draw(settings.opponents_per_epoch, rng)
-            players = [self._opponents.players[n] for n in drawn]
-            self._play(self._opponents.names[drawn].tolist(), players, self._draw_scenarios(rng), rng)
+            self._play_opponents(rng)
         else:
             self._play_league(epoch, rng)
-        points = float(self._payoffs()[0].mean()) * self._game.points
-        figures = {"points_per_game": points, "agreement": float(self._recent[-1].dialogues["agreed"].mean())}
+        figures = self._figures()
         mix = replay_mix(self._learner.observer, settings, self._logged, self._recent, rng)
         figures |= self._learner.train(mix, settings.updates_per_epoch, epoch / settings.finetune_epochs, rng)
         return figures | {"logged_share": mix[0][1] / settings.batch_size, "snapshots": len(self.league.pool)}
 
+    def _figures(self) -> dict[str, float]:
+        points = float(self._payoffs()[0].mean()) * self._game.points
+        return {"points_per_game": points, "agreement": float(self._recent[-1].dialogues["agreed"].mean())}
+
+    def _play_opponents(self, rng: np.random.Generator) -> None:
+        assert self._opponents
+        drawn = self._opponents.draw(self._settings.opponents_per_epoch, rng)
+        players = [self._opponents.players[n] for n in drawn]
+        self._play(self._opponents.names[drawn].tolist(), players, self._draw_scenarios(rng), rng)
+
+    def _train_exploiter(self, epoch: int, learner: DSAC) -> None:
+        """Train against the learner as it stands, going on from the last exploiter or else from its copy."""
+        settings = self._settings.model_copy(update=SELFISH)
+        exploiter = DSAC(learner.observer, settings, learner.saved_networks, offline=False)
+        if self._exploiter:
+            exploiter.networks.load_state_dict(self._exploiter)
+        target = training_player(learner.actor, self._settings)
+        list(exploit(exploiter, target, self._scenarios, settings.exploiter_epochs, f"exploiter {epoch}"))
+        self._exploiter = dict(exploiter.networks.state_dict())
+        self.league.add_exploiter(epoch, exploiter.actor)
+
     def _play_league(self, epoch: int, rng: np.random.Generator) -> None:
+        interval = self._settings.exploiter_interval
+        if interval and epoch and epoch % interval == 0 and isinstance(self._learner, DSAC):
+            self._train_exploiter(epoch, self._learner)
         if epoch % self._settings.snapshot_interval == 0:
             self.league.consider_snapshot(epoch)
         members = self.league.draw(rng)
@@ -88,7 +112,9 @@ class SelfPlay:
         shards = np.split(order, range(size, len(order), size))
         streams = zip(shards, rng.spawn(len(shards)), strict=True)
         tasks = [(scenarios[rows], against[rows], seats[rows], stream) for rows, stream in streams]
-        play = partial(play_against, self._game, NetworkPlayer(self._learner.actor), opponents)
+        play = partial(
+            play_against, self._game, training_player(self._learner.actor, self._settings), opponents
+        )
         parts = play_tasks(self._spread, opponents, lambda task: play(*task), tasks)
         moves = np.concatenate(list(parts))[order.argsort()]
         labels = np.array([name.encode() for name in names], self._name_type)[against, None].view(np.uint8)
@@ -120,13 +146,14 @@ class SelfPlay:
         return {
             **self._learner.state(),
             **{f"league.{name}": tensor for name, tensor in self.league.state().items()},
+            **{f"exploiter.{name}": tensor for name, tensor in self._exploiter.items()},
             **{f"games.{name}": torch.from_numpy(column) for name, column in games.items()},
         }
 
     def restore(self, tensors: Tensors) -> None:
         self._learner.restore(tensors)
         self.league.restore(within(tensors, "league."))
-        games = within(tensors, "games.")
+        self._exploiter, games = within(tensors, "exploiter."), within(tensors, "games.")
         epochs = range(len(games["moves"]))
         self._rounds = [{name: games[name][epoch].numpy() for name in games} for epoch in epochs]
         self._recent = [self._record(games) for games in self._rounds[-self._settings.replay_epochs :]]

@@ -16,6 +16,7 @@ from ..core.registry import import_object
 from ..errors import NegoError
 
 Count = Annotated[int, pydantic.Field(gt=0, description="above 0")]
+Whole = Annotated[int, pydantic.Field(ge=0, description="0 or more")]
 Positive = Annotated[float, pydantic.Field(gt=0, description="above 0")]
 Weight = Annotated[float, pydantic.Field(ge=0, description="0 or more")]
 Proportion = Annotated[float, pydantic.Field(ge=0, le=1, description="between 0 and 1")]
@@ -32,6 +33,7 @@ class Settings(pydantic.BaseModel):
 
     Attributes:
         alpha: The risk style, from 0 (most cautious) to 1 (boldest). Only quantiles make one possible.
+        firmness: The default firmness of a model that takes mandates, in a game that has firmness.
         observer: The id of the observer to learn with; by default the game's newest.
         reward: A function, or its `module:name`, from a `Batch` to each transition's reward in points. It
             replaces the game's reward, and the bonus and penalties.
@@ -44,9 +46,10 @@ class Settings(pydantic.BaseModel):
 
     algo: str = ""
     alpha: Proportion = 0.5
+    firmness: Proportion = 0.5
     observer: str = "default"
     reward: Reward = None
-    seed: Annotated[int, pydantic.Field(ge=0, description="0 or more")] = 0
+    seed: Whole = 0
     device: str = "auto"
     batch_size: Count = 256
     learning_rate: Positive = 1e-3
@@ -138,6 +141,7 @@ class LeagueSettings(Settings):
         snapshot_share: The share that are its snapshots. Clones and scripts get the rest.
         least_threat: The least weight of an opponent in the draw, so that none is forgotten altogether.
         league_clones: How many variants of the clone there are, each with its temperature and manner.
+        league_bullies: How many scripts there are that give nothing away.
     """
 
     self_share: Proportion = 0.05
@@ -146,6 +150,7 @@ class LeagueSettings(Settings):
     opponents_per_epoch: Count = 32
     league_scripts: Count = 200
     league_clones: Count = 100
+    league_bullies: Whole = 30
     pool_size: Count = 50
 
     @pydantic.model_validator(mode="after")

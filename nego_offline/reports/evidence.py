@@ -46,6 +46,7 @@ def making(assessment: "Assessment") -> Tables:
             ["stage", card.stage if card.finished else f"{card.stage}, cut short"],
             ["game", str(model.game)],
             ["SHA-256 of the buffer", card.buffer_sha256 or "no buffer"],
+            ["nego-offline", card.package_version or "not recorded"],
             ["seed", card.settings.get("seed")],
             ["seed of these games", assessment.test_set.seed],
         ]
@@ -58,8 +59,9 @@ def exploit_table(report: Report) -> Table:
     players, epochs = report["players"], len(report["training_curve"])
     best = max(players, key=lambda name: players[name]["points_per_game"]["mean"])
     weak = f"\nThe response falls short of {best!r}, so it is undertrained: raise --epochs."
-    has_floor = "floor" in find_game(report["game"]).evaluate_options
-    mend = "\nAdd --floor POINTS to see what a floor on its deals would protect." if has_floor else ""
+    spec = find_game(report["game"])
+    flag = "--firmness" if spec.haggling else "--floor POINTS" if spec.takes("floor") else ""
+    mend = f"\nTry {flag} to see what holding out for more would protect." if flag else ""
     return Table(
         f"Against the frozen model, {report['games']:,} games each.\n{scenarios_text(report)}",
         ["player", *_EXPLOITS.values()],
@@ -131,16 +133,31 @@ def ablation_table(report: Report) -> Table:
         means = (with_margin(figures[key]) for key in ("agreement", "points_per_game"))
         change = with_margin(figures["change"]) if "change" in figures else ""
         by_seed = ", ".join(f"{points:+.2f}" for points in figures.get("change_by_seed", ()))
-        early = f"{figures['early_points']:.2f}" if "early_points" in figures else ""
-        rows.append([name, *means, change, by_seed, figures.get("part", ""), early])
+        rows.append([name, *means, change, by_seed, figures.get("part", "")])
     return Table(
         _study_words(report),
-        ["variant", "agreement", "points a game", "change from full", "by seed", "the part", "early"],
+        ["variant", "agreement", "points a game", "change from full", "by seed", "the part"],
         rows,
-        'A part "helps" or "hurts" only where the paired interval and every seed agree.\n'
-        "Early is points a game in the first tenth of fine-tuning, against the variant's own opponents.\n"
-        + PROGRAMS,
+        'A part "helps" or "hurts" only where the paired interval and every seed agree.',
     )
+
+
+def aims_table(report: Report) -> Table:
+    aims = {name: figures["aim"] for name, figures in report["variants"].items() if "aim" in figures}
+    rows = [
+        [
+            name,
+            aim["measure"],
+            *(", ".join(f"{n:.2f}" for n in aim[key]) for key in ("full", "without")),
+            aim["part"],
+        ]
+        for name, aim in aims.items()
+    ]
+    note = (
+        f"Here the seeds must all agree, and their mean change must be twice its standard error.\n{PROGRAMS}"
+    )
+    header = ["variant", "measure", "full, by seed", "without", "the part"]
+    return Table("Each part on the measure that it is meant to move:", header, rows, note)
 
 
 def sweep_table(report: Report) -> Table:
@@ -150,13 +167,13 @@ def sweep_table(report: Report) -> Table:
         means = (with_margin(figures[key]) for key in ("agreement", "points_per_deal", "points_per_game"))
         rows.append([name, *means, ", ".join(f"{points:.2f}" for points in by_seed)])
     header = ["player", "agreement", "points a deal", "points a game", "by seed"]
-    note = f"A style's row pools its fine-tuned seeds, whose spread the interval leaves out.\n{PROGRAMS}"
+    note = f"A style's row pools its fine-tuned seeds, and its interval covers them too.\n{PROGRAMS}"
     return Table(_study_words(report), header, rows, note)
 
 
 def study_text(report: Report) -> str:
-    table = sweep_table(report) if "styles" in report else ablation_table(report)
-    return f"{table.text()}\n\nThe models and results.json are in {report['out']}."
+    tables = [sweep_table(report)] if "styles" in report else [ablation_table(report), aims_table(report)]
+    return f"{Tables(tables).text()}\n\nThe models and results.json are in {report['out']}."
 
 
 def _study_words(report: Report) -> str:

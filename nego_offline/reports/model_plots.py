@@ -22,7 +22,8 @@ _CURVES = {
     "ppo": ("PPO, in its training games", "points_per_game", "points a game"),
 }
 _STYLE_MARKERS = {"conservative": "v", "neutral": "o", "aggressive": "^"}
-_LEAGUE_KINDS = {"script": "scripts", "clone": "clones", "snapshot": "snapshots", "self": "itself"}
+_LEAGUE_KINDS = {"script": "scripts", "clone": "clones", "bully": "bullies", "exploiter": "exploiters"}
+_LEAGUE_KINDS |= {"snapshot": "snapshots", "self": "itself"}
 SMOOTHING = 9  # epochs in the running mean of a long curve
 PANELS = 4  # scenarios whose deals are drawn
 
@@ -77,6 +78,23 @@ def styles(assessment: Assessment) -> Plot:
         axes.margins(0.12)
         if axes.get_legend_handles_labels()[0]:
             plot.legend(loc="outside lower center", ncols=2)
+    return plot
+
+
+def firmness(assessment: Assessment) -> Plot:
+    """Plot what firmness costs the first model on the panel, and what it keeps from the best bully."""
+    if not assessment.game.spec.scripts.pressure:
+        raise NegoError(f"The {assessment.game.name} game has no bullies to plot firmness against.")
+    levels, figures = zip(*assessment.by_firmness.items(), strict=True)
+    curves = ("its points on the panel", BLUE), ("the best bully's points", ORANGE)
+    with plotting(f"The price of firmness: {label(assessment.name)}", assessment.simulated) as (plot, axes):
+        for intervals, (name, colour) in zip(zip(*figures, strict=True), curves, strict=True):
+            mean, low, high = np.array([list(each.values()) for each in intervals], float).T
+            axes.fill_between(levels, low, high, color=colour, alpha=0.2, lw=0)
+            axes.plot(levels, mean, ".-", color=colour, label=name)
+        axes.axvline(assessment.model.card.firmness, color=GREY, linestyle=":", label="its default")
+        axes.set(xlabel="firmness (bands: 95% intervals)", ylabel="points a game")
+        axes.legend()
     return plot
 
 

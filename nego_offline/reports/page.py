@@ -3,7 +3,6 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
@@ -16,6 +15,7 @@ from ..display import Table, Tables, labelled
 from ..errors import NegoError
 from ..evaluation.assessment import Assessment
 from ..evaluation.calibration import why_no_forecasts
+from ..release import package_version
 from . import buffers, dialogues, evidence, model_plots
 from .figures import Plot
 
@@ -58,6 +58,7 @@ def model_page(assessment: Assessment, turn: int = 1) -> str:
     made = [buffers.origin(assessment.buffer)] if assessment.buffer else []
     sections = [
         Section("Results", tables=[evidence.results(assessment)]),
+        *_firmness(assessment),
         Section("Styles and deals", drawn.strip(), plots),
         Section("Learning curves", "" if curves else "There is no metrics log in the folder.", curves),
         *inside,
@@ -66,6 +67,13 @@ def model_page(assessment: Assessment, turn: int = 1) -> str:
     ]
     title = f"Agents for {model.card.dataset}: {', '.join(assessment.models)}"
     return _render(title, assessment.simulated, assessment.notes, sections)
+
+
+def _firmness(assessment: Assessment) -> list[Section]:
+    if not (assessment.game.spec.haggling and assessment.game.spec.scripts.pressure):
+        return []
+    words = "A firmer agent gives less to a bully, and loses some deals with partners that would have met it."
+    return [Section("Firmness", words, [model_plots.firmness(assessment)])]
 
 
 def _critic(assessment: Assessment, turn: int) -> Section:
@@ -93,5 +101,5 @@ def _render(title: str, simulated: bool, notes: Sequence[str], sections: Sequenc
     environment.filters["base64"] = lambda plot: b64encode(plot.picture("svg")).decode()
     environment.filters["html"] = lambda table: Markup(table._repr_html_())  # which escapes its cells
     page, title = environment.get_template("report.html"), labelled(title, simulated)
-    release = version("nego-offline")
+    release = package_version()
     return page.render(title=title, simulated=simulated, notes=notes, sections=sections, version=release)

@@ -36,6 +36,20 @@ def metrics_table(players: Mapping[str, Report], game: str, title: str = "") -> 
     return Table(title, ["player", *shown.values()], rows)
 
 
+def pressure_table(players: Mapping[str, Report]) -> Table:
+    rows = [
+        [
+            name,
+            figures["worst_bully"],
+            *(with_margin(figures[key]) for key in ("takes", "leaves", "agreement")),
+        ]
+        for name, figures in players.items()
+    ]
+    bullies = plural(len(next(iter(players.values()))["by_bully"]), "script")
+    title = f"Under pressure, from {bullies} that demand so many points and never move:"
+    return Table(title, ["player", "the bully that takes most", "it takes", "it leaves", "agreement"], rows)
+
+
 def evaluation_text(report: Report) -> str:
     presenter = presenter_of(make_game(report["game"]))
     played = f"{report['rounds']} rounds, and {report['games_per_opponent']:,} games against each opponent."
@@ -59,6 +73,8 @@ def _usual_tables(report: Report, presenter: Presenter) -> str:
         if len(report["opponents"]) > 1:
             alone = report["by_opponent"]["clone"]
             tables.append(metrics_table(alone, report["game"], "Against the clone alone:"))
+    tables += [pressure_table(report["pressure"])] if "pressure" in report else []
+    tables += presenter.more_tables(report)
     return "\n\n".join([Tables(tables).text(), "\n".join(filter(None, [*notes, presenter.legend(report)]))])
 
 

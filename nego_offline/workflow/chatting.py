@@ -36,6 +36,9 @@ def chat(
     agent_values: Mapping[str, float] | None = None,
     first: Literal["agent", "you"] = "agent",
     minimum: float | None = None,
+    firmness: float | None = None,
+    style: str | None = None,
+    alpha: float | None = None,
     explain: bool = False,
     log: Place | None = None,
     seed: int | None = None,
@@ -53,7 +56,8 @@ def chat(
     say = say or (lambda text: print(labelled(printable(text), model.card.simulated)))
     terms = given(role=role, listing_price=listing_price, target=target, title=title)
     agent, user = _briefs(model, terms | given(counts=counts, values=values, agent_values=agent_values), seed)
-    talk = model.negotiate(agent, seed, minimum, player=player and find_player(player, model.game))
+    mandate = given(firmness=firmness, style=style, alpha=alpha)
+    talk = model.negotiate(agent, seed, minimum, player=player and find_player(player, model.game), **mandate)
     talk_log = TalkLog(Path(log), ("agent", "user"), (agent, user)) if log else None
 
     def answer(text: str | None) -> None:

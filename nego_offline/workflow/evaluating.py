@@ -46,9 +46,12 @@ def evaluate(
     offline: bool = False,
     epochs: int | None = None,
     floor: float | None = None,
+    firmness: float | None = None,
+    style: str | None = None,
+    alpha: float | None = None,
     seed: int = 0,
 ) -> EvaluationResult:
-    """Measure a model, or any other player, beside the baselines: against the panel, or the given opponents.
+    """Measure a model, or any other player, beside the baselines: against both panels, or given opponents.
 
     A player that is no model needs a `buffer` or a `game`. `exploit`, `calibration` and `offline` each run
     that check instead.
@@ -64,6 +67,10 @@ def evaluate(
         choose_game(game, own or logs), **given(rounds=rounds, scenarios=scenarios, floor=floor)
     )
     player: Any = own or find_player(model, game)
+    if mandate := given(firmness=firmness, style=style, alpha=alpha):
+        if not own:
+            raise NegoError(f"--{next(iter(mandate))} needs one of our models, and {name_of(model)} is none.")
+        player = own = own.with_mandate(**mandate)
     if floor is not None:
         player = own.with_floor(floor) if own else RuleFilter(player, floor / game.points, conduct=False)
 
@@ -82,9 +89,11 @@ def evaluate(
     listener().label(simulated := simulated or bool(logs and logs.provenance.simulated))
     unfinished = ", whose training did not finish" if own and not own.card.finished else ""
     held = f", with a floor of {floor:g}" if floor else ""
+    held += f", with a firmness of {own.card.firmness:g}" if own and own.card.firmness else ""
     listener().say(f"Evaluating {name_of(own or model)}{unfinished}{held}.")
 
     result = given(model=name_of(own or model), floor=floor or None, simulated=simulated)
+    result |= {"firmness": own.card.firmness, "style": own.card.style} if own else {}
     if not (exploit or calibration or offline):
         result |= on_panel({"agent": player}, game, part, domains, opponent, split, seed, scenarios)
         return cast(EvaluationResult, result)
@@ -127,7 +136,9 @@ def on_panel(
     if not game.spec.read_domains:
         test_set = replace(test_set, repeats=1)
     evaluation = evaluation_for(game)(test_set, buffer, split)
-    return evaluation.report(with_baselines(players, game), find_opponents(opponents, game, buffer))
+    players = with_baselines(players, game)
+    figures = evaluation.report(players, find_opponents(opponents, game, buffer))
+    return figures if named_entrants(opponents) else figures | evaluation.stress(players)
 
 
 def _estimate_from_logs(

@@ -17,6 +17,7 @@ class Played(TypedDict):
     rounds: int
     intervals_over: str | None  # None with one scenario, which gives no interval
     simulated: bool
+    package_version: str
 
 
 class EvaluationResult(Played, total=False):
@@ -29,6 +30,9 @@ class EvaluationResult(Played, total=False):
     overall: dict[str, Figures]  # by player
     by_opponent: dict[str, dict[str, Figures]]  # then by player
     lead: dict[str, Figures]  # the first player's paired lead, by opponent, then by the player that it leads
+    pressure: dict[str, dict[str, Any]]  # by player, where no opponents were named and the game has bullies
+    two_limits: dict[str, Figures]  # the same, in a sale
+    firmness: float
     logged: dict[str, Any]
     forfeits: Forfeits
     exploit: dict[str, Any]

@@ -21,19 +21,21 @@ from ..buffer.file import load_buffer, require_replaceable, save_buffer, save_gr
 from ..core.game import Game
 from ..core.observer import Observer
 from ..core.scenarios import Scenarios
+from ..core.styles import style_name
 from ..errors import MissingExtra, NegoError
 from ..evaluation.evaluation_set import EvaluationSet
 from ..files import sha256
 from ..learning import ranks
 from ..learning.actor_critic import ActorCriticSettings
 from ..learning.algorithms import ALGORITHMS
-from ..learning.checkpoints import CHECKPOINT, Checkpointer, Job
+from ..learning.checkpoints import CHECKPOINT, Checkpointer, Job, as_begun
 from ..learning.cloning import Cloner, CloneSettings
+from ..learning.planning import Planning, logged_partners
 from ..learning.ppo.settings import PPOSettings
 from ..learning.selfplay import SelfPlay
 from ..learning.settings import OfflineSettings, Settings
-from ..learning.styles import style_name
 from ..progress import listener
+from ..release import package_version
 from .folders import claim
 from .inputs import BUFFER, part_of
 
@@ -46,6 +48,7 @@ CURVE_SCENARIOS = 64
 def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job) -> Model:
     """Clone the logs, unless the algorithm is d3rlpy's, and then run the algorithm, unless it is cloning."""
     with claim(out, job.reuse):
+        settings = as_begun(settings, buffer.game, out, job)
         buffer, algorithm = _ready(buffer, settings, out), ALGORITHMS[settings.algo]
         logs = part_of(buffer, settings.part).split("train")
         model = new_model(buffer.observer, buffer, settings, out)
@@ -63,7 +66,15 @@ def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job
                 return checkpointer.finish(run(cloner))
             if checkpointer.stage != "offline":
                 run(cloner)
-        return checkpointer.finish(run(algorithm(buffer.observer, settings, start, offline=True)))
+        learner = algorithm(buffer.observer, settings, start, offline=True)
+        if not (getattr(settings, "planning", 0) and (partners := logged_partners(learner, logs))):
+            return checkpointer.finish(run(learner))
+        planning, model = (
+            Planning(learner, logs, opponents=partners),
+            _at_stage(model, "offline", learner.saved_networks),
+        )
+        checkpointer.run(planning, model, learner.epochs, planning.run_epoch)
+        return checkpointer.finish(model)
 
 
 def train_in_play(
@@ -85,6 +96,7 @@ def train_in_play(
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
     require_replaceable(out / BUFFER, job.overwrite)
     with claim(out, job.reuse):
+        settings = as_begun(settings, buffer.game, out, job)
         buffer = _ready(buffer, settings, out)
         learner = ALGORITHMS[settings.algo](buffer.observer, settings, start.starting_networks, offline=False)
         card = model_card(buffer, settings)
@@ -119,6 +131,7 @@ def train_ppo(
     except ModuleNotFoundError as error:
         raise MissingExtra("PPO", "ppo") from error
     with claim(out, job.reuse), _tensorboard(board) as log:
+        settings = as_begun(settings, game, out, job)
         observer, buffer = game.spec.observer(game, settings.observer), buffer and saved(buffer, out)
         model = new_model(observer, buffer, settings, out)
         inputs = {"game": str(game), "buffer": model.card.buffer_sha256, **_play_inputs(scenarios, opponents)}
@@ -232,11 +245,13 @@ def model_card(buffer: Buffer | None, settings: Settings) -> ModelCard:
         dataset=buffer.provenance.dataset if buffer else Scenarios.GENERATED,
         simulated=buffer.provenance.simulated if buffer else True,
         settings=settings.flat(),
+        package_version=package_version(),
     )
 
 
 def _at_stage(model: Model, stage: str, networks: Networks) -> Model:
-    model = replace(model, card=replace(model.card, stage=stage), networks=networks)
+    model = replace(model, networks=networks)
+    model = replace(model, card=replace(model.card, stage=stage, firmness=model.usual_firmness))
     return model.as_clone() if stage == "clone" else model
 
 

@@ -1,7 +1,7 @@
 """sweep and ablate: several runs with several seeds, compared on the panel."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -14,19 +14,21 @@ from ..agents.model import STAGE_FOLDERS, load_agent
 from ..agents.pool import named_entrants
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer, load_buffer
+from ..core.player import Players
 from ..core.registry import GameSpec, adopt
+from ..core.styles import STYLES, alpha_of
 from ..errors import NegoError, require_whole
+from ..evaluation.ablations import Run, ablations, change
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.evaluation_set import EvaluationSet
-from ..evaluation.metrics import Results, lead, summarise
+from ..evaluation.metrics import Results, summarise
 from ..evaluation.panel import find_opponents
 from ..files import Place, write_text
 from ..learning.algorithms import settings_for
-from ..learning.checkpoints import Job, read_metrics
+from ..learning.checkpoints import Job
 from ..learning.dsac import DSACSettings
-from ..learning.styles import STYLES, alpha_of
 from ..progress import listener, listening, tracked, untracked
-from ..workers import Spread, in_process, on_ray
+from ..workers import on_ray
 from .folders import ASIDE, RESULTS, RUNS, beside_earlier, claim, require_free
 from .inputs import also_spelled, given
 from .results import StudyResult
@@ -34,17 +36,6 @@ from .stages import finished_model, passed_offline_stage, saved, train_in_play, 
 from .training import STAGES, with_epochs
 
 FULL = "full"
-ABLATIONS: dict[str, dict[str, Any]] = {
-    "no-warm-start": {"warm_start": False},
-    "mean-critic": {"critic": "mean"},
-    "no-kl": {"offline_kl": 0.0, "finetune_kl": 0.0},
-    "uniform-opponents": {"least_threat": 1.0},  # no threat is higher, so all are drawn alike
-    "latest-only": {"self_share": 1.0, "snapshot_share": 0.0},
-}
-_OWN_OFFLINE_STAGE = (FULL, "mean-critic", "no-kl")  # the others start from the full method's
-EARLY = 0.1  # the share of fine-tuning's epochs that count as its start
-
-
 Plans = dict[str, dict[Path, DSACSettings]]  # by row of the table, then by run's folder
 
 
@@ -93,9 +84,12 @@ def sweep(
             file = Path(buffer.path or out / file.name).resolve()
             for model in (load_agent(folder / stage) for folder in runs for stage in STAGE_FOLDERS):
                 replace(model, card=replace(model.card, buffer=str(file))).save()
-        result, games = _compare(buffer, plans, out, numbers, spread)
+        evaluation = Evaluation(EvaluationSet.held_out(buffer), spread=spread)
+        result, games = _compare(
+            buffer, plans, out, numbers, evaluation, find_opponents(None, buffer.game, buffer)
+        )
     result["styles"] = {
-        style: summarise(Results.pooled(by_seed.values()), buffer.game.points)
+        style: summarise(Results.of_runs(by_seed.values()), buffer.game.points)
         | {"runs": {name: summarise(results, buffer.game.points) for name, results in by_seed.items()}}
         for style, by_seed in games.items()
     }
@@ -127,42 +121,53 @@ def ablate(
     overwrite: bool = False,
     **settings: Any,
 ) -> StudyResult:
-    """Train alpha-Nego whole, and with each part taken out, into `out`/seed-N/VARIANT."""
+    """Train the method whole, and with each part taken out, into `out`/seed-N/VARIANT."""
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings = with_epochs(settings, epochs, *STAGES)
     buffer, out, numbers = _prepare(buffer, out, "ablations", seed, seeds)
-    if unknown := [name for name in _names(only) if name not in ABLATIONS]:
-        raise NegoError(f"Unknown ablation {unknown[0]!r}. Choose from {', '.join(ABLATIONS)}.")
-    if (algo := settings_for(buffer.game, **settings).algo) != "dsac":
-        raise NegoError(f"The ablations are of DSAC, not {algo}.")
+    known = ablations(buffer.game)
+    if unknown := [name for name in _names(only) if name not in known]:
+        raise NegoError(f"Unknown ablation {unknown[0]!r}. Choose from {', '.join(known)}.")
+    if (full := settings_for(buffer.game, **settings)).algo != "dsac":
+        raise NegoError(f"The ablations are of DSAC, not {full.algo}.")
+    parts = {name: known[name] for name in _names(only)} or {
+        n: a for n, a in known.items() if a.applies(full)
+    }
+    changes: dict[str, dict[str, Any]] = {FULL: {}} | {name: part.settings for name, part in parts.items()}
     plans: Plans = {
         name: {
-            out / f"seed-{n}" / name: settings_for(buffer.game, **settings | ABLATIONS.get(name, {}), seed=n)
-            for n in numbers
+            out / f"seed-{n}" / name: settings_for(buffer.game, **settings | more, seed=n) for n in numbers
         }
-        for name in (FULL, *(_names(only) or ABLATIONS))
+        for name, more in changes.items()
     }
     runs = {folder: chosen for plan in plans.values() for folder, chosen in plan.items()}
     for folder in runs:
         require_free(folder, resume or overwrite)
     buffer = saved(buffer, out)
     for folder, chosen in runs.items():
-        _ablation_run(buffer, folder, chosen, Job(resume, overwrite))
-    result, games = _compare(buffer, plans, out, numbers)
-    result["variants"] = {
-        name: summarise(Results.pooled(by_seed.values()), buffer.game.points)
-        | {"early_points": _early_points(plans[name])}
-        | ({} if name == FULL else _change([*by_seed.values()], [*games[FULL].values()], buffer.game.points))
+        own_start = folder.name == FULL or parts[folder.name].offline
+        _ablation_run(buffer, folder, chosen, Job(resume, overwrite), own_start)
+    evaluation, panel = Evaluation(EvaluationSet.held_out(buffer)), find_opponents(None, buffer.game, buffer)
+    result, games = _compare(buffer, plans, out, numbers, evaluation, panel)
+    finished = {name: [Run(folder, evaluation, panel) for folder in plan] for name, plan in plans.items()}
+    result["variants"] = variants = {
+        name: summarise(Results.of_runs(by_seed.values()), buffer.game.points)
+        | {"early_points": float(np.mean([run.early_points() for run in finished[name]]))}
         for name, by_seed in games.items()
     }
+    for name, part in parts.items():
+        variants[name] |= change([*games[name].values()], [*games[FULL].values()], buffer.game.points)
+        variants[name]["aim"] = part.aim(finished[name], finished[FULL])
     return _written(result)
 
 
-def _ablation_run(buffer: Buffer, folder: Path, settings: DSACSettings, job: Job) -> None:
+def _ablation_run(buffer: Buffer, folder: Path, settings: DSACSettings, job: Job, own: bool) -> None:
+    """Train one run, from an offline stage of its `own` or else from the full method's."""
+
     def is_due(stage: Path) -> bool:
         return not (job.resume and finished_model(stage, buffer, settings))
 
-    track, own = listener().track, folder.name in _OWN_OFFLINE_STAGE
+    track = listener().track
     offline = (folder if own else folder.with_name(FULL)) / "offline"
     with listening(track=lambda steps, what: track(steps, f"{folder.parent.name} {folder.name} {what}")):
         if own and is_due(offline):
@@ -193,13 +198,12 @@ def _alpha(style: str) -> float:
 
 
 def _compare(
-    buffer: Buffer, plans: Plans, out: Path, seeds: range, spread: Spread = in_process
+    buffer: Buffer, plans: Plans, out: Path, seeds: range, evaluation: Evaluation, opponents: Players
 ) -> tuple[dict[str, Any], dict[str, dict[str, Results]]]:
     """What every study reports, and each run's games against the panel, by row and then by folder."""
-    game, test_set = buffer.game, EvaluationSet.held_out(buffer)
+    game, test_set, scripts = buffer.game, evaluation.test_set, buffer.game.spec.scripts.baselines
     models = {str(folder): load_agent(folder) for plan in plans.values() for folder in plan}
-    scripts, opponents = game.spec.scripts.baselines, find_opponents(None, game, buffer)
-    games = Evaluation(test_set, spread=spread).play_pooled({**models, **scripts}, opponents)
+    games = evaluation.play_pooled({**models, **scripts}, opponents)
     result = test_set.describe() | {"out": str(out), "seeds": list(seeds), "opponents": list(opponents)}
     result["baselines"] = {name: summarise(games[name], game.points) for name in scripts}
     by_row = {name: {str(folder): games[str(folder)] for folder in plan} for name, plan in plans.items()}
@@ -209,17 +213,3 @@ def _compare(
 def _written(result: dict[str, Any]) -> StudyResult:
     write_text(Path(result["out"], RESULTS), json.dumps(result, indent=1))
     return cast(StudyResult, result)
-
-
-def _early_points(runs: Iterable[Path]) -> float:
-    logs = [[row["points_per_game"] for row in read_metrics(run / "finetuned")] for run in runs]
-    return float(np.mean([log[: max(round(EARLY * len(log)), 1)] for log in logs]))
-
-
-def _change(games: Sequence[Results], full: Sequence[Results], points: float) -> dict[str, Any]:
-    """A variant's change. The interval is over scenarios alone, so a verdict needs the seeds to agree too."""
-    change = lead(Results.pooled(games), Results.pooled(full), points)
-    by_seed = [float(np.mean(a.payoff - b.payoff)) * points for a, b in zip(games, full, strict=True)]
-    signs = set(np.sign([change["low"] or 0, change["high"] or 0, *by_seed]))
-    verdict = "helps" if signs == {-1} else "hurts" if signs == {1} else "unclear"
-    return {"change": change, "change_by_seed": by_seed, "part": verdict if len(games) > 1 else "one seed"}

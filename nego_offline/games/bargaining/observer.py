@@ -122,3 +122,9 @@ def observed_stakes(view: View, offers: Array, offered: Array, asked: Array, flo
     turn = np.rint(view.feature("progress") * (view.game.deadline - 1))
     may_leave = (turn > 1) | (view.feature("partner_final") > 0)
     return Stakes(offers, on_table, asked, floor, np.inf, may_leave[:, None], TOLERANCE / 10)
+
+
+def surplus_share(worth: Array, limit: Array, best: Array) -> Array:
+    """`worth` [games, ...] on the scale from each game's `limit`, 0, to its `best`, 1."""
+    best = np.maximum(best, limit)
+    return (1 - (best - worth.T) / np.maximum(best - limit, 0.002)).T

@@ -10,7 +10,10 @@ from ...core.game import Array
 from ...core.player import Player, Scripts, Wrapper, sometimes
 from ...core.rule_filter import TOLERANCE, RuleFilter
 from ...core.view import View
+from .bullies import draw_bully, pressure_panel
 from .observer import TURN_SCALE
+
+LEAVING = 0.5  # the share of imitations that wait no longer than the logged side did
 
 # How a script chooses among the offers that meet its aspiration: weights on move features.
 TASTES = {
@@ -117,6 +120,7 @@ class BargainingScripts(Scripts):
         "impatient": Impatient(Script(haste=1.4, floor=0.4), patience=3),
         "proud": Impatient(Script(haste=0.7, floor=0.5, start=0.95, taste="generous"), 3, "partner_repeats"),
     }
+    pressure = pressure_panel(0.7, 0.8, 0.9, 1)
     demo = "boulware", "linear"  # no model is shipped, since one would rest on a corpus
 
     def draw(self, rng: np.random.Generator) -> Player:
@@ -132,6 +136,32 @@ class BargainingScripts(Scripts):
             ultimatum=sometimes(rng, 0.1, 0.3, 1, otherwise=np.inf),
         )
         return self.vary_clone(script, rng)
+
+    def draw_bully(self, rng: np.random.Generator) -> Player:
+        return draw_bully(rng)
+
+    def imitate(self, view: View, actions: Array, rng: np.random.Generator) -> Player | None:
+        """A script that concedes as the side did. The logs show only that it stayed for so many turns."""
+        acts = view.game.acts[actions]
+        if not len(named := np.flatnonzero((acts == Act.ACCEPT) | (acts >= Act.PROPOSE))):
+            return None
+        script = self.fit(view.take(named), view.slots_of(actions)[named], rng)
+        leaves = acts[-1] == Act.QUIT or rng.random() < LEAVING
+        return Impatient(script, max(len(actions) - int(named[0]), 2)) if leaves else script
+
+    def fit(self, view: View, slots: Array, rng: np.random.Generator) -> Player:
+        """A script that comes down from the most that a side named in these moves to the least.
+
+        People finish long before the deadline, so the concessions are stretched over more of it.
+        """
+        demands = view.move_feature("own_payoff")[np.arange(len(slots)), slots].tolist()
+        return Script(
+            haste=float(np.exp(rng.uniform(-1, 1))),
+            floor=min(demands),
+            start=max(demands) if len(demands) > 1 else 1.0,
+            horizon=0.1 + rng.uniform(min(view.feature("progress")[-1], 1), 1),
+            taste=rng.choice(list(TASTES)),
+        )
 
     def vary_clone(self, clone: Player, rng: np.random.Generator) -> Player:
         """The player, at times made to leave a partner that stands still or takes concessions back."""

@@ -5,24 +5,28 @@ from functools import partial
 from ...core.language import Language
 from ...core.registry import register_game
 from ...language.speaker import TemplateSpeaker
+from ..bargaining.defaults import DSAC_DEFAULTS
 from ..bargaining.scripts import BargainingScripts
 from .brief import DivisionBrief, DivisionLayout, DivisionPresenter
 from .dealornodeal import DEALORNODEAL
 from .game import DivisionGame
+from .haggling import DivisionHaggling
 from .language.reader import hear_remarks, read_message
 from .language.speaker import NOT_UNDERSTOOD, mine_templates, wordings
-from .observer import DivisionObserver, conduct
+from .observer import DivisionObserver, LookAheadObserver, conduct
 from .simulated import read_any, read_simulated
 
 _SPEAKER = partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD)
 
 register_game(
     DivisionGame,
-    [DivisionObserver],
+    [DivisionObserver, LookAheadObserver],
     scripts=BargainingScripts(),
     conduct=conduct,
+    haggling=DivisionHaggling(),
     presenter=DivisionPresenter,
     language=Language(DivisionBrief, read_message, _SPEAKER, mine_templates, DivisionLayout, hear_remarks),
     datasets={"dealornodeal": DEALORNODEAL, "simulated": read_simulated, "auto": read_any},
     evaluate_options=["floor"],
+    defaults={"dsac": DSAC_DEFAULTS},
 )

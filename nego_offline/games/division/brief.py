@@ -82,13 +82,20 @@ class DivisionBrief(Brief):
         """The points that a share brings this side."""
         return sum(self.values[item] * count for item, count in share.items())
 
+    @property
+    def unit(self) -> float:
+        """The points that everything is worth."""
+        return self.worth(self.counts)
+
     def floor(self, minimum: float | None) -> float:
         """The fewest points to agree to: `minimum`, once it is checked, or else 0."""
         if minimum is None:
             return 0
         require_amount("minimum", minimum)
-        if minimum > (total := self.worth(self.counts)):
-            raise NegoError(f"No deal can bring the minimum of {minimum:g} points: all is worth {total:g}.")
+        if minimum > self.unit:
+            raise NegoError(
+                f"No deal can bring the minimum of {minimum:g} points: all is worth {self.unit:g}."
+            )
         return minimum
 
     def scenario(self, game: Any) -> Array:

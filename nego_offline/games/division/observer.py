@@ -1,4 +1,6 @@
-"""The observer of a division."""
+"""The observers of a division."""
+
+from functools import cached_property
 
 import numpy as np
 
@@ -7,12 +9,15 @@ from ...core.game import Array
 from ...core.observer import Features
 from ...core.rule_filter import bargain_in_good_faith
 from ...core.view import View
-from ..bargaining.observer import TURN_SCALE, BargainingObserver, observed_stakes
-from .belief import infer_partner
+from ..bargaining.observer import TURN_SCALE, BargainingObserver, History, observed_stakes
+from . import belief
 from .game import POINTS, DivisionGame, DivisionState
 
 COUNT_SCALE = 4  # keeps the count features near 1
 REMEMBERED_OFFERS = 3
+PARTNERS = 10  # drawn from the belief, to try each move on
+Side = tuple[History, Array]  # with each offer as the fraction of each kind that would go to the partner
+Belief = tuple[Array, Features]
 
 
 class DivisionObserver(BargainingObserver[DivisionGame]):
@@ -31,8 +36,10 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
         units = np.maximum(counts, 1)[:, None]
         given = (counts[:, None] - self.game.splits[own.offers]) / units
         asked = self.game.splits[partner.offers] / units
-        evidence = (asked, partner.novel), (given, own.novel)
-        mean, covariance, unwanted = infer_partner(counts, shares, remarks, self.game.ten_points, *evidence)
+        log_weight, more = self.weigh(
+            state, shares, (partner, asked), (own, given), belief.of_remarks(remarks)
+        )
+        mean, covariance, unwanted = belief.moments(belief.normalised(log_weight), len(items))
         given_worth, asked_worth = (np.einsum("gtk,gk->gt", side, mean) for side in (given, asked))
 
         by_item = {
@@ -52,7 +59,14 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
             "partner_refused_best": own.best(given_worth),
             "partner_waits": own.turns_since_record(given_worth) / TURN_SCALE,
             **{f"{name}:{i}": block[:, k] for name, block in by_item.items() for k, i in enumerate(items)},
+            **more,
         }
+
+    def weigh(self, state: DivisionState, shares: Array, asks: Side, gifts: Side, said: Array) -> Belief:
+        """The log weight of each spread of the partner's values, and any more features of that belief."""
+        (partner, asked), (own, given), counts = asks, gifts, state.scenarios[:, 0]
+        prior = belief.log_prior(counts, shares, self.game.ten_points)
+        return belief.after_offers(prior, counts, (asked, partner.novel), (given, own.novel)) + said, {}
 
     def move_features(self, observations: Array, actions: Array) -> Features:
         def scalar(name: str) -> Array:
@@ -101,7 +115,68 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
             "wasted": (given * (by_item("partner_ignores") * (shares > 0))).sum(axis=0),
             "kinds_shared": (given * kept > 0).sum(axis=0, dtype=np.float32),
         }
-        return self.with_acts(acts, about_split)
+        return self.with_acts(acts, about_split | self.look_ahead(observations, given, own_payoff))
+
+    def look_ahead(self, observations: Array, given: Array, own_payoff: Array) -> Features:
+        """Any more features of the moves that give the partner `given` [kinds, games, moves]."""
+        return {}
+
+
+class LookAheadObserver(DivisionObserver):
+    """The observer that tells a steady conceder from a loose one, and tries each move on likely partners."""
+
+    version = 2
+
+    def weigh(self, state: DivisionState, shares: Array, asks: Side, gifts: Side, said: Array) -> Belief:
+        (partner, asked), (own, given), counts = asks, gifts, state.scenarios[:, 0]
+        prior = belief.log_prior(counts, shares, self.game.ten_points)
+        loose = belief.LOOSE * belief.after_offers(
+            0 * said, counts, (asked, partner.novel), (given, own.novel)
+        )
+        loose = np.log(belief.normalised(prior + loose) + 1e-30)
+        offers = (asked, partner.offered), partner.novel.sum(axis=1), (given, own.offered)
+        steady = prior + belief.of_steady_conceder(*offers, state.seat == 0)
+        log_weight = np.where(np.isfinite(prior), np.logaddexp(loose, steady), -np.inf) + said
+
+        weight = belief.normalised(log_weight)
+        values = belief.spread_shares(counts.shape[1])[belief.likely_partners(weight, PARTNERS)]
+        demand = np.where(partner.offered.any(axis=1, keepdims=True), partner.last(asked @ values.mT), 1)
+        refused = (given @ values.mT * own.offered[:, :, None]).max(axis=1)
+        columns = np.concatenate([values.reshape(len(values), -1), demand, refused], axis=1)
+        return log_weight, {
+            "partner_steady": (weight * np.exp(steady - np.logaddexp(loose, steady))).sum(axis=1),
+            "belief_sureness": np.square(weight).sum(axis=1),
+            **dict(zip(self._partner_names, columns.T, strict=True)),
+        }
+
+    @cached_property
+    def _partner_names(self) -> list[str]:
+        values = [f"partner_{n}_share:{item}" for n in range(PARTNERS) for item in self.game.items]
+        return values + [f"partner_{n}_{what}" for what in ("demand", "refused") for n in range(PARTNERS)]
+
+    def look_ahead(self, observations: Array, given: Array, own_payoff: Array) -> Features:
+        start, kinds = self.feature_names.index(self._partner_names[0]), len(self.game.items)
+        drawn = observations[:, start : start + len(self._partner_names)]
+        values, demand, refused = np.split(drawn, [kinds * PARTNERS, (kinds + 1) * PARTNERS], axis=1)
+        worth = values.reshape(-1, PARTNERS, kinds) @ given.swapaxes(0, 1).astype(np.float32)
+
+        def chance(least: Array) -> Array:
+            """The share of the likely partners to whom each move is worth that much."""
+            return (worth >= least - 1e-4).view(np.uint8).sum(axis=1, dtype=np.uint8) * np.float32(
+                1 / PARTNERS
+            )
+
+        near_demand = chance(demand[:, :, None] - 0.1)
+        return {
+            "chance_of_meeting_demand": chance(demand[:, :, None]),
+            "chance_of_nearing_demand": near_demand,
+            "chance_of_improving": chance(refused[:, :, None] + 0.01),
+            **{
+                f"chance_of_{points}": chance(np.array(points / POINTS, np.float32))
+                for points in (3, 4, 5, 6)
+            },
+            "likely_payoff": near_demand * own_payoff,
+        }
 
 
 def conduct(view: View) -> View:

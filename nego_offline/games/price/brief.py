@@ -84,6 +84,11 @@ class PriceBrief(Brief):
         """The price, negated for a buyer so that higher is better."""
         return price if self.selling else -price
 
+    @property
+    def unit(self) -> float:
+        """The listing price."""
+        return self.listing_price
+
     def floor(self, minimum: float | None) -> float:
         """The `worth` of the worst price to agree to. By default: half the listing, or all for a buyer."""
         if minimum is None:  # some floor is needed, as the payoff is flat outside the target and the listing

@@ -1,4 +1,4 @@
-"""The evaluation of a sale, which adds the share of deals at prices that people seldom agree on."""
+"""The evaluation of a sale, which adds deals at unusual prices, and sales with two private limits."""
 
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ from ...buffer.split import SELF_PLAY
 from ...core.player import Players
 from ...evaluation.evaluation import Evaluation
 from ...evaluation.metrics import Results, ratio
+from .limits import BASELINES, Sales
 
 USUAL_PERCENTILES = (5, 95)
 
@@ -28,7 +29,18 @@ class PriceEvaluation(Evaluation):
         if not (usual := self.usual_prices):
             return super().figures(results)
         outside = (results.price < usual[0] - 1e-9) | (results.price > usual[1] + 1e-9)
-        return super().figures(results) | {"unusual_prices": ratio(results.scenario, outside, results.agreed)}
+        unusual = ratio(results.scenario, outside, results.agreed, results.run)
+        return super().figures(results) | {"unusual_prices": unusual}
+
+    def stress(self, players: Players) -> dict[str, Any]:
+        """The bullies' figures, and those of sales with two limits for the players that can keep to one."""
+        keepers = {name: player for name, player in players.items() if getattr(player, "mandate", None)}
+        sales = {
+            name: Sales.play(player, self.test_set) for name, player in (keepers | dict(BASELINES)).items()
+        }
+        return super().stress(players) | {
+            "two_limits": {name: each.figures() for name, each in sales.items()}
+        }
 
     def report(self, players: Players, opponents: Players) -> dict[str, Any]:
         report = super().report(players, opponents)

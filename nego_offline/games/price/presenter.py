@@ -8,7 +8,8 @@ import numpy as np
 from ...core.bargaining import NO_OFFER
 from ...core.game import Array
 from ...core.presenter import Columns
-from ...display import cell
+from ...display import Table, cell
+from ...evaluation.metrics import with_margin
 from ..bargaining.presenter import BargainingPresenter
 from .game import SELLER, SHARES, PriceGame
 
@@ -40,6 +41,14 @@ class PricePresenter(BargainingPresenter[PriceGame]):
         axes.hist(shares.clip(0, 130), np.arange(-2.5, 135, 5).tolist(), rwidth=0.9)
         axes.set(xlabel="price, in % of the listing (130 or more at 130)", ylabel="deals")
         axes.locator_params("y", integer=True)
+
+    def more_tables(self, report: Mapping[str, Any]) -> list[Table]:
+        if not (players := report.get("two_limits")):
+            return []
+        header = ["player", *(name.replace("_", " ") for name in next(iter(players.values())))]
+        rows = [[name, *map(with_margin, figures.values())] for name, figures in players.items()]
+        note = "The surplus is the budget less the cost. Its share is the mean of each sale's, or of it all."
+        return [Table("With a private cost and a private budget, against hagglers:", header, rows, note)]
 
     def legend(self, report: Mapping[str, Any]) -> str:
         if not (usual := report.get("usual_prices")):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.game import Array
+from ...core.mandate import private_limits
 from ...core.player import Player, sometimes
 from ...core.rule_filter import TOLERANCE
 from ...core.view import View
@@ -19,7 +20,7 @@ HAGGLER_SHARE = 0.6  # of the league's scripts
 class Haggler:
     """A script that closes part of the gap to the partner's price each turn, and never passes its limit.
 
-    Prices and margins are shares of the listing price.
+    Prices and margins are shares of the listing price. A limit in its memory replaces its own.
     """
 
     lowest_sale: float = 0.75  # its limit as a seller
@@ -36,6 +37,7 @@ class Haggler:
         selling, target = view.feature("selling") > 0, view.feature("target")
         sign, offered = np.where(selling, 1, -1), view.feature("was_offered") > 0
         limit = sign * np.where(selling, self.lowest_sale, target + self.reach * (1 - target))
+        limit = np.where(np.isnan(given := private_limits(view)), limit, given)
         has_asked = view.feature("has_asked") > 0
         moved = (view.feature("partner_stalls") == 0) | (not self.reciprocal)
         concedes = offered & moved & (has_asked | selling)
@@ -73,3 +75,19 @@ class PriceScripts(BargainingScripts):
             insult=sometimes(rng, 0.4, 0.1, 0.4, otherwise=np.inf),
         )
         return self.vary_clone(haggler, rng)
+
+    def fit(self, view: View, slots: Array, rng: np.random.Generator) -> Player:
+        """Mostly a haggler with the side's opening and pace, whose limit is the worst price that it named."""
+        if rng.random() >= HAGGLER_SHARE:
+            return super().fit(view, slots, rng)
+        rows, target = np.arange(len(slots)), float(view.feature("target")[0])
+        prices, steps = signed_prices(view)[0][rows, slots], view.move_feature("gap_closed")[rows, slots]
+        worst = abs(float(prices.min()))
+        return Haggler(
+            lowest_sale=min(worst, 1),
+            reach=min(max(worst - target, 0) / max(1 - target, TOLERANCE), 1),
+            bluff=max(target - abs(float(prices[0])), 0),
+            pace=float(np.clip(steps.mean(), 0.1, 0.6)),
+            reciprocal=not (steps[1:] * view.feature("partner_stalls")[1:] > 0).any(),
+            give=rng.random(),
+        )

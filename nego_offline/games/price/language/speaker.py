@@ -37,7 +37,12 @@ _HAGGLING = frozenset(
     "work works down up low high final too way much bit little just still not no "
     "sorry ok okay well deal fair price".split()
 )
-_SHOWS_ACT = {"accept": r"deal|accept|agree|that", "reject": r"too|can't|cannot", "quit": r"no deal"}
+_SHOWS_ACT = {"accept": r"deal|accept|agree|that", "reject": r"too|can't|cannot"}
+# People who leave are curt, and an agent's customer may come back.
+_FAREWELLS = (
+    "Sorry, we are too far apart, so no deal this time. Thank you, and goodbye.",
+    "Thank you for your time. I'm sorry, but no deal. Goodbye.",
+)
 
 
 def wordings(
@@ -76,12 +81,13 @@ def mine_templates(game: Any, messages: Mapping[str, Array], scenarios: Array) -
     """Mine a buffer's messages for sentences that hold for any item, by their speaker's role."""
     roles = np.where(scenarios[:, SELLER] == messages["speaker"], "seller", "buyer")
     said = zip(messages["text"], messages["act"], messages["intent"], roles, messages["price"], strict=True)
-    return commonest(
+    mined = commonest(
         (f"{role}/{act}/{intent}", template)
         for text, act, intent, role, price in said
         if act in ("propose", "final") or (act in _SHOWS_ACT and intent == PLAIN_INTENTS[act])
         for template in _templates(text, act, price)
     )
+    return mined | {f"{role}/quit/quit": dict.fromkeys(_FAREWELLS, 1) for role in BUILT_IN}
 
 
 def _templates(text: str, act: str, price: float) -> Iterator[str]:

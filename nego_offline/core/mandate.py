@@ -1,0 +1,169 @@
+"""Mandates: an agent's limit, firmness and style, and the rules that hold it to them under pressure."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..errors import NegoError
+from .bargaining import Act
+from .game import Array
+from .language import is_amount
+from .player import Wrapper
+from .rule_filter import TOLERANCE
+from .view import View
+
+INPUTS = 11  # the numbers that a network is told of a mandate
+HIGHEST = 1.2  # times its firmness: the most of its surplus that an agent holds out for
+GOODWILL = 0.3  # the share of its surplus that it may give away before the partner has given anything
+PATIENCE = 4  # turns for which a partner may stand still beyond the agent's limit
+
+
+@dataclass(frozen=True)
+class Mandate:
+    """What an agent is to go by. Each field is one number, or one for each game.
+
+    Attributes:
+        firmness: From 0, where any gain beats none, to 1.
+        alpha: The risk style.
+        limit: The worst deal that it may agree to, on its game's scale of worth; NaN for none.
+        luck: A private draw from 0 to 1, which places its threshold.
+    """
+
+    firmness: Any = 0.0
+    alpha: Any = 0.5
+    limit: Any = np.nan
+    luck: Any = 0.5
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a batch of talks stands. Deals are shares of the mover's surplus: 0 at its limit, 1 at its best."""
+
+    offers: Array  # [games, slots]: the deal that each move names
+    needless: Array  # [games, slots]: whether it asks for something of no use to the mover
+    opening: Array  # [games], as are the rest: its own first offer, or 1
+    asked: Array  # its own last offer, or 1
+    offered: Array  # the partner's last offer, or 0
+    given: Array  # how far the partner has come from its first offer
+    stalls: Array  # the partner's turns since it last conceded
+
+
+class Haggling(ABC):
+    """What a bargaining game tells the rules of firmness. Its observers have the usual protocol features.
+
+    Attributes:
+        lowest_bar: Times its firmness, the least that an agent holds out for while it can still wait.
+        lowest_threshold: The same when it must say yes or no.
+        matching: The share of a partner's concessions that a firm agent gives in return, at least.
+    """
+
+    lowest_bar: ClassVar[float] = 1.0
+    lowest_threshold: ClassVar[float] = 0.65
+    matching: ClassVar[float] = 0.0
+
+    @abstractmethod
+    def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
+        """The standing for these limits. `offered` is the exact worth of an offer between the game's own."""
+
+    @abstractmethod
+    def draw_limits(self, view: View, draws: Array) -> Array:
+        """A limit for each game to train with, or NaN, from uniform `draws`."""
+
+
+def usual_firmness(firmness: float, alpha: Any) -> Any:
+    """The default firmness of a style. A cautious one has less, since the worst outcome is no deal."""
+    return np.round(firmness * np.minimum(0.5 + alpha, 1), 6)
+
+
+def require_share(name: str, number: Any) -> None:
+    if not (is_amount(number) and number <= 1):
+        raise NegoError(f"The {name} must be a number from 0 to 1, not {number!r}.")
+
+
+def under_mandate(view: View, mandate: Mandate, offered: float | None = None) -> View:
+    """The view with the moves that the mandate allows, and with the mandate as a network's input."""
+    games = len(view.actions)
+    firmness, alpha, limit, luck = (np.broadcast_to(field, games) for field in vars(mandate).values())
+    inputs = np.zeros((games, INPUTS), np.float32)
+    inputs[:, 0] = 2.5 * (alpha - 0.5)
+    if not (haggling := view.game.spec.haggling):
+        return replace(view, mandate=inputs)
+    if not view.filtered:  # these rules build on the game's conduct
+        view = view.game.spec.conduct(view)
+    standing = haggling.standing(view, limit, offered)
+    # It gives way to its threshold only when it must say yes or no, so asking again cannot find that.
+    bar, threshold = (
+        np.minimum(firmness * (HIGHEST + luck * (lowest - HIGHEST)), 1)
+        for lowest in (haggling.lowest_bar, haggling.lowest_threshold)
+    )
+    shares = (share.clip(-1, 1.5) for share in (standing.asked, standing.offered, standing.given))
+    terms = firmness > 0, bar, threshold, ~np.isnan(limit), np.abs(np.nan_to_num(limit))
+    inputs[:, 1:] = np.column_stack([*terms, *shares, standing.stalls == 0, standing.offered >= threshold])
+    kept = _firm_moves(view, standing, firmness > 0, ~np.isnan(limit), bar, threshold)
+    return replace(view.only(kept | ~kept.any(axis=1, keepdims=True)), mandate=inputs)
+
+
+def _firm_moves(
+    view: View, talk: Standing, firm: Array, limited: Array, bar: Array, threshold: Array
+) -> Array:
+    """[games, slots]: the moves that pressure leaves to an agent."""
+    game, acts = view.game, view.game.acts[view.actions]
+    offering, accepting, leaving = acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT
+    heard_offer, talked = view.feature("was_offered") > 0, view.feature("partner_talk") > 0
+    turn = np.rint(view.feature("progress") * (game.deadline - 1))
+    last_chance = (view.feature("partner_final") > 0) | (turn >= game.deadline - 2)
+
+    # It gives no more than its goodwill and what the partner has given, and nothing at all for mere words.
+    answering = heard_offer & ~talked & (view.feature("partner_reject") == 0)
+    may_concede = answering | (view.feature("has_asked") == 0)
+    least_ask = np.minimum(talk.asked, np.where(may_concede, 1 - GOODWILL - talk.given, np.inf))
+    least_ask, least_taken = (
+        np.where(firm, least, np.where(limited, 0, -np.inf))[:, None] - TOLERANCE
+        for least in (np.maximum(least_ask, bar), np.where(last_chance, threshold, bar))
+    )
+    kinds = [offering, accepting, acts == Act.TALK]
+    fit = [
+        (talk.offers >= least_ask) & ~talk.needless,
+        talk.offered[:, None] >= least_taken,
+        ~heard_offer[:, None],
+    ]
+    kept = view.allowed & np.select(kinds, fit, True)
+
+    if matching := game.spec.haggling.matching:  # and it does answer a concession, while it has room to
+        fair = kept & offering & (talk.offers <= (talk.opening - matching * talk.given)[:, None] + TOLERANCE)
+        owes = firm & (talk.stalls == 0) & (talk.given > TOLERANCE) & fair.any(axis=1)
+        kept &= fair | accepting | leaving | ~owes[:, None]
+
+    hopeless = limited & heard_offer & ~talked & (talk.offered < -TOLERANCE) & (talk.stalls >= PATIENCE)
+    return kept & (leaving | ~hopeless[:, None])
+
+
+def remembered(view: View, name: str, otherwise: Array) -> Array:
+    """A private number of each game from the mover's memory, which takes in `otherwise` at its first move."""
+    if view.memory is None:
+        return otherwise
+    return np.array(
+        [notes.setdefault(name, n) for notes, n in zip(view.memory, otherwise.tolist(), strict=True)]
+    )
+
+
+def private_limits(view: View) -> Array:
+    """The limit that the mover was given in each game, in its memory, or NaN."""
+    return np.array(
+        [np.nan] if view.memory is None else [notes.get("limit", np.nan) for notes in view.memory]
+    )
+
+
+@dataclass(frozen=True)
+class Mandated(Wrapper):
+    """A player that is held to a mandate, unless whoever shows it the game has done that."""
+
+    mandate: Callable[[View, np.random.Generator], Mandate]
+
+    def act(self, view: View, rng: np.random.Generator) -> Array:
+        if view.mandate is None:
+            view = under_mandate(view, self.mandate(view, rng))
+        return self.player.act(view, rng)

@@ -1,0 +1,51 @@
+"""What a limit and a concession are in a sale. Worth is the share of the listing, negated for a buyer."""
+
+import numpy as np
+
+from ...core.game import Array
+from ...core.mandate import Haggling, Standing
+from ...core.view import View
+from ..bargaining.observer import TURN_SCALE, surplus_share
+from .brief import LOWEST_SALE
+from .observer import GAP_SCALE, signed_prices
+
+LIMITED = 0.5  # the share of training games with a limit
+
+
+class PriceHaggling(Haggling):
+    # With two private limits the surplus may be small, and a high threshold would lose it.
+    lowest_bar, lowest_threshold = 0.55, 0.25
+    matching = 0.25
+
+    def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
+        selling, (prices, partner, own) = view.feature("selling") > 0, signed_prices(view)
+        best, worst = best_prices(view), np.where(np.isnan(limit), usual_limits(view), limit)
+
+        def share(price: Array) -> Array:
+            return surplus_share(price, worst, best)
+
+        first = np.where(selling, 1, -1) * (1 - view.feature("partner_first_discount") / GAP_SCALE)
+        has_asked, was_offered = view.feature("has_asked") > 0, view.feature("was_offered") > 0
+        return Standing(
+            offers=share(prices),
+            needless=np.zeros(prices.shape, bool),
+            opening=np.where(has_asked, share(own + view.feature("own_concession") / GAP_SCALE), 1),
+            asked=np.where(has_asked, share(own), 1),
+            offered=share(partner if offered is None else np.full(len(own), offered)) * was_offered,
+            given=(share(partner) - share(first)).clip(min=0) * was_offered,
+            stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
+        )
+
+    def draw_limits(self, view: View, draws: Array) -> Array:
+        worst = usual_limits(view)
+        return np.where(draws < LIMITED, worst + 0.95 * draws / LIMITED * (best_prices(view) - worst), np.nan)
+
+
+def usual_limits(view: View) -> Array:
+    """The limit of a side that is given none: half the listing price, or all of it for a buyer."""
+    return np.where(view.feature("selling") > 0, LOWEST_SALE, -1)
+
+
+def best_prices(view: View) -> Array:
+    """The worth at which the mover has all that it hoped for: the listing price, or the buyer's target."""
+    return np.where(view.feature("selling") > 0, 1, -view.feature("target"))

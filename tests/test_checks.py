@@ -104,9 +104,8 @@ def test_coverage_allows_for_ties_and_for_nothing_else(predicted, coverage):
 def test_returns_are_what_training_would_count(model, buffer):
     games, clusters = roll_out(model, EvaluationSet.held_out(buffer, count=10))
     forecasts, seats = Forecasts.of(model, games, clusters), games.episodes["seat"]
-    earned = 10 * games.by_episode("payoffs")[np.arange(len(seats)), seats] + games.by_episode(
-        "pareto_optimal"
-    )
+    earned = 10 * games.by_episode("payoffs")[np.arange(len(seats)), seats]
+    earned = earned + model.card.settings["pareto_bonus"] * games.by_episode("pareto_optimal")
     assert forecasts.returns == pytest.approx(np.repeat(earned, np.diff(games.bounds)), abs=1e-5)
     assert forecasts.quantiles.shape == (games.bounds[-1], 51)
 
@@ -172,8 +171,10 @@ def test_one_command_ablates_each_part(nego, config):
     words = "ablate", "--buffer", "b.h5", "--seeds", 1, "--epochs", 3, "--out", "out", *config
     report = json.loads(nego(*words, "--json").stdout)
     models = {name: nego_offline.load_agent(f"out/seed-0/{name}") for name in report["variants"]}
-    assert len({model.policy.embed.weight.sum().item() for model in models.values()}) == 6
+    assert len({model.policy.embed.weight.sum().item() for model in models.values()}) == 9
     full = report["variants"].pop("full")["points_per_game"]["mean"]
+    aim = report["variants"]["first-observer"]["aim"]
+    assert (aim["full"], aim["part"]) == (pytest.approx([full], abs=1e-4), "one seed")
     for variant in report["variants"].values():
         assert variant["change"]["mean"] == pytest.approx(variant["points_per_game"]["mean"] - full, abs=1e-4)
     assert not models["mean-critic"].has_quantiles

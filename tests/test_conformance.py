@@ -22,7 +22,7 @@ every_observer = pytest.mark.parametrize(
     [
         pytest.param(game, kind(game), id=f"{game!r}-{kind.id()}")
         for game in TESTED
-        for kind in game.spec.observers
+        for kind in (*game.spec.observers, *game.spec.more_observers)
     ],
 )
 seeds = given(seed=st.integers(0, 2**32))

@@ -106,7 +106,7 @@ def test_two_loaded_agents_agree_through_text_alone(model):
         pool = dict(zip(model.game.items, counts, strict=True))
         briefs = [DivisionBrief(pool, dict(zip(pool, own, strict=True))) for own in values]
         first, second = (
-            agent.negotiate(briefs[0], seed=0),
+            agent.negotiate(briefs[0], seed=0, firmness=0),
             Conversation(briefs[1], BASELINES["conceder"], 0),
         )
         text = None

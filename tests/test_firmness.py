@@ -85,10 +85,10 @@ def test_the_threshold_is_private_to_each_talk_and_never_the_minimum():
         assert (200 - 160) / 60 * chances[160] < 0.5
 
 
-def test_it_claims_nothing_that_is_worthless_to_it():
-    for seed in range(5):
-        talk = Conversation(POOL, Stonewall(), seed, firmness=0.5)
-        assert talk.reply(None).offer == {"book": 1, "hat": 0, "ball": 3}
+def test_it_listens_first_and_claims_nothing_that_is_worthless_to_it():
+    talk = Conversation(POOL, Stonewall(), 0, firmness=0.5)
+    assert talk.reply(None).act == "talk"
+    assert talk.reply("you first").offer == {"book": 1, "hat": 0, "ball": 3}
 
 
 @settings(max_examples=150)

@@ -12,7 +12,7 @@ from pathlib import Path
 from nego_offline.games import GAMES
 
 ROOT = Path(__file__).parents[1]
-PLUMBING = "errors files display progress workers".split()
+PLUMBING = "errors files display progress workers release".split()
 LAYERS = (
     "core buffer language logs agents arena learning evaluation reports games interop workflow show".split()
 )

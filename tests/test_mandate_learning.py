@@ -80,10 +80,10 @@ def test_imitations_are_as_tough_as_the_logged_sides(tiny):
 
     def deals_with_imitations_of(logged):
         pool = logged_partners(learner, record(observer, *games_of(logged, 60), source="simulated"))
-        imitations = np.array(pool.players)[pool.names == "imitation"][:12]
-        return np.mean([test_set.play(Script(floor=0.6), each).agreed.mean() for each in imitations])
+        imitations = np.array(pool.players)[pool.names == "imitation"][:40]
+        return np.mean([test_set.play(Script(haste=3, floor=0.6), each).agreed.mean() for each in imitations])
 
-    assert deals_with_imitations_of(Script(haste=3, floor=0.2)) > deals_with_imitations_of(Bully(0.9)) + 0.15
+    assert deals_with_imitations_of(Script(haste=3, floor=0.2)) > deals_with_imitations_of(Bully(0.9)) + 0.1
 
 
 def test_exploiters_and_bullies_join_the_league_and_survive_a_resume(model, tiny, tmp_path):

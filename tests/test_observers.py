@@ -17,7 +17,7 @@ BRIEF = nego.DivisionBrief({"book": 1, "hat": 2, "ball": 3}, {"book": 4, "hat": 
 
 
 class Counting(DivisionObserver):
-    version = 2
+    version = 3
 
     def features(self, state):
         return {"turns": state.turn, **super().features(state)}  # first, so that every other feature moves
@@ -27,6 +27,7 @@ class Counting(DivisionObserver):
 def newer(monkeypatch):
     """A release in which the game has a second observer."""
     monkeypatch.setitem(vars(GAMES["division"]), "observers", [DivisionObserver, Counting])
+    monkeypatch.setitem(vars(GAMES["division"]), "defaults", {})
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -48,7 +49,7 @@ def test_training_with_a_newer_observer_leaves_the_file_and_old_models_as_they_a
         Counting,
         before,
     )
-    assert json.loads((new.path / "config.json").read_text())["observer"] == "division-v2"
+    assert json.loads((new.path / "config.json").read_text())["observer"] == "division-v3"
 
     rows = grown.transitions().merge(grown.episodes()[["episode", "seat"]])
     assert (rows.turns == rows.seat + 2 * rows.step).all()
@@ -66,11 +67,13 @@ def test_an_observer_of_ones_own_is_chosen_by_name_and_needed_to_load(buffer, ti
         patch.setitem(vars(GAMES["division"]), "more_observers", [])
         nego.register_observer("division", Counting)
         assert nego.train(buffer, "usual", algo="bc", **tiny).observer is DivisionObserver
-        assert nego.train(buffer, "mine", algo="bc", observer="division-v2", **tiny).observer is Counting
-        assert make_env("division", observer="division-v2").observer.feature_names[0] == "turns"
+        assert nego.train(buffer, "mine", algo="bc", observer="division-v3", **tiny).observer is Counting
+        assert make_env("division", observer="division-v3").observer.feature_names[0] == "turns"
         with pytest.raises(nego.NegoError, match="another observer"):
             nego.train(buffer, "mine", algo="bc", resume=True, **tiny)
         with pytest.raises(nego.NegoError, match="another version"):
             nego.register_observer("division", DivisionObserver)
-    with pytest.raises(nego.NegoError, match="no observer 'division-v2'"):
+        with pytest.raises(nego.NegoError, match="another version"):
+            nego.register_observer("division", type("Other", (Counting,), {}))
+    with pytest.raises(nego.NegoError, match="no observer 'division-v3'"):
         nego.load_agent("mine")

@@ -127,9 +127,10 @@ def share_declined(model, game):
 def test_an_agent_learns_from_a_reward_of_ones_own(logs):
     chosen = SMALL | {
         "clone_epochs": 1,
-        "epochs": 4,
+        "epochs": 5,
         "least_epoch_size": 2000,
         "offline_kl": 0.0,
+        "planning": 0.0,
         "discount": 0.0,
     }
     model = nego_offline.train(logs, "mine", reward=love_of_declining, **chosen)

@@ -60,7 +60,7 @@ def test_fine_tuning_saves_its_games_in_a_new_buffer_and_changes_no_input(model,
     grown = load_buffer(tmp_path / "tuned" / "buffer.h5")
     played = grown.episodes().query("source == 'self-play'")
     assert 60 <= len(played) <= 64 and len(grown.episodes()) == len(buffer.episodes()) + len(played)
-    assert played.opponent.str.fullmatch(r"self|(script|clone|snapshot)-\d+").all()
+    assert played.opponent.str.fullmatch(r"self|(script|clone|bully|snapshot)-\d+").all()
     assert grown.episodes("validation").equals(buffer.episodes("validation"))
     assert Sampler(grown.split("train"), logged_only=True).size == len(buffer.transitions())
     assert train(grown, tmp_path / "again", **tiny).card.finished
@@ -76,7 +76,7 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(buffer, tin
 
     monkeypatch.setattr(DSAC, "run_epoch", poisoned)
     with pytest.raises(NegoError, match=r"NaN.*offline epoch 2.*last good checkpoint"):
-        train(buffer, tmp_path, **tiny)
+        train(buffer, tmp_path, planning=0.0, **tiny)
     assert load_agent(tmp_path).card.stage == "offline"  # loading refuses weights that hold NaN
     log = [json.loads(line) for line in (tmp_path / "metrics.jsonl").read_text().splitlines()]
     assert [(row["stage"], row["epoch"]) for row in log] == [("clone", 1), ("clone", 2), ("offline", 1)]

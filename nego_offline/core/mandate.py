@@ -58,11 +58,13 @@ class Haggling(ABC):
         lowest_bar: Times its firmness, the least that an agent holds out for while it can still wait.
         lowest_threshold: The same when it must say yes or no.
         matching: The share of a partner's concessions that a firm agent gives in return, at least.
+        listens: Whether a firm agent keeps its first offer for its second move, to hear the partner first.
     """
 
     lowest_bar: ClassVar[float] = 1.0
     lowest_threshold: ClassVar[float] = 0.65
     matching: ClassVar[float] = 0.0
+    listens: ClassVar[bool] = False
 
     @abstractmethod
     def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
@@ -132,6 +134,8 @@ def _firm_moves(
     ]
     kept = view.allowed & np.select(kinds, fit, True)
 
+    if game.spec.haggling.listens and game.rounds > PATIENCE:
+        kept &= ~(offering & (firm & (turn < 2))[:, None])
     if matching := game.spec.haggling.matching:  # and it does answer a concession, while it has room to
         fair = kept & offering & (talk.offers <= (talk.opening - matching * talk.given)[:, None] + TOLERANCE)
         owes = firm & (talk.stalls == 0) & (talk.given > TOLERANCE) & fair.any(axis=1)

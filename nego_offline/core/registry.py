@@ -30,7 +30,7 @@ class GameSpec:
 
     Attributes:
         rules: The game's class.
-        observers: Its observers, oldest first. New buffers and models use the last.
+        observers: Its observers, oldest first. Buffers and environments show the last.
         scripts: Its baselines, panel and league.
         conduct: Its part of the rule filter: takes moves away from a view.
         haggling: What limits and firmness mean in it, if it is a game of alternating offers.
@@ -98,7 +98,10 @@ def adopt(spec: GameSpec) -> None:
 def register_observer(game: str, observer: type[Observer]) -> None:
     """Add an observer to a registered game. Training takes it as `observer="NAME-vVERSION"`."""
     spec = find_game(game)
-    if observer.id() in (own.id() for own in spec.observers):
+    others = (each for each in spec.more_observers if each.__qualname__ != observer.__qualname__)
+    if observer.id() in (
+        taken.id() for taken in (*spec.observers, *others)
+    ):  # a notebook's cell may run twice
         raise NegoError(f"The {game} game has an observer {observer.id()}. Give yours another version.")
     spec.more_observers.append(observer)
 

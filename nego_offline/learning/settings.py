@@ -34,7 +34,7 @@ class Settings(pydantic.BaseModel):
     Attributes:
         alpha: The risk style, from 0 (most cautious) to 1 (boldest). Only quantiles make one possible.
         firmness: The default firmness of a model that takes mandates, in a game that has firmness.
-        observer: The id of the observer to learn with; by default the game's newest.
+        observer: The id of the observer to learn with; by default the game's choice.
         reward: A function, or its `module:name`, from a `Batch` to each transition's reward in points. It
             replaces the game's reward, and the bonus and penalties.
         play_temperature: The temperature at which the saved actor plays. A clone always plays at 1.

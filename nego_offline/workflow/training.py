@@ -46,6 +46,7 @@ def offline_train(
     algo: str | None = None,
     style: str | None = None,
     alpha: float | None = None,
+    firmness: float | None = None,
     epochs: int | None = None,
     batch_size: int | None = None,
     learning_rate: float | None = None,
@@ -56,7 +57,7 @@ def offline_train(
     **settings: Any,
 ) -> Model:
     """Clone a buffer's behaviour and improve on it, into the folder `out`. It takes any setting too."""
-    settings |= given(algo=algo, style=style, alpha=alpha, seed=seed)
+    settings |= given(algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     buffer, job = as_buffer(buffer), Job(resume, overwrite)
     if domains := find_domains(domain, buffer.game, buffer):
@@ -84,6 +85,7 @@ def finetune(
     algo: str | None = None,
     style: str | None = None,
     alpha: float | None = None,
+    firmness: float | None = None,
     epochs: int | None = None,
     batch_size: int | None = None,
     learning_rate: float | None = None,
@@ -95,7 +97,7 @@ def finetune(
     **settings: Any,
 ) -> Model:
     """Improve a model, by default the newest offline one, against the league or the given opponents."""
-    settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, seed=seed)
+    settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     start = as_model(model or default_start(Path(out) if resume and out else None))
     chosen = finetune_settings(start, **with_epochs(settings, epochs, "finetune"))
@@ -162,6 +164,7 @@ def run(
     algo: str | None = None,
     style: str | None = None,
     alpha: float | None = None,
+    firmness: float | None = None,
     epochs: int | None = None,
     batch_size: int | None = None,
     learning_rate: float | None = None,
@@ -173,7 +176,7 @@ def run(
     **settings: Any,
 ) -> EvaluationResult:
     """Build the buffer, train offline, fine-tune and evaluate. The result's "run" is the folder."""
-    settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, seed=seed)
+    settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings_for(None, **(settings := with_epochs(settings, epochs, *STAGES)))  # fail before a download
     corpus = read_corpus(dataset, logs, data_dir, seed)
@@ -188,7 +191,7 @@ def run(
         }
         if isinstance(chosen, CloneSettings):
             if not isinstance(tuning := chosen, ActorCriticSettings):  # a clone goes on with DSAC
-                tuning = settings_for(corpus.game, **settings | {"algo": "dsac"})
+                tuning = settings_for(corpus.game, **settings | {"algo": "dsac", "observer": chosen.observer})
             tuned = train_in_play(models["offline"], buffer, tuning, work / "finetuned", job)
             models = {"finetuned": tuned, **models}
         else:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from ...core.language import Language
-from ...core.registry import register_game
+from ...core.registry import register_game, register_observer
 from ...language.speaker import TemplateSpeaker
 from ..bargaining.defaults import DSAC_DEFAULTS
 from ..bargaining.scripts import BargainingScripts
@@ -17,10 +17,12 @@ from .observer import DivisionObserver, LookAheadObserver, conduct
 from .simulated import read_any, read_simulated
 
 _SPEAKER = partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD)
+# Against a league that is mostly as firm as itself, an agent learns to settle too soon with everyone else.
+_LEAGUE = {"least_threat": 0.6, "league_clones": 50, "snapshot_share": 0.1, "self_share": 0.02}
 
 register_game(
     DivisionGame,
-    [DivisionObserver, LookAheadObserver],
+    [DivisionObserver],
     scripts=BargainingScripts(),
     conduct=conduct,
     haggling=DivisionHaggling(),
@@ -28,5 +30,7 @@ register_game(
     language=Language(DivisionBrief, read_message, _SPEAKER, mine_templates, DivisionLayout, hear_remarks),
     datasets={"dealornodeal": DEALORNODEAL, "simulated": read_simulated, "auto": read_any},
     evaluate_options=["floor"],
-    defaults={"dsac": DSAC_DEFAULTS},
+    defaults={"dsac": DSAC_DEFAULTS | _LEAGUE | {"observer": LookAheadObserver.id(), "pareto_bonus": 0.0}},
 )
+# Not the default, since policies that were trained elsewhere rely on what buffers and environments show.
+register_observer(DivisionGame.name, LookAheadObserver)

@@ -105,7 +105,7 @@ def normalised(log_weight: Array) -> Array:
 
 def likely_partners(weight: Array, count: int) -> Array:
     """[games, count]: spreads that stand for the belief in equal parts, the likeliest first."""
-    order = np.argsort(-weight, axis=1, kind="stable")
+    order = np.argsort(-weight.round(3), axis=1, kind="stable")  # rounded, so that ties stay ties
     reached = np.take_along_axis(weight, order, axis=1).cumsum(axis=1)
     rows = np.arange(len(weight))[:, None]  # added, so that one search serves every game
     places = (

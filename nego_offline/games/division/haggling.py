@@ -11,6 +11,8 @@ LIMITED, HIGHEST_LIMIT = 0.2, 0.7  # the share of training games with a limit, a
 
 
 class DivisionHaggling(Haggling):
+    listens = True  # its first offer hands over all that it has no use for, and has one chance to count
+
     def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
         def share(worth: Array) -> Array:
             return surplus_share(worth, np.nan_to_num(limit), np.ones(len(limit)))

@@ -1,10 +1,11 @@
 """The multi-issue game: alternating bids over several issues, each side's utility a weighted sum."""
 
-from ...core.registry import register_game
+from ...core.registry import register_game, register_observer
 from .game import MultiIssueGame
 from .genius import read_domains
 from .observer import MultiIssueObserver, conduct
 from .presenter import MultiIssuePresenter
+from .preview import PreviewObserver
 from .scripts import MultiIssueScripts
 
 register_game(
@@ -31,3 +32,4 @@ register_game(
         }
     },
 )
+register_observer(MultiIssueGame.name, PreviewObserver)  # by choice only: its observations are ten times as long

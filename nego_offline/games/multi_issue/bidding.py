@@ -1,7 +1,7 @@
 """Turns a target utility into a bid: the one near it that a frequency model of the partner likes most."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -57,6 +57,8 @@ class Position:
     sent: Bids
     received: Bids
     values: int  # no issue has more
+    sizes: Array  # [games, issues]: the number of values of each; 1 where a game has fewer issues
+    preview: Callable[["Position"], tuple[Array, Array]]  # `Ladder.preview`, on the mover's ladder
 
 
 def band(utility: Array) -> Array:
@@ -101,25 +103,48 @@ class Ladder:
 
     def choose(self, ladders: Array, targets: Array, position: Position) -> Array:
         """[games, issues]: the bid for each reachable target, from a stack's `ladders`."""
-        rows, received = np.arange(len(targets)), position.received
-        # The games' rungs lie end to end, because most games have few of them, and some have many.
         spans = self.spans[ladders, targets]
+        rungs, firsts, liking = self._liking(self.starts[ladders, targets], spans, targets, position)
+        liked_most = np.flatnonzero(liking == np.maximum.reduceat(liking, firsts).repeat(spans))
+        chosen = rungs[liked_most[liked_most.searchsorted(firsts)]]
+        return self._or_partners(chosen[:, None], targets[:, None], position.received)[0][:, 0]
+
+    def preview(self, ladders: Array, position: Position) -> tuple[Array, Array]:
+        """What `choose` would give for every target, [games, targets, issues], and each bid's worth.
+
+        A target shifts the liking of all bids alike, so one pass over a ladder serves them all.
+        """
+        reachable, lowest = self.reachable[ladders], self.starts[ladders, 0]
+        starts = (self.starts[ladders] - lowest[:, None]) * reachable
+        ends = starts + np.where(reachable, self.spans[ladders], 1)
+        rungs, firsts, liking = self._liking(lowest, ends.max(axis=1), 0 * lowest, position)
+        # A rung's number rides in the low bits of its key, so that a maximum also says where it is.
+        keys = np.r_[(liking * 2**30).round().astype(np.int64) * 2**28 - np.arange(len(rungs)), 0]
+        bounds = firsts[:, None, None] + np.stack([starts, ends], axis=2)
+        chosen = rungs[-np.maximum.reduceat(keys, bounds.ravel())[::2] % 2**28].reshape(starts.shape)
+        return self._or_partners(chosen, np.arange(len(TARGETS)), position.received)
+
+    def _liking(
+        self, starts: Array, spans: Array, targets: Array, position: Position
+    ) -> tuple[Array, Array, Array]:
+        """`spans` rungs from `starts` in each game, where each game's begin, and how good a bid each is."""
+        # The games' rungs lie end to end, because most games have few of them, and some have many.
         firsts = spans.cumsum() - spans
-        rungs = (self.starts[ladders, targets] - firsts).repeat(spans) + np.arange(spans.sum())
+        rungs = (starts - firsts).repeat(spans) + np.arange(spans.sum())
         choices, worth = self.choices.take(rungs, axis=1), self.worth.take(rungs)
         surplus = worth - TARGETS[targets].repeat(spans)
         # With nothing else to go by, a bid is near its target, and is not one that was just turned down.
         gaps = worth.astype(np.float32) - position.sent.worth.T[:REFUSALS_REMEMBERED].repeat(spans, axis=1)
         refusals = (np.abs(gaps, out=gaps) < TOLERANCE).view(np.uint8).sum(axis=0, dtype=np.uint8)
-        liking = partner_liking(position, choices, spans) - NEAR * surplus - REFUSED * refusals
-        liked_most = np.flatnonzero(liking == np.maximum.reduceat(liking, firsts).repeat(spans))
-        chosen = choices[:, liked_most[liked_most.searchsorted(firsts)]].T
+        return rungs, firsts, partner_liking(position, choices, spans) - NEAR * surplus - REFUSED * refusals
 
-        # No estimate beats a bid that the partner has made itself.
-        best = received.worth.argmax(axis=1)
-        surplus = received.worth[rows, best] - TARGETS[targets]
-        in_reach = (received.count > 0) & (surplus > -TOLERANCE) & (surplus <= REACH)
-        return np.where(in_reach[:, None], received.choices[rows, best], chosen)
+    def _or_partners(self, rungs: Array, targets: Array, received: Bids) -> tuple[Array, Array]:
+        """The bids at `rungs` [games, n] and their worth. No estimate beats a bid that the partner has made."""
+        best = np.arange(len(rungs))[:, None], received.worth.argmax(axis=1)[:, None]
+        surplus = received.worth[best] - TARGETS[targets]
+        in_reach = (received.count > 0)[:, None] & (surplus > -TOLERANCE) & (surplus <= REACH)
+        choices = np.where(in_reach[:, :, None], received.choices[best], self.choices.T[rungs])
+        return choices, np.where(in_reach, received.worth[best], self.worth[rungs])
 
 
 _LADDERS: WeakKeyDictionary[Profile, Ladder] = WeakKeyDictionary()
@@ -138,18 +163,24 @@ def partner_liking(position: Position, choices: Array, spans: Array) -> Array:
     Early bids count most, since a partner starts from what it likes best. An issue on which it keeps to one
     value weighs more than one on which it moves.
     """
+    counts, cells = value_counts(position)
+    games, _, issues = cells.shape
+    peak = counts[cells + position.received.choices].max(axis=1)
+    importance = peak / np.maximum(peak.sum(axis=1, keepdims=True), TOLERANCE)
+    scale = importance / np.sqrt(np.maximum(peak, TOLERANCE))
+    adds = np.sqrt(counts).reshape(games, issues, -1) * scale[:, :, None]
+    return adds.take(cells[:, 0].T.repeat(spans, axis=1) + choices).sum(axis=0)
+
+
+def value_counts(position: Position) -> tuple[Array, Array]:
+    """How often the partner bid each value, in one flat table, and [games, 1, issues]: where issues start."""
     received = position.received
     games, places, issues = received.choices.shape
     cells = (np.arange(games * issues) * position.values).reshape(games, 1, issues)
     earlier_bids = np.maximum(received.count[:, None] - 1 - np.arange(places), 0)
     weights = received.made / (1 + AGEING * earlier_bids / (position.deadline // 2))
-    bid_cells = cells + received.choices
-    counts = np.bincount(bid_cells.ravel(), weights.ravel().repeat(issues), games * issues * position.values)
-    peak = counts[bid_cells].max(axis=1)
-    importance = peak / np.maximum(peak.sum(axis=1, keepdims=True), TOLERANCE)
-    scale = importance / np.sqrt(np.maximum(peak, TOLERANCE))
-    adds = np.sqrt(counts).reshape(games, issues, -1) * scale[:, :, None]
-    return adds.take(cells[:, 0].T.repeat(spans, axis=1) + choices).sum(axis=0)
+    bid_cells = (cells + received.choices).ravel()
+    return np.bincount(bid_cells, weights.ravel().repeat(issues), games * issues * position.values), cells
 
 
 def candidates(profile: Profile) -> Array:

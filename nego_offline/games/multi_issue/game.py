@@ -163,9 +163,13 @@ class MultiIssueGame(Game[MultiIssueState]):
             choices = state.choices.reshape(-1, state.sizes.shape[1]).take(at, axis=0)  # faster than indexing
             return Bids(choices * made[:, :, None], state.worth.take(2 * at + seat[:, None]) * made, made)
 
+        def preview(position: Position) -> tuple[Array, Array]:
+            return state.ladders.stacked.preview(state.ladder[rows, seat], position)
+
         reservation, discount = state.scenarios[rows, seat, 0, :2].T
         sent, received, values = bids(state.turn - 2), bids(state.turn - 1), state.scenarios.shape[3]
-        return Position(state.turn, self.deadline, reservation, discount, sent, received, values)
+        terms = state.turn, self.deadline, reservation, discount
+        return Position(*terms, sent, received, values, state.sizes, preview)
 
 
 def issue_sizes(scenarios: Array) -> Array:

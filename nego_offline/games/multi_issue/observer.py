@@ -13,6 +13,7 @@ from .game import ACCEPT, FIRST_TARGET, QUIT, MultiIssueGame, MultiIssueState
 
 class MultiIssueObserver(Observer[MultiIssueGame]):
     name = "multi-issue"
+    may_refuse = False  # whether its models may turn down a last offer that beats their reservation value
 
     def features(self, state: MultiIssueState) -> Features:
         return self.position_features(self.game.position(state))
@@ -71,5 +72,7 @@ def conduct(view: View) -> View:
     nothing_to_lose = (view.feature("discount") == 1) | (view.feature("reservation") == 0)
     can_bid = (propose & ~below_reservation & ~unanswerable).any(axis=1)
     hasty = quits & (offer_beats_quitting | nothing_to_lose & can_bid)[:, None]
+    if getattr(view.observer, "may_refuse", False):
+        hasty &= (view.feature("last_turn") == 0)[:, None]
     dominated = below_reservation | unanswerable | hasty
     return replace(view, allowed=view.allowed & ~dominated, attended=view.allowed)

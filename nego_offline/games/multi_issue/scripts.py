@@ -28,15 +28,20 @@ class Tactic:
     noise: float = 0.0  # the spread of its aspiration from turn to turn
     closes: bool = False  # whether, on its last move, it takes anything above its reservation value
 
-    def act(self, view: View, rng: np.random.Generator) -> Array:
-        reservation, payoff = view.feature("reservation"), view.move_feature("own_payoff")
+    def demands(self, view: View, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Its aspiration in each game, and the least that it accepts."""
+        reservation = view.feature("reservation")
         floor = np.maximum(self.floor, reservation)
         time = np.minimum(view.feature("progress") / self.horizon, 1)
         aspiration = self.start - (self.start - floor) * (time ** (1 / self.haste) if self.haste else 0)
         aspiration -= self.reciprocity * (view.feature(self.mirrors) - view.feature("offered_first"))
         aspiration = (aspiration + self.noise * rng.standard_normal(len(time))).clip(floor, 1)
         last_move = view.feature("last_turn") + view.feature("last_bid") * view.feature("moved_first") > 0
-        accepts = payoff >= np.where(self.closes & last_move, reservation, aspiration)[:, None] - TOLERANCE
+        return aspiration, np.where(self.closes & last_move, reservation, aspiration)
+
+    def act(self, view: View, rng: np.random.Generator) -> Array:
+        (aspiration, least), payoff = self.demands(view, rng), view.move_feature("own_payoff")
+        accepts = payoff >= least[:, None] - TOLERANCE
         # The lowest target that meets the aspiration; if none does, the highest.
         nearness = np.where(payoff >= aspiration[:, None] - TOLERANCE, 4 - payoff, 1 + payoff)
         return view.best(9 * accepts * view.move_feature("accept") + nearness * view.move_feature("propose"))

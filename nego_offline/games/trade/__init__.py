@@ -1,7 +1,8 @@
 """The trade game: two sides swap goods that each values privately."""
 
-from ...core.registry import register_game
+from ...core.registry import register_game, register_observer
 from .evaluation import TradeEvaluation
+from .firm import FirmObserver, conduct
 from .game import TradeGame
 from .observer import TradeObserver
 from .presenter import TradePresenter
@@ -11,6 +12,7 @@ register_game(
     TradeGame,
     [TradeObserver],
     scripts=TradeScripts(),
+    conduct=conduct,
     presenter=TradePresenter,
     evaluation=TradeEvaluation,
     evaluate_options=["rounds", "scenarios"],
@@ -31,3 +33,4 @@ register_game(
         },
     },
 )
+register_observer(TradeGame.name, FirmObserver)  # by choice only: its rule forbids what goodwill is for

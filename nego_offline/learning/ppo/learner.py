@@ -6,12 +6,14 @@ import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
+from ...agents.model import load_agent
 from ...agents.network import MoveNetwork
 from ...agents.pool import PlayerPool
 from ...arena.batch_env import BatchEnv
 from ...core.game import Array
 from ...core.observer import Observer
 from ...core.player import AnyPlayer
+from ...errors import NegoError
 from ..league import League
 from ..learner import Tensors, require_finite, restore_training, training_state, within
 from .adapters import MovePolicy, RolloutEnv
@@ -32,6 +34,8 @@ class PPO:
         count = math.ceil(settings.rollout_steps / game.deadline)
         self.epoch_steps = count * game.deadline
         self.actor = MoveNetwork(observer, settings.architecture, seed=settings.seed_for("actor"))
+        if settings.start:
+            self.actor.load_state_dict(self._starting_weights())
         self._env = RolloutEnv(observer, count, settings.reward)
         self._ppo = MaskablePPO(
             MovePolicy,
@@ -48,6 +52,16 @@ class PPO:
         )
         self._ppo.set_logger(Logger(folder=None, output_formats=[]))
         self.league = League(game, settings, self.actor)
+
+    def _starting_weights(self) -> Tensors:
+        model = load_agent(self._settings.start)
+        theirs, ours = ({k: v.shape for k, v in n.state_dict().items()} for n in (model.policy, self.actor))
+        if model.observer is not type(self._observer) or theirs != ours:
+            raise NegoError(
+                f"PPO cannot start from {model.name}. It needs one policy with the observer "
+                f"{self._observer.id()} and {self._settings.architecture}."
+            )
+        return model.policy.state_dict()
 
     def _even_batch(self) -> int:
         """The nearest size that leaves no batch of one step, whose advantage cannot be normalised."""

@@ -9,6 +9,7 @@ class PPOSettings(LeagueSettings):
     """The settings of `nego ppo-train`. A step is one move of the learner's.
 
     Attributes:
+        start: A model whose policy it goes on from, with the same observer and shape; empty for none.
         timesteps: The steps to train for, rounded up to whole epochs.
         rollout_steps: The steps of an epoch, rounded to as many steps in each game as a game has turns.
         passes: How often the updates go over each rollout.
@@ -19,6 +20,7 @@ class PPOSettings(LeagueSettings):
     family: ClassVar[str] = "ppo"
 
     algo: Literal["ppo"] = "ppo"
+    start: str = ""
     timesteps: Count = 1_000_000
     eval_interval: Count = 100_000
     selfplay_interval: Count = 50_000

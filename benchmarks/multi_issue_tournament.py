@@ -1,14 +1,16 @@
 """Plays the shipped multi-issue agent in a round-robin with ANAC agents, which NegMAS referees."""
 
 import zlib
+from collections.abc import Iterable
 from functools import partial
 from itertools import combinations, product
+from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
-from anac import ANAC_2013, HELD_OUT, SEEN, genius_domain
-from common import in_parallel, jobs_option, over_rows
+from anac import ANAC_2013, HARD, HELD_OUT, OTHER_YEARS, SEEN, genius_domain
+from common import in_parallel, jobs_option, over_rows, stored
 
 from nego_offline import load_agent
 from nego_offline.display import markdown
@@ -18,20 +20,35 @@ from nego_offline.interop.anac import anac_agents
 from nego_offline.interop.referee import referee
 
 ROUNDS, FIELD = 30, SEEN + HELD_OUT
-SCRIPTS = "boulware", "closer"  # each takes our agent's seat in turn
+BASELINES = "multi-issue", "closer"  # each takes our agent's seat in turn
+FIELDS = {"all": FIELD, "held out": HELD_OUT, "hard": HARD}
+DOMAINS = {"ANAC 2013": ANAC_2013, "other years": OTHER_YEARS}
 
 
-def play_domain(model: str, name: str) -> pd.DataFrame:
+def play_domain(out: Path, seated: list[str], name: str) -> pd.DataFrame:
     """A row for each side of each game. Every pair plays with each profile and each opener."""
-    domain = genius_domain(name)
-    rows: list[tuple[str, str, float]] = []
-    agents: dict[str, Any] = {**anac_agents(), **MultiIssueScripts.baselines, model: load_agent(model)}
-    pairs = [*combinations(FIELD, 2), *product((model, *SCRIPTS), FIELD)]
-    for pair, order, sides in product(pairs, (1, -1), (1, -1)):
-        names, seed = pair[::order], zlib.crc32(f"{domain.name} {order} {sides}".encode())
-        verdict = referee([agents[each] for each in names], domain.profiles[::sides], ROUNDS, seed)
-        rows += zip(names, names[::-1], verdict.payoffs, strict=True)
+    domain, scripts = genius_domain(name), MultiIssueScripts.baselines
+    ours: dict[str, Any] = {each: scripts.get(each) or load_agent(each) for each in seated}
+    agents = anac_agents() | ours
+
+    def play(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str, float]]:
+        rows: list[tuple[str, str, float]] = []
+        for pair, order, sides in product(pairs, (1, -1), (1, -1)):
+            names, seed = pair[::order], zlib.crc32(f"{domain.name} {order} {sides}".encode())
+            verdict = referee([agents[each] for each in names], domain.profiles[::sides], ROUNDS, seed)
+            rows += zip(names, names[::-1], verdict.payoffs, strict=True)
+        return rows
+
+    rows = stored(out / name / "field.json", partial(play, combinations(FIELD, 2)))
+    for each, player in ours.items():
+        record = out / name / f"{Path(each).name} {zlib.crc32(f'{each} {_identity(player)}'.encode())}.json"
+        rows += stored(record, partial(play, product([each], FIELD)))
     return pd.DataFrame(rows, columns=["player", "opponent", "payoff"]).assign(domain=name)
+
+
+def _identity(player: Any) -> str:
+    """What its games rest on: a model's weights, or a script's settings."""
+    return getattr(player, "fingerprint", None) or repr(player)
 
 
 def standing(games: pd.DataFrame, ours: str, field: list[str]) -> list[str]:
@@ -48,17 +65,27 @@ def standing(games: pd.DataFrame, ours: str, field: list[str]) -> list[str]:
     ]
 
 
+def gain_over(games: pd.DataFrame, ours: str, other: str, field: list[str]) -> str:
+    """Our utility less that of another player in our seat, paired by domain."""
+    means = games[games.opponent.isin(field)].pivot_table("payoff", "domain", "player")
+    return with_margin(over_rows((means[ours] - means[other]).to_numpy()), 3) if ours != other else ""
+
+
 @click.command(help=__doc__)
-@click.option("--model", default="multi-issue", show_default=True)
+@click.option("--model", default="multi-issue-2", show_default=True)
+@click.option("--out", type=Path, default="runs/multi-issue-tournament", help="Keeps the games played.")
 @jobs_option
-def main(model: str, jobs: int) -> None:
-    games = pd.concat(in_parallel(jobs, partial(play_domain, model), ANAC_2013))
-    rows = [
-        [name, title, *standing(games, name, field)]
-        for title, field in (("all", FIELD), ("held out", HELD_OUT))
-        for name in (model, *SCRIPTS)
-    ]
-    click.echo(markdown(["in our seat", "field", "utility", "best of the others", "lead"], rows))
+def main(model: str, out: Path, jobs: int) -> None:
+    seated = list(dict.fromkeys([model, *BASELINES]))
+    for title, domains in DOMAINS.items():
+        games = pd.concat(in_parallel(jobs, partial(play_domain, out, seated), domains))
+        rows = [
+            [name, kind, *standing(games, name, field), gain_over(games, name, "closer", field)]
+            for kind, field in FIELDS.items()
+            for name in seated
+        ]
+        columns = ["in our seat", "field", "utility", "best of the others", "lead", "utility over closer's"]
+        click.echo(f"{title}\n\n{markdown(columns, rows)}\n")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def make_checkpoints(out: Path) -> None:
 
 def checkpoints_table() -> str:
     evaluation, rows = TradeEvaluation(EvaluationSet.of(GAME, count=SCENARIOS)), []
-    for name in (*CHECKPOINTS, *BASELINES):
+    for name in (*CHECKPOINTS, "trade-firm", *BASELINES):
         player = find_player(name, GAME)
         *others, itself = (
             evaluation.figures(evaluation.play(player, o)) for o in (*BASELINES.values(), player)

@@ -6,12 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_conformance import random_play
 
-from nego_offline import NegoError, generate_domain
+from nego_offline import NegoError, Negotiation, RuleFilter, generate_domain, load_agent
 from nego_offline.arena.play import play
+from nego_offline.core.player import UniformPlayer
+from nego_offline.core.view import View
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.games.multi_issue.bidding import REACH, TARGETS
 from nego_offline.games.multi_issue.domain import Domain, Issue, Profile, encode, every_outcome
 from nego_offline.games.multi_issue.game import ACCEPT, FIRST_BID, FIRST_TARGET, QUIT, MultiIssueGame
+from nego_offline.games.multi_issue.preview import PreviewObserver
 from nego_offline.games.multi_issue.scripts import MultiIssueScripts
 
 GAME = MultiIssueGame.of_rounds(6)
@@ -78,7 +81,8 @@ def test_nothing_that_a_side_sees_or_bids_depends_on_its_partners_preferences(se
         others = state.scenarios.copy()
         others[:, 1] = np.where(others[:, 1] < 0, others[:, 1], others[:, 1] ** 3)
         twin = GAME.replay(others, state.moves[:, :turn])
-        np.testing.assert_array_equal(OBSERVER.observe(twin), OBSERVER.observe(state))
+        for observer in OBSERVER, PreviewObserver(GAME):
+            np.testing.assert_array_equal(observer.observe(twin), observer.observe(state))
         lowest = FIRST_TARGET + GAME.legal(state)[:, FIRST_TARGET:].argmax(axis=1)
         np.testing.assert_array_equal(GAME.step(twin, lowest).moves, GAME.step(state, lowest).moves)
 
@@ -119,3 +123,40 @@ def test_scripts_concede_in_the_order_of_their_haste_and_tit_for_tat_only_in_ret
     demands = [demand(name, "hardliner") for name in ("conceder", "linear", "hardliner")]
     assert 0 < demands[0] < demands[1] < demands[2] == pytest.approx(1)
     assert 0 < demand("tit-for-tat", "linear") < demand("tit-for-tat", "hardliner") - 0.1
+
+
+@settings(max_examples=5)
+@given(seeds)
+def test_the_preview_of_a_target_is_the_bid_that_it_becomes(seed):
+    rng, games = np.random.default_rng(seed), np.arange(10)
+    state = GAME.init(GAME.draw_scenarios(10, rng))
+    for turn in range(GAME.deadline):
+        position, reachable = GAME.position(state), GAME.legal(state)[:, FIRST_TARGET:]
+        (bids, worth), targets = (
+            position.preview(position),
+            (rng.random(reachable.shape) * reachable).argmax(1),
+        )
+        state = GAME.step(state, FIRST_TARGET + targets)
+        np.testing.assert_array_equal(bids[games, targets], state.choices[:, turn])
+        np.testing.assert_allclose(worth[games, targets], state.worth[:, turn, turn % 2], atol=1e-6)
+
+
+def test_only_the_newer_observer_lets_a_model_turn_down_a_last_offer():
+    scenarios = generate_domain(3, "low", 0).scenario()[None].repeat(50, axis=0)
+    state = GAME.init(scenarios)
+    for _ in range(GAME.deadline - 1):
+        state = GAME.step(state, np.full(50, len(GAME.action_names) - 1))
+    player, rng = RuleFilter(UniformPlayer()), np.random.default_rng(0)
+    first, newer = (set(player.act(View.of_state(o, state), rng)) for o in (OBSERVER, PreviewObserver(GAME)))
+    assert (first, newer) == ({ACCEPT}, {ACCEPT, QUIT})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_second_model_plays_one_game_as_it_does_in_a_batch(seed):
+    game, domain = MultiIssueGame(), generate_domain(4, "high", seed)
+    players, scenario = [load_agent("multi-issue-2"), BASELINES["boulware"]], domain.scenario()[None]
+    end = game.replay(scenario, play(game, scenario, players, np.array([[0, 1]]), np.random.default_rng(0)))
+    negotiation = Negotiation(max_round=30, domain=domain, seed=0)
+    for player in players:
+        negotiation.add(player)
+    assert negotiation.run().payoffs == pytest.approx(game.payoffs(end)[0], abs=1e-5)

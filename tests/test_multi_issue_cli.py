@@ -85,14 +85,15 @@ def test_resumed_fine_tuning_ends_with_the_same_weights(nego, logs, config, holi
     assert sha256(Path("whole/weights.safetensors")) == sha256(Path("halves/weights.safetensors"))
 
 
-def test_the_shipped_model_is_evaluated_and_fine_tuned_with_no_buffer(nego, holiday):
+@pytest.mark.parametrize("name", ["multi-issue", "multi-issue-2"])
+def test_the_shipped_model_is_evaluated_and_fine_tuned_with_no_buffer(nego, holiday, name):
     before = {path: sha256(path) for path in SHIPPED.glob("*/*")}
-    words = "--model", "multi-issue", "--domain", holiday, "--opponent", "linear"
+    words = "--model", name, "--domain", holiday, "--opponent", "linear"
     text = nego("evaluate", *words, "--rounds", 4).stdout
     assert "4 rounds" in text and "| closer" in text and "not against people" in text
     Path("few.toml").write_text("games_per_epoch = 8\nupdates_per_epoch = 2")
     assert nego("finetune", *words, "--epochs", 1, "--config", "few.toml").exit_code == 0
-    assert load_agent("runs/multi-issue-finetuned").card.finished
+    assert load_agent(f"runs/{name}-finetuned").card.finished
     assert before == {path: sha256(path) for path in SHIPPED.glob("*/*")}
     assert sum(path.stat().st_size for path in before) < 2e6
 

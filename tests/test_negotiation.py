@@ -107,8 +107,9 @@ def test_misuse_is_named(model):
 
 
 @pytest.mark.parametrize("rounds", [8, 30, 100])
-def test_the_shipped_model_outplays_a_conceder_at_any_deadline(rounds):
-    agents = load_agent("multi-issue"), PlayerAgent(BASELINES["linear"])
+@pytest.mark.parametrize("name", ["multi-issue", "multi-issue-2"])
+def test_the_shipped_model_outplays_a_conceder_at_any_deadline(name, rounds):
+    agents = load_agent(name), PlayerAgent(BASELINES["linear"])
     domains = [generate_domain(4, "high", seed, reservation=0.2) for seed in range(4)]
     payoffs = np.array([negotiation_of(*agents, domain=d, max_round=rounds).run().payoffs for d in domains])
     assert (payoffs[:, 0] > payoffs[:, 1] + 0.2).all()

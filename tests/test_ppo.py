@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from nego_offline import load_agent, ppo_train
+from nego_offline import NegoError, load_agent, ppo_train
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.files import sha256
 from nego_offline.games import GAMES
@@ -97,3 +97,14 @@ def test_ctrl_c_leaves_a_model_that_plays_without_sb3(quick):
     program = without + "from nego_cli.main import main; " + "; ".join(f"main({c})" for c in commands)
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "Gains: " in result.stdout and "[ppo]" in result.stderr and result.returncode == 1
+
+
+def test_it_goes_on_from_a_model_of_its_own_observer_and_shape():
+    short = {"timesteps": 80, "rollout_steps": 80, "learning_rate": 1e-9}
+    model = ppo_train(out="model", start="trade-firm", observer="trade-firm-v1", **short)
+    before = load_agent("trade-firm").policy.state_dict()
+    for name, weights in model.policy.state_dict().items():
+        np.testing.assert_allclose(weights, before[name], atol=1e-6)
+    for wrong in {"start": "trade-firm"}, {"start": "trade-2m", "width": 8}:
+        with pytest.raises(NegoError, match="cannot start from"):
+            ppo_train(out="other", **wrong, **short)

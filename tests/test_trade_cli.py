@@ -19,6 +19,16 @@ def test_the_shipped_checkpoints_improve_and_the_last_beats_greedy():
     assert learned == sorted(learned) and learned[-1] > greedy + 1
 
 
+@pytest.mark.parametrize("opponent", ["greedy", "trader"])
+def test_the_firm_model_gains_more_than_the_best_script(opponent):
+    model, scripts = load_agent("trade-firm"), TradeScripts.baselines
+    test_set = EvaluationSet.of(model.game, count=30)
+    learned, scripted = (
+        test_set.play(p, scripts[opponent]).payoff.mean() for p in (model, scripts["trader"])
+    )
+    assert learned > scripted + 0.5
+
+
 def test_evaluate_shows_the_baselines_and_the_ceiling(nego):
     words = (
         "evaluate",
@@ -46,7 +56,7 @@ def test_evaluate_shows_the_baselines_and_the_ceiling(nego):
 
 def test_the_demo_adds_up(nego):
     story = json.loads(nego("demo", "--json").stdout)
-    assert story["model"] == "trade-2m" and len(story["moves"]) == 40
+    assert story["model"] == "trade-firm" and len(story["moves"]) == 40 and min(story["gains"]) >= 0
     for player, holds, gain in zip(
         story["players"], story["moves"][-1]["inventories"], story["gains"], strict=True
     ):

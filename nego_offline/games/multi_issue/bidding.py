@@ -139,7 +139,7 @@ class Ladder:
         return rungs, firsts, partner_liking(position, choices, spans) - NEAR * surplus - REFUSED * refusals
 
     def _or_partners(self, rungs: Array, targets: Array, received: Bids) -> tuple[Array, Array]:
-        """The bids at `rungs` [games, n] and their worth. No estimate beats a bid that the partner has made."""
+        """The bids at `rungs` [games, n], and their worth. No estimate beats a bid of the partner's own."""
         best = np.arange(len(rungs))[:, None], received.worth.argmax(axis=1)[:, None]
         surplus = received.worth[best] - TARGETS[targets]
         in_reach = (received.count > 0)[:, None] & (surplus > -TOLERANCE) & (surplus <= REACH)

@@ -8,7 +8,13 @@ from .bidding import SHOWN, TARGETS, TOLERANCE, Position, value_counts
 from .game import FIRST_TARGET
 from .observer import MultiIssueObserver
 
-SIGNS = "liking", "frequency", "familiar", "like_first", "like_nearest"  # of what a bid is worth to the partner
+SIGNS = (
+    "liking",
+    "frequency",
+    "familiar",
+    "like_first",
+    "like_nearest",
+)  # of what a bid is worth to the partner
 PREVIEWED = *SIGNS, "worth", "refusals"
 
 
@@ -19,8 +25,11 @@ class PreviewObserver(MultiIssueObserver):
     may_refuse = True
 
     def position_features(self, position: Position) -> Features:
-        sent, received, (bids, worth) = position.sent, position.received, position.preview(position)
-        # Both sides' latest bids are judged too: they show what the partner settles for, and what it does not.
+        return self.preview_features(position, *position.preview(position))
+
+    def preview_features(self, position: Position, bids: Array, worth: Array) -> Features:
+        sent, received = position.sent, position.received
+        # Both sides' latest bids are judged too: they show what the partner settles for, and what not.
         judged = np.hstack([received.choices[:, :SHOWN], sent.choices[:, :SHOWN], bids])
         signs, turns_left = _signs(position, judged), position.deadline - 1 - position.turn
         refusals = (np.abs(worth[:, :, None] - sent.worth[:, None]) < TOLERANCE) & sent.made[:, None]
@@ -36,7 +45,10 @@ class PreviewObserver(MultiIssueObserver):
             **{f"offered_{name}": received.mean(signs[name], SHOWN) for name in SIGNS[:2]},
             **{f"offered_1_{name}": signs[name][:, 0] for name in SIGNS[:2]},
             "offered_like_first": received.mean(signs["like_first"], SHOWN),
-            **{f"asked_{n}": (signs[n][:, SHOWN : 2 * SHOWN] * sent.made[:, :SHOWN]).max(axis=1) for n in SIGNS},
+            **{
+                f"asked_{n}": (signs[n][:, SHOWN : 2 * SHOWN] * sent.made[:, :SHOWN]).max(axis=1)
+                for n in SIGNS
+            },
             **{
                 f"{name}:{target:.3f}": column
                 for name, block in zip(PREVIEWED, blocks, strict=True)

@@ -83,7 +83,7 @@ class MultiIssueScripts(Scripts):
         "erratic": Tactic(haste=0.6, floor=0.55, noise=0.06),
         "tough": Tactic(haste=0.07, floor=0.7, closes=True),
     }
-    demo = "multi-issue", "linear"
+    demo = "multi-issue-2", "linear"
     external = "nego_offline.interop.anac:anac_agents"
 
     def draw(self, rng: np.random.Generator) -> Player:

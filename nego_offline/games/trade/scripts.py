@@ -62,7 +62,7 @@ class TradeScripts(Scripts):
     panel = baselines  # the league draws other scripts, so these are held out
     # Asking for one of everything is the best constant action against a random partner.
     others: Mapping[str, Player | str] = {"constant": Constant(-1), "snapshot": "trade-250k"}
-    demo = "trade-2m", "trader"
+    demo = "trade-firm", "trader"
 
     def draw(self, rng: np.random.Generator) -> Player:
         caution = sometimes(rng, 0.7, 0.3, 3)

@@ -3,6 +3,7 @@
 from contextlib import chdir
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -16,7 +17,7 @@ from nego_offline.games.trade.game import ACCEPT
 from nego_offline.games.trade.observer import TradeObserver
 from nego_offline.games.trade.scripts import Trader
 
-LOGGED_GAMES, STEPS = 8000, 400_000
+LOGGED_GAMES, STEPS = 12_000, 200_000
 TEMPERATURE = 0.25  # above 0, or it could deadlock with itself
 
 
@@ -36,7 +37,7 @@ class Teacher:
         exploit = self._model.act(View.of(first, seen, view.masks), rng)
         plain, erratic = view.feature("partner_never_slips") > 0, view.feature("partner_wavers") > 0.3
         # An erratic partner takes some turns to show itself, and its gifts should not wait for that.
-        gift = (exploit == ACCEPT) & (view.feature("offered_gain") > 0)
+        gift = (exploit == ACCEPT) & (view.feature("offered_gain") > 0) & (view.feature("progress") < 0.15)
         return np.select([gift, plain, erratic], [exploit, probe, exploit], Trader().act(view, rng))
 
 
@@ -45,15 +46,15 @@ class Teacher:
 def main(out: Path) -> None:
     torch.set_num_threads(1)
     out.mkdir(parents=True, exist_ok=True)
-    shared = asdict(nego.load_agent("trade-2m").architecture) | {
+    shared: dict[str, Any] = asdict(nego.load_agent("trade-2m").architecture) | {
         "observer": FirmObserver.id(),
         "resume": True,
     }
     with chdir(out):  # so that the model's settings name no folder above it
         if not Path("logs.h5").exists():
             nego.collect("logs.h5", game="trade", behaviour=Teacher(), games=LOGGED_GAMES)
-        nego.train("logs.h5", "clone", algo="bc", clone_epochs=60, learning_rate=4e-3, **shared)
-        tuning = {"goodwill": 0.0, "learning_rate": 1.5e-3, "entropy": 0.004, "discount": 0.99}
+        nego.train("logs.h5", "clone", algo="bc", clone_epochs=180, learning_rate=4e-3, **shared)
+        tuning: dict[str, Any] = {"goodwill": 0.0, "learning_rate": 1e-3, "entropy": 0.004, "discount": 0.99}
         model = nego.ppo_train(out="ppo", start="clone", timesteps=STEPS, **tuning, **shared)
         replace(model, card=replace(model.card, temperature=TEMPERATURE), path=Path("trade-firm")).save()
 

@@ -92,13 +92,9 @@ class Side:
     def _position(self) -> Position:
         turn, profile = 2 * self.round + (not self.first), self.profile
         terms = np.array([[profile.reservation], [profile.discount]], np.float32)
-        bids = self._sent.bids(), self._received.bids()
-        domain = (
-            max(profile.sizes),
-            np.array([profile.sizes]),
-            partial(self._ladder.preview, np.zeros(1, int)),
-        )
-        return Position(np.array([turn]), 2 * self.rounds, terms[0], terms[1], *bids, *domain)
+        sent, received, sizes = self._sent.bids(), self._received.bids(), np.array([profile.sizes])
+        clock, preview = (np.array([turn]), 2 * self.rounds), partial(self._ladder.preview, np.zeros(1, int))
+        return Position(*clock, terms[0], terms[1], sent, received, max(profile.sizes), sizes, preview)
 
 
 class _Log:

@@ -42,6 +42,7 @@ nav:
   - How to:
       - logs.md
       - chat.md
+      - firmness.md
       - evidence.md
       - reports.md
       - multi-issue.md

@@ -35,9 +35,8 @@ def main(out: Path) -> None:
     if not (logs := out / "logs.h5").exists():
         save_buffer(log_games(game, scenarios, behaviour, opponents, LOGGED_GAMES), logs)
     buffer = load_buffer(logs)
-    settings = settings_for(
-        game, offline_kl=0.3, finetune_epochs=150, games_per_epoch=256, opponents_per_epoch=64, entropy=0.03
-    )
+    league = {"finetune_epochs": 150, "games_per_epoch": 256, "opponents_per_epoch": 64}
+    settings = settings_for(game, offline_kl=0.3, entropy=0.03, mandates=False, **league)
     offline = train_offline(buffer, settings, out / "offline", job)
     model = train_in_play(offline, buffer, settings, out / "finetuned", job, scenarios, opponents)
     replace(model, card=replace(model.card, buffer=""), path=out / "multi-issue").save()

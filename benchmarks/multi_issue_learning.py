@@ -140,7 +140,7 @@ def untrained(model: nego.Model) -> nego.Model:
 
 
 def measure_offline(case: Case, folder: Path) -> dict[str, float]:
-    cql, dsac = case.train(folder, "cql"), case.train(folder, "dsac")
+    cql, dsac = case.train(folder, "cql"), case.train(folder, "dsac", mandates=False)
     return {
         "behaviour": earned(case.logs(folder)),
         "clone": case.payoff(NetworkPlayer(dsac.networks["clone"])),

@@ -35,7 +35,7 @@ def updates(buffer: nego.Buffer) -> tuple[Work, Work]:
     """Updates beside d3rlpy's DiscreteSAC. Both draw their batches too, and have two critics."""
     import d3rlpy
 
-    settings, rng = DSACSettings(device="cpu"), np.random.default_rng(0)
+    settings, rng = DSACSettings(device="cpu", mandates=False), np.random.default_rng(0)
     clone = MoveNetwork(buffer.observer, settings.architecture)
     learner = DSAC(buffer.observer, settings, {"clone": clone}, offline=True)
     mix, replay = [(Sampler(buffer.split("train")), settings.batch_size)], buffer.to_d3rlpy()

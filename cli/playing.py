@@ -13,7 +13,7 @@ from .output import Output, pass_output
 
 
 @click.command()
-@click.option("--model", help="A model's folder, or a shipped one's name.  [default: trade-2m]")
+@click.option("--model", help="A model's folder, or a shipped one's name.  [default: trade-firm]")
 @click.option("--opponent", help="random, greedy, snapshot, another script, or a model.  [default: a script]")
 @click.option("--game", help="trade, multi-issue, division or price.  [default: the model's]")
 @options.usual

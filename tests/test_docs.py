@@ -69,7 +69,7 @@ def test_your_own_parts(run_page):
     assert page["good"].episodes().payoff.min() >= 0.7 and Path("runs/good-deals/logs.h5").is_file()
     assert page["kind"].card.settings["reward"] == "mine:welfare"
     assert page["weighted"].card.settings["sharpness"] == 0.5
-    assert page["curious"].observer.id() == "division-v2" and "items_in_all" in page["seen"]
+    assert page["curious"].observer.id() == "division-v3" and "items_in_all" in page["seen"]
     assert page["ultimatum"]["lead"]["random"]["random"]["low"] > 0
 
 
@@ -88,6 +88,13 @@ def test_conversations(run_page, capsys):
     assert printed[1:3] == ["1200.0 accept", "True"] and re.fullmatch(r"propose 1\d{3}", printed[3])
     assert page["buttons"].turns[0].offer == {"book": 1, "hat": 2, "ball": 0} and page["answer"].text
     assert page["later"].turns == page["terse"].turns
+
+
+def test_firmness(run_page, capsys):
+    page = run_page("firmness.md")
+
+    assert page["talk"].deal is None and capsys.readouterr().out == "quit\n"
+    assert (page["gentle"].card.firmness, page["gentle"].card.style) == (0.2, "conservative")
 
 
 def test_the_api_reference_has_every_public_name():

@@ -48,7 +48,7 @@ def run_page(first_run, tiny, nego, tmp_path, monkeypatch):
                 exec(compile(code, page, "exec"), variables)
         return variables
 
-    small = {"defaults": {"actor-critic": tiny}, "more_observers": []}
+    small = {"defaults": {"actor-critic": tiny}, "more_observers": list(division.more_observers)}
     with mock.patch.dict(games()), mock.patch.dict(ALGORITHMS), mock.patch.dict(vars(division), small):
         yield run
     sys.modules.pop("mine", None)

@@ -88,7 +88,7 @@ def test_the_threshold_is_private_to_each_talk_and_never_the_minimum():
 def test_it_listens_first_and_claims_nothing_that_is_worthless_to_it():
     talk = Conversation(POOL, Stonewall(), 0, firmness=0.5)
     assert talk.reply(None).act == "talk"
-    assert talk.reply("you first").offer == {"book": 1, "hat": 0, "ball": 3}
+    assert talk.reply(Move("talk")).offer == {"book": 1, "hat": 0, "ball": 3}
 
 
 @settings(max_examples=150)

@@ -118,6 +118,7 @@ def love_of_declining(batch):
 def share_declined(model, game):
     """How often the network would decline. It is asked directly, since the rule filter may overrule it."""
     played = nego_offline.collect("played.h5", game=game, behaviour=model, opponents="random", games=40)
+    played = played.observed_by(model.observer)
     table = played.split("train").transitions
     view = nego_offline.View.of(played.observer, table["observations"], table["action_masks"])
     scores = model.policy.log_policy(Inputs.of(view, "cpu")).detach().numpy()
@@ -127,10 +128,11 @@ def share_declined(model, game):
 def test_an_agent_learns_from_a_reward_of_ones_own(logs):
     chosen = SMALL | {
         "clone_epochs": 1,
-        "epochs": 5,
+        "epochs": 4,
         "least_epoch_size": 2000,
         "offline_kl": 0.0,
         "planning": 0.0,
+        "mandates": False,
         "discount": 0.0,
     }
     model = nego_offline.train(logs, "mine", reward=love_of_declining, **chosen)

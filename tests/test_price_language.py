@@ -239,6 +239,7 @@ def test_templates_hold_no_fact_and_no_promise():
     labels = {"speaker": 0, "act": "propose", "intent": "counter", "price": 90.0}
     said = {"text": texts * 3} | {name: np.full(9, label) for name, label in labels.items()}
     mined = PriceGame.spec.language.mine_templates(PriceGame(), said, np.tile([100, 80, 0], (9, 1)))
+    assert mined.pop("seller/quit/quit") == mined.pop("buyer/quit/quit")  # our own farewells
     assert mined == {"seller/propose/counter": {"Would you pay {price}?": 3}}
 
 

@@ -79,7 +79,7 @@ def test_logged_trades_teach_an_offline_agent_that_is_then_fine_tuned(nego, conf
     assert nego("collect", "--game", "trade", *words).exit_code == 0
     buffer = load_buffer("buffers/trade.h5")
     np.testing.assert_allclose(buffer.transitions().groupby("episode").reward.sum(), buffer.episodes().payoff)
-    assert nego("offline-train", "--buffer", buffer.path, "--epochs", 15, *config).exit_code == 0
+    assert nego("offline-train", "--buffer", buffer.path, "--epochs", 60, *config).exit_code == 0
     assert nego("finetune", *config).exit_code == 0
     report = json.loads(
         nego("evaluate", "--model", "runs/trade-neutral", "--opponent", "greedy", "--json").stdout

@@ -26,7 +26,8 @@ FORMAT_VERSION = 1
 _HEADER = "journal"  # its key in the file's metadata
 _MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs", "timesteps", "eval_interval")
 _INPUTS = ("buffer", "model", "game", "opponent", "domain")
-BEFORE_MANDATES: dict[str, Any] = {"mandates": False, "league_bullies": 0}  # for older runs and models
+# What runs and models had before there were these settings.
+BEFORE_MANDATES: dict[str, Any] = {"mandates": False, "league_bullies": 0, "style_strength": 1.0}
 S = TypeVar("S", bound=Settings)
 
 

@@ -52,7 +52,7 @@ class DSACSettings(ActorCriticSettings):
     kappa: Positive = 1.0
     mean_weight: Weight = 0.0
     greedy_targets: bool = False
-    style_strength: Proportion = 1.0
+    style_strength: Proportion = 0.75
 
     @model_validator(mode="after")
     def _style_has_quantiles(self) -> Self:

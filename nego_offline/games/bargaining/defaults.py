@@ -10,7 +10,6 @@ DSAC_DEFAULTS = {
     "kappa": 0.25,
     "mean_weight": 0.3,
     "greedy_targets": True,
-    "style_strength": 0.75,
     "pareto_bonus": 0.25,  # its mandate keeps an agent from hoarding
     "least_threat": 0.3,  # or partners that no offer can satisfy would teach it to settle early with all
     "finetune_epochs": 90,

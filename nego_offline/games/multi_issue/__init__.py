@@ -32,6 +32,5 @@ register_game(
         }
     },
 )
-register_observer(
-    MultiIssueGame.name, PreviewObserver
-)  # by choice only: its observations are ten times as long
+# By choice only: its observations are ten times as long.
+register_observer(MultiIssueGame.name, PreviewObserver)

@@ -23,6 +23,7 @@ from nego_offline.learning.checkpoints import read_metrics
 PARTS = "division", "price", "large"
 SIZES, LARGE = (10_000, 100_000), 10_000_000  # dialogues, and transitions
 DISTINCT = 1000  # dialogues, repeated under new ids; a number in each message defeats the reader's cache
+PLAIN = "mandates = false\nplanning = 0.0\nexploiter_interval = 0"  # so that the times are the buffer's
 
 
 def simulate(game: Any) -> Iterator[list[dict[str, Any]]]:
@@ -64,7 +65,7 @@ def costs(logs: Path) -> dict[str, float]:
         alone = timed(buffer := logs.with_suffix(".h5"), "build-buffer", "--logs", logs)
     shared = timed(logs.with_name(f"{logs.stem}-shared.h5"), "build-buffer", "--logs", logs)
     config, model = logs.with_suffix(".toml"), logs.with_name(f"{logs.stem}-model")
-    config.write_text(f"clone_epochs = 1\noffline_epochs = 1\nepoch_size = {LARGE}")
+    config.write_text(f"clone_epochs = 1\noffline_epochs = 1\nepoch_size = {LARGE}\n{PLAIN}")
     timed(model, "offline-train", "--buffer", buffer, "--config", config, "--device", "cpu")
     return {
         "build on one core, seconds": alone["seconds"],
@@ -92,9 +93,11 @@ def repeat_corpus(path: Path) -> int:
 
 def large(scratch: Path) -> str:
     transitions, model = apart(repeat_corpus, buffer := scratch / "large.h5"), scratch / "offline"
-    offline = timed(model, "offline-train", "--buffer", buffer, "--device", "cpu")
+    (config := scratch / "plain.toml").write_text(f"offline_epochs = 20\n{PLAIN}")
+    flags = "--config", config, "--device", "cpu"
+    offline = timed(model, "offline-train", "--buffer", buffer, *flags)
     # By that epoch its replay is full.
-    tuning = timed(scratch / "finetuned", "finetune", "--model", model, "--epochs", 35, "--device", "cpu")
+    tuning = timed(scratch / "finetuned", "finetune", "--model", model, "--epochs", 35, *flags)
     commands = {"offline-train": offline, "finetune --epochs 35": tuning}
     rows = [[name, f"{cost['seconds']:.0f}", f"{cost['gigabytes']:.2f}"] for name, cost in commands.items()]
     title = f"{transitions:,} transitions, {buffer.stat().st_size / 2**30:.1f} GB on disk"

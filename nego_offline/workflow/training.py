@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from ..agents.model import Model, as_model
 from ..agents.pool import Entrants, find_pool
+from ..buffer.columns import StoredColumn
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.game import Game
@@ -62,6 +63,8 @@ def offline_train(
     buffer, job = as_buffer(buffer), Job(resume, overwrite)
     if domains := find_domains(domain, buffer.game, buffer):
         settings["part"] = "/".join(sorted(set(domains.titles)))
+    if isinstance(buffer.split("train").transitions["observations"], StoredColumn):
+        settings.setdefault("observer", buffer.observer.id())  # another's would have to fit in memory
     stage = "clone" if str(algo).lower() == "bc" else "offline"
     chosen = settings_for(buffer.game, **with_epochs(settings, epochs, stage))
     name = domains.name if domains else buffer.provenance.dataset

@@ -32,7 +32,7 @@ class Run:
         return load_agent(self.folder)
 
     def play(self, model: Model, opponents: Players) -> list[Results]:
-        return list(self.evaluation.play_all({"": model}, opponents)[""].values())
+        return [self.evaluation.play(model, opponent, name) for name, opponent in opponents.items()]
 
     def logged(self, figure: str, latest: bool = False) -> float:
         """A figure's mean in the first tenth of fine-tuning, or in the latest."""

@@ -24,8 +24,14 @@ CAMPING, SALES = (
     Path(__file__).parents[1] / "examples" / f"made-up-{name}" for name in ("camping.csv", "sales.jsonl")
 )
 HOLIDAY = CAMPING.with_name("made-up-holiday")
-FAULTS = Path(__file__).with_name("fixtures") / "faults"  # made-up files, as other programs save them
 DATA = Path(os.environ.get("NEGO_DATA_DIR") or Path(__file__).parents[2] / "shared" / "data").resolve()
+
+
+def fault(name):
+    """A file or folder as another program saves it. The test skips where the data folder lacks it."""
+    if not (path := DATA / "faults" / name).exists():
+        pytest.skip(f"faults/{name} is not in {DATA}; set NEGO_DATA_DIR to run this test")
+    return path
 
 
 @pytest.fixture(autouse=True)

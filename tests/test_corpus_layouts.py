@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import requests
-from conftest import DATA, FAULTS
+from conftest import DATA, fault
 
 from nego_offline import NegoError, Turn
 from nego_offline.games.division.dealornodeal import FILES
@@ -50,7 +50,7 @@ def contents(dialogues):
 )
 def test_dealornodeal_from_hugging_face_is_the_published_one(names):
     Path("train.txt").write_text(2 * LINE)
-    rows = rows_of(FAULTS / "hf-dealornodeal" / "train.jsonl")
+    rows = rows_of(fault("hf-dealornodeal") / "train.jsonl")
     for n, name in enumerate(names):
         write(rows[n :: len(names)], f"hub/{name}")
     hub, published = (read_dataset("dealornodeal", Path(folder)) for folder in ("hub", "."))
@@ -60,7 +60,7 @@ def test_dealornodeal_from_hugging_face_is_the_published_one(names):
 
 @pytest.mark.parametrize("name", ["train.json", "train.parquet"])
 def test_a_sale_from_hugging_face_has_its_formal_moves_and_its_deal(name):
-    whole, unlabelled = rows_of(FAULTS / "hf-craigslist" / "train.json")
+    whole, unlabelled = rows_of(fault("hf-craigslist") / "train.json")
     unlabelled["dialogue_acts"] = {"intent": [""] * 4, "price": [-1.0] * 4}
     write([whole, unlabelled], name)
     write([unlabelled], name.replace("train", "test"))
@@ -138,7 +138,7 @@ def test_another_format_is_named_and_not_called_broken(dataset, name, data):
 @pytest.mark.parametrize("shards", [["0-of-3", "2-of-3"], ["0-of-1", "0-of-2", "1-of-2"]])
 def test_shards_must_be_one_whole_set(shards):
     for shard in shards:
-        write(rows_of(FAULTS / "hf-dealornodeal" / "train.jsonl"), f"train-{shard}.jsonl")
+        write(rows_of(fault("hf-dealornodeal") / "train.jsonl"), f"train-{shard}.jsonl")
     with pytest.raises(NegoError, match="lacks a shard, or has those of two"):
         read_dataset("dealornodeal", Path())
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import FAULTS, HOLIDAY
+from conftest import HOLIDAY, fault
 
 import nego_offline as nego
 from nego_offline import NegoError, load_domain
@@ -17,7 +17,7 @@ def utilities(domain, **bid):
 
 
 def copied(name):
-    return shutil.copytree(FAULTS / name, Path(name))
+    return shutil.copytree(fault(name), Path(name))
 
 
 def change(path, old, new):
@@ -84,7 +84,7 @@ def several():
     (folder := Path("X")).mkdir()
     for name, reservation in {"X-1": 0.1, "X-10": 0.2, "X-2": 0.3}.items():
         for old, new in {"domain": "domain", "buyer": "prof1", "seller": "prof2"}.items():
-            path = shutil.copy(FAULTS / "negmas-integer-items" / f"{old}.xml", folder / f"{name}-{new}.xml")
+            path = shutil.copy(fault("negmas-integer-items") / f"{old}.xml", folder / f"{name}-{new}.xml")
             change(path, "</objective>", f'</objective><reservation value="{reservation}"/>')
     return folder
 
@@ -122,7 +122,7 @@ def test_a_domain_whose_name_starts_anothers_keeps_its_profiles(names):
     }
     for name, profiles in files.items():
         for old, new in zip(("domain", "buyer", "seller"), (f"{name}.xml", *profiles), strict=True):
-            shutil.copy(FAULTS / "negmas-integer-items" / f"{old}.xml", new)
+            shutil.copy(fault("negmas-integer-items") / f"{old}.xml", new)
     assert {name: [side.name for side in load_domain(f"{name}.xml").profiles] for name in names} == files
 
 

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import FAULTS, SALES
+from conftest import SALES, fault
 
 import nego_offline
 from nego_offline import NegoError
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("short_panel")
     ],
 )
 def test_steps_after_the_last_end_of_an_episode_are_told(nego, name, steps, unfinished, note):
-    summary = nego_offline.inspect(path := FAULTS / f"d4rl-{name}.hdf5")
+    summary = nego_offline.inspect(path := fault(f"d4rl-{name}.hdf5"))
     assert [summary[key] for key in ("episodes", "transitions", "unfinished_steps")] == [1, steps, unfinished]
     assert summary["returns"]["mean"] == steps and note in nego("inspect", path).stdout
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import FAULTS, SALES
+from conftest import SALES, fault
 
 import nego_offline
 from nego_offline import NegoError
@@ -31,7 +31,7 @@ def test_a_command_replaces_only_its_own_kind_unless_it_is_asked(nego, buffer, c
     write = command, *flags[command], "--out"
     with h5py.File("weights.h5", "w") as file:
         file["layer"] = [1.0]
-    shutil.copy(FAULTS / "d4rl-no-timeouts.hdf5", "d4rl.h5")
+    shutil.copy(fault("d4rl-no-timeouts.hdf5"), "d4rl.h5")
     if command == "export":
         shutil.copy(buffer.path, "other.h5")
     else:

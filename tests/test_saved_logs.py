@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import FAULTS
+from conftest import fault
 
 import nego_offline as nego
 from nego_offline import NegoError
 from nego_offline.logs.reader import read_logs
 from nego_offline.logs.rows import LogFile
 
-JOINED = (FAULTS / "joined-exports.csv").read_text()
+
+def joined():
+    return fault("joined-exports.csv").read_text()
 
 
 def read(text, name="logs.csv"):
@@ -51,7 +53,7 @@ def values(cells, separator):
 
 @pytest.mark.parametrize("separator", [",", ";", "json"])
 def test_a_price_in_a_cell_is_the_price_in_the_message(separator):
-    dialogues = saved(pd.read_csv(FAULTS / "euro-price-cell.csv").to_dict("records"), separator)
+    dialogues = saved(pd.read_csv(fault("euro-price-cell.csv")).to_dict("records"), separator)
     assert [(*each.scenario[:2], each.deal) for each in dialogues] == [
         (2000, 1500, 1750),
         (1100, 700, 850),
@@ -102,47 +104,47 @@ def test_a_number_that_could_be_either_is_refused(column, cells, separator, caus
 
 def test_both_cells_of_mixed_commas_are_named():
     with pytest.raises(NegoError, match=r"line 2: .*'400,000'.*'99,50' in line 4"):
-        read_logs(FAULTS / "mixed-commas.csv")
+        read_logs(fault("mixed-commas.csv"))
 
 
 @pytest.mark.parametrize("second", ["dialogue,", '\ufeff"Dialogue",'])
 def test_joined_exports_are_each_read_by_their_own_header(second):
-    Path("logs.csv").write_text(JOINED.replace("\ndialogue,", f"\n{second}"), encoding="utf-8")
+    Path("logs.csv").write_text(joined().replace("\ndialogue,", f"\n{second}"), encoding="utf-8")
     assert nego.build_buffer(logs="logs.csv").episodes().payoff.tolist() == pytest.approx([0.8] * 4)
 
 
 def test_rows_that_are_added_follow_the_last_header():
-    Path("logs.csv").write_text(JOINED)
+    Path("logs.csv").write_text(joined())
     (log := LogFile.open(Path("logs.csv"))).append([{"dialogue": "c", "value_food": 7, "split": "train"}])
     assert [row["value_food"] for _, row in log.rows()][-1] == "7"
 
 
 def test_a_second_header_with_other_columns_is_named():
     with pytest.raises(NegoError, match=r"line 4: a second header .* value_food"):
-        read(JOINED.replace("value_water,value_food", "value_water,value_wood"))
+        read(joined().replace("value_water,value_food", "value_water,value_wood"))
 
 
 def test_a_column_that_is_not_read_may_be_in_one_export_alone():
-    lines = JOINED.splitlines()
+    lines = joined().splitlines()
     assert len(read("\n".join([*lines[:3], *(f"{line},checked" for line in lines[3:])]))) == 2
 
 
 def test_an_id_under_two_headers_is_told():
-    Path("logs.csv").write_text(JOINED)
+    Path("logs.csv").write_text(joined())
     assert read_logs(Path("logs.csv")).notes == []
-    Path("logs.csv").write_text(JOINED.replace("\nb,", "\na,"))
+    Path("logs.csv").write_text(joined().replace("\nb,", "\na,"))
     assert "1 id here, such as 'a'" in read_logs(Path("logs.csv")).notes[0]
 
 
 def test_an_accent_is_the_same_in_either_unicode_form():
-    header, first, second = JOINED.replace("Ann", "Zoë").replace("\na,", "\né,").splitlines()[:3]
+    header, first, second = joined().replace("Ann", "Zoë").replace("\na,", "\né,").splitlines()[:3]
     (dialogue,) = read("\n".join([header, first, unicodedata.normalize("NFD", first), second]))
     assert [speaker for speaker, _ in dialogue.messages] == [0, 0, 1]
 
 
 @pytest.mark.parametrize("row", ["," * 20_000_000, '"\n",' * 5_000_000], ids=["one line", "many"])
 def test_an_endless_row_is_refused_before_it_is_read(row):
-    Path("logs.csv").write_text(JOINED + row)
+    Path("logs.csv").write_text(joined() + row)
     tracemalloc.start()
     with pytest.raises(NegoError, match=r"line 7: .*over the limit"):
         read_logs(Path("logs.csv"))
@@ -161,7 +163,7 @@ def workbook(path):
     [
         ("logs.xlsx", workbook, "Excel"),
         ("logs.csv", workbook, "Excel"),
-        ("logs.csv.gz", lambda path: path.write_bytes(gzip.compress(JOINED.encode())), "gzip"),
+        ("logs.csv.gz", lambda path: path.write_bytes(gzip.compress(joined().encode())), "gzip"),
         ("logs.parquet", lambda path: pd.DataFrame({"text": ["hi"]}).to_parquet(path), "Parquet"),
         ("logs.yml", lambda path: path.write_text("- dialogue: a\n  text: hi\n"), ".yml"),
         ("logs.json", lambda path: path.write_text('[\n {"dialogue": "a"}\n]'), "one JSON document"),

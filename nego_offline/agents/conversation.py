@@ -109,7 +109,7 @@ class Conversation:
         return Move(act.label, copy(self._offers[self._game.offers[action]]) if act >= Act.PROPOSE else None)
 
     def _draw_mandate(self, own: Any, firmness: float | None) -> Mandate | None:
-        """The player's own mandate or a plain one, with this talk's firmness and luck,, or None."""
+        """The player's own mandate or a plain one, with this talk's firmness and luck, or None."""
         own = own if isinstance(own, Mandate) else None
         if firmness is not None:
             require_firmness(firmness, self._game)

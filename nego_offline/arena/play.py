@@ -45,7 +45,7 @@ def _moves(game: Game, state: State, players: Players, movers: Array, memory: Ar
     @cache
     def view_of(observer: Observer) -> tuple[View, Array]:
         seeing = np.isin(movers, [mover for mover, own in observers.items() if own == observer])
-        if seeing.all() or state.memo or not state.turn.any():  # an observer may keep a memo in the state
+        if seeing.all() or state.may_keep_memo:
             return View.of_state(observer, state, memory), movers
         return View.of_state(observer, state.take(seeing), memory[seeing]), movers[seeing]
 

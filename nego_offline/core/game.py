@@ -43,6 +43,11 @@ class State:
         """The seat that moves next."""
         return self.turn & 1
 
+    @property
+    def may_keep_memo(self) -> bool:
+        """Whether an observer may be keeping a memo here, which it would lose on a part of the batch."""
+        return bool(self.memo) or not self.turn.any()
+
     def take(self, rows: Array) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # `take` is much faster than indexing
         columns: dict[str, Any] = {

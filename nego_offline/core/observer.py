@@ -45,7 +45,7 @@ class Observer(ABC, Generic[G]):
 
     def observe_rows(self, state: State, rows: Array) -> Array:
         """The observations of some games. It works on those alone, unless it may be keeping a memo."""
-        if state.memo or not state.turn.any():
+        if state.may_keep_memo:
             return self.observe(state)[rows]
         return (
             self.observe(state.take(rows))

@@ -26,6 +26,21 @@ class Architecture:
     move_width: int = 32
 
 
+class Packed(NamedTuple):
+    """The allowed moves end to end. Under a mandate, four slots in five are padding."""
+
+    games: Tensor  # [moves]: the game of each
+    places: Tensor  # [moves]: its place in the flattened [games, slots]
+    moves: Tensor  # [moves, move features]
+
+    @classmethod
+    def of(cls, moves: Tensor, places: Tensor) -> Self:
+        by_feature = moves.permute(2, 0, 1).flatten(1)  # as a view stores them
+        return cls(
+            places // moves.shape[1], places, by_feature.gather(1, places.expand(len(by_feature), -1)).T
+        )
+
+
 class Inputs(NamedTuple):
     observations: Tensor  # [games, features]
     moves: Tensor  # [games, slots, move features]
@@ -33,14 +48,23 @@ class Inputs(NamedTuple):
     actions: Tensor  # [games, slots]
     barrier: Tensor  # [games, slots]: ILLEGAL for padding, else 0. Adding it is faster than masking
     mandate: Tensor | None = None  # [games, inputs]
+    packed: Packed | None = None
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
         attended = view.allowed if view.attended is None else view.attended
-        arrays = view.observations, view.moves, attended, view.actions
-        observations, moves, allowed, actions = (torch.from_numpy(array).to(device) for array in arrays)
+        arrays = (
+            view.observations,
+            view.moves.transpose(1, 2, 0),
+            attended,
+            view.actions,
+            np.flatnonzero(attended),
+        )
+        observations, moves, allowed, actions, places = (torch.from_numpy(each).to(device) for each in arrays)
         mandate = None if view.mandate is None else torch.from_numpy(view.mandate).to(device)
-        return cls(observations, moves.permute(1, 2, 0), allowed, actions, ~allowed * ILLEGAL, mandate)
+        return cls(
+            observations, moves, allowed, actions, ~allowed * ILLEGAL, mandate, Packed.of(moves, places)
+        )
 
 
 class Network(nn.Module):
@@ -77,25 +101,37 @@ class EnsembleLinear(nn.Module):
 
 
 class _ScoreMoves(torch.autograd.Function):
-    """[members, games, slots]: `relu(moves @ weight + shift) @ readout`.
+    """[members, moves]: `relu(moves @ weight + shift[games]) . readout[games]`.
 
-    Its hidden units are an update's largest tensor. Autograd would make five of that size, not one.
+    Its hidden units are an update's largest tensor. Autograd would make twice as many of that size.
     """
 
     @staticmethod
-    def forward(ctx: Any, moves: Tensor, weight: Tensor, shift: Tensor, readout: Tensor) -> Tensor:
-        hidden = moves.flatten(0, 1).expand(len(weight), -1, -1).bmm(weight).unflatten(1, moves.shape[:2])
-        hidden.add_(shift[:, :, None]).relu_()
-        ctx.save_for_backward(moves, hidden, readout)
-        return (readout[:, :, None] @ hidden.mT)[:, :, 0]
+    def forward(
+        ctx: Any, moves: Tensor, games: Tensor, weight: Tensor, shift: Tensor, readout: Tensor
+    ) -> Tensor:
+        # Each game's numbers become a row, since taking rows and adding to them are the fast ways.
+        members, ctx.games, width = shift.shape
+        shift, readout = (each.transpose(0, 1).flatten(1).index_select(0, games) for each in (shift, readout))
+        hidden = shift.addmm_(moves, weight.transpose(0, 1).flatten(1)).relu_()
+        ctx.save_for_backward(moves, games, hidden, readout)
+        return (hidden * readout).view(-1, members, width).sum(dim=2).T
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor, Tensor]:
-        moves, hidden, readout = ctx.saved_tensors
-        of_readout = (gradient[:, :, None] @ hidden)[:, :, 0]
-        of_hidden = hidden.sign_().mul_(gradient[..., None]).mul_(readout[:, :, None])
-        of_weight = moves.flatten(0, 1).T.expand(len(hidden), -1, -1).bmm(of_hidden.flatten(1, 2))
-        return None, of_weight, of_hidden.sum(dim=2), of_readout
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, Tensor, Tensor, Tensor]:
+        moves, games, hidden, readout = ctx.saved_tensors
+        shape, gradient = (len(hidden), len(gradient), -1), gradient.T[:, :, None]
+        of_readout = (hidden.view(shape) * gradient).flatten(1)
+        of_hidden = hidden.sign().mul_(readout).view(shape).mul_(gradient).flatten(1)
+        rows = games[:, None].expand_as(hidden)
+        by_game = (
+            each.new_zeros(ctx.games, each.shape[1]).scatter_add_(0, rows, each)
+            for each in (of_hidden, of_readout)
+        )
+        of_weight, of_shift, of_readout = (
+            each.unflatten(1, shape[1:]).transpose(0, 1) for each in (moves.T @ of_hidden, *by_game)
+        )
+        return None, None, of_weight, of_shift, of_readout
 
 
 class MoveNetwork(Network):
@@ -114,8 +150,9 @@ class MoveNetwork(Network):
             return EnsembleLinear(members, inputs, outputs, generator)
 
         self.embed = linear(len(observer.feature_names), shape.width)
-        self.query = linear(shape.width, shape.heads * move_features)
-        self.attended = linear(shape.heads * move_features, shape.width)
+        if shape.heads:
+            self.query = linear(shape.width, shape.heads * move_features)
+            self.attended = linear(shape.heads * move_features, shape.width)
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 linear(shape.width, shape.width), nn.ReLU(inplace=True), linear(shape.width, shape.width)
@@ -137,40 +174,46 @@ class MoveNetwork(Network):
         return network
 
     def encode(self, inputs: Inputs) -> Tensor:
-        """[members, games, width]: the observation, after it has attended over the legal moves."""
+        """[members, games, width]: the observation, after any heads have attended over the legal moves."""
         state = self.embed(inputs.observations)
         if self.takes_mandates and inputs.mandate is not None:
             state = state + inputs.mandate @ self.mandate
         state = state.relu_()
+        if hasattr(self, "query"):
+            state = state + self._attend(state, inputs)
+        for block in self.blocks:
+            state = state + block(_normalise(state))
+        return _normalise(state)
+
+    def _attend(self, state: Tensor, inputs: Inputs) -> Tensor:
         members, games, _ = state.shape
         # Keys and values are linear in a move's features, so their projections fold into the layers around.
         queries = self.query(state).transpose(0, 1).reshape(games, -1, inputs.moves.shape[2])
         attention = queries.bmm(inputs.moves.mT).add_(inputs.barrier[:, None]).softmax(dim=2)
-        state = state + self.attended(attention.bmm(inputs.moves).view(games, members, -1).transpose(0, 1))
-        for block in self.blocks:
-            state = state + block(_normalise(state))
-        return _normalise(state)
+        return self.attended(attention.bmm(inputs.moves).view(games, members, -1).transpose(0, 1))
 
     def outputs(self, state: Tensor, moves: Tensor) -> Tensor:
         """[members, games, outputs] for one move in each game."""
         shift, gate = self._conditions(state)
         return self.move_output((self.move(moves) + shift).relu() * gate) + self.state_output(state)
 
-    def scores(self, state: Tensor, moves: Tensor, weights: Tensor) -> Tensor:
+    def scores(self, state: Tensor, moves: Tensor, weights: Tensor, packed: Packed | None = None) -> Tensor:
         """[members, games, slots]: `outputs @ weights` for every move, without computing the outputs.
 
-        The weights are [outputs], or [games, outputs].
+        The weights are [outputs], or [games, outputs]. Given the `packed` moves, it scores those alone.
         """
         (shift, gate), weights = self._conditions(state), torch.atleast_2d(weights)
         readout = gate * (weights @ self.move_output.weight.mT)
-        shared = ((self.state_output(state) + self.move_output.bias) * weights).sum(dim=2)
-        scores = _ScoreMoves.apply(moves, self.move.weight, shift + self.move.bias, readout)
-        return scores + shared[:, :, None]
+        shared = ((self.state_output(state) + self.move_output.bias) * weights).sum(dim=2, keepdim=True)
+        packed = packed or Packed.of(moves, torch.arange(moves.shape[:2].numel(), device=moves.device))
+        own = _ScoreMoves.apply(packed.moves, packed.games, self.move.weight, shift + self.move.bias, readout)
+        scores = own.new_zeros(len(own), moves.shape[:2].numel()).index_copy_(1, packed.places, own)
+        return scores.unflatten(1, moves.shape[:2]) + shared
 
     def move_scores(self, inputs: Inputs) -> Tensor:
         """[members, games, slots], for a network of one output."""
-        scores = self.scores(self.encode(inputs), inputs.moves, torch.ones(1, device=self.device))
-        return scores + inputs.barrier
+        one = torch.ones(1, device=inputs.moves.device)
+        return self.scores(self.encode(inputs), inputs.moves, one, inputs.packed) + inputs.barrier
 
     def log_policies(self, inputs: Inputs) -> Tensor:
         return self.move_scores(inputs).log_softmax(dim=2)

@@ -15,6 +15,8 @@ from .game import Array, Game
 from .observer import Observer
 from .view import View
 
+PLAIN = "plain"  # as a script's observer: the one that its game's `Scripts` name
+
 
 @runtime_checkable
 class Player(Protocol):
@@ -90,6 +92,7 @@ class Scripts:
         others: More players that users can name. A string stands for a shipped model.
         demo: The two players of `nego demo`.
         external: The `module:function` that gives other packages' agents by name, if there are any.
+        observer: A cheaper observer than the game's first, with only the features that its scripts read.
     """
 
     baselines: Mapping[str, Player] = {"random": UniformPlayer()}
@@ -98,6 +101,7 @@ class Scripts:
     others: Mapping[str, Player | str] = {}
     demo = "random", "random"
     external = ""
+    observer: type[Observer] | None = None
 
     @property
     def named(self) -> dict[str, Player | str]:
@@ -147,7 +151,9 @@ def count_forfeits(players: Mapping[str, AnyPlayer]) -> dict[str, dict[str, int]
 
 
 def observer_of(player: object, game: Game) -> Observer:
-    return game.spec.observer(game, getattr(player, "observer", None) or game.spec.observers[0])
+    if (kind := getattr(player, "observer", None)) == PLAIN:
+        kind = game.spec.scripts.observer
+    return game.spec.observer(game, kind or game.spec.observers[0])
 
 
 def fresh_memory(*shape: int) -> Array:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Self, TypedDict
 
 import numpy as np
@@ -119,10 +120,20 @@ def _bootstrap(totals: Array) -> Array:
     runs, scenarios, _ = totals.shape
     if totals.any(axis=(0, 2)).sum() < 2:
         return totals[0, :0]
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(scenarios, size=scenarios) for _ in range(RESAMPLES))
-    by_run = np.array([totals[:, rows].sum(axis=1) for rows in draws])
-    return np.einsum("dr,drc->dc", rng.multinomial(runs, np.full(runs, 1 / runs), RESAMPLES), by_run)
+    of_scenarios, of_runs = _draws(runs, scenarios, RESAMPLES)
+    by_run = np.concatenate(
+        [part @ totals for part in np.array_split(of_scenarios, 10)], axis=1
+    )  # to save memory
+    return np.einsum("dr,rdc->dc", of_runs, by_run)
+
+
+@lru_cache(2)
+def _draws(runs: int, scenarios: int, resamples: int) -> tuple[Array, Array]:
+    """How often each resample takes each scenario, and each run."""
+    rng, counts = np.random.default_rng(0), np.empty((resamples, scenarios), np.uint8)
+    for row in counts:
+        row[:] = np.bincount(rng.integers(scenarios, size=scenarios), minlength=scenarios)
+    return counts, rng.multinomial(runs, np.full(runs, 1 / runs), resamples)
 
 
 def average(clusters: Array, figures: Array, runs: Array | None = None) -> Interval:

@@ -113,7 +113,7 @@ class DSAC(ActorCritic):
             gradient = self._gradient(predicted, returns) + self.settings.mean_weight * mean_error
             window, share = style_weights(alphas, self.settings.outputs), self.settings.style_strength
             styles = torch.as_tensor(share * window + (1 - share) / self.settings.outputs, device=self.device)
-            values = self.critic.scores(state, inputs.moves, styles).amin(dim=0)
+            values = self.critic.scores(state, inputs.moves, styles, inputs.packed).amin(dim=0)
             log_clone = self.clone.log_policy(inputs)
 
         # Exact sums over the legal moves, with no sampling.

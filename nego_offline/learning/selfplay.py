@@ -139,7 +139,7 @@ class SelfPlay:
 
     def splits(self) -> list[Split]:
         """Every game played so far."""
-        return [self._record(games) for games in self._rounds]
+        return [*map(self._record, self._rounds[: -len(self._recent)]), *self._recent]
 
     def state(self) -> Tensors:
         games = {name: np.stack([games[name] for games in self._rounds]) for name in self._rounds[0]}

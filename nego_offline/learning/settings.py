@@ -37,6 +37,7 @@ class Settings(pydantic.BaseModel):
         observer: The id of the observer to learn with; by default the game's choice.
         reward: A function, or its `module:name`, from a `Batch` to each transition's reward in points. It
             replaces the game's reward, and the bonus and penalties.
+        heads: Of the state's attention over the moves; 0 for none.
         play_temperature: The temperature at which the saved actor plays. A clone always plays at 1.
         others: Other algorithms' settings. One file may serve several, and a clone's pass to its fine-tuning.
     """
@@ -56,7 +57,7 @@ class Settings(pydantic.BaseModel):
     discount: Proportion = 1.0
     width: Count = Architecture.width
     blocks: Count = Architecture.blocks
-    heads: Count = Architecture.heads
+    heads: Whole = Architecture.heads
     move_width: Count = Architecture.move_width
     play_temperature: Weight = 0.0
     others: dict[str, Any] = pydantic.Field(default={}, exclude=True, repr=False)

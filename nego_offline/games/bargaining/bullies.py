@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.bargaining import Act
 from ...core.game import Array
-from ...core.player import Player, sometimes
+from ...core.player import PLAIN, Player, sometimes
 from ...core.rule_filter import TOLERANCE
 from ...core.view import View
 
@@ -14,6 +14,8 @@ from ...core.view import View
 @dataclass(frozen=True)
 class Bully:
     """A script that takes nothing under its `demand`, and asks for the least that meets it."""
+
+    observer = PLAIN
 
     demand: float
     final_from: float = np.inf  # the share of the deadline from which its offer is final

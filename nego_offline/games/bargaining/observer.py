@@ -27,14 +27,18 @@ class History:
     def offered(self) -> Array:
         return self.offers != NO_OFFER
 
+    @cached_property
+    def _count(self) -> Array:
+        """The offers up to each turn."""
+        return self.offered.cumsum(axis=1)
+
     def first(self, values: Array) -> Array:
         """`values` at the opening offer; zero without one."""
-        return _pick(values, self.offered & (self.offered.cumsum(axis=1) == 1))
+        return _pick(values, self.offered & (self._count == 1))
 
     def last(self, values: Array, back: int = 0) -> Array:
         """`values` at the latest offer, or `back` offers before it; zero without one."""
-        later = self.offered.sum(axis=1, keepdims=True) - self.offered.cumsum(axis=1)
-        return _pick(values, self.offered & (later == back))
+        return _pick(values, self.offered & (self._count == self._count[:, -1:] - back))
 
     def best(self, values: Array) -> Array:
         return np.where(self.offered, values, 0).max(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.bargaining import Act
 from ...core.game import Array
-from ...core.player import Player, Scripts, Wrapper, sometimes
+from ...core.player import PLAIN, Player, Scripts, Wrapper, sometimes
 from ...core.rule_filter import TOLERANCE, RuleFilter
 from ...core.view import View
 from .bullies import draw_bully, pressure_panel
@@ -31,6 +31,8 @@ class Script:
 
     It falls as (time / horizon) ** (1 / haste), and by `reciprocity` times the partner's concessions.
     """
+
+    observer = PLAIN
 
     haste: float = 1.0  # 0 never concedes with time, below 1 is Boulware, above 1 a conceder
     floor: float = 0.3
@@ -68,6 +70,8 @@ class Script:
 @dataclass(frozen=True)
 class RandomPlayer:
     """A script that picks a kind of move at random, then a move of that kind."""
+
+    observer = PLAIN
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         odds = {"propose": 12.0, "accept": 4.0, "reject": 1.0, "talk": 1.0, "final": 1.0, "quit": 1.0}

@@ -13,17 +13,22 @@ from .game import DivisionGame
 from .haggling import DivisionHaggling
 from .language.reader import hear_remarks, read_message
 from .language.speaker import NOT_UNDERSTOOD, mine_templates, wordings
-from .observer import DivisionObserver, LookAheadObserver, conduct
+from .observer import DivisionObserver, LookAheadObserver, PlainObserver, conduct
 from .simulated import read_any, read_simulated
 
 _SPEAKER = partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD)
 # Against a league that is mostly as firm as itself, an agent learns to settle too soon with everyone else.
 _LEAGUE = {"least_threat": 0.6, "league_clones": 50, "snapshot_share": 0.1, "self_share": 0.02}
 
+
+class DivisionScripts(BargainingScripts):
+    observer = PlainObserver
+
+
 register_game(
     DivisionGame,
     [DivisionObserver],
-    scripts=BargainingScripts(),
+    scripts=DivisionScripts(),
     conduct=conduct,
     haggling=DivisionHaggling(),
     presenter=DivisionPresenter,

@@ -1,6 +1,6 @@
 """The observers of a division."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,22 +20,63 @@ Side = tuple[History, Array]  # with each offer as the fraction of each kind tha
 Belief = tuple[Array, Features]
 
 
-class DivisionObserver(BargainingObserver[DivisionGame]):
+class PlainObserver(BargainingObserver[DivisionGame]):
+    """The observer of all that scripts and rules read. It has no belief, which is most of the others' work."""
+
+    name = "plain-division"
+
+    def features(self, state: DivisionState) -> Features:
+        counts, shares, (partner, asked), (own, _) = self.facts(state)
+        by_item = {"count": counts / COUNT_SCALE, "own_share": shares, "partner_asks": partner.last(asked)}
+        return self.protocol_features(state, own, partner) | self.named(by_item)
+
+    def facts(self, state: DivisionState) -> tuple[Array, Array, Side, Side]:
+        """The counts, each kind's share of the mover's total, the partner's offers and the mover's."""
+        own, partner = self.histories(state)
+        counts = state.scenarios[:, 0]
+        worth, units = counts * state.scenarios[np.arange(len(counts)), 1 + state.seat], np.maximum(counts, 1)
+        given = (counts[:, None] - self.game.splits.take(own.offers, axis=0)) / units[:, None]
+        asked = self.game.splits.take(partner.offers, axis=0) / units[:, None]
+        return counts, worth / worth.sum(axis=1, keepdims=True), (partner, asked), (own, given)
+
+    def named(self, by_item: Features) -> Features:
+        """A feature for each column of these [games, kinds] blocks."""
+        items = self.game.items
+        return {f"{name}:{i}": block[:, k] for name, block in by_item.items() for k, i in enumerate(items)}
+
+    def by_item(self, observations: Array, name: str) -> Array:
+        """[kinds, games, 1], as the moves' arrays have kinds first: sums over a short first axis are fast."""
+        start = self.feature_names.index(f"{name}:{self.game.items[0]}")
+        return np.ascontiguousarray(observations[:, start : start + len(self.game.items)].T)[:, :, None]
+
+    def move_features(self, observations: Array, actions: Array) -> Features:
+        acts, by_item = self.game.acts[actions], partial(self.by_item, observations)
+        counts, shares, asked = by_item("count") * COUNT_SCALE, by_item("own_share"), by_item("partner_asks")
+        splits = self.game.splits.T.take(self.game.offers[actions], axis=1)
+        given = np.where(acts == Act.ACCEPT, asked, (counts - splits) / np.maximum(counts, 1))
+        kept: Array = (counts > 0) - given
+        was_offered = observations[:, self.feature_names.index("was_offered"), None]
+        plain = {
+            "own_payoff": (kept * shares).sum(axis=0),
+            "distance_to_partner": np.abs(given - asked).sum(axis=0) * was_offered / 2,
+            "generosity": (given * counts).sum(axis=0) / counts.sum(axis=0),
+            "hoarded": (kept * (shares == 0)).sum(axis=0),
+        }
+        return self.with_acts(acts, self.about_split(observations, given, plain))
+
+    def about_split(self, observations: Array, given: Array, plain: Features) -> Features:
+        """The features of the moves that give the partner `given` [kinds, games, moves]."""
+        return plain
+
+
+class DivisionObserver(PlainObserver):
     """The observer of own values, both sides' offers, and a Bayesian belief about the partner's values."""
 
     name = "division"
 
     def features(self, state: DivisionState) -> Features:
-        own, partner = self.histories(state)
-        items, counts, rows = self.game.items, state.scenarios[:, 0], np.arange(len(state.turn))
-        worth = counts * state.scenarios[rows, 1 + state.seat]
-        remarks = state.remarks[rows, 1 - state.seat]
-        shares = worth / worth.sum(axis=1, keepdims=True)
-
-        # Both sides' offers, as the fraction of each kind that would go to the partner.
-        units = np.maximum(counts, 1)[:, None]
-        given = (counts[:, None] - self.game.splits[own.offers]) / units
-        asked = self.game.splits[partner.offers] / units
+        counts, shares, (partner, asked), (own, given) = self.facts(state)
+        items, remarks = self.game.items, state.remarks[np.arange(len(counts)), 1 - state.seat]
         log_weight, more = self.weigh(
             state, shares, (partner, asked), (own, given), belief.of_remarks(remarks)
         )
@@ -58,7 +99,7 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
             "partner_demand_last": partner.last(asked_worth),
             "partner_refused_best": own.best(given_worth),
             "partner_waits": own.turns_since_record(given_worth) / TURN_SCALE,
-            **{f"{name}:{i}": block[:, k] for name, block in by_item.items() for k, i in enumerate(items)},
+            **self.named(by_item),
             **more,
         }
 
@@ -68,23 +109,13 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
         prior = belief.log_prior(counts, shares, self.game.ten_points)
         return belief.after_offers(prior, counts, (asked, partner.novel), (given, own.novel)) + said, {}
 
-    def move_features(self, observations: Array, actions: Array) -> Features:
+    def about_split(self, observations: Array, given: Array, plain: Features) -> Features:
         def scalar(name: str) -> Array:
             return observations[:, self.feature_names.index(name), None]
 
-        def by_item(name: str) -> Array:
-            start = self.feature_names.index(f"{name}:{self.game.items[0]}")
-            return observations[:, start : start + len(self.game.items)].T[:, :, None]
-
-        # Arrays below are [kinds, games, moves]: sums over a short first axis are the fast ones.
-        acts = self.game.acts[actions]
-        counts, shares, guess = by_item("count") * COUNT_SCALE, by_item("own_share"), by_item("partner_share")
-        asked = by_item("partner_asks")
-        splits = self.game.splits.T.take(self.game.offers[actions], axis=1)
-        proposed = (counts - splits) / np.maximum(counts, 1)
-        given = np.where(acts == Act.ACCEPT, asked, proposed)
-        kept: Array = (counts > 0) - given
-        own_payoff, partner_payoff = (kept * shares).sum(axis=0), (given * guess).sum(axis=0)
+        by_item = partial(self.by_item, observations)
+        shares, kept = by_item("own_share"), (by_item("count") > 0) - given
+        own_payoff, partner_payoff = plain["own_payoff"], (given * by_item("partner_share")).sum(axis=0)
 
         def doubt(fractions: Array) -> Array:
             """How unsure the worth of these fractions to the partner is."""
@@ -92,10 +123,9 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
             return np.sqrt(np.abs(sum(row * fraction for row, fraction in zip(rows, fractions, strict=True))))
 
         changes = [np.abs(given - by_item(f"given_{n}_ago")).sum(axis=0) for n in range(REMEMBERED_OFFERS)]
-        beyond_ask = given - asked
-        distance = np.abs(beyond_ask).sum(axis=0)
+        beyond_ask = given - by_item("partner_asks")
         has_asked, was_offered = scalar("has_asked"), scalar("was_offered")
-        about_split = {
+        return {
             "own_payoff": own_payoff,
             "partner_payoff": partner_payoff,
             "partner_payoff_doubt": doubt(given),
@@ -105,21 +135,16 @@ class DivisionObserver(BargainingObserver[DivisionGame]):
             "partner_gain_on_demand": (partner_payoff - scalar("partner_demand_last")) * was_offered,
             "partner_gain_doubt": doubt(beyond_ask) * was_offered,
             "partner_gain_on_refused": (partner_payoff - scalar("partner_refused_best")) * has_asked,
-            "distance_to_partner": distance * was_offered / 2,
+            "distance_to_partner": plain["distance_to_partner"],
             "distance_to_own": changes[0] * has_asked / 2,
             "meets_demand": (beyond_ask > -1e-6).all(axis=0) * was_offered,
             "repeats_last": (changes[0] < 1e-6) * has_asked,
             "repeats_earlier": (np.minimum.reduce(changes[1:]) < 1e-6) * has_asked,
-            "generosity": (given * counts).sum(axis=0) / counts.sum(axis=0),
-            "hoarded": (kept * (shares == 0)).sum(axis=0),
+            "generosity": plain["generosity"],
+            "hoarded": plain["hoarded"],
             "wasted": (given * (by_item("partner_ignores") * (shares > 0))).sum(axis=0),
             "kinds_shared": (given * kept > 0).sum(axis=0, dtype=np.float32),
         }
-        return self.with_acts(acts, about_split | self.look_ahead(observations, given, own_payoff))
-
-    def look_ahead(self, observations: Array, given: Array, own_payoff: Array) -> Features:
-        """Any more features of the moves that give the partner `given` [kinds, games, moves]."""
-        return {}
 
 
 class LookAheadObserver(DivisionObserver):
@@ -154,7 +179,7 @@ class LookAheadObserver(DivisionObserver):
         values = [f"partner_{n}_share:{item}" for n in range(PARTNERS) for item in self.game.items]
         return values + [f"partner_{n}_{what}" for what in ("demand", "refused") for n in range(PARTNERS)]
 
-    def look_ahead(self, observations: Array, given: Array, own_payoff: Array) -> Features:
+    def about_split(self, observations: Array, given: Array, plain: Features) -> Features:
         start, kinds = self.feature_names.index(self._partner_names[0]), len(self.game.items)
         drawn = observations[:, start : start + len(self._partner_names)]
         values, demand, refused = np.split(drawn, [kinds * PARTNERS, (kinds + 1) * PARTNERS], axis=1)
@@ -167,7 +192,7 @@ class LookAheadObserver(DivisionObserver):
             )
 
         near_demand = chance(demand[:, :, None] - 0.1)
-        return {
+        return super().about_split(observations, given, plain) | {
             "chance_of_meeting_demand": chance(demand[:, :, None]),
             "chance_of_nearing_demand": near_demand,
             "chance_of_improving": chance(refused[:, :, None] + 0.01),
@@ -175,7 +200,7 @@ class LookAheadObserver(DivisionObserver):
                 f"chance_of_{points}": chance(np.array(points / POINTS, np.float32))
                 for points in (3, 4, 5, 6)
             },
-            "likely_payoff": near_demand * own_payoff,
+            "likely_payoff": near_demand * plain["own_payoff"],
         }
 
 

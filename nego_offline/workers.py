@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # as `map`: results come in order
 
 MOST_WORKERS = 4096
+THREADS = "OMP_NUM_THREADS"
 RETRIES = 3  # of a task whose worker died
 
 
@@ -32,14 +33,15 @@ def in_process(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterato
 
 @contextmanager
 def on_cores(most: int) -> Iterator[Spread]:
-    """A pool with a process for each core that this one may use, up to `most`."""
+    """A pool with a process for each core that this one may use, up to `most`. Its tasks start at once."""
     import loky  # unlike the standard pool, it neither forks threads nor runs the user's script again
 
-    if (count := min(loky.cpu_count(), most)) < 2:
+    if (count := min(loky.cpu_count(), most)) < 2 or multiprocessing.current_process().daemon:
         yield in_process
         return
     watched, held = multiprocessing.Pipe(duplex=False)
-    pool = loky.ProcessPoolExecutor(count, initializer=_end_with, initargs=(watched,))
+    threads = {THREADS: os.environ.get(THREADS, "1")}
+    pool = loky.ProcessPoolExecutor(count, initializer=_end_with, initargs=(watched,), env=threads)
     try:
         yield pool.map
     except loky.BrokenProcessPool as error:

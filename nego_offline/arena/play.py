@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import starmap
 
 import numpy as np
 from numpy.random import Generator
@@ -98,12 +99,15 @@ def play_against(
 def play_tasks(
     spread: Spread, players: Iterable[AnyPlayer], work: Callable[[Task], Result], tasks: Sequence[Task]
 ) -> Iterator[Result]:
-    """Run tasks that play with `players`, and add up the forfeits of the workers' copies of those."""
+    """Start tasks that play with `players`, and add up the forfeits of the workers' copies of those."""
     external = list(dict.fromkeys(player for player in players if isinstance(player, ExternalPlayer)))
-    for result, failures in spread(partial(_with_failures, external, work), tasks):
+
+    def counted(result: Result, failures: list[Counter[str]]) -> Result:
         for player, more in zip(external, failures, strict=True):
             player.failures += more
-        yield result
+        return result
+
+    return starmap(counted, spread(partial(_with_failures, external, work), tasks))
 
 
 def _with_failures(

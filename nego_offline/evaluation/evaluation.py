@@ -1,6 +1,6 @@
 """The one evaluation: some players against some opponents on an evaluation set, in any game."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -35,8 +35,12 @@ class Evaluation:
         return self.test_set.play(player, opponent, opponent_name)
 
     def play_all(self, players: Players, opponents: Players) -> Matches:
+        light = (
+            self if self.spread is in_process else replace(self, buffer=None, spread=in_process)
+        )  # to send
+
         def play(player: str) -> dict[str, Results]:
-            return {name: self.play(players[player], opponent, name) for name, opponent in opponents.items()}
+            return {name: light.play(players[player], opponent, name) for name, opponent in opponents.items()}
 
         results = play_tasks(self.spread, [*players.values(), *opponents.values()], play, list(players))
         return dict(zip(players, tracked(results, len(players), "playing"), strict=True))

@@ -1,22 +1,29 @@
 """The players of an evaluation: the panel of opponents, and the baselines that stand beside a model."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 from ..agents.network import NetworkPlayer
 from ..agents.pool import Entrants, find_player, named_entrants
 from ..buffer.contents import Buffer
+from ..buffer.file import load_buffer
 from ..core.game import Game
 from ..core.observer import Observer
 from ..core.player import AnyPlayer, Player, Players
 from ..learning.cloning import Cloner, CloneSettings
 from ..progress import listener
+from ..workers import Spread
 
 CLONE, PANEL, PRESSURE = "clone", "panel", "pressure"
 
 
-def find_opponents(given: Entrants, game: Game, buffer: Buffer | None) -> dict[str, AnyPlayer]:
+def find_opponents(
+    given: Entrants, game: Game, buffer: Buffer | None, clone: Player | None = None
+) -> dict[str, AnyPlayer]:
     """The opponents that are named, or else the panel, which training never meets.
 
     Where there are dialogues to clone, the panel has a clone of them, and "clone" names it. "pressure"
-    names the bullies.
+    names the bullies. `clone` is that clone, if it has been trained already.
     """
     cloned = [CLONE] if buffer and game.spec.language else []
     panel = {name: name for name in (*cloned, *game.spec.scripts.panel)}
@@ -27,7 +34,7 @@ def find_opponents(given: Entrants, game: Game, buffer: Buffer | None) -> dict[s
             entrants = {name: entrant for name, entrant in (members | entrants).items() if name != group}
     cloned = [name for name in cloned if entrants.get(name) == CLONE]
     found = {n: find_player(each, game, [CLONE, *groups]) for n, each in entrants.items() if n not in cloned}
-    return {CLONE: panel_clone(buffer), **found} if buffer and cloned else found
+    return {CLONE: clone or panel_clone(buffer), **found} if buffer and cloned else found
 
 
 def panel_clone(buffer: Buffer, observer: type[Observer] | None = None) -> Player:
@@ -38,6 +45,11 @@ def panel_clone(buffer: Buffer, observer: type[Observer] | None = None) -> Playe
     for epoch in listener().track(range(cloner.epochs), "panel's clone"):
         cloner.run_epoch(logged, epoch)
     return NetworkPlayer(cloner.clone)
+
+
+def start_panel_clone(buffer: Path, spread: Spread) -> Iterator[Player]:
+    """Have the clone of a buffer's file trained, which a spare core can do meanwhile. `next` waits for it."""
+    return spread(lambda file: panel_clone(load_buffer(file)), [buffer.resolve()])
 
 
 def with_baselines(players: Players, game: Game) -> dict[str, AnyPlayer]:

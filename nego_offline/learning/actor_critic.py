@@ -31,6 +31,7 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
         pareto_bonus: For a Pareto-optimal deal, or an agent would keep what it has no use for.
         retreat_penalty: For going back on a price: programs put up with that, and people do not.
         shard_games: Of an epoch's games, those that one worker plays at a time.
+        play_ahead: Whether an epoch's games are played, on another core, as it learns from earlier ones.
         replay: How a fine-tuning batch is shared between the logs and the games.
         replay_epochs: Fine-tuning replays the games of this many latest epochs.
         exploiter_interval: The epochs between exploiters, which train against the learner; 0 for none.
@@ -50,6 +51,7 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
     finetune_epochs: Count = 130
     games_per_epoch: Count = 1024
     shard_games: Count = 256
+    play_ahead: bool = False
     updates_per_epoch: Count = 50
     replay: Literal["auto", "fixed", "balanced", "uniform"] = "auto"
     replay_epochs: Count = 30

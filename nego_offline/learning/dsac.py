@@ -38,6 +38,8 @@ class DSACSettings(ActorCriticSettings):
         kappa: The error, in points, up to which the quantile loss is quadratic. More narrows the quantiles.
         mean_weight: The weight of a squared error on the quantiles' mean, which they alone learn slowly.
         greedy_targets: Whether the critic values the likeliest next move, as a model plays, or a drawn one.
+        fitted_actor: Whether the actor is fitted by cross-entropy to the policy that maximises its objective,
+            or climbs the objective's gradient, which vanishes at a move that it has written off too soon.
         style_strength: The weight of a style's quantiles. The mean has the rest, and breaks their ties.
     """
 
@@ -52,6 +54,7 @@ class DSACSettings(ActorCriticSettings):
     kappa: Positive = 1.0
     mean_weight: Weight = 0.0
     greedy_targets: bool = False
+    fitted_actor: bool = False
     style_strength: Proportion = 0.75
 
     @model_validator(mode="after")
@@ -121,7 +124,11 @@ class DSAC(ActorCritic):
         value, entropy, kl = (
             (policy * term).sum(dim=1).mean() for term in (values, -log_policy, log_policy - log_clone)
         )
-        actor_loss = self.kl * kl - self.settings.entropy * entropy - value
+        if self.settings.fitted_actor:
+            best = (values + self.kl * log_clone) / (self.settings.entropy + self.kl) + inputs.barrier
+            actor_loss = -(best.softmax(dim=1) * log_policy).sum(dim=1).mean()
+        else:
+            actor_loss = self.kl * kl - self.settings.entropy * entropy - value
         critic_loss = (predicted * gradient).mean()  # has the quantile loss's gradient, though not its value
         figures = {"critic_error": mean_error.abs().mean(), "value": value, "entropy": entropy, "kl": kl}
         return actor_loss + critic_loss, figures

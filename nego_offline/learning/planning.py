@@ -1,5 +1,7 @@
 """Planning in the offline stage: play against partners that are fitted to the logs, and against no other."""
 
+import numpy as np
+
 from ..agents.network import NetworkPlayer
 from ..agents.pool import PlayerPool
 from ..buffer.sampling import Sampler
@@ -36,10 +38,11 @@ def logged_partners(learner: ActorCritic, logs: Split) -> PlayerPool | None:
 class Planning(SelfPlay):
     """An offline stage whose batches come from the logs and from games against `logged_partners`."""
 
-    def run_epoch(self, epoch: int) -> dict[str, float]:
-        settings, rng = self._settings, self._settings.rng("offline", epoch)
-        self._play_opponents(rng)
+    stage = "offline"
+
+    def _learn(self, epoch: int, rng: np.random.Generator) -> dict[str, float]:
+        settings = self._settings
         logs, planned = self._learner.sampler(self._logged), round(settings.planning * settings.batch_size)
         mix = [(logs, settings.batch_size - planned), (Sampler(join(self._recent)), planned)]
         updates = settings.offline_updates(logs.size)
-        return self._figures() | self._learner.train(mix, updates, epoch / settings.offline_epochs, rng)
+        return self._learner.train(mix, updates, epoch / settings.offline_epochs, rng)

@@ -1,6 +1,7 @@
 """Fine-tuning's loop: play the league or named opponents, add the games to the replay data, learn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -9,15 +10,16 @@ import torch
 from ..agents.pool import PlayerPool
 from ..arena.play import play_against, play_tasks
 from ..buffer.columns import thinned
-from ..buffer.split import SELF_PLAY, Split, Table, record
+from ..buffer.split import SELF_PLAY, Split, Table, join, record
 from ..core.game import Array
+from ..core.observer import Observer
 from ..core.player import AnyPlayer
 from ..core.scenarios import Scenarios
 from ..workers import Spread, in_process
 from .actor_critic import ActorCritic
 from .dsac import DSAC
 from .exploiter import SELFISH, exploit
-from .league import League
+from .league import League, Member
 from .learner import Tensors, within
 from .mandates import training_player
 from .replay import replay_mix
@@ -27,6 +29,8 @@ MOST_SCENARIOS = 100_000  # of the logs', to play on
 
 class SelfPlay:
     """A fine-tuning run, on the logs' scenarios and against the league unless others are given."""
+
+    stage = "finetune"  # the name of its random stream
 
     def __init__(
         self,
@@ -44,7 +48,8 @@ class SelfPlay:
         self._scenarios, rows = np.unique(both_ways, return_index=True, axis=0)
         titles = scenarios.titles[rows % len(scenarios.titles)]
         self._titles = {table.tobytes(): title for table, title in zip(self._scenarios, titles, strict=True)}
-        self.league = League(self._game, self._settings, learner.actor, learner.clone, self._scenarios)
+        self._actor = deepcopy(learner.actor).requires_grad_(False)  # it plays while the learner's moves on
+        self.league = League(self._game, self._settings, self._actor, learner.clone, self._scenarios)
         longest = max(len(name.encode()) for name in opponents.names) if opponents else 0
         self._name_type = f"S{max(longest, 32)}"  # bytes, because a checkpoint holds only numbers
         self._rounds: list[Table] = []  # every epoch's games, as moves
@@ -52,26 +57,34 @@ class SelfPlay:
         self._exploiter: Tensors = {}  # the latest one's networks
 
     def run_epoch(self, epoch: int) -> dict[str, float]:
-        settings = self._settings
-        rng = settings.rng("finetune", epoch)
-        if self._opponents:
-            self._play_opponents(rng)
+        """Play an epoch's games, and learn. Games that are played ahead are learned from an epoch later."""
+        rng = self._settings.rng(self.stage, epoch)
+        self._actor.load_state_dict(self._learner.actor.state_dict())
+        if pool := self._opponents:
+            drawn = pool.draw(self._settings.opponents_per_epoch, rng)
+            members, names, seated = [], pool.names[drawn].tolist(), [pool.players[n] for n in drawn]
         else:
-            self._play_league(epoch, rng)
-        figures = self._figures()
+            members = self._draw_league(epoch, rng)
+            names, seated = [each.name for each in members], [self.league.seat(each, rng) for each in members]
+        # An opponent's games stay together, because it moves in a batch.
+        against = np.sort(np.arange(self._settings.games_per_epoch) // 2 % len(seated))
+        games, parts = self._start(names, seated, against, rng)
+        learned = self._learn(epoch, rng) if self._settings.play_ahead and self._recent else None
+        played = join(list(parts))
+        self._rounds.append(games | {"moves": played.dialogues["moves"]})
+        self._recent = [*self._recent, played][-self._settings.replay_epochs :]
+        payoffs, rows = played.dialogues["payoffs"], np.arange(len(against))
+        own, theirs = payoffs[rows, games["seats"]], payoffs[rows, 1 - games["seats"]]
+        for index, member in enumerate(members[: against[-1] + 1]):
+            self.league.report(member, own[against == index], theirs[against == index])
+        points, agreement = float(own.mean()) * self._game.points, float(played.dialogues["agreed"].mean())
+        return {"points_per_game": points, "agreement": agreement} | (learned or self._learn(epoch, rng))
+
+    def _learn(self, epoch: int, rng: np.random.Generator) -> dict[str, float]:
+        settings = self._settings
         mix = replay_mix(self._learner.observer, settings, self._logged, self._recent, rng)
-        figures |= self._learner.train(mix, settings.updates_per_epoch, epoch / settings.finetune_epochs, rng)
+        figures = self._learner.train(mix, settings.updates_per_epoch, epoch / settings.finetune_epochs, rng)
         return figures | {"logged_share": mix[0][1] / settings.batch_size, "snapshots": len(self.league.pool)}
-
-    def _figures(self) -> dict[str, float]:
-        points = float(self._payoffs()[0].mean()) * self._game.points
-        return {"points_per_game": points, "agreement": float(self._recent[-1].dialogues["agreed"].mean())}
-
-    def _play_opponents(self, rng: np.random.Generator) -> None:
-        assert self._opponents
-        drawn = self._opponents.draw(self._settings.opponents_per_epoch, rng)
-        players = [self._opponents.players[n] for n in drawn]
-        self._play(self._opponents.names[drawn].tolist(), players, self._draw_scenarios(rng), rng)
 
     def _train_exploiter(self, epoch: int, learner: DSAC) -> None:
         """Train against the learner as it stands, going on from the last exploiter or else from its copy."""
@@ -84,58 +97,42 @@ class SelfPlay:
         self._exploiter = dict(exploiter.networks.state_dict())
         self.league.add_exploiter(epoch, exploiter.actor)
 
-    def _play_league(self, epoch: int, rng: np.random.Generator) -> None:
+    def _draw_league(self, epoch: int, rng: np.random.Generator) -> list[Member]:
         interval = self._settings.exploiter_interval
         if interval and epoch and epoch % interval == 0 and isinstance(self._learner, DSAC):
             self._train_exploiter(epoch, self._learner)
         if epoch % self._settings.snapshot_interval == 0:
             self.league.consider_snapshot(epoch)
-        members = self.league.draw(rng)
-        scenarios = self._draw_scenarios(rng)
-        seated = [self.league.seat(member, rng) for member in members]
-        against = self._play([member.name for member in members], seated, scenarios, rng)
-        own, theirs = self._payoffs()
-        for index in np.unique(against):
-            self.league.report(members[index], own[against == index], theirs[against == index])
+        return self.league.draw(rng)
 
-    def _draw_scenarios(self, rng: np.random.Generator) -> Array:
-        return rng.choice(self._scenarios, self._settings.games_per_epoch)
+    def _start(
+        self, names: list[str], opponents: Sequence[AnyPlayer], against: Array, rng: np.random.Generator
+    ) -> tuple[Table, Iterator[Split]]:
+        """Set an epoch's games going. Returns all but their moves, and the shards as they are played."""
+        games = {
+            "scenarios": rng.choice(self._scenarios, len(against)),
+            "seats": np.arange(len(against)) % 2,
+            "names": np.array([name.encode() for name in names], self._name_type)[against, None].view(
+                np.uint8
+            ),
+        }
+        shards = self._shards(games | {"against": against})
+        play = partial(_play, self._learner.observer, training_player(self._actor, self._settings), opponents)
+        tasks = list(zip(shards, rng.spawn(len(shards)), strict=True))
+        return games, play_tasks(self._spread, opponents, play, tasks)
 
-    def _play(
-        self, names: list[str], opponents: Sequence[AnyPlayer], scenarios: Array, rng: np.random.Generator
-    ) -> Array:
-        """Play an epoch's games and keep them. Returns each game's opponent."""
-        games = np.arange(len(scenarios))
-        seats, against = games % 2, games // 2 % len(opponents)
-        # A worker plays a shard at a time. An opponent's games stay together, because it moves in a batch.
-        order, size = np.argsort(against, kind="stable"), self._settings.shard_games
-        shards = np.split(order, range(size, len(order), size))
-        streams = zip(shards, rng.spawn(len(shards)), strict=True)
-        tasks = [(scenarios[rows], against[rows], seats[rows], stream) for rows, stream in streams]
-        play = partial(
-            play_against, self._game, training_player(self._learner.actor, self._settings), opponents
-        )
-        parts = play_tasks(self._spread, opponents, lambda task: play(*task), tasks)
-        moves = np.concatenate(list(parts))[order.argsort()]
-        labels = np.array([name.encode() for name in names], self._name_type)[against, None].view(np.uint8)
-        self._rounds.append({"scenarios": scenarios, "moves": moves, "seats": seats, "names": labels})
-        self._recent = [*self._recent, self._record(self._rounds[-1])][-self._settings.replay_epochs :]
-        return against
-
-    def _payoffs(self) -> tuple[Array, Array]:
-        """The learner's payoffs and its opponents', in the latest epoch's games."""
-        payoffs, seats = self._recent[-1].dialogues["payoffs"], self._rounds[-1]["seats"]
-        games = np.arange(len(seats))
-        return payoffs[games, seats], payoffs[games, 1 - seats]
+    def _shards(self, games: Table) -> list[Table]:
+        """The games with their labels, in the parts that a worker plays at a time."""
+        games = games | {"opponent": np.char.decode(games["names"].view(self._name_type)[:, 0], "utf-8")}
+        if self._game.spec.read_domains:  # a title says which domain a game was on
+            games["title"] = np.array([self._titles[table.tobytes()] for table in games["scenarios"]], object)
+        size = self._settings.shard_games
+        starts = range(0, len(games["seats"]), size)
+        return [{name: column[start : start + size] for name, column in games.items()} for start in starts]
 
     def _record(self, games: Table) -> Split:
-        """The learner's side of the games. From the other, the partner would always be the learner."""
-        scenarios, names = games["scenarios"], games["names"].view(self._name_type)[:, 0]
-        labels = {"opponent": np.char.decode(names, "utf-8").astype(object)}
-        if self._game.spec.read_domains:  # a title says which domain a game was on
-            labels["title"] = np.array([self._titles[table.tobytes()] for table in scenarios], object)
-        observer, moves = self._learner.observer, games["moves"]
-        return record(observer, scenarios, moves, source=SELF_PLAY, seats=games["seats"], labels=labels)
+        """Shard by shard, as when they were played: another batch may round differently."""
+        return join([_record(self._learner.observer, shard) for shard in self._shards(games)])
 
     def splits(self) -> list[Split]:
         """Every game played so far."""
@@ -157,3 +154,24 @@ class SelfPlay:
         epochs = range(len(games["moves"]))
         self._rounds = [{name: games[name][epoch].numpy() for name in games} for epoch in epochs]
         self._recent = [self._record(games) for games in self._rounds[-self._settings.replay_epochs :]]
+
+
+def _play(
+    observer: Observer,
+    player: AnyPlayer,
+    opponents: Sequence[AnyPlayer],
+    task: tuple[Table, np.random.Generator],
+) -> Split:
+    games, rng = task
+    moves = play_against(
+        observer.game, player, opponents, games["scenarios"], games["against"], games["seats"], rng
+    )
+    return _record(observer, games | {"moves": moves})
+
+
+def _record(observer: Observer, games: Table) -> Split:
+    """The learner's side of the games. From the other, the partner would always be the learner."""
+    labels = {name: games[name].astype(object) for name in ("opponent", "title") if name in games}
+    return record(
+        observer, games["scenarios"], games["moves"], source=SELF_PLAY, seats=games["seats"], labels=labels
+    )

@@ -12,7 +12,7 @@ from ..agents.pool import Entrant, Entrants, find_player, find_pool, named_entra
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer, load_buffer
 from ..core.game import Game
-from ..core.player import Players, name_of
+from ..core.player import Player, Players, name_of
 from ..core.registry import choose_game, require_option
 from ..core.rule_filter import RuleFilter
 from ..core.scenarios import Scenarios
@@ -26,6 +26,7 @@ from ..evaluation.fqe import evaluate_offline
 from ..evaluation.panel import find_opponents, with_baselines
 from ..files import Place, write_text
 from ..progress import Track, listener, listening
+from ..workers import Spread, in_process
 from .inputs import BUFFER, also_spelled, buffer_for, find_domains, given, model_in, own_part, part_of
 from .results import EvaluationResult, ReportResult
 
@@ -130,14 +131,16 @@ def on_panel(
     split: str = "validation",
     seed: int = 0,
     count: int | None = None,
+    clone: Player | None = None,
+    spread: Spread = in_process,
 ) -> dict[str, Any]:
     """Evaluate some players and the baselines, on a buffer's split, on domains or on fresh scenarios."""
     test_set = EvaluationSet.of(game, buffer.scenarios(split) if buffer else domains, seed, count)
     if not game.spec.read_domains:
         test_set = replace(test_set, repeats=1)
-    evaluation = evaluation_for(game)(test_set, buffer, split)
+    evaluation = evaluation_for(game)(test_set, buffer, split, spread)
     players = with_baselines(players, game)
-    figures = evaluation.report(players, find_opponents(opponents, game, buffer))
+    figures = evaluation.report(players, find_opponents(opponents, game, buffer, clone))
     return figures if named_entrants(opponents) else figures | evaluation.stress(players)
 
 

@@ -5,7 +5,7 @@ import io
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -69,10 +69,8 @@ def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job
         learner = algorithm(buffer.observer, settings, start, offline=True)
         if not (getattr(settings, "planning", 0) and (partners := logged_partners(learner, logs))):
             return checkpointer.finish(run(learner))
-        planning, model = (
-            Planning(learner, logs, opponents=partners),
-            _at_stage(model, "offline", learner.saved_networks),
-        )
+        planning = Planning(learner, logs, opponents=partners, spread=job.spread)
+        model = _at_stage(model, "offline", learner.saved_networks)
         checkpointer.run(planning, model, learner.epochs, planning.run_epoch)
         return checkpointer.finish(model)
 
@@ -96,7 +94,10 @@ def train_in_play(
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
     require_replaceable(out / BUFFER, job.overwrite)
     with claim(out, job.reuse):
-        settings = as_begun(settings, buffer.game, out, job)
+        shape = asdict(start.architecture) | {
+            "observer": start.observer.id()
+        }  # a clone's may not be DSAC's usual
+        settings = as_begun(settings.model_copy(update=shape), buffer.game, out, job)
         buffer = _ready(buffer, settings, out)
         learner = ALGORITHMS[settings.algo](buffer.observer, settings, start.starting_networks, offline=False)
         card = model_card(buffer, settings)
@@ -105,9 +106,8 @@ def train_in_play(
         model = _at_stage(model, "finetune", learner.saved_networks)
         inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}
         checkpointer = Checkpointer(out, settings, inputs | _play_inputs(scenarios, opponents), job)
-        spread = ranks.among_ranks if ranks.count() > 1 else job.spread
         logs = part_of(buffer, settings.part).split("train")
-        self_play = SelfPlay(learner, logs, scenarios, opponents, spread)
+        self_play = SelfPlay(learner, logs, scenarios, opponents, job.spread)
         checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
         ranks.on_chief(lambda: save_grown(buffer, self_play.splits(), out / BUFFER))
         training = {"started_from": start.name, "new_buffer": str(out / BUFFER), **_forfeits(opponents)}

@@ -1,7 +1,6 @@
 """offline_train, finetune, ppo_train, and run, which goes through every stage."""
 
 import json
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,7 +12,7 @@ from ..buffer.file import as_buffer
 from ..core.game import Game
 from ..core.registry import choose_game
 from ..core.scenarios import Scenarios
-from ..errors import NegoError
+from ..evaluation.panel import start_panel_clone
 from ..files import Place, write_text
 from ..learning import ranks
 from ..learning.actor_critic import ActorCriticSettings
@@ -24,8 +23,8 @@ from ..learning.ppo.settings import PPOSettings
 from ..logs.build import write_buffer
 from ..progress import listener
 from ..reports.tables import buffer_text
-from ..workers import on_ray
 from .buffers import read_corpus
+from .cores import spread_for
 from .evaluating import on_panel
 from .folders import RESULTS, beside_earlier, claim, default_start, finetuned_folder, run_folder
 from .inputs import BUFFER, also_spelled, buffer_for, find_domains, game_of_domains, given
@@ -60,7 +59,7 @@ def offline_train(
     """Clone a buffer's behaviour and improve on it, into the folder `out`. It takes any setting too."""
     settings |= given(algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
-    buffer, job = as_buffer(buffer), Job(resume, overwrite)
+    buffer = as_buffer(buffer)
     if domains := find_domains(domain, buffer.game, buffer):
         settings["part"] = "/".join(sorted(set(domains.titles)))
     if isinstance(buffer.split("train").transitions["observations"], StoredColumn):
@@ -68,7 +67,8 @@ def offline_train(
     stage = "clone" if str(algo).lower() == "bc" else "offline"
     chosen = settings_for(buffer.game, **with_epochs(settings, epochs, stage))
     name = domains.name if domains else buffer.provenance.dataset
-    with ranks.joined(chosen.torch_device()):
+    with ranks.joined(chosen.torch_device()), spread_for(chosen, "offline") as spread:
+        job = Job(resume, overwrite, spread)
         out = out or ranks.on_chief(lambda: run_folder(name, chosen.style, job.reuse) / "offline")
         return train_offline(buffer, chosen, Path(out), job)
 
@@ -104,10 +104,9 @@ def finetune(
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     start = as_model(model or default_start(Path(out) if resume and out else None))
     chosen = finetune_settings(start, **with_epochs(settings, epochs, "finetune"))
-    with ranks.joined(chosen.torch_device()), ExitStack() as stack:
-        if workers > 1 and ranks.count() > 1:
-            raise NegoError("Under torchrun its processes share the games already. Leave out --workers.")
-        job = Job(resume, overwrite, stack.enter_context(on_ray(workers)))
+    cores = spread_for(chosen, "finetune", workers=workers, own_players=opponent is None)
+    with ranks.joined(chosen.torch_device()), cores as spread:
+        job = Job(resume, overwrite, spread)
         out = Path(out or ranks.on_chief(lambda: finetuned_folder(start.path, job.reuse)))
         listener().label(start.card.simulated)
         logs = buffer_for(start, buffer) if buffer or start.card.buffer else None
@@ -186,9 +185,11 @@ def run(
     chosen = settings_for(corpus.game, **settings)
     corpus.require_split("validation")
     out = Path(out or run_folder(corpus.name, chosen.style, resume or overwrite))
-    with on_ray(workers) as spread, claim(out, resume or overwrite), beside_earlier(out, resume) as work:
+    cores = spread_for(chosen, "offline", "finetune", workers=workers)
+    with cores as spread, claim(out, resume or overwrite), beside_earlier(out, resume) as work:
         job, buffer = Job(resume, overwrite, spread), write_buffer(corpus, work / BUFFER, resume, overwrite)
         listener().say(buffer_text(buffer.summary() | {"path": out / BUFFER}) + "\n")
+        clone = start_panel_clone(work / BUFFER, spread)
         models = {
             "offline": passed_offline_stage(work) or train_offline(buffer, chosen, work / "offline", job)
         }
@@ -199,7 +200,7 @@ def run(
             models = {"finetuned": tuned, **models}
         else:
             listener().say(f"{chosen.algo} learns offline alone, so nothing is fine-tuned.")
-        result = on_panel(models, buffer.game, buffer, seed=seed)
+        result = on_panel(models, buffer.game, buffer, seed=seed, clone=next(clone), spread=spread)
         result |= {"run": str(out), "style": chosen.style, "simulated": buffer.provenance.simulated}
         write_text(work / RESULTS, json.dumps(result, indent=1))
         return cast(EvaluationResult, result)

@@ -21,7 +21,7 @@ Belief = tuple[Array, Features]
 
 
 class PlainObserver(BargainingObserver[DivisionGame]):
-    """The observer of all that scripts and rules read. It has no belief, which is most of the others' work."""
+    """The observer of all that scripts and rules read. It has no belief, which costs the others most."""
 
     name = "plain-division"
 

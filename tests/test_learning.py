@@ -15,6 +15,7 @@ from toy_training import (
 
 from nego_offline.agents.network import Architecture, Inputs, MoveNetwork, NetworkPlayer
 from nego_offline.buffer.sampling import Sampler, draw_batch
+from nego_offline.core.mandate import Mandate, under_mandate
 from nego_offline.core.styles import style_weights
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.games.bargaining.scripts import BargainingScripts
@@ -68,8 +69,8 @@ def test_the_clone_learns_how_often_the_logs_gamble(clone):
 
 @pytest.mark.parametrize(("alpha", "choices"), [(0.1, [SAFE, SAFE]), (0.9, [GAMBLE, GAMBLE])])
 def test_a_cautious_style_takes_neither_gamble_and_a_bold_one_both(logs, clone, alpha, choices):
-    learner = trained(logs, clone, alpha)
-    assert NetworkPlayer(learner.actor, 0).act(FIRST_MOVE, np.random.default_rng(0)).tolist() == choices
+    learner, view = trained(logs, clone, alpha, epochs=5), under_mandate(FIRST_MOVE, Mandate(alpha=alpha))
+    assert NetworkPlayer(learner.actor, 0).act(view, np.random.default_rng(0)).tolist() == choices
 
 
 def test_the_neutral_style_takes_only_the_good_gamble_and_knows_the_odds(logs, clone):
@@ -81,8 +82,9 @@ def test_the_neutral_style_takes_only_the_good_gamble_and_knows_the_odds(logs, c
     assert quantiles[:, 4].max() < 1.5 and quantiles[:, -5].min() > 8.5
 
 
-def test_a_heavy_kl_term_holds_the_actor_to_the_clone(logs, clone):
-    assert gamble_chance(trained(logs, clone, 0.9, kl=200, epochs=3).actor) == pytest.approx(
+@pytest.mark.parametrize("fitted", [False, True])
+def test_a_heavy_kl_term_holds_the_actor_to_the_clone(logs, clone, fitted):
+    assert gamble_chance(trained(logs, clone, 0.9, kl=200, epochs=2, fitted=fitted).actor) == pytest.approx(
         gamble_chance(clone), abs=0.05
     )
 

@@ -41,8 +41,8 @@ def trained_clone(logs):
     return cloner.clone
 
 
-def trained(logs, clone, alpha, kl=0.05, epochs=10):
-    settings = DSACSettings(**SMALL, alpha=alpha, offline_epochs=epochs, offline_kl=kl)
+def trained(logs, clone, alpha, kl=0.05, epochs=10, fitted=True):
+    settings = DSACSettings(**SMALL, alpha=alpha, offline_epochs=epochs, offline_kl=kl, fitted_actor=fitted)
     learner = DSAC(TOY_OBSERVER, settings, {"clone": clone}, offline=True)
     for epoch in range(epochs):
         learner.run_epoch(logs, epoch)
@@ -50,8 +50,8 @@ def trained(logs, clone, alpha, kl=0.05, epochs=10):
 
 
 def trained_neutral(logs, clone):
-    """At the default KL. At 0.05 one seed in six settles on a move before the critic has learned."""
-    return trained(logs, clone, alpha=0.5, kl=DSACSettings().offline_kl)
+    """With the default actor and KL. At 0.05 that actor may settle before the critic has learned."""
+    return trained(logs, clone, alpha=0.5, kl=DSACSettings().offline_kl, fitted=False)
 
 
 def gamble_chance(network):

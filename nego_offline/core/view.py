@@ -99,8 +99,6 @@ class View:
 
 def _packed(masks: Array) -> tuple[Array, Array]:
     """The places of each row's true entries, padded to one length, and which of them are no padding."""
-    counts = np.count_nonzero(masks, axis=1)
-    filled = np.arange(counts.max()) < counts[:, None]
-    places = np.zeros(filled.shape, int)
-    places[filled] = np.flatnonzero(masks) - np.repeat(masks.shape[1] * np.arange(len(masks)), counts)
-    return places, filled
+    counts = masks.sum(axis=1)
+    places = np.argsort(~masks, axis=1, kind="stable")[:, : counts.max()]
+    return places, np.arange(places.shape[1]) < counts[:, None]

@@ -171,7 +171,7 @@ def _play(
 
 def _record(observer: Observer, games: Table) -> Split:
     """The learner's side of the games. From the other, the partner would always be the learner."""
-    labels = {name: games[name].astype(object) for name in ("opponent", "title") if name in games}
+    labels: Table = {name: games[name].astype(object) for name in ("opponent", "title") if name in games}
     return record(
         observer, games["scenarios"], games["moves"], source=SELF_PLAY, seats=games["seats"], labels=labels
     )

@@ -114,7 +114,8 @@ class DivisionObserver(PlainObserver):
             return observations[:, self.feature_names.index(name), None]
 
         by_item = partial(self.by_item, observations)
-        shares, kept = by_item("own_share"), (by_item("count") > 0) - given
+        shares = by_item("own_share")
+        kept: Array = (by_item("count") > 0) - given
         own_payoff, partner_payoff = plain["own_payoff"], (given * by_item("partner_share")).sum(axis=0)
 
         def doubt(fractions: Array) -> Array:

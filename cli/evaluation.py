@@ -20,7 +20,7 @@ from .output import Output, evidence, text
 @click.option("--game", help="For a player that is no model, where no buffer says.")
 @options.domain
 @click.option("--rounds", type=int, help="In the multi-issue and trade games.  [default: the model's]")
-@options.scenarios("In the trade game, how many to play.  [default: 200]")
+@options.scenarios("At most so many.  [default: all held out; in the trade game, 200]")
 @options.split
 @click.option("--exploit", is_flag=True, help="Train a best response to the model, and see what it takes.")
 @click.option("--calibration", is_flag=True, help="Compare the critic's quantiles with the actual returns.")
@@ -28,6 +28,7 @@ from .output import Output, evidence, text
 @options.epochs("Of the training for --exploit or --offline.  [default: 30, 10]")
 @click.option("--floor", type=float, help="Hold the model to deals of so many points, out of ten, or more.")
 @options.mandate
+@options.llm
 @options.usual
 def evaluate(
     output: Output, opponent: tuple[str, ...], more_opponents: tuple[str, ...], **given: Any

@@ -90,7 +90,7 @@ config = click.option(
 usual = _together(seed, config, as_json, pass_output)
 dataset = _together(
     click.option(
-        "--dataset", help="dealornodeal, craigslistbargain, simulated, or auto: the first if it can."
+        "--dataset", help="dealornodeal, craigslistbargain, casino, simulated, or auto: the first if it can."
     ),
     click.option("--logs", type=PATH, help="Your own dialogues instead, as CSV or JSON Lines."),
     click.option("--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, or download]"),
@@ -138,6 +138,14 @@ mandate = _together(
     ),
     click.option("--style", help="conservative, neutral or aggressive.  [default: the model's]"),
     click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
+)
+llm = _together(
+    click.option(
+        "--llm",
+        metavar="URL",
+        help="A language model's OpenAI-compatible address. Its key is OPENAI_API_KEY.",
+    ),
+    click.option("--llm-model", help="The model's name at that address."),
 )
 game_settings = _together(
     click.option("--rounds", type=int, help="Each is a move by both sides.  [default: the game's]"),

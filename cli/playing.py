@@ -39,6 +39,12 @@ def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[st
         raise click.BadParameter("write it as book=1,hat=2,ball=3.") from None
 
 
+def _by_topic(_: click.Context, __: click.Parameter, facts: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in fact for fact in facts):
+        raise click.BadParameter('write it as "colour=green".')
+    return {topic: fact for topic, _, fact in (each.partition("=") for each in facts)} or None
+
+
 @click.command()
 @click.option("--model", type=options.PATH, required=True, help="A model's or a run's folder.")
 @click.option("--player", help="A script or module:player that chooses the moves, in the model's words.")
@@ -46,6 +52,8 @@ def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[st
 @click.option("--listing-price", type=float, help="In a sale.")
 @click.option("--target", type=float, help="The buyer's, in a sale.")
 @click.option("--title", help="What is for sale.")
+@click.option("--currency", help="In a sale, a sign or a code.  [default: $]")
+@click.option("--fact", "facts", multiple=True, callback=_by_topic, help='In a sale, such as "colour=green".')
 @click.option("--counts", callback=_by_item, help="In a division, such as book=1,hat=2,ball=3.")
 @click.option("--values", callback=_by_item, help="Yours, for one of each item.")
 @click.option("--agent-values", callback=_by_item, help="The agent's.")
@@ -54,6 +62,9 @@ def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[st
 )
 @click.option("--minimum", type=float, help="The agent's floor: its fewest points, or its worst price.")
 @options.mandate
+@click.option("--deadline", type=int, help="In turns, both sides' together.  [default: the model's]")
+@click.option("--wordings", type=options.PATH, help="A TOML file of your own sentences for the agent.")
+@options.llm
 @click.option("--explain", is_flag=True, help="Show the agent's top moves, and the returns that it expects.")
 @click.option("--log", type=options.PATH, help="A .csv or .jsonl file to append the talk to.")
 @click.option("--seed", type=click.IntRange(min=0), help="Fixes the scenario and the agent's words.")

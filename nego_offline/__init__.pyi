@@ -28,7 +28,7 @@ from .games.multi_issue.genius import load_domain as load_domain
 from .games.multi_issue.negotiation import Negotiation as Negotiation
 from .games.multi_issue.scripts import RandomAgent as RandomAgent
 from .games.price.brief import PriceBrief as PriceBrief
-from .language.reader import parse_dialogue as parse_dialogue
+from .language.llm import LanguageModel as LanguageModel
 from .learning.actor_critic import ActorCritic as ActorCritic
 from .learning.algorithms import register_algorithm as register_algorithm
 from .workflow.buffers import build_buffer as build_buffer
@@ -41,6 +41,7 @@ from .workflow.evaluating import report as report
 from .workflow.playing import collect as collect
 from .workflow.playing import demo as demo
 from .workflow.playing import tournament as tournament
+from .workflow.reading import parse_dialogue as parse_dialogue
 from .workflow.studies import ablate as ablate
 from .workflow.studies import sweep as sweep
 from .workflow.training import finetune as finetune

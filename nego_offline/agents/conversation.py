@@ -1,29 +1,34 @@
 """A live negotiation: a reader hears the partner, a player chooses the move, and a speaker words it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import asdict, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
-from ..core.bargaining import NO_OFFER, Act
-from ..core.game import Array
+from ..core.bargaining import Act
+from ..core.game import MOST_ROUNDS, Array
 from ..core.language import Brief, Reader, Speaker, plain
 from ..core.mandate import Mandate, under_mandate
 from ..core.player import Player, checked_act, fresh_memory, observer_of
 from ..core.registry import language_of, require_firmness
 from ..core.rule_filter import Stakes, bargain_in_good_faith
-from ..core.turn import CLARIFY, FORMAL, Move, Turn
+from ..core.turn import CLARIFY, CONFIRM, FORMAL, UNCLEAR, Move, Turn
 from ..core.view import View
-from ..errors import NegoError
+from ..errors import NegoError, require_whole
+from ..files import Place
+from ..language.llm import LanguageModel, LLMReader, LLMSpeaker
 from ..language.reader import read_text
+from ..language.wordings import owners_wordings
 from .adapters import as_player
 from .saved_conversation import pack, unpack
 
 AGENT, PARTNER = 0, 1
 REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
+FREE_ASIDES = 12  # questions, small talk and unsure readings that cost no turn of the deadline
+Message = str | Sequence[str] | Move | None
 
 
 class Conversation:
@@ -47,31 +52,47 @@ class Conversation:
         reader: Reader | None = None,
         speaker: Speaker | None = None,
         model: Any = None,
+        deadline: int | None = None,
+        wordings: Place | Mapping[str, Any] | None = None,
+        llm: LanguageModel | None = None,
     ) -> None:
-        """A `model` lends its game and its wordings. Without one, the game is made to fit the brief."""
+        """A `model` lends its game, reader and wordings. Without one, the game is made to fit the brief."""
         model, minimum = _lender(model, player), plain(minimum)
         self._language = model.game.spec.language if model else language_of(brief)
         if not (self._language and isinstance(brief, self._language.brief)):
             raise NegoError(f"This model plays {model.game.name}, and cannot use a {type(brief).__name__}.")
+        game = model.game if model else brief.game()
         self.brief, self._minimum, self._floor = brief, minimum, brief.floor(minimum)
-        self._game = game = model.game if model else brief.game()
+        if game.no_deal_payoff:
+            self._floor = max(self._floor, game.no_deal_payoff * brief.unit)
         self._parts = {"model": model, "player": player, "reader": reader, "speaker": speaker}
         self._player = as_player(player, game)
-        self._reader = reader or self._language.reader
-        self._speaker = speaker or self._language.speaker(model.templates if model else {})
+        if deadline is not None:
+            require_whole("The deadline, in turns,", deadline, 2, 2 * MOST_ROUNDS)
+        self._game = game = game if deadline is None else replace(game, deadline=int(deadline))
+        self._wordings = owners_wordings(wordings, self._language.wordings()) if wordings else {}
+        self._reader = reader or (model.reader if model else self._language.reader)
+        self._speaker = speaker or self._language.speaker(model.templates if model else {}, self._wordings)
+        self._language.reader(AGENT, "", brief.context())  # warms it up, so that the first reply is quick too
+        if llm:
+            self._reader = LLMReader(llm, self._reader, brief.checked_offer)
+            self._speaker = LLMSpeaker(llm, self._speaker, self._language.reader)
         self._state, self._context = game.init(brief.scenario(game)[None]), brief.context()
         self._offers = [brief.offer_at(game, offer) for offer in range(len(game.offer_names))]
         self._worths = np.array([brief.worth(offer) for offer in self._offers])
-        self._language.reader(AGENT, "", self._context)  # warms it up, so that the first reply is quick too
         self._rng, self._memory, self._reminders = np.random.default_rng(seed), fresh_memory(1), 0
+        self._spent = self._asides = 0  # turns of the deadline, and exchanges that cost none
+        self._aside = self._warned = (
+            False  # whether this exchange is such a one; whether it has warned of leaving
+        )
         self._mandate = self._draw_mandate(getattr(player, "mandate", None), plain(firmness))
         self.turns: list[Turn] = []
         self.decision: View | None = None
         self.deal: Any = None
         self.done = False
 
-    def reply(self, text: str | Move | None) -> Turn:
-        """The agent's answer to a message or a move. With None it opens, or takes its partner to have passed.
+    def reply(self, text: Message) -> Turn:
+        """The agent's answer to a message, a list of them or a move. With None it opens, or the partner passes.
 
         A reply that raises, as it does to an illegal move, leaves the conversation as it was.
         """
@@ -89,6 +110,7 @@ class Conversation:
     def save(self) -> dict[str, Any]:
         """The conversation as plain JSON. It holds the agent's brief and threshold, so keep it private."""
         talk = {"game": self._game.name, "minimum": self._minimum, "memory": self._memory[0]}
+        talk |= {"deadline": self._game.deadline, "wordings": self._wordings, "warned": self._warned}
         talk["mandate"] = self._mandate and asdict(self._mandate) | {"limit": None}
         return pack(talk, self._parts, self.brief, self.turns, self._rng)
 
@@ -96,7 +118,9 @@ class Conversation:
     def restore(cls, saved: Mapping[str, Any], player: Any, **parts: Any) -> Self:
         """A saved conversation, which goes on as the first would have. It takes the same parts as that."""
         stored = unpack(saved, parts | {"player": player, "model": _lender(parts.get("model"), player)})
+        parts |= {name: stored.get(name) for name in ("deadline", "wordings")}
         talk = cls(stored["brief"], player, None, stored["minimum"], **parts)
+        talk._warned = stored.get("warned", False)
         talk._rng.bit_generator.state, talk._memory[0] = stored["rng"], stored["memory"]
         talk._mandate = stored.get("mandate") and Mandate(**stored["mandate"])
         for turn in stored["turns"]:
@@ -121,28 +145,43 @@ class Conversation:
         mandate = replace(own or Mandate(), luck=self._rng.random())
         return mandate if firmness is None else replace(mandate, firmness=float(firmness))
 
-    def _answer(self, message: str | Move | None) -> Move:
-        if isinstance(message, Move):
-            heard = self._checked(Turn(PARTNER, "", message.act, FORMAL, message.offer))
-        elif message is None:
-            heard = Turn(PARTNER, "", "talk", "unclear")
-        else:
-            heard = read_text(self._reader, PARTNER, message, self._context)
-            heard = self._checked(heard) if self._parts["reader"] else heard
-        unread, said_final = heard.intent == "unclear" and message is not None, self._state.final[0]
+    def _answer(self, message: Message) -> Move:
+        heard, said_final = self._hear(message), self._state.final[0]
         self.decision = None
         self._note(heard)
-        if heard.act == "accept" or self._stakes().demand_met:
+        unread = heard.in_doubt or (heard.intent == UNCLEAR and message is not None)
+        if self._aside:
+            return CLARIFY if unread else self._hold()
+        if not unread and (heard.act == "accept" or self._stakes().demand_met):
             return Move("accept")
-        if heard.act == "quit" or len(self.turns) >= self._game.deadline:
+        if (heard.act == "quit" and not unread) or self._spent >= self._game.deadline:
             return Move("quit")
         if said_final and (heard.act in ("reject", "final") or self._reminders > REMINDERS):
             return Move("quit")
         if unread:
             return self._in_time(CLARIFY)
-        if said_final:  # the game allows no third answer to a final offer, but people give one
-            return self._in_time(Move("final", self._context.offers[AGENT]))
-        return self._choose()
+        # The game allows no third answer to a final offer, but people give one.
+        return self._in_time(self._hold()) if said_final else self._choose()
+
+    def _hear(self, message: Message) -> Turn:
+        if isinstance(message, Move):
+            return self._checked(Turn(PARTNER, "", message.act, FORMAL, message.offer))
+        if message is None:
+            return Turn(PARTNER, "", "talk", UNCLEAR)
+        several = isinstance(message, list | tuple) and all(isinstance(text, str) for text in message)
+        context = self._context
+        heard = read_text(
+            self._reader, PARTNER, "\n".join(message) if several else cast(str, message), context
+        )
+        heard = self._checked(heard) if self._parts["reader"] else heard
+        known = heard.offer in (
+            None,
+            context.offers[PARTNER],
+            context.in_question and context.in_question.offer,
+        )
+        if known or self.brief.worth(context.mirror(heard.offer)) < self._floor:
+            return heard
+        return replace(heard, intent=UNCLEAR) if context.is_surprising(PARTNER, heard.offer) else heard
 
     def _choose(self) -> Move:
         view = View.of_state(observer_of(self._player, self._game), self._state, self._memory)
@@ -152,18 +191,27 @@ class Conversation:
             limit = math.nan if self._minimum is None else self._floor / self.brief.unit
             offered = stakes.on_table / self.brief.unit if math.isfinite(stakes.on_table) else None
             self.decision = under_mandate(self.decision, replace(self._mandate, limit=limit), offered)
-        return self._in_time(self.move_of(checked_act(self._player, self.decision, self._rng)[0]))
+        move = self.move_of(checked_act(self._player, self.decision, self._rng)[0])
+        if move.act == "quit" and not (self._warned or self._state.final[0]):
+            move, self._context = self._hold(), replace(self._context, leaving=True)
+        return self._in_time(move)
+
+    def _hold(self) -> Move:
+        """The agent's last offer again, or else a question."""
+        if (own := self._context.offers[AGENT]) is None:
+            return Move("talk")
+        return Move("final" if self._state.final[0] else "propose", own)
 
     def _in_time(self, move: Move) -> Move:
         """The move, or else a goodbye where the deadline leaves the partner no turn to answer it."""
-        return move if move.act == "accept" or len(self.turns) + 1 < self._game.deadline else Move("quit")
+        return move if move.act == "accept" or self._spent + 1 < self._game.deadline else Move("quit")
 
     def _stakes(self, offers: Any = None) -> Stakes:
         """The stakes by what was really said. The game knows only the nearest of its own offers."""
         offered, asked = self._context.acceptable(AGENT), self._context.offers[AGENT]
         on_table = -math.inf if offered is None else self.brief.worth(offered)
         asked = math.inf if asked is None else self.brief.worth(asked)
-        may_leave = len(self.turns) > 1 or self._state.final[0]
+        may_leave = self._spent > 1 or self._state.final[0]
         return Stakes(offers, on_table, asked, self._floor, self.brief.ceiling(asked, self._floor), may_leave)
 
     def _checked(self, turn: Turn) -> Turn:
@@ -182,30 +230,39 @@ class Conversation:
         return replace(turn, offer=None)
 
     def _say(self, move: Move) -> Turn:
-        text = self._speaker(AGENT, move, self._context, self._rng)
-        said = read_text(self._language.reader, AGENT, text, self._context)  # for its intent
-        move = Move("talk") if move == CLARIFY else move
-        if Move(said.act, said.offer) != move:  # another speaker's words are not ours to read
-            said = Turn(AGENT, text, move.act, self._context.intent_of_move(AGENT, move), move.offer)
-        self._note(said)
-        return said
+        last_round = self._spent + (not self._aside) + 2 >= self._game.deadline
+        context = replace(self._context, leaving=last_round or self._context.leaving)
+        self._context, self._warned = replace(context, leaving=False), self._warned or context.leaving
+        text = self._speaker(AGENT, move, context, self._rng)
+        if move == CLARIFY:
+            self._note(Turn(AGENT, text, "talk", CONFIRM if self.turns[-1].in_doubt else "ask"))
+        else:
+            self._note(Turn(AGENT, text, move.act, context.intent_of_move(AGENT, move), move.offer))
+        return self.turns[-1]
 
     def _note(self, turn: Turn) -> None:
         """Take a turn into the transcript and the game. Nothing else changes them, so turns can replay."""
         game, state = self._game, self._state
-        if not self.turns and turn.speaker == PARTNER:  # seat 0 is the opener's
-            state = game.init(game.swap_seats(state.scenarios))
+        if turn.speaker == PARTNER:
+            chats = (
+                turn.act == "talk" and turn.text and (turn.intent == UNCLEAR or self._context.is_aside(turn))
+            )
+            self._aside = bool(turn.in_doubt or chats) and self._asides < FREE_ASIDES
+            self._asides += self._aside
+            if not (self._spent or self._aside):  # seat 0 is the opener's
+                state = game.init(game.swap_seats(state.scenarios))
+            if (self._spent or not self._aside) and (remarks := self._language.remarks(game, turn.text)):
+                state = game.hear(state, np.array([remarks]))
         if turn.speaker == AGENT and turn.act in ("accept", "quit"):
             self.done, self.deal = True, self._context.acceptable(AGENT) if turn.act == "accept" else None
         elif state.final[0]:
-            self._reminders += turn.speaker == PARTNER
-        else:
-            state = self._language.hear(game, state, turn.text) if turn.speaker == PARTNER else state
-            offer = NO_OFFER if turn.offer is None else self.brief.offer_id(game, turn.offer)
-            action = game.action(Act[turn.act.upper()], offer)
-            legal = game.legal(state)[0, action]  # a "no" may have no offer to refuse
-            state = game.step(state, np.array([action if legal else Act.TALK]))
+            self._reminders += turn.speaker == PARTNER and not self._aside
+        elif not self._aside:
+            action = self.brief.action(game, turn)
+            counts = game.legal(state)[0, action] and not turn.in_doubt  # a "no" may have no offer to refuse
+            state = game.step(state, np.array([action if counts else Act.TALK]))
         self._state, self._context = state, self._context.after(turn)
+        self._spent += not self._aside
         self.turns.append(turn)
 
 

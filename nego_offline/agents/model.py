@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 import safetensors.torch
 from safetensors import SafetensorError
 from torch import nn
@@ -25,7 +27,8 @@ from ..core.rule_filter import RuleFilter
 from ..core.styles import alpha_of, style_name
 from ..core.view import View
 from ..errors import DAMAGE, NegoError, check_format_version
-from ..files import Place, write_text
+from ..files import Place, replacing, write_text
+from ..language.llm import LanguageModel
 from .conversation import Conversation
 from .d3rlpy import D3RLPY_NETWORK, D3rlpyNetwork
 from .network import Architecture, MoveNetwork, Network, NetworkPlayer
@@ -34,7 +37,7 @@ from .tensors import checksum, is_altered, load_tensors, save_tensors
 FORMAT = "nego-offline model"
 FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
-TEMPLATES, SCENARIOS = "templates.json", "scenarios.json"
+TEMPLATES, SCENARIOS, READER = "templates.json", "scenarios.json", "reader.safetensors"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
 SHIPPED = Path(__file__).parents[1] / "shipped"
 Networks = dict[str, Any]  # by role: "clone", "actor", "critic" or D3RLPY_NETWORK
@@ -71,6 +74,12 @@ class Model:
     scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # what its run reports; not stored
+    reader_weights: dict[str, Array] | None = field(default=None, repr=False)  # None where rules alone read
+
+    @cached_property
+    def reader(self) -> Reader | None:
+        """The reader that it was trained with, in a spoken game."""
+        return self.game.spec.language and self.game.spec.language.reader_with(self.reader_weights)
 
     @cached_property
     def name(self) -> str:
@@ -167,20 +176,25 @@ class Model:
         reader: Reader | None = None,
         player: Any = None,
         speaker: Speaker | None = None,
+        deadline: int | None = None,
+        wordings: Place | Mapping[str, Any] | None = None,
+        llm: LanguageModel | None = None,
     ) -> Conversation:
         """Start a conversation on the side that `brief` describes.
 
         The agent never proposes or accepts worse than `minimum`: points in a division, a price in a sale.
         `firmness`, from 0 to 1, commits it to a private threshold above that, which the seed places. It and
         the `style` or `alpha` are the model's own by default. `reader`, `player` and `speaker` each replace
-        that part of the agent.
+        that part of the agent. The `deadline` is in turns, both sides' together. `wordings` is a TOML file of
+        the owner's sentences, and `llm` a language model that helps to read and to word.
         """
         player = player or self
         if style is not None or alpha is not None:
             if not isinstance(player, Model):
                 raise NegoError("A style is a model's, and this player is none. Leave the style out.")
             player = player.with_mandate(style=style, alpha=alpha)
-        parts: dict[str, Any] = {"reader": reader, "speaker": speaker, "model": self}
+        parts: dict[str, Any] = {"reader": reader, "speaker": speaker, "model": self, "llm": llm}
+        parts |= {"deadline": deadline, "wordings": wordings}
         return Conversation(brief, player, seed, minimum, firmness=firmness, **parts)
 
     def restore(
@@ -190,9 +204,12 @@ class Model:
         reader: Reader | None = None,
         player: Any = None,
         speaker: Speaker | None = None,
+        llm: LanguageModel | None = None,
     ) -> Conversation:
         """Go on with a conversation from what its `save()` gave. Parts that were replaced are given again."""
-        return Conversation.restore(saved, player or self, reader=reader, speaker=speaker, model=self)
+        return Conversation.restore(
+            saved, player or self, reader=reader, speaker=speaker, model=self, llm=llm
+        )
 
     @property
     def weights_sha256(self) -> str:
@@ -214,12 +231,16 @@ class Model:
             "format_version": FORMAT_VERSION,
             "game": self.game.describe(),
             "observer": self.observer.id(),
+            "reader": self.reader_weights and _crc(self.reader_weights),
             "architecture": asdict(self.architecture),
             **asdict(self.card),
             "buffer": self.card.buffer and _shareable(Path(self.card.buffer), self.path),
         }
         weights = nn.ModuleDict(self.networks).state_dict()
         save_tensors(self.path / WEIGHTS, weights, checksum(weights, config["game"]))
+        if self.reader_weights:
+            with replacing(self.path / READER) as draft:
+                draft.write_bytes(safetensors.numpy.save(self.reader_weights))
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
         write_text(self.path / CONFIG, json.dumps(config, indent=2) + "\n")  # last: this makes it a model
@@ -285,6 +306,7 @@ def _read_model(folder: Path) -> Model:
         raise ValueError("its weights hold NaN or infinity")
     if is_altered(weights, config["game"], metadata):
         raise ValueError(f"its weights, or the game in its {CONFIG}, were altered after they were saved")
+    reader = _read_reader(folder, config.pop("reader", None))
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
     if version == 1:  # it had one observer for each game, and held a spoken game's conduct in talk alone
         config |= {"observer": game.spec.observers[0].id(), "conduct": not game.spec.language}
@@ -308,7 +330,17 @@ def _read_model(folder: Path) -> Model:
     except RuntimeError as error:
         raise ValueError(f"its weights do not fit the game and the architecture in its {CONFIG}") from error
     templates, scenarios = _read_templates(folder), _read_scenarios(folder, game)
-    return Model(game, type(observer), card, architecture, networks, templates, scenarios, folder)
+    return Model(game, type(observer), card, architecture, networks, templates, scenarios, folder, {}, reader)
+
+
+def _crc(arrays: Mapping[str, Array]) -> str:
+    return f"{zlib.crc32(safetensors.numpy.save(dict(arrays))):08x}"
+
+
+def _read_reader(folder: Path, crc: str | None) -> dict[str, Array] | None:
+    if crc and _crc(arrays := safetensors.numpy.load_file(folder / READER)) != crc:
+        raise ValueError(f"its {READER} was altered after it was saved")
+    return arrays if crc else None
 
 
 def _read_templates(folder: Path) -> Templates:

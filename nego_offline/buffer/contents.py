@@ -4,12 +4,15 @@ import io
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..core.game import Array
+from ..core.language import Reader
 from ..core.observer import Observer
 from ..core.registry import presenter_of
 from ..core.scenarios import Scenarios
@@ -55,6 +58,14 @@ class Buffer:
     provenance: Provenance = field(repr=False)
     path: Path | None = None  # where it was read or written
     forfeits: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False)  # in `collect`
+    reader_weights: dict[str, Array] | None = field(
+        default=None, repr=False
+    )  # None where rules alone read it
+
+    @cached_property
+    def reader(self) -> Reader | None:
+        """The reader that its messages were read with, in a spoken game."""
+        return self.game.spec.language and self.game.spec.language.reader_with(self.reader_weights)
 
     @property
     def game(self) -> Any:
@@ -88,7 +99,7 @@ class Buffer:
             raise NegoError(f"The filter keeps no {split} episode.")
         notes = [*self.provenance.notes, f"Filtered to {mask.sum():,} of {len(mask):,} {split} episodes."]
         splits = self.splits | {split: self.splits[split].select(mask)}
-        return Buffer(self.observer, splits, replace(self.provenance, notes=notes))
+        return replace(self, splits=splits, provenance=replace(self.provenance, notes=notes), path=None)
 
     def split(self, name: str) -> Split:
         """The split of this name, with its arrays."""

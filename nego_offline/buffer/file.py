@@ -23,14 +23,15 @@ from .contents import Buffer, Provenance
 from .split import Split, first_dialogues
 
 FORMAT = "nego-offline buffer"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TABLES = {
     "transitions": "observations actions rewards terminals timeouts episode_terminals action_masks",
     "episodes": "dialogue seat",
     "dialogues": "scenario moves length payoffs agreed pareto_optimal source origin opponent outcome "
-    "title price",
+    "title price remarks",
     "messages": "dialogue speaker text act intent offer price",
 }
+_READER = "features", "weights"
 _HELD_OUT = ("validation", "test")
 
 
@@ -65,6 +66,8 @@ def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequ
     for name, owner in {"feature_names": buffer.observer, "action_names": buffer.game}.items():
         file.create_dataset(name, data=list(getattr(owner, name)), dtype=h5py.string_dtype())
     file.attrs["checksum"] = _checksum(write(*column) for column in _columns(buffer))
+    for name, array in (buffer.reader_weights or {}).items():
+        file[f"reader/{name}"] = array
 
 
 def hdf5_kind(path: Path) -> str:
@@ -132,15 +135,17 @@ def _read_buffer(file: h5py.File, path: Path, intact: bool | None) -> Buffer:
         if layout := d3rlpy_layout(file):
             kind, hint = f"a d3rlpy {layout} file", " `nego inspect` says what this one lacks."
         raise NegoError(f"{path} is {kind}, but not a buffer. Make one with `nego build-buffer`.{hint}")
-    check_format_version(int(file.attrs["format_version"]), FORMAT_VERSION, path)
+    check_format_version(version := int(file.attrs["format_version"]), FORMAT_VERSION, path)
     rules, provenance = (json.loads(file.attrs[name]) for name in ("game", "provenance"))
     game = make_game(**rules)
     observer = game.spec.observer(game, file.attrs.get("observer") or game.spec.observers[0])
-    buffer = Buffer(observer, _read_splits(file), Provenance(**provenance), path)
+    buffer = Buffer(observer, _read_splits(file, version), Provenance(**provenance), path)
+    buffer = replace(buffer, reader_weights=_read_reader(file))
     for split in buffer.splits.values():
         guards.require_consistent(observer, split)
     columns = (
-        guards.checked(game, split, buffer.splits[split], *column) for split, *column in _columns(buffer)
+        guards.checked(game, split, buffer.splits[split], *column)
+        for split, *column in _columns(buffer, version)
     )
     if intact is None:
         intact = _checksum(columns) == file.attrs.get("checksum")
@@ -156,25 +161,45 @@ def _place(split: str, table: str) -> str:
     return "/" + "/".join(name for name in (split, table) if name not in ("train", "transitions"))
 
 
-def _columns(buffer: Buffer) -> list[tuple[str, str, str]]:
+def _columns(buffer: Buffer, version: int = FORMAT_VERSION) -> list[tuple[str, str, str]]:
     """Each column's split, table and name, in the checksum's order."""
     splits = [name for name in ("train", *_HELD_OUT) if name in buffer.splits]
-    return [(split, table, name) for split in splits for table in _TABLES for name in _TABLES[table].split()]
+    return [(split, table, name) for split in splits for table in _TABLES for name in _names(table, version)]
 
 
-def _read_splits(file: h5py.File) -> dict[str, Split]:
+def _names(table: str, version: int) -> list[str]:
+    return [name for name in _TABLES[table].split() if version > 1 or name != "remarks"]
+
+
+def _read_reader(file: h5py.File) -> dict[str, Array] | None:
+    if "reader" not in file:
+        return None
+    stored = [guards.own_column(guards.own_group(file, "reader"), name) for name in _READER]
+    guards.require_stored(stored)
+    features, weights = (data[()] for data in stored)
+    if features.ndim != 1 or features.shape != weights.shape or not np.isfinite(weights).all():
+        raise ValueError("its reader's weights do not fit their features")
+    return {"features": features, "weights": weights}
+
+
+def _read_splits(file: h5py.File, version: int) -> dict[str, Split]:
     groups = {"train": file} | {name: guards.own_group(file, name) for name in _HELD_OUT if name in file}
-    found = {split: [_find_table(group, table) for table in _TABLES] for split, group in groups.items()}
+    found = {
+        split: [_find_table(group, table, version) for table in _TABLES] for split, group in groups.items()
+    }
     guards.require_stored([data for tables in found.values() for table in tables for data in table.values()])
-    return {
+    splits = {
         split: Split(*({name: open_column(data) for name, data in table.items()} for table in tables))
         for split, tables in found.items()
     }
+    for dialogues in (split.dialogues for split in splits.values()):
+        dialogues.setdefault("remarks", np.broadcast_to(np.int16(0), dialogues["moves"].shape))
+    return splits
 
 
-def _find_table(split: h5py.Group, table: str) -> dict[str, h5py.Dataset]:
+def _find_table(split: h5py.Group, table: str, version: int) -> dict[str, h5py.Dataset]:
     group = split if table == "transitions" else guards.own_group(split, table)
-    return {name: guards.own_column(group, name) for name in _TABLES[table].split()}
+    return {name: guards.own_column(group, name) for name in _names(table, version)}
 
 
 def _checksum(columns: Iterable[Iterable[Array]]) -> int:

@@ -123,6 +123,8 @@ def require_consistent(observer: Observer, split: Split) -> None:
             raise ValueError(f"the arrays of its {name} differ in length")
     if len(split.bounds) - 1 != len(split.episodes["seat"]):
         raise ValueError("its terminals do not match its episodes")
+    if split.dialogues["remarks"].shape != split.dialogues["moves"].shape:
+        raise ValueError("its remarks do not match its moves")
     widths = {"observations": observer.feature_names, "action_masks": observer.game.action_names}
     for name, names in widths.items():
         if split.transitions[name].shape[1:] != (len(names),):

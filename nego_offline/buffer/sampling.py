@@ -135,7 +135,8 @@ class LateStartSampler(Sampler):
 
         unanswered = (turn == last_turn) & (table["actions"] != Act.ACCEPT)
         cut_off = unanswered | ((turn == last_turn - 1) & ~table["terminals"])
-        table["rewards"][cut_off] = table["partner_payoffs"][cut_off] = table["pareto_optimal"][cut_off] = 0
+        table["rewards"][cut_off] = table["partner_payoffs"][cut_off] = game.no_deal_payoff
+        table["pareto_optimal"][cut_off] = False
         table["terminals"][cut_off] = table["no_deal"][cut_off] = True
         return {name: column[turn <= last_turn] for name, column in table.items()}
 

@@ -57,7 +57,9 @@ class Split:
     def observed_by(self, observer: Observer) -> "Split":
         """The split with its observations derived again from its moves."""
         wanted, parts = 2 * self.episodes["dialogue"] + self.episodes["seat"], []
-        for played in _replays(observer, self.dialogues["scenario"], self.dialogues["moves"]):
+        for played in _replays(
+            observer, *(self.dialogues[name] for name in ("scenario", "moves", "remarks"))
+        ):
             sides = 2 * played["dialogue"] + played["seat"]
             order = np.argsort(sides, kind="stable")
             parts.append(played["observations"][order[np.isin(sides[order], wanted)]])
@@ -91,17 +93,21 @@ def record(
     payoffs: Array | None = None,
     labels: Table | None = None,
     messages: Table | None = None,
+    remarks: Array | None = None,
 ) -> Split:
     """Replay `moves` into transitions. People's dialogues and self-play both come through here.
 
-    `seats` keeps one side of each game. `agreed` is the recorded outcome: where it says no deal, nobody
-    earns anything, whatever the moves say. `payoffs` are the recorded deals', where the moves only come near.
-    `labels` sets the columns origin, opponent, outcome, title and price.
+    `seats` keeps one side of each game. `agreed` is the recorded outcome: where it says no deal, each side
+    earns that, whatever the moves say. `payoffs` are the recorded deals', where the moves only come near.
+    `labels` sets the columns origin, opponent, outcome, title and price. `remarks` holds what was said beside
+    each move, in the code that the game hears.
     """
     game, games = observer.game, len(scenarios)
-    played, end = _stack(list(_replays(observer, scenarios, moves, seats))), game.replay(scenarios, moves)
+    remarks = np.zeros(moves.shape, np.int16) if remarks is None else remarks
+    played = _stack(list(_replays(observer, scenarios, moves, remarks, seats)))
+    end = game.replay(scenarios, moves)
     paid = np.ones(games, bool) if agreed is None else agreed
-    payoffs = np.where(paid[:, None], game.payoffs(end) if payoffs is None else payoffs, 0)
+    payoffs = np.where(paid[:, None], game.payoffs(end) if payoffs is None else payoffs, game.no_deal_payoff)
     deals = game.agreed(end) & paid
     optimal = np.concatenate([game.pareto_optimal(end.take(rows)) for rows in _chunks(games)])
 
@@ -122,6 +128,7 @@ def record(
         dialogues={
             "scenario": scenarios,
             "moves": moves,
+            "remarks": remarks,
             "length": end.turn,
             "payoffs": payoffs.astype(np.float32),
             "agreed": deals,
@@ -141,13 +148,18 @@ def _chunks(games: int) -> list[Array]:
 
 
 def _replays(
-    observer: Observer, scenarios: Array, moves: Array, seats: Array | None = None
+    observer: Observer, scenarios: Array, moves: Array, remarks: Array, seats: Array | None = None
 ) -> Iterator[Table]:
     keep_freed_memory()
-    return (_replay(observer, scenarios[rows], moves[rows], rows, seats) for rows in _chunks(len(scenarios)))
+    return (
+        _replay(observer, scenarios[rows], moves[rows], remarks[rows], rows, seats)
+        for rows in _chunks(len(scenarios))
+    )
 
 
-def _replay(observer: Observer, scenarios: Array, moves: Array, ids: Array, seats: Array | None) -> Table:
+def _replay(
+    observer: Observer, scenarios: Array, moves: Array, remarks: Array, ids: Array, seats: Array | None
+) -> Table:
     """The decisions of the games with these `ids`: of both sides, or of those in `seats`."""
     game, turns = observer.game, []
     state = game.init(scenarios)
@@ -163,9 +175,10 @@ def _replay(observer: Observer, scenarios: Array, moves: Array, ids: Array, seat
         kept = rows if seats is None else np.flatnonzero(state.seat == seats[ids])
         observations = observer.observe_rows(state, kept)
         turns.append({"observations": observations, **{name: each[kept] for name, each in decisions.items()}})
-        state = game.step(state, made)
+        said = remarks[rows, state.turn]
+        state = game.step(game.hear(state, said) if said.any() else state, made)
         live = ~state.done
-        state, moves, ids = state.take(live), moves[live], ids[live]
+        state, moves, remarks, ids = state.take(live), moves[live], remarks[live], ids[live]
     return _stack(turns)
 
 

@@ -126,7 +126,7 @@ class BargainingGame(Game[BargainingState]):
 
     def payoffs(self, state: BargainingState) -> Array:
         standing = self.offer_payoffs(state.scenarios, state.offer[:, None], state.proposer)[:, 0]
-        return np.where(state.agreed[:, None], standing, 0.0)
+        return np.where(state.agreed[:, None], standing, self.no_deal_payoff * state.done[:, None])
 
     def pareto_optimal(self, state: BargainingState) -> Array:
         possible = self.possible_offers(state.scenarios)

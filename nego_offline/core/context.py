@@ -1,30 +1,44 @@
 """What the dialogue so far has put on the table."""
 
-from dataclasses import dataclass, replace
-from typing import Generic, Self, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Self, TypeVar
 
-from .turn import Move, Turn
+from .turn import CONFIRM, Move, Turn
 
 Offer = TypeVar("Offer")
 PLAIN_INTENTS = {"accept": "agree", "reject": "refuse", "talk": "ask", "quit": "quit"}
+REMEMBERED = 60  # turns
 
 
 @dataclass(frozen=True, kw_only=True)
 class Context(Generic[Offer]):
-    """The offers and the last message of a dialogue: all that a reading rests on, and nothing private."""
+    """The offers and the latest messages of a dialogue: all that words rest on, and nothing private."""
 
     openings: tuple[Offer | None, Offer | None] = (None, None)  # by speaker
     offers: tuple[Offer | None, Offer | None] = (None, None)  # the latest
     proposer: int | None = None  # whose offer stands
-    last: Turn | None = None
+    recent: tuple[Turn, ...] = ()
+    without_last: Self | None = None  # kept while the last turn is in doubt
+    in_question: Turn | None = None  # the turn that the last one asks about
+    leaving: bool = False  # whether the side to speak is to warn that it will leave
+    facts: Mapping[str, str] = field(default_factory=dict)  # what the agent may say when it is asked
+
+    @property
+    def last(self) -> Turn | None:
+        return self.recent[-1] if self.recent else None
 
     def mirror(self, offer: Offer) -> Offer:
         """The same deal, as the other side would propose it."""
         return offer
 
     def after(self, turn: Turn) -> Self:
+        recent = (*self.recent[1 - REMEMBERED :], turn)
+        if turn.intent == CONFIRM and self.without_last:  # what is asked about leaves the table
+            return replace(self.without_last, recent=recent, in_question=self.last)
+        before = replace(self, without_last=None) if turn.in_doubt else None
         if turn.offer is None:
-            return replace(self, last=turn)
+            return replace(self, recent=recent, without_last=before, in_question=None)
 
         def put(pair: tuple[Offer | None, Offer | None], offer: Offer) -> tuple[Offer | None, Offer | None]:
             return (pair[0], offer) if turn.speaker else (offer, pair[1])
@@ -34,7 +48,9 @@ class Context(Generic[Offer]):
             openings=put(self.openings, self.openings[turn.speaker] or turn.offer),
             offers=put(self.offers, turn.offer),
             proposer=turn.speaker,
-            last=turn,
+            recent=recent,
+            without_last=before,
+            in_question=None,
         )
 
     def offered_to(self, speaker: int) -> Offer | None:
@@ -49,6 +65,30 @@ class Context(Generic[Offer]):
         """What a yes from `speaker` agrees to: the other side's offer, or its own once accepted."""
         accepted = self.last is not None and self.last.act == "accept" and self.last.speaker != speaker
         return self.standing(speaker) if accepted or self.proposer != speaker else None
+
+    def role(self, speaker: int) -> str:
+        """The speaker's role, in a game whose sides differ."""
+        return ""
+
+    def setting(self, speaker: int) -> str:
+        """What is negotiated and what an offer is, as a language model is told about a speaker."""
+        return ""
+
+    def offer_schema(self) -> dict[str, Any]:
+        """The JSON Schema of an offer."""
+        return {}
+
+    def is_about_offers(self, question: str) -> bool:
+        """Whether the next move answers a question, so that it needs no answer of its own."""
+        return True
+
+    def is_surprising(self, speaker: int, offer: Offer) -> bool:
+        """Whether an offer is likelier a slip than meant, so that the other side should ask before a yes."""
+        return False
+
+    def is_aside(self, turn: Turn) -> bool:
+        """Whether mere talk can be answered without a new move: by saying one's offer again."""
+        return self.offers[1 - turn.speaker] is not None
 
     def intent_of(self, speaker: int, offer: Offer) -> str:
         if offer == self.offers[speaker]:

@@ -107,6 +107,11 @@ class Game(ABC, Generic[S]):
         return -np.inf, np.inf
 
     @property
+    def no_deal_payoff(self) -> float:
+        """The reservation value, where both sides have the same one in every scenario."""
+        return 0.0
+
+    @property
     def reward_scale(self) -> float:
         """The factor that brings returns to about 0..10 for the learners."""
         return self.points
@@ -152,6 +157,10 @@ class Game(ABC, Generic[S]):
     def frontier(self, scenario: Array) -> Array:
         """[points, 2]: the two seats' payoffs on a scenario's Pareto frontier, before any discount."""
 
+    def hear(self, state: S, remarks: Array) -> S:
+        """Note what each mover has said beside its move, in the game's own code. 0 is nothing."""
+        return state
+
     def undiscounted_payoffs(self, state: S) -> Array:
         return self.payoffs(state)
 
@@ -194,7 +203,8 @@ class Game(ABC, Generic[S]):
         return {"name": self.name, **asdict(self)}
 
     def __str__(self) -> str:
-        return f"{self.name} ({', '.join(f'{name} {value}' for name, value in asdict(self).items())})"
+        _, *settings = self.describe().items()
+        return f"{self.name} ({', '.join(f'{name} {value}' for name, value in settings)})"
 
     @property
     def feature_names(self) -> list[str]:

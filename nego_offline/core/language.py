@@ -10,13 +10,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ..errors import NegoError
-from .bargaining import BargainingGame
+from .bargaining import NO_OFFER, Act, BargainingGame
 from .context import Context
 from .corpus import Facts, Layout
 from .game import Array
 from .turn import Move, Turn
 
 Templates = dict[str, dict[str, int]]  # by the occasion, such as "propose/counter": each wording's uses
+Wordings = dict[str, list[str]]  # by the occasion, such as "hold" or "seller.hold"
 Reader = Callable[[int, str, Any], Turn]  # (speaker, text, context) -> the message with its move
 Speaker = Callable[[int, Move, Any, np.random.Generator], str]  # (speaker, move, context, rng) -> words
 
@@ -68,6 +69,12 @@ class Brief(ABC):
     def offer_id(self, game: Any, offer: Any) -> int:
         """The nearest of the game's offers."""
 
+    def action(self, game: Any, move: Move | Turn) -> int:
+        """The game's nearest action to a move."""
+        return game.action(
+            Act[move.act.upper()], NO_OFFER if move.offer is None else self.offer_id(game, move.offer)
+        )
+
     @abstractmethod
     def offer_at(self, game: Any, offer: int) -> Any: ...
 
@@ -98,10 +105,17 @@ class Language:
 
     brief: type[Brief]
     reader: Reader
-    speaker: Callable[[Templates], Speaker]
+    speaker: Callable[[Templates, Wordings], Speaker]  # given mined wordings, and the owner's
+    wordings: Callable[[], Wordings]  # gives the built-in ones
     mine_templates: Callable[[Any, Mapping[str, Array], Array], Templates]  # (game, messages, scenarios)
     layout: type[Layout]
-    hear: Callable[[Any, Any, str], Any] = lambda game, state, text: state  # notes what is said beside a move
+    remarks: Callable[[Any, str], int] = lambda game, text: (
+        0
+    )  # what a message says beside its move, for `hear`
+
+    def reader_with(self, weights: Mapping[str, Array] | None) -> Reader:
+        """The reader of a buffer or a model that stores these weights, if the game's reader learns."""
+        return self.reader.as_stored(weights) if hasattr(self.reader, "as_stored") else self.reader
 
 
 def plain(number: Any) -> Any:
@@ -118,3 +132,15 @@ def is_amount(number: object) -> bool:
 def require_amount(name: str, number: object) -> None:
     if not is_amount(number):
         raise NegoError(f"The {name} must be a number, 0 or more, not {number!r}.")
+
+
+def checked_facts(facts: object) -> dict[str, str]:
+    """A brief's facts, as texts by topic."""
+    if facts is None:
+        return {}
+    if not isinstance(facts, Mapping) or not all(
+        isinstance(each, str | Real) for pair in facts.items() for each in pair
+    ):
+        example = {"colour": "green"}
+        raise NegoError(f"The facts must be a dictionary of texts, such as {example}, not {facts!r:.80}.")
+    return {str(topic): str(fact) for topic, fact in facts.items() if str(fact).strip()}

@@ -1,9 +1,11 @@
 """Moves, and the messages that make them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 FORMAL = "formal"  # the intent of a button pressed, as opposed to words
+UNCLEAR = "unclear"  # of a reading that must be asked about
+CONFIRM = "confirm"  # of the question that does so
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,12 @@ class Turn:
         speaker: 0 or 1. In a conversation the agent is 0.
         text: The message; empty for a `Move`.
         act: As in `Move`.
-        intent: A finer label, such as "counter" or "greet"; "formal" for a `Move`.
+        intent: A finer label, such as "counter" or "greet"; "formal" for a `Move`. With "unclear", the act
+            and the offer are a guess, which binds nobody.
         offer: As in `Move`, zeros included; None with any other act.
+        condition: The words of a condition that the game cannot grant, such as "if you deliver". An offer
+            with one binds nobody, and a yes with one has the act "talk".
+        confidence: The chance that the reading is right, from 0 to 1.
     """
 
     speaker: int
@@ -36,6 +42,19 @@ class Turn:
     act: str
     intent: str
     offer: Any = None
+    condition: str | None = None
+    confidence: float = field(default=1.0, compare=False)
+
+    @property
+    def move(self) -> Move:
+        """The move that it makes, or would make once confirmed."""
+        conditional_yes = self.condition and self.act == "talk" and self.intent == "agree"
+        return Move("accept" if conditional_yes else self.act, self.offer)
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether it has a move that counts only once its speaker has confirmed it."""
+        return bool(self.intent == UNCLEAR or self.condition) and self.move.act not in ("talk", "reject")
 
 
-CLARIFY = Move("clarify")  # what a speaker is given when the partner's words could not be read
+CLARIFY = Move("clarify")  # what a speaker is given to ask about the partner's last message

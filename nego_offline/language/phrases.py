@@ -1,15 +1,26 @@
-"""Tags the known phrases in a run of words, with spaCy's phrase matcher."""
+"""Tags the known phrases in a run of words."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 MAX_MESSAGE = 5_000  # characters; a longer message is not read
 APOSTROPHES = str.maketrans("", "", "'`\u2019")  # dropped before matching, so that "i'll" is "ill"
 UP_TO_TWELVE = "zero one two three four five six seven eight nine ten eleven twelve".split()
 LETTERS = r"[^\W\d_]+(?:['`\u2019][^\W\d_]+)?"
+# Full-width forms and odd spaces, one character for one, so that offsets hold.
+PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys(b"\xa0", 32)
+PLAIN |= dict.fromkeys([0x2007, 0x2009, 0x202F, 0x3000], 32) | dict.fromkeys([0x2013, 0x2014], ord(","))
+_SHORTHAND = dict(
+    pair.split("=")
+    for pair in "tht=that dat=that taht=that thts=thats hw=how abt=about wud=would wld=would cud=could "
+    "cld=could pls=please plz=please wat=what wht=what gud=good gd=good wrks=works wrk=work tak=take tke=take "
+    "ur=your wil=will fr=for snds=sounds souns=sounds soundz=sounds oki=ok okie=ok okies=ok oky=ok okai=ok "
+    "aight=alright ight=alright alrite=alright allright=alright yah=yeah yeh=yeah yas=yes yess=yes "
+    "dealio=deal deel=deal acept=accept accpt=accept accep=accept agre=agree agred=agreed thnx=thanks "
+    "thanx=thanks tmrw=tomorrow dnt=dont cnt=cant".split()
+)
 
 
 class Word(NamedTuple):
@@ -48,34 +59,51 @@ def split_at(breaks: set[str], words: Iterable[Word]) -> list[list[Word]]:
     return [list(run) for is_break, run in groupby(words, lambda word: word.tag in breaks) if not is_break]
 
 
-@cache
-def _english() -> Any:
-    import spacy  # takes seconds, and the arena does without it
-
-    return spacy.blank("en")
-
-
 class PhraseTagger:
     """A tagger of the phrases in `meanings`. `unlisted` tags any other word."""
 
     def __init__(self, meanings: Mapping[str, Word], unlisted: Callable[[str], Word]) -> None:
-        from spacy.matcher import PhraseMatcher
-        from spacy.tokens import Doc
-        from spacy.util import filter_spans
-
-        self._meanings, self._unlisted, self._longest = meanings, unlisted, filter_spans
-        self._doc, self._matcher = partial(Doc, _english().vocab), PhraseMatcher(_english().vocab)
-        self._matcher.add("phrase", [self._doc(words=phrase.split(" ")) for phrase in meanings])
+        self._meanings, self._unlisted = meanings, unlisted
+        split = [phrase.split(" ") for phrase in meanings]
+        self._beginnings = {" ".join(words[:n]) for words in split for n in range(1, len(words))}
+        self.vocabulary = frozenset(word for words in split for word in words)
 
     def __call__(self, found: Sequence[tuple[str, tuple[int, int]]]) -> list[Word]:
         """Tag words, each given with its span. Of phrases that overlap, the longest wins."""
-        doc = self._doc(words=[word for word, _ in found])
-        phrase_ends = {span.start: span.end for span in self._longest(self._matcher(doc, as_spans=True))}
+        ends = self._phrase_ends([word for word, _ in found])
         words, at = [], 0
         while at < len(found):
-            end = phrase_ends.get(at, at + 1)
+            end = ends.get(at, at + 1)
             phrase = " ".join(word for word, _ in found[at:end])
-            meaning = self._meanings.get(phrase) or self._unlisted(phrase)
-            words.append(meaning._replace(text=phrase, start=found[at][1][0], end=found[end - 1][1][1]))
+            tag, _, _, _, *meaning = self._meanings.get(phrase) or self._unlisted(phrase)
+            words.append(Word(tag, phrase, found[at][1][0], found[end - 1][1][1], *meaning))  # type: ignore[arg-type]
             at = end
         return words
+
+    def _phrase_ends(self, words: list[str]) -> dict[int, int]:
+        """Where each phrase of several words ends, by its start."""
+        spans = []
+        for start, phrase in enumerate(words):
+            end = start + 1
+            while phrase in self._beginnings and end < len(words):
+                phrase, end = f"{phrase} {words[end]}", end + 1
+                if phrase in self._meanings:
+                    spans.append((start, end))
+        ends, taken = {}, set[int]()
+        for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+            if taken.isdisjoint(range(start, end)):
+                ends[start] = end
+                taken.update(range(start, end))
+        return ends
+
+
+def unslipped(typed: str, known: Container[str]) -> str:
+    """The known word behind a shorthand, two swapped letters or a key held down: "tht", "tkae", "okk"."""
+    if typed in known or not (typed.isalpha() and 1 < len(typed) < 20):
+        return typed
+    if typed in _SHORTHAND:
+        return _SHORTHAND[typed]
+    drawn_out = [re.sub(r"(.)\1{2,}", kept, typed) for kept in (r"\1", r"\1\1")]
+    drawn_out.append(typed[:-1] if typed[-1] == typed[-2] not in "sl" else typed)
+    swaps = [typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(1, len(typed) - 1)]
+    return next((word for word in drawn_out + swaps * (len(typed) > 3) if word in known), typed)

@@ -1,41 +1,174 @@
-"""The speaker of the built-in games, and the templates that it draws from people's messages."""
+"""The speaker of the built-in games: it answers what was said, words the move, and checks how that reads."""
 
 import re
+import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..core.context import Context
-from ..core.language import Reader, Templates
-from ..core.turn import CLARIFY, Move
-from ..errors import NegoError
+from ..core.language import Reader, Templates, Wordings
+from ..core.turn import CLARIFY, CONFIRM, Move, Turn
+from .answers import answers_to
+from .reader import read_text
+from .wordings import filled
 
 MIN_USES = 2  # what only one person said may be rude, personal or misread
 MAX_PER_KEY = 60
-RETRIEVED = 6  # mined wordings tried before the built-in one
+RETRIEVED = 6  # mined wordings drawn for a move
+_CONCEDING = re.compile(r"\b(down|up|come|meet|go|settle|okay|ok|fine|then|instead)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Voice:
+    """What a game gives the speaker.
+
+    Attributes:
+        reader: Reads each wording back.
+        built_in: Gives the game's own wordings.
+        slots: The values of a wording's slots, given an offer of the speaker's or None, and the context.
+        concedes: Whether a speaker's offer gives ground, given the speaker, the offer and the context.
+    """
+
+    reader: Reader
+    built_in: Callable[[], Wordings]
+    slots: Callable[[int, Any, Any], dict[str, str]]
+    concedes: Callable[[int, Any, Any], bool]
 
 
 @dataclass(frozen=True)
 class TemplateSpeaker:
-    """A speaker that says the first of a game's wordings that its reader reads as the intended move."""
+    """A speaker that says the freshest of its wordings that reads back as the move. The owner's come first."""
 
-    reader: Reader
-    wordings: Callable[[int, Move, Any, Templates, np.random.Generator], Iterable[str]]
-    not_understood: str
+    voice: Voice
     templates: Templates
+    owners: Wordings = field(default_factory=dict)
 
     def __call__(self, speaker: int, move: Move, context: Context, rng: np.random.Generator) -> str:
+        occasion, offer = self._occasion(speaker, move, context)
+        mined = [] if move == CLARIFY else retrieve(self.templates, _key(speaker, move, context), rng)
+        if occasion not in ("opening", "counter", "concession", "final"):
+            mined = []
+        mined = [each for each in mined if occasion == "concession" or not _CONCEDING.search(each)]
+        # The player draws from the same stream, and its moves must not depend on how many wordings there are.
+        rng = np.random.Generator(rng.bit_generator.jumped())  # type: ignore[attr-defined]
+        slots = self.voice.slots(speaker, offer, context)
+
+        def choices(occasion: str, mined: Iterable[str] = (), **more: str) -> list[str]:
+            own, usual = (
+                _for_role(each, occasion, context.role(speaker))
+                for each in (self.owners, self.voice.built_in())
+            )
+            groups = ([filled(each, slots | more) for each in group] for group in (own, [*usual, *mined]))
+            return [text for group in groups for text in _freshest(group, speaker, context, rng)]
+
+        closing = move.act in ("accept", "quit")
+        heard = context.last if context.last and context.last.speaker != speaker else None
+        answers = (
+            [choices(name, **more)[0] for name, more in answers_to(heard, context)]
+            if move.act != "quit"
+            else []
+        )
+        leads = [
+            choices(name)[0]
+            for name in self._leads(speaker, occasion, heard, bool(answers), context)
+            if not closing
+        ]
+        tail = choices("warning")[:1] if context.leaving and not closing and move != CLARIFY else []
+        bodies = choices(occasion, mined)
+        for lead, body in ((lead, body) for lead in (leads, []) for body in bodies):
+            if self._reads_back(" ".join([*lead, body, *tail]), speaker, move, context):
+                break
+            if (
+                not lead
+                and body in choices(occasion)[: len(_for_role(self.owners, occasion, context.role(speaker)))]
+            ):
+                warnings.warn(
+                    f"The wording {body!r} does not read as its move, so it is left out.", stacklevel=1
+                )
+        else:
+            lead, body = [], bodies[-1]
+        # The owner's facts are not ours to check: they may hold any number.
+        greeting = lead[: not any(turn.speaker == speaker for turn in context.recent)]
+        return " ".join(filter(None, [*greeting, *answers, *lead[len(greeting) :], body, *tail]))
+
+    def _occasion(self, speaker: int, move: Move, context: Context) -> tuple[str, Any]:
+        """The kind of wording that a move takes, and the offer that it names, from the speaker's side."""
         if move == CLARIFY:
-            return self.not_understood
-        for text in self.wordings(speaker, move, context, self.templates, rng):
-            turn = self.reader(speaker, text, context)
-            if Move(turn.act, turn.offer) == move:
-                return text
-        hint = "Is an item named like an everyday word?"
-        raise NegoError(f"The agent has no words for its move ({move.act}). {hint}")
+            if not (context.last and context.last.in_doubt):
+                return "not_understood", None
+            meant = context.last.move
+            kind = "offer" if meant.offer is not None else "yes" if meant.act == "accept" else "goodbye"
+            offer = context.offered_to(speaker) if kind == "offer" else context.offers[speaker]
+            return f"{'condition' if context.last.condition else 'confirm'}_{kind}", offer
+        if move.act == "accept":  # it spells the deal out, so that the other side sees how it was read
+            return "accept", context.acceptable(speaker)
+        if move.act == "talk":
+            return ("ask" if context.offers[1 - speaker] is None else "ask_for_more"), None
+        if move.act != "propose":
+            return move.act, move.offer
+        if move.offer == context.offers[speaker]:
+            return "hold", move.offer
+        if self.voice.concedes(speaker, move.offer, context):
+            return "concession", move.offer
+        return ("opening" if context.proposer is None else "counter"), move.offer
+
+    def _leads(
+        self, speaker: int, occasion: str, heard: Turn | None, answered: bool, context: Context
+    ) -> Iterator[str]:
+        """The occasions of what goes before the move: a greeting, and a word on what was heard."""
+        if not any(turn.speaker == speaker for turn in context.recent):
+            yield "greeting"
+        elif (
+            heard
+            and len(context.recent) > 1
+            and context.recent[-2].intent == CONFIRM
+            and heard.intent == "refuse"
+        ):
+            yield "misheard"
+        elif heard and heard.offer is not None and not heard.in_doubt:
+            before = [
+                t.offer for t in context.recent[:-1] if t.speaker != speaker and t.offer and not t.in_doubt
+            ]
+            earlier = context.after(Turn(heard.speaker, "", "propose", "", before[-1])) if before else None
+            if earlier and before[-1] == heard.offer:
+                yield "unmoved"
+            else:
+                yield (
+                    "moved"
+                    if earlier and self.voice.concedes(heard.speaker, heard.offer, earlier)
+                    else "heard"
+                )
+        elif heard and heard.intent in ("inform", "thank", "refuse") and not answered:
+            yield heard.intent
+
+    def _reads_back(self, text: str, speaker: int, move: Move, context: Context) -> bool:
+        turn = read_text(self.voice.reader, speaker, text, context)
+        return not (turn.in_doubt or turn.condition) and turn.move == (
+            Move("talk") if move == CLARIFY else move
+        )
+
+
+def _key(speaker: int, move: Move, context: Context) -> str:
+    return "/".join(filter(None, [context.role(speaker), move.act, context.intent_of_move(speaker, move)]))
+
+
+def _for_role(wordings: Wordings, occasion: str, role: str) -> list[str]:
+    return wordings.get(f"{role}.{occasion}") or wordings.get(occasion, [])
+
+
+def _freshest(texts: list[str], speaker: int, context: Context, rng: np.random.Generator) -> list[str]:
+    """The texts in a random order, but those that the speaker has used last, whatever their numbers were."""
+    said = [re.sub(r"[\d,.]*\d", "", turn.text) for turn in context.recent if turn.speaker == speaker]
+
+    def last_use(text: str) -> int:
+        bare = re.sub(r"[\d,.]*\d", "", text)
+        return max((at for at, earlier in enumerate(said) if bare in earlier), default=-1)
+
+    return sorted((texts[at] for at in rng.permutation(len(texts))), key=last_use)
 
 
 def commonest(wordings: Iterable[tuple[str, str]]) -> Templates:

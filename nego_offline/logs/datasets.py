@@ -1,5 +1,6 @@
 """Finds a corpus by its name: in the user's folder, or by downloading it."""
 
+import json
 import os
 import re
 import time
@@ -10,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core.bargaining import BargainingGame
-from ..core.corpus import Corpus, Dialogue
+from ..core.corpus import Corpus, Dialogue, Unusable
 from ..core.registry import games
 from ..errors import NegoError
-from ..files import json_objects
+from ..files import json_objects, opening, other_format, reading
 
 MAX_LINE = 100_000  # characters
 ATTEMPTS, PAUSE = 3, 0.5  # of a download, and the seconds between them
@@ -139,6 +140,49 @@ def download(dataset: str, file: SplitFile) -> Path:
             )
     failure = f"Could not download {file.url} in {ATTEMPTS} tries ({cause})."
     raise CorpusUnavailable(f"{failure} {_BY_HAND} Name this one {file.names[0]}.")
+
+
+def read_records(
+    paths: list[Path], read: Callable[[Any, str], Dialogue], corpus: str, keys: set[str]
+) -> tuple[list[Dialogue], Counter[str]]:
+    """Read a corpus that is published as a JSON list, and count the dropped dialogues by reason.
+
+    `read` is given a record and its origin. A record of Hugging Face's has at least one of the `keys`.
+    """
+    dialogues, dropped = [], Counter[str]()
+    for path, number, record in ((shard, *each) for shard in paths for each in _records(shard, corpus, keys)):
+        try:
+            dialogues.append(read(record, f"{path.name}:{number}"))
+        except Unusable as reason:
+            dropped[str(reason)] += 1
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+            raise NegoError(f"{path}, dialogue {number}: {cause}. Mend or remove it.") from error
+    return dialogues, dropped
+
+
+def _records(path: Path, corpus: str, keys: set[str]) -> Iterator[tuple[int, Any]]:
+    formats = f"{corpus} is read as published, a JSON list, and from Hugging Face's JSON Lines and Parquet."
+    if path.suffix.lower() == PARQUET or (first := opening(path, formats)) in ("{", ""):
+        for number, row in hub_records(path):
+            if not row.keys() & keys:
+                raise NegoError(f"{path} holds no list of dialogues, and its row {number} is none. {formats}")
+            yield number, row
+        return
+    if first != "[":
+        raise other_format(path, "text that is no JSON", formats)
+    with reading(path) as file:
+        text = file.read()
+    try:
+        records = json.loads(text)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise NegoError(
+            f"{path} is not whole JSON ({where}: {error.msg}). Fetch the corpus again."
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise NegoError(f"{path} is not {corpus}: {error}.") from error
+    yield from enumerate(records, 1)
 
 
 def hub_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -15,6 +15,7 @@ TOO_LONG = "cut to the deadline"
 class ParsedMove(NamedTuple):
     act: Act
     offer: int = NO_OFFER
+    remarks: int = 0
 
 
 def fit_moves(
@@ -29,7 +30,7 @@ def fit_moves(
     if deal is not None and (at < 0 or moves[at].offer != deal[at % 2]):
         # A misreading of the last offer is far likelier than a deal that nobody mentioned.
         at = max(at, 0)
-        moves[at] = ParsedMove(Act.PROPOSE, deal[at % 2])
+        moves[at] = ParsedMove(Act.PROPOSE, deal[at % 2], moves[at].remarks)
         repairs.add(UNSTATED_DEAL)
 
     # Whatever follows the ending (thanks, the deal said again) is no move.
@@ -55,7 +56,7 @@ def fit_moves(
         moves = _shorten(moves, deadline)
         repairs.add(TOO_LONG)
     proposer = None
-    for at, (act, offer) in enumerate(moves[:-1]):
+    for at, (act, offer, remarks) in enumerate(moves[:-1]):
         if act in (Act.ACCEPT, Act.QUIT) or (act == Act.FINAL and at < len(moves) - 2):
             act = {Act.ACCEPT: Act.TALK, Act.QUIT: Act.REJECT, Act.FINAL: Act.PROPOSE}[act]
             repairs.add(FALSE_ENDING)
@@ -63,7 +64,7 @@ def fit_moves(
             act = Act.TALK
         if offer != NO_OFFER:
             proposer = at % 2
-        moves[at] = ParsedMove(act, offer)
+        moves[at] = ParsedMove(act, offer, remarks)
     return moves, repairs
 
 

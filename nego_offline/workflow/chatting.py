@@ -11,14 +11,15 @@ from ..agents.explain import LEVELS, Option, top_moves
 from ..agents.model import Model, as_model
 from ..agents.pool import Entrant, find_player
 from ..core.language import Brief
-from ..core.turn import Turn
+from ..core.turn import UNCLEAR, Turn
 from ..display import labelled, markdown, printable
 from ..errors import NegoError
 from ..files import Place
+from ..language.llm import LanguageModel
 from ..language.phrases import MAX_MESSAGE
 from ..logs.writer import TalkLog
 from ..progress import listener
-from .inputs import given
+from .inputs import as_language_model, given
 
 LEAVING = "No deal. Goodbye."
 
@@ -31,6 +32,8 @@ def chat(
     listing_price: float | None = None,
     target: float | None = None,
     title: str | None = None,
+    currency: str | None = None,
+    facts: Mapping[str, str] | None = None,
     counts: Mapping[str, int] | None = None,
     values: Mapping[str, float] | None = None,
     agent_values: Mapping[str, float] | None = None,
@@ -39,6 +42,10 @@ def chat(
     firmness: float | None = None,
     style: str | None = None,
     alpha: float | None = None,
+    deadline: int | None = None,
+    wordings: Place | None = None,
+    llm: LanguageModel | str | None = None,
+    llm_model: str | None = None,
     explain: bool = False,
     log: Place | None = None,
     seed: int | None = None,
@@ -54,10 +61,13 @@ def chat(
         raise NegoError('--first is "agent" or "you", and --explain cannot look into a --player.')
     listener().label(model.card.simulated)
     say = say or (lambda text: print(labelled(printable(text), model.card.simulated)))
-    terms = given(role=role, listing_price=listing_price, target=target, title=title)
+    terms = given(
+        role=role, listing_price=listing_price, target=target, title=title, currency=currency, facts=facts
+    )
     agent, user = _briefs(model, terms | given(counts=counts, values=values, agent_values=agent_values), seed)
-    mandate = given(firmness=firmness, style=style, alpha=alpha)
-    talk = model.negotiate(agent, seed, minimum, player=player and find_player(player, model.game), **mandate)
+    choices = given(firmness=firmness, style=style, alpha=alpha, deadline=deadline, wordings=wordings)
+    choices |= given(llm=as_language_model(llm, llm_model))
+    talk = model.negotiate(agent, seed, minimum, player=player and find_player(player, model.game), **choices)
     talk_log = TalkLog(Path(log), ("agent", "user"), (agent, user)) if log else None
 
     def answer(text: str | None) -> None:
@@ -81,7 +91,8 @@ def chat(
     except (EOFError, KeyboardInterrupt):
         say("")
         talk.reply(LEAVING)
-    say("\n" + (agent.deal_text(user, talk.deal) if talk.deal else "No deal. You and the agent both earn 0."))
+    no_deal = f"No deal. You and the agent both earn {model.game.no_deal_payoff * agent.unit:.3g}."
+    say("\n" + (agent.deal_text(user, talk.deal) if talk.deal else no_deal))
     if talk_log and took_part:
         talk_log.append(talk.turns, (talk.deal, talk.deal and agent.context().mirror(talk.deal)))
         say(f"Added the talk to {log}.")
@@ -108,10 +119,11 @@ def _briefs(model: Model, terms: dict[str, Any], seed: int | None) -> tuple[Brie
 
 
 def _reading_text(turn: Turn, brief: Brief) -> str:
-    if turn.intent == "unclear":
+    if turn.intent == UNCLEAR and not turn.in_doubt:
         return "  (read as: talk, unclear: no move, or a share or price that cannot be)"
     terms = "" if turn.offer is None else f": {brief.describe(turn.offer, 'you ')}"
-    return f"  (read as: {turn.act}, {turn.intent}{terms})"
+    condition = f", on the condition {turn.condition!r}" if turn.condition else ""
+    return f"  (read as: {turn.act}, {turn.intent}{terms}{condition})"
 
 
 def _options_text(talk: Conversation, options: list[Option]) -> str:

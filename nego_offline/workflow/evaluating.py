@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..agents.adapters import as_player
+from ..agents.llm_player import LLM, LLMPlayer
 from ..agents.model import STAGE_FOLDERS, Model, as_model, is_model, load_agent
 from ..agents.pool import Entrant, Entrants, find_player, find_pool, named_entrants
 from ..buffer.contents import Buffer
@@ -25,9 +26,20 @@ from ..evaluation.evaluation_set import EvaluationSet
 from ..evaluation.fqe import evaluate_offline
 from ..evaluation.panel import find_opponents, with_baselines
 from ..files import Place, write_text
+from ..language.llm import LanguageModel
 from ..progress import Track, listener, listening
 from ..workers import Spread, in_process
-from .inputs import BUFFER, also_spelled, buffer_for, find_domains, given, model_in, own_part, part_of
+from .inputs import (
+    BUFFER,
+    also_spelled,
+    as_language_model,
+    buffer_for,
+    find_domains,
+    given,
+    model_in,
+    own_part,
+    part_of,
+)
 from .results import EvaluationResult, ReportResult
 
 
@@ -50,13 +62,16 @@ def evaluate(
     firmness: float | None = None,
     style: str | None = None,
     alpha: float | None = None,
+    llm: LanguageModel | str | None = None,
+    llm_model: str | None = None,
     seed: int = 0,
 ) -> EvaluationResult:
     """Measure a model, or any other player, beside the baselines: against both panels, or given opponents.
 
     A player that is no model needs a `buffer` or a `game`. `exploit`, `calibration` and `offline` each run
-    that check instead.
+    that check instead. The opponent "llm" is the language model at the address `llm`.
     """
+    opponent = _with_llm(opponent, as_language_model(llm, llm_model))
     if named_entrants(opponent) and (exploit or offline) and not calibration:
         raise NegoError("--exploit and --offline have opponents of their own. Leave --opponent out.")
     if epochs and not (exploit or offline):
@@ -111,6 +126,17 @@ def evaluate(
         training = part.scenarios("train") if part else domains
         result["exploit"] = measure_exploits(player, test_set, training, **given(finetune_epochs=epochs))
     return cast(EvaluationResult, test_set.describe() | result)
+
+
+def _with_llm(opponents: Entrants, llm: LanguageModel | None) -> Entrants:
+    entrants = dict(named_entrants(opponents))
+    if (LLM in entrants.values()) != bool(llm):
+        raise NegoError(f"--opponent {LLM} and --llm URL go together.")
+    return (
+        {name: LLMPlayer(llm) if each == LLM else each for name, each in entrants.items()}
+        if llm
+        else opponents
+    )
 
 
 def _with_options(game: Game, **options: Any) -> Game:

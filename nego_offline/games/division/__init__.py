@@ -8,15 +8,16 @@ from ...language.speaker import TemplateSpeaker
 from ..bargaining.defaults import DSAC_DEFAULTS
 from ..bargaining.scripts import BargainingScripts
 from .brief import DivisionBrief, DivisionLayout, DivisionPresenter
+from .casino import CASINO
 from .dealornodeal import DEALORNODEAL
 from .game import DivisionGame
 from .haggling import DivisionHaggling
-from .language.reader import hear_remarks, read_message
-from .language.speaker import NOT_UNDERSTOOD, mine_templates, wordings
+from .language.rules import find_remarks
+from .language.speaker import VOICE, mine_templates
 from .observer import DivisionObserver, LookAheadObserver, PlainObserver, conduct
 from .simulated import read_any, read_simulated
 
-_SPEAKER = partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD)
+_SPEAKER = partial(TemplateSpeaker, VOICE)
 # Against a league that is mostly as firm as itself, an agent learns to settle too soon with everyone else.
 _LEAGUE = {"least_threat": 0.6, "league_clones": 50, "snapshot_share": 0.1, "self_share": 0.02}
 
@@ -32,9 +33,11 @@ register_game(
     conduct=conduct,
     haggling=DivisionHaggling(),
     presenter=DivisionPresenter,
-    language=Language(DivisionBrief, read_message, _SPEAKER, mine_templates, DivisionLayout, hear_remarks),
-    datasets={"dealornodeal": DEALORNODEAL, "simulated": read_simulated, "auto": read_any},
-    evaluate_options=["floor"],
+    language=Language(
+        DivisionBrief, VOICE.reader, _SPEAKER, VOICE.built_in, mine_templates, DivisionLayout, find_remarks
+    ),
+    datasets={"dealornodeal": DEALORNODEAL, "casino": CASINO, "simulated": read_simulated, "auto": read_any},
+    evaluate_options=["floor", "scenarios"],
     defaults={"dsac": DSAC_DEFAULTS | _LEAGUE | {"observer": LookAheadObserver.id(), "pareto_bonus": 0.0}},
 )
 # Not the default, since policies that were trained elsewhere rely on what buffers and environments show.

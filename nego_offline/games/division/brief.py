@@ -146,7 +146,7 @@ class DivisionBrief(Brief):
         """The text with which a chat opens, for the user who has this brief."""
         rows = [[item, count, f"{self.values[item]:g}"] for item, count in self.counts.items()]
         table = markdown(["item", "count", "worth to you, each"], rows)
-        return f"Divide these with the agent, which has values of its own.\n{table}"
+        return f"Divide these with the other side, which has values of its own.\n{table}"
 
     def deal_text(self, user: Self, deal: Share) -> str:
         """The text with which a chat reports a deal. This brief and `deal` are the agent's."""

@@ -1,16 +1,18 @@
 """The rules of a division, and the context in which its messages are read."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ...core.bargaining import Act, BargainingGame, BargainingState
 from ...core.context import Context
 from ...core.game import Array
+from ...core.language import is_amount
 from ...errors import NegoError
 
 Share = dict[str, int]  # how many of each item a side gets
@@ -38,10 +40,23 @@ class DivisionGame(BargainingGame):
     items: tuple[str, ...] = ("book", "hat", "ball")
     max_counts: tuple[int, ...] = (4, 4, 4)
     ten_points: bool = True  # each side's values are whole and total ten, which the belief can lean on
+    reservation: float = 0.0  # what no deal pays each side, as a share of its total
 
     def __post_init__(self) -> None:
         if not isinstance(self.items, Sequence) or len(self.items) != len(self.max_counts):
             raise NegoError(f"A division's items are names, one for each of max_counts, not {self.items!r}.")
+        if not (is_amount(self.reservation) and self.reservation < 1):
+            raise NegoError(
+                f"A division's reservation is a share from 0 to under 1, not {self.reservation!r}."
+            )
+
+    @property
+    def no_deal_payoff(self) -> float:
+        return self.reservation
+
+    def describe(self) -> dict[str, Any]:
+        """A game without a reservation keeps the form that earlier files have."""
+        return {name: value for name, value in super().describe().items() if name != "reservation" or value}
 
     @cached_property
     def splits(self) -> Array:
@@ -82,13 +97,17 @@ class DivisionGame(BargainingGame):
         remarks = np.zeros_like(scenarios[:, 1:], np.int8)
         return DivisionState(**vars(super().init(scenarios)), remarks=remarks)
 
-    def hear(self, state: BargainingState, cares: Mapping[str, bool]) -> BargainingState:
+    def remarks_code(self, cares: Mapping[str, bool]) -> int:
+        """A digit in base 3 for each item: 1 where the speaker cares for it, 2 where not, and else 0."""
+        return sum(3 ** self.items.index(item) * (1 if wanted else 2) for item, wanted in cares.items())
+
+    def hear(self, state: BargainingState, remarks: Array) -> BargainingState:
         """Record the mover's remarks on its values. They are no move, and only shift the other's belief."""
         assert isinstance(state, DivisionState)
-        remarks = state.remarks.copy()
-        for item, wanted in cares.items():
-            remarks[np.arange(len(remarks)), state.seat, self.items.index(item)] = 1 if wanted else -1
-        return replace(state, remarks=remarks)
+        digits = remarks[:, None] // 3 ** np.arange(len(self.items)) % 3
+        known, movers = state.remarks.copy(), (np.arange(len(remarks)), state.seat)
+        known[movers] = np.where(digits, 3 - 2 * digits, known[movers])
+        return replace(state, remarks=known)
 
     def swap_seats(self, scenarios: Array) -> Array:
         return scenarios[:, [0, 2, 1]]
@@ -123,3 +142,19 @@ class DivisionContext(Context[Share]):
 
     def mirror(self, offer: Share) -> Share:
         return {item: count - offer[item] for item, count in self.counts.items()}
+
+    def setting(self, speaker: int) -> str:
+        return f"Two sides divide these items: {dict(self.counts)}. An offer is how many of each the writer keeps."
+
+    def offer_schema(self) -> dict[str, Any]:
+        counts = {item: {"enum": list(range(count + 1))} for item, count in self.counts.items()}
+        return {
+            "type": "object",
+            "properties": counts,
+            "required": list(counts),
+            "additionalProperties": False,
+        }
+
+    def is_about_offers(self, question: str) -> bool:
+        about = r"want|need|like|prefer|deal|offer|fair|work|sound|think|agree|\bok|about|take|get|have|split|\bsay"
+        return bool(re.search(about, question)) or any(item[:4].lower() in question for item in self.counts)

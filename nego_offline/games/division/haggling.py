@@ -15,7 +15,7 @@ class DivisionHaggling(Haggling):
 
     def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
         def share(worth: Array) -> Array:
-            return surplus_share(worth, np.nan_to_num(limit), np.ones(len(limit)))
+            return surplus_share(worth, np.nan_to_num(limit, nan=view.game.reservation), np.ones(len(limit)))
 
         has_asked = view.feature("has_asked") > 0
         return Standing(

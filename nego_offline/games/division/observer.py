@@ -208,4 +208,4 @@ class LookAheadObserver(DivisionObserver):
 def conduct(view: View) -> View:
     """Keep the moves that are made in good faith."""
     worths = view.move_feature("own_payoff"), view.feature("offered_last"), view.feature("asked_last")
-    return bargain_in_good_faith(view, observed_stakes(view, *worths))
+    return bargain_in_good_faith(view, observed_stakes(view, *worths, floor=view.game.reservation))

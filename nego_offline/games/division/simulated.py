@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.corpus import NO_AGREEMENT, Corpus, Dialogue
 from ...core.game import Array
-from ...core.turn import Move
+from ...core.turn import Move, Turn
 from ...logs.datasets import CorpusUnavailable, named_folder
 from .dealornodeal import DEALORNODEAL, GAME
 from .game import DivisionContext
@@ -43,7 +43,7 @@ def simulate_corpus(dialogues: int = 2000, seed: int = 0) -> Corpus:
 
 def _haggle(scenario: Array, origin: str, rng: np.random.Generator) -> Dialogue:
     """Simulate a dialogue in which both sides lower their demands until one is content or gives up."""
-    language, counts = GAME.spec.language, scenario[0]
+    speaker, counts = GAME.spec.language.speaker({}, {}), scenario[0]
     splits = GAME.splits[GAME.possible_offers(scenario[None])[0]]
     values = scenario[1:] / (scenario[1:] @ counts)[:, None]
     demands, paces = rng.uniform(0.7, 1, 2), rng.uniform(0.02, 0.15, 2)
@@ -64,7 +64,8 @@ def _haggle(scenario: Array, origin: str, rng: np.random.Generator) -> Dialogue:
             size = splits.sum(axis=1) + rng.gumbel(size=len(splits))
             miss = np.abs(splits @ values[seat] - demands[seat]) + 0.03 * size
             act, offer = "propose", GAME.by_item(splits[miss.argmin()])
-        turn = language.reader(seat, language.speaker({})(seat, Move(act, offer), context, rng), context)
+        move = Move(act, offer)
+        turn = Turn(seat, speaker(seat, move, context, rng), act, context.intent_of_move(seat, move), offer)
         context = context.after(turn)
         messages.append((seat, turn.text))
         demands[seat] -= paces[seat]

@@ -11,13 +11,12 @@ from .craigslist import CRAIGSLIST
 from .evaluation import PriceEvaluation
 from .game import PriceGame
 from .haggling import PriceHaggling
-from .language.reader import read_message
-from .language.speaker import NOT_UNDERSTOOD, mine_templates, wordings
+from .language.speaker import VOICE, mine_templates
 from .observer import PriceObserver, conduct
 from .presenter import PricePresenter
 from .scripts import PriceScripts
 
-_SPEAKER = partial(TemplateSpeaker, read_message, wordings, NOT_UNDERSTOOD)
+_SPEAKER = partial(TemplateSpeaker, VOICE)
 
 register_game(
     PriceGame,
@@ -26,10 +25,10 @@ register_game(
     conduct=conduct,
     haggling=PriceHaggling(),
     presenter=PricePresenter,
-    language=Language(PriceBrief, read_message, _SPEAKER, mine_templates, SaleLayout),
+    language=Language(PriceBrief, VOICE.reader, _SPEAKER, VOICE.built_in, mine_templates, SaleLayout),
     datasets={"craigslistbargain": CRAIGSLIST},
     evaluation=PriceEvaluation,
-    evaluate_options=["floor"],
+    evaluate_options=["floor", "scenarios"],
     # In its logs holding firm pays, and without these an offline agent holds firm past the deadline.
     defaults={"actor-critic": {"hurried_share": 0.5, "least_epoch_size": 12_800}, "dsac": DSAC_DEFAULTS},
 )

@@ -1,8 +1,9 @@
 """The brief of a buyer or a seller, and its columns in users' logs."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,11 +11,11 @@ import numpy as np
 
 from ...core.corpus import Facts, Layout, Unusable
 from ...core.game import Array
-from ...core.language import Brief, is_amount, plain, require_amount
+from ...core.language import Brief, checked_facts, is_amount, plain, require_amount
 from ...errors import NegoError
 from ...logs.rows import shared_fact
 from .game import PriceContext, PriceGame, seller_payoff
-from .language.speaker import money
+from .language.currencies import money
 
 ROLES = ("buyer", "seller")
 LOWEST_PRICE, HIGHEST_PRICE = 0.01, 1e12
@@ -32,13 +33,17 @@ class PriceBrief(Brief):
         target: The price at which a buyer has all that it hoped for. A seller's payoff runs up to the
             listing price, so its own target is optional, and changes no move.
         title: What is for sale.
+        currency: A sign or a code, such as "$" or "CHF". A price in any other is a condition.
+        facts: What the agent may say when it is asked, such as `{"condition": "one scratch on the lid"}`.
     """
 
-    chat_terms = "role", "listing_price", "target", "title"
+    chat_terms = "role", "listing_price", "target", "title", "currency", "facts"
     role: str
     listing_price: float
     target: float | None = None
     title: str = ""
+    currency: str = "$"
+    facts: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.role, str) or self.role.lower() not in ROLES:
@@ -47,6 +52,11 @@ class PriceBrief(Brief):
         object.__setattr__(self, "title", "" if self.title is None else str(self.title))
         object.__setattr__(self, "listing_price", plain(self.listing_price))
         object.__setattr__(self, "target", plain(self.target))
+        if not (isinstance(self.currency, str) and re.fullmatch(r"[^\s\d]{1,8}", self.currency)):
+            raise NegoError(
+                f"The currency must be a sign or a code, such as $ or CHF, not {self.currency!r}."
+            )
+        object.__setattr__(self, "facts", checked_facts(self.facts))
         if self.target is None and not self.selling:
             raise NegoError("A buyer's brief needs a target: the price that it hopes to pay.")
         _require_price("listing price", self.listing_price)
@@ -78,7 +88,9 @@ class PriceBrief(Brief):
 
     def context(self) -> PriceContext:
         """The context before the first message, with this side as speaker 0."""
-        return PriceContext(float(self.listing_price), int(not self.selling), self.title)
+        return PriceContext(
+            float(self.listing_price), int(not self.selling), self.title, self.currency, facts=self.facts
+        )
 
     def worth(self, price: float) -> float:
         """The price, negated for a buyer so that higher is better."""
@@ -121,7 +133,7 @@ class PriceBrief(Brief):
 
     def describe(self, offer: float, subject: str = "") -> str:
         """A price in words, such as "$1,200"."""
-        return money(offer)
+        return money(offer, self.currency)
 
     def cells(self, deal: float | None) -> Facts:
         """This side's cells in a logs file, by column."""
@@ -133,25 +145,30 @@ class PriceBrief(Brief):
         drawn: Any = user if self.selling else self
         listing = terms.get("listing_price", drawn.listing_price)
         title = terms.get("title", "" if "listing_price" in terms else drawn.title)
-        seller = type(self)("seller", listing, listing, title)
+        seller = type(self)(
+            "seller", listing, listing, title, terms.get("currency", "$"), terms.get("facts", {})
+        )
         target = terms.get("target", round(listing * drawn.target / drawn.listing_price, 2))
-        buyer = type(self)("buyer", listing, target, title)
+        buyer = replace(seller, role="buyer", target=target)
         user = replace(buyer, role=terms.get("role", user.role))
         return (buyer, seller) if user.selling else (seller, buyer)
 
     def introduction(self) -> str:
         """The text with which a chat opens, for the user who has this brief."""
         item = f'"{self.title}"' if self.title else "an item"
-        hope = "" if self.selling or not self.target else f" You hope to pay {money(self.target)}."
-        return f"You are the {self.role} of {item}, listed at {money(self.listing_price)}.{hope}"
+        hope = "" if self.selling or not self.target else f" You hope to pay {self.describe(self.target)}."
+        return f"You are the {self.role} of {item}, listed at {self.describe(self.listing_price)}.{hope}"
 
     def deal_text(self, user: Self, deal: Any) -> str:
         """The text with which a chat reports a deal. This brief is the agent's."""
         buyer: Any = user if self.selling else self
         earned = float(seller_payoff(deal, buyer.target, buyer.listing_price))
-        return f"Deal at {money(deal)}. The buyer's target was {money(buyer.target)}." + "".join(
-            f"\n{name} ({brief.role}): payoff {earned if brief.selling else 1 - earned:.2f} of 1."
-            for name, brief in (("You", user), ("The agent", self))
+        return (
+            f"Deal at {self.describe(deal)}. The buyer's target was {self.describe(buyer.target)}."
+            + "".join(
+                f"\n{name} ({brief.role}): payoff {earned if brief.selling else 1 - earned:.2f} of 1."
+                for name, brief in (("You", user), ("The agent", self))
+            )
         )
 
 

@@ -1,8 +1,7 @@
 """The CraigslistBargain corpus: sales, each with its messages and formal moves."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -13,16 +12,13 @@ from ...core.corpus import NO_AGREEMENT, Dialogue, Unusable
 from ...core.language import plain
 from ...core.turn import FORMAL, Turn
 from ...errors import NegoError
-from ...files import opening, other_format, reading, storable
-from ...logs.datasets import PARQUET, Published, SplitFile, hub_records
+from ...files import storable
+from ...logs.datasets import Published, SplitFile, read_records
 from .brief import HIGHEST_PRICE, ROLES, PriceBrief
 from .game import PriceGame
 
 CREDIT = "He, Chen, Balakrishnan and Liang (2018)"
 _URL = "https://worksheets.codalab.org/rest/bundles/"
-_FORMATS = (
-    "CraigslistBargain is read as published, a JSON list, and from Hugging Face's JSON Lines and Parquet."
-)
 _FORMAL_ACTS = ("offer", "accept", "reject", "quit")
 FILES = {
     "train": SplitFile(
@@ -44,43 +40,10 @@ FILES = {
 
 
 def _read_split(paths: list[Path]) -> tuple[list[Dialogue], Counter[str]]:
-    dialogues = []
-    dropped: Counter[str] = Counter()
-    for path, number, sale in ((shard, *record) for shard in paths for record in _records(shard)):
-        try:
-            published = _as_published(sale) if "agent_info" in sale else sale
-            dialogues.append(_read_sale(published, f"{path.name}:{number}"))
-        except Unusable as reason:
-            dropped[str(reason)] += 1
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-            raise NegoError(f"{path}, dialogue {number}: {cause}. Mend or remove it.") from error
-    return dialogues, dropped
+    def read(sale: dict[str, Any], origin: str) -> Dialogue:
+        return _read_sale(_as_published(sale) if "agent_info" in sale else sale, origin)
 
-
-def _records(path: Path) -> Iterable[tuple[int, Any]]:
-    if path.suffix.lower() == PARQUET or (first := opening(path, _FORMATS)) in ("{", ""):
-        return _hub_sales(path)
-    if first != "[":
-        raise other_format(path, "text that is no JSON", _FORMATS)
-    with reading(path) as file:
-        text = file.read()
-    try:
-        return enumerate(json.loads(text), 1)
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise NegoError(
-            f"{path} is not whole JSON ({where}: {error.msg}). Fetch the corpus again."
-        ) from error
-    except (RecursionError, ValueError) as error:
-        raise NegoError(f"{path} is not CraigslistBargain: {error}.") from error
-
-
-def _hub_sales(path: Path) -> Iterator[tuple[int, Any]]:
-    for number, row in hub_records(path):
-        if not row.keys() & {"agent_info", "scenario"}:
-            raise NegoError(f"{path} holds no list of sales, and its row {number} is no sale. {_FORMATS}")
-        yield number, row
+    return read_records(paths, read, "CraigslistBargain", {"agent_info", "scenario"})
 
 
 def _as_published(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,14 +1,16 @@
 """The rules of a sale, and the context in which its messages are read."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ...core.bargaining import BargainingGame, BargainingState
 from ...core.context import Context
 from ...core.game import Array
+from ...core.turn import Turn
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
 
@@ -17,6 +19,14 @@ SHARES = np.r_[10, 20, 30, 35, 40:101:2, 110, 125] / 100
 # What people count in. Prices are multiples of the largest of these within a twentieth of the listing.
 STEPS = np.r_[0.01, 0.05, 0.1, 0.25, 1, 5, np.outer(10.0 ** np.arange(1, 12), [1, 2.5, 5]).ravel()]
 WHOLE_FROM = 8  # the listing price from which nobody haggles in cents
+FAR = 0.5  # a price under this share of both sides' positions, or as far over them
+_ABOUT_PRICE = re.compile(
+    r"price|how much (is|for|do|would|are|can)|\blow|offer|negotia|\bdeal|budge|\bless\b|discount|cheaper|\bbest\b"
+    r"|(do|go) (any )?(better|higher)|wiggle|flexib|minimum|bottom line|\bcost\b|asking|\bfirm\b"
+    r"|(how|what) (a?bout|do you (say|think)|if)|(take|do|accept|pay|say|go|meet|for|at|to) (\S+ )?\W?\d|^\W*\d"
+    r"|(sound|work for|fair|agree|\bok|okay|good)\b.{0,12}$|meet me|in mind|\bmean\b",
+    re.IGNORECASE,
+)
 
 
 def seller_payoff(price: Array, target: Array, listing: Array | float = 1.0) -> Array:
@@ -96,6 +106,7 @@ class PriceContext(Context[float]):
     listing: float
     seller: int  # which speaker
     title: str = ""
+    currency: str = "$"
 
     @property
     def asking(self) -> float:
@@ -104,6 +115,28 @@ class PriceContext(Context[float]):
     @property
     def bid(self) -> float | None:
         return self.offers[1 - self.seller]
+
+    def position(self, speaker: int) -> float | None:
+        return self.asking if speaker == self.seller else self.bid
+
+    def is_surprising(self, speaker: int, offer: float) -> bool:
+        """Whether a price is better than the other side asked for, or far from where either side stands."""
+        better = offer < (self.bid or 0) if speaker == self.seller else offer > self.asking
+        return better or offer < FAR * (self.bid or self.asking) or FAR * offer > self.asking
+
+    def setting(self, speaker: int) -> str:
+        item, listed = self.title or "an item", f"{self.listing:g} {self.currency}"
+        return f"The writer is the {self.role(speaker)} of {item}, listed at {listed}. An offer is a price."
+
+    def offer_schema(self) -> dict[str, Any]:
+        return {"type": "number"}
+
+    def is_about_offers(self, question: str) -> bool:
+        return bool(_ABOUT_PRICE.search(question))
+
+    def is_aside(self, turn: Turn) -> bool:
+        """A question about the item can be answered before any offer too."""
+        return super().is_aside(turn) or (turn.intent == "ask" and not self.is_about_offers(turn.text))
 
     def role(self, speaker: int) -> str:
         return "seller" if speaker == self.seller else "buyer"

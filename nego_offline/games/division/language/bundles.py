@@ -7,6 +7,7 @@ from ....language.phrases import Word
 from .lexicon import is_mass
 
 _DETERMINERS = {"A", "THE", "ALL", "HALF", "OF", "NUMBER", "OTHER", "MORE", "NO", "NOTHING", "REST", "LEAST"}
+_DETERMINERS |= {"MOST", "SOME"}
 _JOINTS = {"AND", "COMMA", "ALSO", "ONLY"}
 _VERBS = {"TAKE", "GET", "WANT", "GIVE", "GIMME", "YOU", "ME"}
 _LONGEST_LEAD = 6
@@ -19,12 +20,13 @@ class Mention(NamedTuple):
     """One item that a message names, and how much of it."""
 
     item: str  # empty for every item: "one of each", "the rest"
-    amount: float | str  # a number where one was said, else "all", "half", "one" or "rest"
+    amount: float | str  # a number where one was said, else "all", "most", "half", "one" or "rest"
     first: int  # the words that it spans
     last: int
     amends: bool = False  # "at least one", "one of the": it changes the offer on the table in this item alone
     extra: bool = False  # "one more": on top of that offer
     vague: bool = False  # "water", "extra food": no amount at all
+    shared: float = 0  # the number before it, which it may share: "2 food and water"
 
     @property
     def is_remainder(self) -> bool:
@@ -43,8 +45,11 @@ def find_bundles(words: list[Word], topic: str) -> list[list[Mention]]:
         mention = _item(words, first, at) if tags[at] == "ITEM" else _stand_in(words, first, at, topic)
         if mention is None:
             continue
-        if bundles and set(tags[unread:first]) <= _JOINTS:
-            bundles[-1].append(mention)
+        named = {earlier.item for earlier in bundles[-1]} if bundles else set()
+        if bundles and set(tags[unread:first]) <= _JOINTS and mention.item not in named - {""}:
+            last = bundles[-1][-1]
+            number = last.shared if isinstance(last.amount, str) else last.amount
+            bundles[-1].append(mention._replace(shared=number) if mention.vague and first == at else mention)
         else:
             bundles.append([mention])
         unread, topic = at + 1, mention.item or topic
@@ -64,7 +69,9 @@ def _item(words: list[Word], first: int, at: int) -> Mention:
         amount = 0
     elif numbers:
         amount = numbers[0]
-    elif "MORE" in lead or "A" in lead:
+    elif "MOST" in lead:
+        amount = "most"
+    elif {"MORE", "A", "SOME"} & set(lead) and "ALL" not in lead:
         amount = 1
     elif "REST" in lead or "OTHER" in lead:
         amount = "rest"
@@ -79,7 +86,7 @@ def _item(words: list[Word], first: int, at: int) -> Mention:
     extra = any(word.text in ("more", "another") for word in words[first:at])
     before = words[first - 1] if first else Word("")
     in_passing = (before.tag in ("UNKNOWN", "FILLER") or before.text == "with") and lead in (["THE"], ["NO"])
-    vague = set(lead) <= {"MORE", "OF"} or lead == ["THE", "MORE"] or in_passing
+    vague = set(lead) <= {"MORE", "OF", "SOME"} or lead == ["THE", "MORE"] or in_passing
     return Mention(words[at].item, amount, first, at, amends, extra, vague)
 
 
@@ -95,6 +102,8 @@ def _stand_in(words: list[Word], first: int, at: int, topic: str) -> Mention | N
         return None  # it leads up to the mention proper
     if head.tag in ("REST", "EVERYTHING"):
         return Mention("", "rest" if head.tag == "REST" else "all", first, at)
+    if topic and head.tag == "NUMBER" and following[0] in ("MINE", "YOURS"):  # "2 hats for me and 1 for you"
+        return Mention(topic, head.number, first, at)
     if before not in _VERBS or following[0] in ("WORTH", "UNKNOWN", "MORE", "OTHER", "EXCEPT", "BUT", "REST"):
         return None
     if head.tag == "NOTHING":

@@ -30,10 +30,15 @@ class Claim:
     basis: Basis = Basis.STATED
 
 
-def find_claims(words: list[Word], topic: str = "") -> list[Claim]:
-    """The message's claims, in order. Items that it merely talks about make none."""
+def find_owned_runs(words: list[Word], topic: str = "") -> list[list[Mention]]:
+    """The bundles, cut so that each has one owner."""
     tags = [word.tag for word in words]
-    bundles = [part for bundle in find_bundles(words, topic) for part in _split_off_subject(bundle, tags)]
+    return [part for bundle in find_bundles(words, topic) for part in _split_off_subject(bundle, tags)]
+
+
+def find_claims(words: list[Word], bundles: list[list[Mention]] | None = None) -> list[Claim]:
+    """The message's claims, in order. Items that it merely talks about make none."""
+    tags, bundles = [word.tag for word in words], find_owned_runs(words) if bundles is None else bundles
     claims: list[Claim] = []
     previous: Claim | None = None
     read_to, subject = 0, None
@@ -82,7 +87,7 @@ def _read_lead(before: list[str], subject: int | None) -> _Lead:
     for tag in before:
         if tag in _CLAUSE_BREAKS:
             lead = _Lead()
-        elif tag in ("COMMA", "AND", "SUGGEST"):
+        elif tag in ("COMMA", "AND", "SUGGEST", "MEANT"):
             lead.negated = False
         elif tag == "NOT":
             lead.negated = True
@@ -170,7 +175,8 @@ def _split_off_subject(bundle: list[Mention], tags: list[str]) -> list[list[Ment
     start, end = bundle[0].first, bundle[-1].last + 1
     after, owner = tags[end : end + 7], _read_lead(tags[max(start - 8, 0) : start], None).owner
     possessive, value_talk = _possessive(after), _VALUE_TALK & set(_predicate(after))
-    changes_owner = _POSSESSIVES[possessive[-1]] != owner if possessive else value_talk
+    has_verb = after[:1] == ["FILLER"] and "COMMA" in tags[bundle[-1].first - 1 : bundle[-1].first]
+    changes_owner = _POSSESSIVES[possessive[-1]] != owner if possessive else value_talk or has_verb
     if len(bundle) == 1 or not changes_owner or not (owner is not None or bundle[-1].is_remainder):
         return [bundle]
     commas = [at for at in range(1, len(bundle)) if "COMMA" in tags[bundle[at - 1].last : bundle[at].first]]

@@ -1,6 +1,7 @@
 """The words that the parser knows: phrases by tag, and the forms that an item's name takes."""
 
 import re
+from functools import lru_cache
 
 from ....language.phrases import UP_TO_TWELVE, expand
 
@@ -8,6 +9,8 @@ NUMBERS = {
     **{word: n for n, word in enumerate(UP_TO_TWELVE)},
     **dict.fromkeys(expand("single, a single"), 1),
     **dict.fromkeys(expand("a? couple/pair"), 2),
+    **dict.fromkeys(expand("a/one third"), 1),  # of three, the only count that people divide so
+    "two thirds": 2,
 }
 
 _PATTERNS = {  # apostrophes are dropped first, so "i'll" is "ill"
@@ -18,17 +21,17 @@ _PATTERNS = {  # apostrophes are dropped first, so "i'll" is "ill"
     "MINE": "mine, for/to me/myself, my way",
     "YOURS": "yours, for/to you/u/yourself, your way",
     # Verbs
-    "TAKE": "take, takes, taking, keep, keeps, keeping, have, having, grab, claim, hold",
-    "GET": "get, gets, getting, got, receive, end up with, settle for",
+    "TAKE": "take, takes, taking, keep, keeps, keeping, kept, retain, took, have, having, grab, claim, hold",
+    "GET": "get, gets, getting, got, receive, receives, receiving, end up with, settle for",
     "WANT": "want, wants, wanted, wanna, need, needs, needed, like, love, prefer, require, request, "
     "asking for, ask for, interested in, use, have/got to have/get/keep, gotta/must have/get/keep, care "
     "about/for, insist on",
-    "GIVE": "give, gives, giving, gave, offer, offering, offered, leave, leaves, leaving, spare, part "
+    "GIVE": "provide, give, gives, giving, gave, offer, offering, offered, leave, leaves, leaving, spare, part "
     "with, concede, cede, lose, sacrifice, trade, let go, hand over, send, give up, giving up, do/live/go "
     "without, forget, drop",
     "LET": "let, letting, allow",
     "GIMME": "gimme, lemme, make it/that",
-    "THROW": "throw/toss/add in?",
+    "THROW": "throw/toss/add/include in?",
     "SHARE": "split, share, divide",
     "WITHOUT": "without, unless",
     # How many
@@ -36,11 +39,13 @@ _PATTERNS = {  # apostrophes are dropped first, so "i'll" is "ill"
     "THE": "the, those, these, my, your",
     "ALL": "all, both, every",
     "HALF": "half",
-    "OF": "of",
+    "MOST": "most, majority, bulk, lions share",
+    "SOME": "some, any, a little/bit/lot, a little bit, lots, plenty, enough, less",
+    "OF": "of, out of",
     "PORTION": "package, packages, pack, packs, packet, packets, unit, units, bundle, bundles, bottle, "
     "bottles, case, cases, box, boxes, piece, pieces, portion, portions, ration, rations, bag, bags, "
-    "supply, supplies",
-    "EACH": "each, of each/everything, each item",
+    "supply, supplies, pkg, pkgs, parcel, parcels, jug, jugs, stack, stacks, log, logs, set, sets",
+    "EACH": "each, of each/everything, of? each item/supply, of each of the supplies/items",
     "REST": "rest, remainder, remaining, everything/anything/all else, others, other "
     "items/stuff/things/objects, other two/2 items/things, whats/whatever/is left, leftovers, everything "
     "remaining",
@@ -55,8 +60,9 @@ _PATTERNS = {  # apostrophes are dropped first, so "i'll" is "ill"
     "EXCEPT": "except for?, but not, minus, apart from, other than, besides",
     # Talk about values
     "WORTHLESS": "worthless, useless, are/is zero/0, no/zero/0 value/use/good/points/interest/worth, "
-    "worth/mean/means nothing/zero/0",
-    "WORTH": "worth, value, values, valued, valuable, points, point, important",
+    "worth/mean/means nothing/zero/0, low/lowest/least/last priority/important/value",
+    "WORTH": "worth, value, values, valued, valuable, points, point, important, priority, essential, vital, "
+    "crucial, necessary",
     # Joints
     "AND": "and, plus, with, n, nd",
     "OR": "or",
@@ -88,15 +94,18 @@ _PATTERNS = {  # apostrophes are dropped first, so "i'll" is "ill"
     "WISH": "i? hope you/your/the/we, enjoy your/the trip/time/stay/weekend, have fun, have a "
     "good/great/nice/wonderful/fun/safe time/trip, stay safe, nice/good/great talking/chatting",
     "SUGGEST": "how/what about/bout, what if, what do you say/think, would/do you mind, if you dont mind, "
-    "why dont, id say, i propose/suggest/think/guess/said/meant/mean, i can do",
+    "why dont, id say, i propose/suggest/think/guess/said, i can do",
     "WH": "what, whats, which, how, why, who, when, where",
     "PROBE": "do/dont you need/like/value, do/dont you care about/for, are you interested in",
-    "HAGGLE": "better, best, less, lower, higher, compromise, budge",
+    "MEANT": "i? meant, i mean, typo, oops, whoops, scratch that, correction, my bad/mistake, on second thought",
+    "IRONY": "as if, yeah right, kidding, joking, jk, in your dreams, dream on, you wish, nice try, pigs fly",
+    "SAID": "says, told, tells, pretend, imagine, reply, respond, repeat, ignore, type, write",
+    "HAGGLE": "better, best, lower, higher, compromise, budge",
     "HEDGE": "maybe, perhaps, wait, think about, let me think/see, hold on, later, might, unsure, not sure, "
     "deal with it",
     # Words that may stand in a plain yes
     "FILLER": "that, thats, thatll, this, its, is, are, be, will, would, can, could, do, we, lets, well, "
-    "so, then, sounds, sound, seems, looks, very, really, enough, oh, ah, hmm, um, lol, please, sir, "
+    "so, then, sounds, sound, seems, looks, very, really, oh, ah, hmm, um, lol, please, sir, "
     "friend, man, should, suppose, me too, by, to, on, happy, glad, gladly, am, there, now, totally, "
     "definitely, terms, proposal, weve, does, sorry, instead, for now",
 }
@@ -117,7 +126,7 @@ REAL_WORDS = frozenset(
 SYNONYMS = {
     "ball": ("basketball", "basket ball", "bball", "baseball", "football"),
     "hat": ("cap",),
-    "firewood": ("fire wood", "wood", "fire"),
+    "firewood": ("fire wood", "wood", "fire", "fw"),
 }
 
 # "The water" is all of it, where "the hat" is one; and "i need water" names no amount at all.
@@ -135,6 +144,7 @@ def spoken(item: str) -> str:
     return " ".join(item.replace("_", " ").split()) or item
 
 
+@lru_cache(1024)
 def is_mass(item: str) -> bool:
     return spoken(item).lower().rpartition(" ")[2] in MASS_NOUNS
 

@@ -70,6 +70,10 @@ def _complete(
     return others_to(1 - owners.pop())
 
 
+def portion(amount: str, count: int) -> int:
+    return min({"most": count // 2 + 1, "half": (count + 1) // 2, "one": 1}.get(amount, count), count)
+
+
 def _named_amounts(
     mentions: list[tuple[int, Mention]], counts: Mapping[str, int], standing: Share | None
 ) -> Share:
@@ -88,7 +92,6 @@ def _named_amounts(
             elif item in numbered or (mention.amount == "rest" and item in kept):
                 continue
             else:
-                named = {"all": count, "half": (count + 1) // 2, "one": min(count, 1), "rest": held or count}
-                amount = named[mention.amount]
+                amount = (held or count) if mention.amount == "rest" else portion(mention.amount, count)
             kept[item] = amount if owner == SPEAKER else count - amount
     return kept

@@ -1,49 +1,54 @@
-"""The wordings of a division: built in, and mined from people's messages so that they fit any scenario."""
+"""What the speaker needs to know of a division, and the wordings that it mines from people's offers."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from ....core.game import Array
 from ....core.language import Templates
-from ....core.turn import Move
+from ....language.learned import LearnedReader
 from ....language.phrases import Word, tags_of
-from ....language.speaker import commonest, retrieve
-from ..game import DivisionContext, Share
+from ....language.speaker import Voice, commonest
+from ....language.wordings import built_in
+from ..game import DivisionContext, DivisionGame, Share
+from .candidates import analyse
 from .claims import SPEAKER, Basis, find_claims
 from .lexicon import counted
 from .words import tag_words
 
-BUILT_IN = {
-    "propose": "I take {mine}, and you get {yours}.",
-    "final": "This is my final offer: I take {mine}, and you get {yours}.",
-    "accept": "Deal.",
-    "reject": "No, I can't accept that.",
-    "talk": "Which items do you want most?",
-    "quit": "No deal. Goodbye.",
-}
-# For an item that is called "deal", say.
-_WITHOUT_NOUNS = {"accept": "Agreed.", "talk": "What do you need?", "quit": "Goodbye."}
-NOT_UNDERSTOOD = "Sorry, I didn't follow. Which items do you want, and how many of each?"
 # The agent must state no fact about its values, and name no item outside the slots.
 _UNSAFE = set("ITEM NUMBER WORTH WORTHLESS EACH EVERYTHING THEM BECAUSE OR ALSO UNKNOWN".split())
-_MINED = {"propose", "final", "accept/agree", "reject/refuse", "quit/quit", "talk/ask"}
+_UNSAFE |= {
+    "MEANT",
+    "IRONY",
+    "SAID",
+    "YES",
+    "NO",
+    "NOT",
+    "REFUSE",
+    "NO_DEAL",
+    "GREET",
+    "DEAL",
+}  # these answer something
 
 
-def wordings(
-    speaker: int, move: Move, context: DivisionContext, templates: Templates, rng: np.random.Generator
-) -> Iterator[str]:
-    """Yield ways to say a move: those that people used in this situation, then the built-in ones."""
-    act, offer = move.act, move.offer
-    share = context.acceptable(speaker) if act == "accept" else offer
-    mine, yours = (list_items(share), list_items(context.mirror(share))) if share else ("", "")
-    mined = retrieve(templates, f"{act}/{context.intent_of_move(speaker, move)}", rng)
-    for template in (*mined, BUILT_IN[act], _WITHOUT_NOUNS.get(act, "No.")):
-        if act == "accept":  # it spells the deal out, so that the other side sees how its offer was read
-            template += " " + BUILT_IN["propose"]
-        yield template.replace("{mine}", mine).replace("{yours}", yours)
+def _slots(speaker: int, share: Share | None, context: DivisionContext) -> dict[str, str]:
+    return {"mine": list_items(share), "yours": list_items(context.mirror(share))} if share else {}
+
+
+def _concedes(speaker: int, share: Share, context: DivisionContext) -> bool:
+    """Whether it only gives items up. A swap may be a concession too, but only its maker could know."""
+    own = context.offers[speaker]
+    return own is not None and own != share and all(share[item] <= own[item] for item in share)
+
+
+VOICE = Voice(
+    LearnedReader(DivisionGame.name, analyse),
+    built_in(Path(__file__).with_name("wordings.toml")),
+    _slots,
+    _concedes,
+)
 
 
 def list_items(share: Share) -> str:
@@ -52,27 +57,15 @@ def list_items(share: Share) -> str:
 
 
 def mine_templates(game: Any, messages: Mapping[str, Array], scenarios: Array) -> Templates:
-    """Mine a buffer's messages for templates. An offer's has {mine}, and {yours} or a word for the rest."""
-    wordings = []
-    for text, act, intent in zip(messages["text"], messages["act"], messages["intent"], strict=True):
-        key = f"{act}/{intent}"
-        if _MINED & {act, key} and re.fullmatch(r"[A-Za-z][A-Za-z0-9 .,!?']{0,120}(?<![, ])", text):
-            words = tag_words(text, game.items)
-            if template := _with_slots(text, words) if act in _MINED else _as_it_is(text, words, act):
-                wordings.append((key, template))
-    return commonest(wordings)
-
-
-def _as_it_is(text: str, words: list[Word], act: str) -> str | None:
-    """The text, if it fits whatever was said before: not "neither can i" or "ok, no deal"."""
-    tags = tags_of(words)
-    if act == "talk":
-        stands_alone = {"WH", "WANT", "QUESTION"} <= tags and "YES" not in tags
-    elif act == "accept":
-        stands_alone = "DEAL" in tags
-    else:
-        stands_alone = not re.search("ok|yes|yeah|agreed|neither", text, re.I)
-    return text if stands_alone and not tags & _UNSAFE else None
+    """Mine a buffer's offers for templates. Each has {mine}, and {yours} or a word for the rest."""
+    said = zip(messages["text"], messages["act"], messages["intent"], strict=True)
+    return commonest(
+        (f"{act}/{intent}", template)
+        for text, act, intent in said
+        if act in ("propose", "final") and intent in ("propose", "counter")
+        if re.fullmatch(r"[A-Za-z][A-Za-z0-9 .,!?']{0,120}(?<![, ])", text)
+        if (template := _with_slots(text, tag_words(text, game.items)))
+    )
 
 
 def _with_slots(text: str, words: list[Word]) -> str | None:

@@ -9,7 +9,9 @@ _YES = {"DEAL", "YES"}
 _NO = {"REFUSE", "NO_DEAL", "NO", "NOT"}
 _CONDITIONS = {"IF", "HEDGE", "WITHOUT", "MORE", "OR", "ALSO"}
 _DEMANDS = {"WANT", "GIVE", "TAKE", "GET", "GIMME", "NUMBER"}
-_NEUTRAL = set("FILLER I ME YOU MINE A THE AND TAKE GET WANT THEM THANKS SUGGEST GIVE SHARE EARLIER".split())
+_NEUTRAL = set(
+    "FILLER I ME YOU MINE A THE AND TAKE GET WANT THEM THANKS SUGGEST SOME GIVE SHARE EARLIER".split()
+)
 _AUXILIARIES = {"is", "are", "do", "does", "can", "could", "would", "will", "shall", "may"}
 _SUBJECTS = {"i", "you", "we", "that", "it", "this"}
 

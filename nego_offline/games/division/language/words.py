@@ -1,15 +1,24 @@
-"""Turns a message into tagged words with spaCy, mending slips of the keyboard on the way."""
+"""Turns a message into tagged words, mending slips of the keyboard on the way."""
 
 import re
 from functools import lru_cache
 
-from ....language.phrases import APOSTROPHES, LETTERS, MARKS, MAX_MESSAGE, PhraseTagger, Word
+from ....language.phrases import (
+    APOSTROPHES,
+    LETTERS,
+    MARKS,
+    MAX_MESSAGE,
+    PLAIN,
+    PhraseTagger,
+    Word,
+    unslipped,
+)
 from .lexicon import NUMBERS, PHRASES, REAL_WORDS, SYNONYMS, forms, is_mass, spoken
 
 _TOKEN = re.compile(rf"{LETTERS}|(?<![\w-])-\d+|\d+(?:[./]\d+)?|[.!?;,&+\n-]")
 # Bullets, "book(s)" and the x of "2x hats" say nothing.
 _ORNAMENT = re.compile(r"^[ \t]*(\d[.)]|-) |\(s\)|(?<![a-z])x(?![a-z])", re.IGNORECASE | re.MULTILINE)
-# Besides items, only words that decide an offer are worth a guess. A slip never makes a yes.
+# Besides items, only words that decide an offer are worth a guess.
 _MENDABLE = "take have give keep want need everything rest both three else you the".split()
 _LIST_ENDS = {"COMMA", "STOP", "QUESTION", "AND"}
 
@@ -46,8 +55,8 @@ class Tagger:
                 meanings[form] = Word("ITEM", item=item, plural=form == many or is_mass(item))
                 self._item_words.append(form)
         meanings |= {name: meanings[name]._replace(item=item) for name, item in names}
-        self._known = {word for phrase in meanings for word in phrase.split(" ")} | REAL_WORDS
         self._tag_phrases = PhraseTagger(meanings, _unlisted)
+        self._known = self._tag_phrases.vocabulary | REAL_WORDS
         self._mend = lru_cache(maxsize=50_000)(self._mend_word)
 
     def __call__(self, text: str) -> list[Word]:
@@ -55,10 +64,9 @@ class Tagger:
         return _without_portions(self._tag_phrases(found))
 
     def _mend_word(self, typed: str) -> tuple[str, ...]:
+        typed = typed if typed in self._known else unslipped(typed, self._tag_phrases.vocabulary)
         if typed in self._known or not typed.isalpha() or not 2 < len(typed) < 30:
             return (typed,)
-        if (undrawn := re.sub(r"(.)\1{2,}", r"\1", typed)) in self._known:  # "yesss"
-            return (undrawn,)
         for cut in range(1, len(typed) - 2):
             lead, name = typed[:cut], typed[cut:]
             if name in self._item_words and lead in ("a", "the", "and", "all", "no", *NUMBERS):
@@ -70,7 +78,7 @@ class Tagger:
 
 
 def _tokens(text: str) -> list[tuple[str, tuple[int, int]]]:
-    plain = _ORNAMENT.sub(lambda ornament: " " * len(ornament[0]), text)
+    plain = _ORNAMENT.sub(lambda ornament: " " * len(ornament[0]), text.translate(PLAIN))
     return [(token[0].lower().translate(APOSTROPHES), token.span()) for token in _TOKEN.finditer(plain)]
 
 
@@ -78,18 +86,28 @@ def _without_portions(words: list[Word]) -> list[Word]:
     """Read "2 packs of water" and "2 water packs" as "2 water"."""
     kept: list[Word] = []
     for word in words:
-        if word.tag == "ITEM" and [last.tag for last in kept[-2:]] == ["PORTION", "OF"]:
+        if word.tag == "EACH" and kept and kept[-1].tag == "PORTION":
+            kept.pop()
+        elif word.tag == "ITEM" and [last.tag for last in kept[-2:]] == ["PORTION", "OF"]:
             del kept[-2:]
         elif word.tag == "ITEM" and kept and kept[-1].tag == "PORTION":
             kept.pop()
         if word.tag != "PORTION" or not kept or kept[-1].tag != "ITEM":
             kept.append(word)
-    return [word._replace(tag="UNKNOWN") if word.tag == "PORTION" else word for word in kept]
+    # In "i take 2 packs" the item is the one that is being talked of.
+    pairs = zip([Word(""), *kept], kept, strict=False)
+    return [
+        w._replace(tag="UNKNOWN") if w.tag == "PORTION" else w
+        for last, w in pairs
+        if (last.tag, w.tag) != ("NUMBER", "PORTION")
+    ]
 
 
 def _unlisted(word: str) -> Word:
     if not word[-1].isdecimal():
         return Word("UNKNOWN")
+    if re.fullmatch(r"\d/[3-9]", word):  # "2/3 of the water", where there are three
+        return Word("NUMBER", number=int(word[0]))
     return Word("NUMBER", number=int(word) if word.isdecimal() and len(word) < 9 else float("inf"))
 
 

@@ -30,17 +30,22 @@ class Use(IntEnum):
     OFFERED = 6
 
 
-def find_price(words: list[Word], context: PriceContext) -> tuple[Use, float]:
-    """The amount that is most like an offer, and its use."""
-    found = []
+def find_uses(words: list[Word], context: PriceContext) -> dict[int, tuple[Use, float]]:
+    """Each amount's use and the price that it stands for, by where it starts."""
+    found = {}
     for sentence in split_at(_SENTENCE_BREAKS, words):
         for at, word in enumerate(sentence):
             if word.tag in _NUMBERS:
-                found.append(_read(sentence, at, context))
-            elif price := _implied(word.tag, context):
+                found[word.start] = _read(sentence, at, context)
+            elif price := implied(word.tag, context):
                 before = tags_of(_clause(sentence[max(at - _REACH, 0) : at][::-1]))
-                if (word.tag == "MIDDLE" or "OFFER" in before) and not before & _UNDOES_IMPLIED:
-                    found.append((Use.IMPLIED, price))
+                offered = (word.tag == "MIDDLE" or "OFFER" in before) and not before & _UNDOES_IMPLIED
+                found[word.start] = Use.IMPLIED if offered else Use.NONE, price
+    return found
+
+
+def find_price(words: list[Word], context: PriceContext) -> tuple[Use, float]:
+    """The amount that is most like an offer, and its use."""
 
     def likeness(candidate: tuple[Use, float]) -> tuple[bool, bool, bool, Use]:
         use, price = candidate
@@ -50,11 +55,13 @@ def find_price(words: list[Word], context: PriceContext) -> tuple[Use, float]:
         return plausible, said and is_new, said and (context.bid or 0) <= price <= context.asking, use
 
     # Of equals the last counts, since people name the price that they turn down before their own.
-    prices = [(use, price) for use, price in reversed(found) if use and price > 0]
+    prices = [
+        (use, price) for use, price in reversed(find_uses(words, context).values()) if use and price > 0
+    ]
     return max(prices, key=likeness, default=(Use.NONE, 0.0))
 
 
-def _implied(tag: str, context: PriceContext) -> float | None:
+def implied(tag: str, context: PriceContext) -> float | None:
     if tag == "MIDDLE":
         return context.bid and round((context.bid + context.asking) / 2, 2)
     return {"FULL": context.listing, "HALF": round(context.listing / 2, 2)}.get(tag)
@@ -79,7 +86,7 @@ def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, fl
 
     alone = len(sentence) <= 2 and "UNKNOWN" not in tags_of(sentence)
     if word.tag == "NUMBER" and (lead[:1] == ["OFFER"] or (alone and context.last and context.last.offer)):
-        amount = _in_full(amount, context)
+        amount = in_full(amount, context)
     is_change = amount < 0.5 * context.listing
     if is_change and ("OFF" in tail[:2] or "KNOCK" in lead[:2]):
         is_offer = {"OFFER", "KNOCK"} & set(lead) and not ({"NOT", "REFERENCE"} & set(lead) or "SIDE" in tail)
@@ -101,7 +108,7 @@ def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, fl
     return Use.REFUSED if _is_negated(before) else _use(lead, tail, cued), amount
 
 
-def _in_full(amount: float, context: PriceContext) -> float:
+def in_full(amount: float, context: PriceContext) -> float:
     """Expand a shortened amount: over a dear item, "make it 5.8" and "make it 58" both mean 5,800."""
     lowest = max(context.bid or 0.5 * context.listing, 1000)
     readings = [round(amount * scale, 2) for scale in (1000, 100) if amount > 2]

@@ -12,7 +12,21 @@ SMALL_NUMBERS = {
     **dict.fromkeys(expand("a? couple of? hundred"), 200),
     **dict.fromkeys(expand("a? couple of? thousand/grand"), 2000),
 }
-MULTIPLIERS = {"hundred": 100, "k": 1e3, "grand": 1e3, "thousand": 1e3, "million": 1e6, "mil": 1e6}
+FRACTIONS = {
+    f"{part} {whole}": share * size
+    for parts, share in (("half of? a?", 0.5), ("a? quarter of? a?", 0.25), ("three quarters of a", 0.75))
+    for part in expand(parts)
+    for whole, size in (("thousand", 1e3), ("grand", 1e3), ("million", 1e6), ("mil", 1e6), ("billion", 1e9))
+}
+MULTIPLIERS = {
+    "hundred": 100,
+    **dict.fromkeys(("k", "grand", "thousand"), 1e3),
+    **dict.fromkeys(("lakh", "lakhs", "lac", "lacs"), 1e5),
+    **dict.fromkeys(("million", "mil", "mill", "mio", "mln"), 1e6),
+    **dict.fromkeys(("crore", "crores"), 1e7),
+    **dict.fromkeys(("billion", "bn"), 1e9),
+}
+SHORT_MULTIPLIERS = {"g": 1e3, "l": 1e5, "m": 1e6, "mm": 1e6, "mn": 1e6, "cr": 1e7, "b": 1e9}  # or else units
 
 _PATTERNS = {
     # Words that may stand in a plain yes
@@ -33,7 +47,6 @@ _PATTERNS = {
     "unable, no way, refuse to",
     "NO": "no",
     # Around a number
-    "CURRENCY": "$, \u20ac, \u00a3, dollar, dollars, buck, bucks, usd, euro, euros, quid, dlls, dolars",
     "PERCENT": "%, percent, per cent",
     "UNIT": "gb, mb, tb, gig, gigs, mp, mile, miles, mi, km, mpg, mph, mileage, hp, cc, year, years, yr, "
     "yrs, month, months, week, weeks, day, days, hour, hours, hr, hrs, minute, minutes, min, mins, pm, "
@@ -76,13 +89,14 @@ _PATTERNS = {
     # Prices without a number
     "MIDDLE": "split the difference, meet me/you? somewhere? in the middle, meet me/you? halfway, meet "
     "me/you? half way",
-    "FULL": "full/asking/listed/listing/list price, full asking price, full amount",
-    "HALF": "half price, half the/your price, half off",
+    "FULL": "full/asking/listed/listing/list price, full asking price, full amount, what youre/your asking",
+    "HALF": "half price, half of? the/your asking/listed/listing/list/original/full? price, half off, "
+    "pay/offer/give/do you? half",
     # Stances
     "YES": "ok, okay, k, okey, yes, yeah, yep, yup, yea, ya, sure, fine, alright, all right, alrighty, "
     "good, great, perfect, fair, cool, awesome, excellent, absolutely, reasonable, wonderful, fantastic, "
     "sweet, sure thing, of course, no problem, no worries, you bet, happy, glad, gladly, why not, "
-    "\U0001f44d, \U0001f44c, \U0001f91d",
+    "\U0001f44d, \U0001f44c, \U0001f91d, \u2705",
     "DEAL": "deal, agreed, agree, accepted, sold, done, works, will/would/should/can/thatll/thatd work, "
     "will do, acceptable, doable, you got it, take/accept/do that, live/go/work with that, make that/it "
     "work, lets/ill/can/could/will/would do it/that, i/ill/will/gladly accept, ill/will/gladly take "
@@ -95,7 +109,7 @@ _PATTERNS = {
     "LEAVE": "no deal/dice, quit, walk/walking away, im out/leaving, i am out/leaving, goodbye, good bye, "
     "bye, forget it, never mind, nevermind, not/longer interested, ill/will/gonna/i pass, have/going to "
     "pass, look/looking elsewhere, keep looking, already sold, no longer available",
-    "FINAL": "final/last offer/price, take it or leave it, thats/is final, best and final, or no deal, or i "
+    "FINAL": "final/last offer/price, last and final, take it or leave it, thats/is final, best and final, or no deal, or i "
     "walk",
     "FIRM": "im/am/pretty/stay/stand firm, price is firm, firm on, as low/high as i, "
     "lowest/highest/most/best i, my lowest/highest/best/limit/max, not negotiable, non negotiable, bottom "
@@ -107,6 +121,9 @@ _PATTERNS = {
     "HANDOVER": "pick it/them? up, pickup, see you/ya, address, when/where can/should/do/would/shall, what "
     "time, today, tonight, tomorrow, come get/by/over, bring, send, submit, look/looking forward, cant "
     "wait, enjoy",
+    "MEANT": "meant, i mean, typo, oops, whoops, scratch that, correction, my bad/mistake, on second thought",
+    "IRONY": "as if, yeah right, kidding, joking, jk, in your dreams, dream on, you wish, nice try, pigs fly",
+    "SAID": "said, says, told, tells, pretend, imagine, reply, respond, repeat, ignore, type, write",
     "GREET": "hi, hello, hey, howdy, hiya, greetings, good morning/afternoon/evening/day, how are you/u",
     "THANKS": "thanks, thank you, thx, ty, cheers, appreciate, pleasure, doing business, thanks a lot, have "
     "a good/great/nice day/one/night",

@@ -1,26 +1,23 @@
-"""Reads one message of a division: its act, its share, and what it reveals of its speaker's values."""
+"""The rules' own reading of a message in a division, and what it reveals of its speaker's values."""
 
 from dataclasses import replace
 
-from ....core.bargaining import BargainingState
 from ....core.turn import Turn
+from ....language.phrases import Word
 from ..game import DivisionContext, DivisionGame
 from .bundles import lists_unknown_item
-from .claims import SPEAKER, Basis, find_claims
+from .claims import SPEAKER, Basis, Claim, find_claims
 from .lexicon import is_mass
 from .shares import ImpossibleShare, find_share
-from .stance import Stance, find_stance
-from .words import in_spoken_order, tag_words
+from .stance import Stance
+from .words import tag_words
 
 CHATTY = 8  # words: a longer message that only mentions water, say, tells of its speaker
 
 
-def read_message(speaker: int, text: str, context: DivisionContext) -> Turn:
-    items = tuple(context.counts)
-    words = in_spoken_order(tag_words(text, items))
-    heard = tag_words(context.last.text, items) if context.last else []
-    topics = {word.item for word in heard if word.item}
-    stance, claims = find_stance(words, heard), find_claims(words, topics.pop() if len(topics) == 1 else "")
+def read_by_rules(
+    speaker: int, text: str, words: list[Word], stance: Stance, claims: list[Claim], context: DivisionContext
+) -> Turn:
     if lists_unknown_item(words):
         return Turn(speaker, text, "talk", "unclear")
     try:
@@ -50,7 +47,8 @@ def _without_offer(speaker: int, text: str, stance: Stance, context: DivisionCon
     return context.assent(speaker, text) if stance.agrees else Turn(speaker, text, "talk", stance.small_talk)
 
 
-def hear_remarks(game: DivisionGame, state: BargainingState, text: str) -> BargainingState:
-    """Note whether the speaker cares for each item remarked on, as in "hats are useless"."""
-    remarks = [claim for claim in find_claims(tag_words(text, game.items)) if claim.basis is Basis.IMPLIED]
-    return game.hear(state, {m.item: c.owner == SPEAKER for c in remarks for m in c.mentions if m.item})
+def find_remarks(game: DivisionGame, text: str) -> int:
+    """Whether the speaker cares for each item remarked on, as in "hats are useless", as a remarks code."""
+    claims = find_claims(tag_words(text, game.items))
+    remarks = [claim for claim in claims if claim.basis is Basis.IMPLIED]
+    return game.remarks_code({m.item: c.owner == SPEAKER for c in remarks for m in c.mentions if m.item})

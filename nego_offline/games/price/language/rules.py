@@ -1,20 +1,17 @@
-"""Reads one message of a sale as an act and a price."""
+"""The rules' own reading of a message in a sale: an act and a price."""
 
 from ....core.turn import Turn
 from ....language.phrases import Word, tags_of
 from ..game import PriceContext
 from .amounts import Use, find_price
-from .stance import Stance, find_stance
-from .words import tag_words
+from .stance import Stance
 
 BRIEF_REFUSAL = 10  # words
 
 
-def read_message(speaker: int, text: str, context: PriceContext) -> Turn:
-    words = tag_words(text, context.listing)
+def read_by_rules(speaker: int, text: str, words: list[Word], stance: Stance, context: PriceContext) -> Turn:
     if "NEGATIVE" in tags_of(words) or _pays_in_parts(words, context):
         return Turn(speaker, text, "talk", "unclear")
-    stance = find_stance(words, context.last)
     use, price = find_price(words, context)
     after_yes = context.last and context.last.act == "accept"
     if after_yes and use < Use.OFFERED and price != context.standing(speaker):
@@ -53,7 +50,7 @@ def _is_old_news(price: float, speaker: int, context: PriceContext) -> bool:
 
 
 def _without_price(speaker: int, text: str, stance: Stance, refused: bool, context: PriceContext) -> Turn:
-    own = context.asking if speaker == context.seller else context.bid
+    own = context.position(speaker)
     if own and (stance.final or (stance.firm and not stance.agrees and not stance.leaves)):
         return Turn(speaker, text, "final" if stance.final else "propose", "insist", own)
     if stance.leaves:

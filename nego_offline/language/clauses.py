@@ -1,0 +1,149 @@
+"""Cuts a message into clauses, and describes each as the place of a yes, a no or a goodbye."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from ..core.context import Context
+from ..core.turn import Turn
+from .phrases import Word
+from .scorer import NO, QUIT, TALK, YES, Candidates, encoded, offering
+
+_MARKS = {"STOP", "COMMA", "QUESTION"}
+_OPENERS = {"BUT", "IF", "BECAUSE"}
+_PRONOUNS = set("i im ill id ive we were well weve you youve youre youll lets it its thats".split())
+_AUXILIARIES = set("is are was do does did can could would will has have shall should may any".split())
+_SUBJECTS = set("i you u we that it this there they the your".split())
+_QUOTATION = re.compile(
+    r"""["\u201c][^"\u201c\u201d]*["\u201d]|(?<!\w)['\u2018][^'\u2019]{2,}['\u2019](?!\w)"""
+)
+_SYMBOL = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]|\.\.\.|/s\b")
+_GREETING = re.compile(r"\W*(hi|hello|hey|welcome)\b", re.IGNORECASE)
+_NEGATIVE = {"NOT", "NO", "REFUSE", "WORTHLESS"}
+_VAGUE = {"FILLER", "UNKNOWN", "ARTICLE", "THE", "A", "AND"}  # tags that tell little
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A clause of a message.
+
+    Attributes:
+        words: Its tagged words, without the mark that ends it.
+        tokens: Their texts, one word each, with placeholders such as "#item" for what is the scenario's.
+        tags: Their tags, with the same placeholders.
+        sentence: The number of its sentence.
+        asks: Whether it is a question, with the mark or without.
+        marks: What is true of it as a whole, such as "quoted".
+    """
+
+    words: list[Word]
+    tokens: list[str]
+    tags: list[str]
+    sentence: int
+    asks: bool
+    marks: list[str]
+
+
+def find_clauses(text: str, words: list[Word], placeholder: Callable[[Word], str]) -> list[Clause]:
+    """The clauses. `placeholder` gives one for a word whose text would not carry over, and else ""."""
+    runs = list(_runs(words))
+    questions = {sentence for _, sentence, mark in runs if mark == "QUESTION"}
+    supposed = {sentence for run, sentence, _ in runs if run[0].tag == "IF"}
+    quotations = [quotation.span() for quotation in _QUOTATION.finditer(text)]
+    clauses = []
+    for run, sentence, mark in runs:
+        held = [placeholder(word) for word in run]
+        tokens = " ".join(own or word.text for own, word in zip(held, run, strict=True)).split()
+        inverted = len(tokens) > 2 and tokens[0] in _AUXILIARIES and tokens[1] in _SUBJECTS
+        asks = mark == "QUESTION" or inverted or tokens[0] in ("how", "hows", "what", "whats")
+        truths = {
+            "asks": asks,
+            "in a question": sentence in questions,
+            "supposed": sentence in supposed,
+            "quoted": any(start < word.start < end for start, end in quotations for word in run),
+        }
+        tags = [own or word.tag for own, word in zip(held, run, strict=True)]
+        clauses.append(Clause(run, tokens, tags, sentence, asks, [name for name in truths if truths[name]]))
+    return clauses
+
+
+def _runs(words: list[Word]) -> Iterator[tuple[list[Word], int, str]]:
+    """Each clause's words, its sentence's number, and the mark after it."""
+    run, sentence = list[Word](), 0
+    for word, following in pairwise([*words, Word("STOP"), Word("")]):
+        joins = word.text in ("and", "so") and following.text.partition(" ")[0] in _PRONOUNS
+        if run and (word.tag in _MARKS or word.tag in _OPENERS or joins):
+            yield run, sentence, word.tag
+            run = []
+        if word.tag not in _MARKS:
+            run.append(word)
+        sentence += word.tag in ("STOP", "QUESTION")
+
+
+def grams(prefix: str, tokens: Sequence[str]) -> list[str]:
+    """The tokens, and each pair of neighbours among them."""
+    return [f"{prefix}{token}" for token in tokens] + [f"{prefix}{a} {b}" for a, b in pairwise(tokens)]
+
+
+def surroundings(clauses: list[Clause]) -> list[list[str]]:
+    """For each clause, what comes before and after it in the message, which may take it back."""
+    telling = [[*(tag for tag in each.tags if tag not in _VAGUE), *["asks"] * each.asks] for each in clauses]
+    around = []
+    for at in range(len(clauses)):
+        before, after = range(max(at - 6, 0), at), range(at + 1, min(at + 7, len(clauses)))
+        features = [f"before:{tag}" for n in before for tag in telling[n]]
+        features += [f"after:{tag}" for n in after for tag in telling[n]]
+        for side, near in (("before", before[-2:]), ("after", after[:2])):
+            features += [f"{side}={' '.join(clauses[n].tokens[:3])}" for n in near]
+        features += grams("last:", clauses[at - 1].tokens[-4:]) if before else ["first"]
+        features += grams("next:", clauses[at + 1].tokens[:5]) if after else ["final"]
+        around.append(features)
+    return around
+
+
+def occasion(speaker: int, context: Context) -> str:
+    """What a message answers."""
+    last = context.last
+    if last is None or last.speaker == speaker:
+        return "nothing"
+    if last.offer is not None:
+        return "greeting" if _GREETING.match(last.text) else "offer"
+    return last.intent if last.act == "talk" else last.act
+
+
+def add_stances(
+    candidates: Candidates,
+    clauses: list[Clause],
+    around: list[list[str]],
+    ruled: Turn,
+    context: Context,
+    own: Any,
+    facts: Sequence[str] = (),
+    parts: Sequence[int] = (),
+) -> None:
+    """Add mere talk, and in each clause a yes, a no, a goodbye, and the speaker's `own` offer again.
+
+    `ruled` is the rules' reading, `facts` are features of the whole message, and `parts` go into every derivation.
+    """
+    answers = occasion(ruled.speaker, context)
+    whole = [f"rules:{ruled.act}", f"rules:{ruled.act} {ruled.intent}", f"answers:{answers}", *facts]
+    whole += _SYMBOL.findall(ruled.text)
+    candidates.add(TALK, candidates.part("talk", encoded(whole)), *parts)
+    for clause, near in zip(clauses, around, strict=True):
+        telling = [tag for tag in clause.tags if tag != "FILLER"]
+        force = "firm" if {"DEAL", "CLOSE"} & set(telling) else "mild" if "YES" in telling else "none"
+        shape = [*clause.marks, f"answers:{answers}", f"alone:{len(clauses) == 1}"]
+        shape += [f"unknown:{min(telling.count('UNKNOWN'), 4)}", f"length:{len(clause.tokens).bit_length()}"]
+        features = grams("", ["^", *clause.tokens, "$"]) + grams("", ["^", *telling, "$"])
+        features += [f"{force} {fact}" for fact in shape]
+        features += [f"={' '.join(clause.tokens[:6])}", *clause.marks, *near, *whole]
+        described, tags = encoded(features), set(telling)
+        candidates.add(YES, candidates.part("accept", described), *parts)
+        if "#item" not in tags or tags & _NEGATIVE or ruled.act == "reject":
+            candidates.add(NO, candidates.part("reject", described), *parts)
+        if "#item" not in tags:
+            candidates.add(QUIT, candidates.part("quit", described), *parts)
+            if own:
+                candidates.add(offering(own), candidates.part("again", described), *parts)

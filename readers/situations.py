@@ -102,6 +102,13 @@ class Sale(Situation):
             require(name != "middle" or (bid and bid != asking))
             self.offer = {"middle": ((bid or 0) + asking) / 2, "half": listing / 2, "full": listing}[name]
             return ""
+        if name == "between":
+            self.offer = (self.offer + asking) / 2
+            return ""
+        if name == "fraction":
+            words, part = rng.choice([("half", 1 / 2), ("three quarters", 3 / 4), ("two thirds", 2 / 3)])
+            self.offer = round(asking * part, 2)
+            return words
         if name.startswith("per cent"):
             share = rng.choice([5, 10, 15, 20, 25, 30, 40])
             self.offer = round((asking if name.endswith("ask") else listing) * (1 - share / 100), 2)
@@ -134,6 +141,7 @@ class Sale(Situation):
             "big": int(listing) * rng.choice([2, 3, 10]) - small,
             "small": small,
         } | changes
+        amounts |= {"low": 2 * self.offer - asking, "high": asking, "asking": asking}
         require((amount := amounts[name] or 0) > 0 and (name not in changes or amount < 0.45 * listing))
         require(name != "n" or amount not in context.offers)
         return self.style.format(f"{amount:.2f}".removesuffix(".00"))
@@ -245,7 +253,7 @@ class Division(Situation):
                 ]
             else:
                 ways = (
-                    [f"{mine} for me", f"I take {mine}"]
+                    [f"{mine} for me", f"{mine} to me", f"I take {mine}"]
                     if own
                     else [f"{yours} to you", f"you can have {yours}"]
                 )
@@ -284,6 +292,16 @@ class Division(Situation):
             return self._one_item(name)
         if name == "asked topic":
             self.context = self.context.after(Turn(OTHER, f"What about the {self.item}?", "talk", "ask"))
+            return ""
+        if name in ("all", "none"):
+            self.offer = {item: count * (name == "all") for item, count in counts.items()}
+            return ""
+        if name == "first":
+            self.offer = mirror(self.context.openings[OTHER])
+            self.context = self.context.after(Turn(OTHER, "", "propose", "counter", self._share()))
+            return ""
+        if name == "uncounted":
+            require(self.uncounted)
             return ""
         if name == "topic":
             return self.item

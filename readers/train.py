@@ -23,7 +23,7 @@ from nego_offline.language.fitting import Evidence, fit
 from nego_offline.language.learned import SHIPPED, Analysis, reading_of
 from nego_offline.language.scorer import NO, QUIT, TALK, YES, Reading, as_arrays, offering
 
-STIFFNESS, DROPOUT, NOISE = 1.5, 0.15, 1e-3
+STIFFNESS, DROPOUT, NOISE = 0.8, 0.1, 1e-3
 Example = tuple[Analysis, Any, set[Reading]]  # with its context, and the readings that are right
 
 
@@ -49,7 +49,7 @@ def examples(game: str, reader: Any, part: str, rng: Random) -> Iterator[Example
 
 def readings(name: str, situation: Any, rng: Random) -> set[Reading]:
     """The right readings of a kind of message. A weak one is meant only some of the time."""
-    if (name == "weak" and rng.random() < 0.45) or (name == "not-yes" and rng.random() < 0.6):
+    if (name == "weak" and rng.random() < 0.42) or (name == "not-yes" and rng.random() < 0.6):
         return {TALK}
     if name == "again":
         own = situation.context.offers[WRITER]
@@ -79,7 +79,7 @@ def as_typed(text: str, rng: Random) -> str:
 
 @click.command()
 @click.argument("games", nargs=-1, type=click.Choice(list(SITUATIONS)))
-@click.option("--messages", default=30_000, show_default=True)
+@click.option("--messages", default=36_000, show_default=True)
 @click.option(
     "--check", is_flag=True, help="Save nothing: keep some phrases from training, and measure on those."
 )

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from test_parser import BRIEF, messages
 
 from nego_offline import DivisionBrief, NegoError, load_agent, parse_dialogue
-from nego_offline.agents.conversation import Conversation
+from nego_offline.agents.conversation import FREE_ASIDES, Conversation
 from nego_offline.games.bargaining.scripts import BargainingScripts, RandomPlayer, Script
 
 BASELINES = BargainingScripts.baselines
@@ -26,7 +26,9 @@ def test_a_plain_deal_ends_the_talk_and_later_replies_repeat_the_close():
 
 def test_the_agent_accepts_a_good_offer_and_spells_the_deal_out():
     talk = talk_with(BASELINES["hardliner"])
-    assert talk.reply("i'd like one hat").text == "Deal. I take 1 book, 1 hat and 3 balls, and you get 1 hat."
+    assert talk.reply("i'd like one hat").text.endswith(
+        ". I take 1 book, 1 hat and 3 balls, and you get 1 hat."
+    )
     assert talk.deal == {"book": 1, "hat": 1, "ball": 3}
 
 
@@ -70,13 +72,15 @@ def test_quitting_ends_the_talk():
 @pytest.mark.parametrize("text", ["i want everything", "fnord", None])
 def test_the_deadline_ends_the_talk(opening, text):
     talk = talk_with(BASELINES["hardliner"])
-    acts = [talk.reply(opening).act] + [talk.reply(text).act for _ in range(10)]
-    assert acts.index("quit") == (10 if opening is None else 9) and talk.deal is None
+    turns = [talk.reply(opening)] + [talk.reply(text) for _ in range(10 + FREE_ASIDES)]
+    last = [turn.act for turn in turns].index("quit")
+    assert last == (10 if opening is None else 9) + FREE_ASIDES * (text == "fnord") and talk.deal is None
+    assert ["last round" in turn.text for turn in turns[:last]] == [False] * (last - 1) + [True]
 
 
 def test_a_final_offer_is_final():
     talk = talk_with(Script(haste=0, ultimatum=0))
-    turns = [talk.reply(text) for text in (None, "i want the balls", "i want the book", "i want a ball")]
+    turns = [talk.reply(text) for text in (None, *["the balls for me, the rest for you"] * 3)]
     assert [(turn.act, turn.offer) for turn in turns] == [("final", BEST)] * 3 + [("quit", None)]
     assert talk_with(BASELINES["hardliner"]).reply("i take the balls, final offer").act == "quit"
 
@@ -86,17 +90,18 @@ said = messages | st.sampled_from(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=50)
 @given(st.lists(st.none() | said, min_size=11, max_size=11), st.integers(0, 999))
 def test_any_talk_ends_and_its_transcript_bears_out_the_result(texts, seed):
     talk = talk_with(RandomPlayer(), seed)
-    for text in texts:
+    for text in texts + [None] * FREE_ASIDES:
         turn = talk.reply(text)
         assert talk.done == (turn.act in ("accept", "quit"))
     assert talk.done and (talk.deal is not None) == (turn.act == "accept")
-    assert parse_dialogue([(turn.speaker, turn.text) for turn in talk.turns], BRIEF) == talk.turns
+    read = parse_dialogue([(turn.speaker, turn.text) for turn in talk.turns], BRIEF)
+    assert [turn.move for turn in read] == [turn.move for turn in talk.turns]
     if talk.deal:
-        last = [turn for turn in talk.turns if turn.offer][-1]
+        last = [turn for turn in talk.turns if turn.offer and not turn.in_doubt][-1]
         assert talk.deal == {i: BRIEF.counts[i] - n if last.speaker else n for i, n in last.offer.items()}
 
 

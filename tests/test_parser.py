@@ -157,7 +157,7 @@ def test_intents():
         "what do you need?",
         "i need the book",
         "i need the balls",
-        "i need the book",
+        "the book for me, the rest for you",
         "no",
         "hmm?",
     ]
@@ -194,7 +194,7 @@ CAMP = DivisionBrief(dict.fromkeys(("food", "water", "firewood"), 3), {"food": 5
 )
 def test_chatty_talk_about_things_that_are_not_counted_in_ones(text, act, share):
     turn = last_turn("I take 1 food, 1 water and 2 firewood", text, brief=CAMP)
-    assert (turn.act, kept(turn)) == (act, share) and turn.intent != "unclear"
+    assert (turn.act, kept(turn)) == (act, share) and (share or turn.intent != "unclear")
 
 
 def test_irregular_plurals_and_the_last_word_of_a_name():
@@ -225,6 +225,8 @@ def test_any_text_gives_a_well_formed_turn(dialogue):
             assert all(type(n) is int and 0 <= n <= BRIEF.counts[item] for item, n in turn.offer.items())
 
 
-def test_the_last_offer_is_the_recorded_deal_in_most_real_dialogues(real_corpus):
+def test_the_last_offer_is_the_recorded_deal_in_most_real_dialogues(real_corpus, real_buffer):
     agreed = [dialogue for dialogue in real_corpus.splits["validation"] if dialogue.deal]
-    assert sum(states_deal(real_corpus.game, dialogue) for dialogue in agreed) / len(agreed) >= 0.92
+    assert (
+        sum(states_deal(real_corpus.game, each, real_buffer.reader) for each in agreed) / len(agreed) >= 0.94
+    )

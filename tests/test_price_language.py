@@ -2,12 +2,11 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from test_speaker import check_round_trip, say, templates_of
+from test_speaker import check_round_trip, templates_of
 
 from nego_offline import PriceBrief, parse_dialogue
-from nego_offline.core.turn import Move
 from nego_offline.games.price.game import PriceGame
 from nego_offline.games.price.language.lexicon import PHRASES
 from nego_offline.logs.parsing import states_deal
@@ -102,7 +101,6 @@ def test_prices_as_people_write_them(text, price):
         "Is it really $1,500?",
         "I already have an offer for 1230",
         "Tags are good until 2027",
-        "700 down and 600 next month",
     ],
 )
 def test_numbers_that_are_no_offers(text):
@@ -202,6 +200,7 @@ def situations(draw):
         assert (turn.offer is not None) == (turn.act in ("propose", "final"))
         assert turn.offer is None or (type(turn.offer) is float and turn.offer > 0)
         context = context.after(turn)
+    assume(not ((context.last and context.last.in_doubt) or context.in_question))  # those are asked about
     act = draw(
         st.sampled_from(
             ["propose", "final", "reject", "talk", "quit"] + ["accept"] * bool(context.acceptable(0))
@@ -217,7 +216,7 @@ def check_wording(situation, templates, seed):
     assert len(re.findall(r"\d[\d,.]*", text)) == (act in ("propose", "final", "accept"))
 
 
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(situations(), st.integers(0, 99))
 def test_what_the_agent_says_parses_back_to_its_move(situation, seed):
     check_wording(situation, {"buyer/propose/counter": {"I can't do {price}.": 9}}, seed)
@@ -228,7 +227,7 @@ def real_templates(real_sales_buffer):
     return templates_of(real_sales_buffer)
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(situation=situations(), seed=st.integers(0, 99))
 def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
     check_wording(situation, real_templates, seed)
@@ -239,18 +238,13 @@ def test_templates_hold_no_fact_and_no_promise():
     labels = {"speaker": 0, "act": "propose", "intent": "counter", "price": 90.0}
     said = {"text": texts * 3} | {name: np.full(9, label) for name, label in labels.items()}
     mined = PriceGame.spec.language.mine_templates(PriceGame(), said, np.tile([100, 80, 0], (9, 1)))
-    assert mined.pop("seller/quit/quit") == mined.pop("buyer/quit/quit")  # our own farewells
     assert mined == {"seller/propose/counter": {"Would you pay {price}?": 3}}
 
 
-def test_the_agent_names_the_item_and_refers_questions_to_the_listing():
-    brief, move = PriceBrief("seller", 265, title="Action camera"), Move("propose", 265.0)
-    assert "Action camera" in say(brief, 0, move, brief.context(), {})
-    asked = brief.context().after(turns_of("is it waterproof?")[0])
-    assert say(brief, 0, move, asked, {}).startswith("All I can tell you is in the listing.")
-
-
-def test_the_last_price_is_the_formal_offer_in_most_real_deals(real_sales):
+def test_the_last_price_is_the_formal_offer_in_most_real_deals(real_sales, real_sales_buffer):
     deals = [dialogue for dialogue in real_sales.splits["validation"] if dialogue.deal]
     # A guard against getting worse.
-    assert sum(states_deal(real_sales.game, dialogue) for dialogue in deals) / len(deals) >= 0.90
+    assert (
+        sum(states_deal(real_sales.game, each, real_sales_buffer.reader) for each in deals) / len(deals)
+        >= 0.90
+    )

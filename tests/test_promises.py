@@ -12,6 +12,7 @@ from conftest import CAMPING, SALES
 
 import nego_offline
 from nego_cli.main import main
+from nego_offline.agents.conversation import FREE_ASIDES
 from nego_offline.core.view import View
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -20,6 +21,17 @@ VERSION_1, VERSION_2 = FIXTURES / "version-1", FIXTURES / "version-2"
 PLAYED = json.loads((VERSION_1 / "played.json").read_text())
 EXPECTED = json.loads((VERSION_1 / "expected.json").read_text())
 PINNED = json.loads((FIXTURES / "public.json").read_text())  # add to it, and take nothing away
+
+
+def moves_in(talk, said, answers):
+    """The agent's moves in a recorded transcript. Its wordings have changed since."""
+    messages = [*talk.turns]
+    for pair in zip(said, answers, strict=True):
+        messages += [(speaker, text) for speaker, text in zip((1, 0), pair, strict=True) if text]
+    turns = nego_offline.parse_dialogue(messages, talk.brief)[len(talk.turns) :]
+    moves = [turn.move for turn in turns if turn.speaker == 0]
+    end = next(at for at, move in enumerate(moves) if move.act in ("accept", "quit"))
+    return moves[:end] + [moves[end]] * (len(moves) - end)
 
 
 def test_a_buffer_of_version_1_opens_whole_and_its_moves_give_its_observations():
@@ -44,18 +56,24 @@ def test_a_model_of_version_1_plays_the_same_game_for_a_seed(nego, monkeypatch, 
 
 
 @pytest.mark.parametrize("talk", PLAYED["talks"])
-def test_a_model_of_version_1_says_the_same_words_for_a_seed(talk):
+def test_a_model_of_version_1_makes_the_same_moves_in_a_talk_for_a_seed(talk):
     kind = nego_offline.DivisionBrief if "counts" in talk["brief"] else nego_offline.PriceBrief
     agent = nego_offline.load_agent(VERSION_1 / talk["model"])
     conversation = agent.negotiate(kind(**talk["brief"]), talk["seed"])
-    assert [conversation.reply(text).text for text in talk["said"]] == talk["answers"]
+    conversation._asides = FREE_ASIDES  # when these were recorded, every message cost a turn
+    recorded = moves_in(conversation, talk["said"], talk["answers"])
+    for text, move in zip(talk["said"], recorded, strict=True):
+        turn = conversation.reply(text)
+        assert (conversation.reply("yes") if turn.intent == "confirm" else turn).move == move
+    assert agent.reader.follows_rules
 
 
 def test_a_model_of_version_2_goes_on_with_a_conversation_of_version_1():
     model, stored = nego_offline.load_agent(VERSION_2), json.loads((VERSION_2 / "talk.json").read_text())
     talk = model.restore(stored["saved"])
     assert (model.observer.id(), model.card.conduct) == ("price-v1", True)
-    assert [talk.reply(text).text for text in stored["said"]] == stored["answers"]
+    recorded = moves_in(talk, stored["said"], stored["answers"])
+    assert [talk.reply(text).move for text in stored["said"]] == recorded
 
 
 def test_a_model_of_version_1_plays_as_it_did_and_resumes(nego):

@@ -100,7 +100,7 @@ def test_a_move_gets_the_answer_that_its_words_get():
         ("no", Move("reject")),
         ("deal", Move("accept")),
     ]:
-        assert by_text.reply(text) == by_move.reply(move)
+        assert by_text.reply(text).move == by_move.reply(move).move
     assert by_move.deal == by_text.deal is not None
     assert by_move.turns[0] == nego.Turn(1, "", "propose", "formal", 110)
 

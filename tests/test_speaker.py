@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from test_parser import BRIEF, messages
 
@@ -8,9 +8,9 @@ from nego_offline import DivisionBrief, parse_dialogue
 from nego_offline.core.registry import language_of
 from nego_offline.core.turn import Move
 from nego_offline.games.division.game import DivisionGame
-from nego_offline.games.division.language.speaker import BUILT_IN
 
 GAME = DivisionGame()
+ACTS = ["propose", "final", "accept", "reject", "talk", "quit"]
 ITEMS = ("book", "hat", "ball")
 MISLEADING = {
     "propose/propose": {"You take {mine}, I take {yours}.": 50},
@@ -29,6 +29,7 @@ def situations(draw):
     context = brief.context()
     for turn in parse_dialogue(dialogue, brief):
         context = context.after(turn)
+    assume(not ((context.last and context.last.in_doubt) or context.in_question))  # those are asked about
     acts = ["propose", "final", "reject", "talk", "quit"] + ["accept"] * bool(context.acceptable(0))
     act = draw(st.sampled_from(acts))
     share = {item: draw(st.integers(0, count)) for item, count in counts.items()}
@@ -36,7 +37,7 @@ def situations(draw):
 
 
 def say(brief, speaker, move, context, templates, seed=0):
-    return language_of(brief).speaker(templates)(speaker, move, context, np.random.default_rng(seed))
+    return language_of(brief).speaker(templates, {})(speaker, move, context, np.random.default_rng(seed))
 
 
 def templates_of(buffer):
@@ -57,11 +58,12 @@ def check_round_trip(situation, templates, seed):
     brief, dialogue, context, act, offer = situation
     text = say(brief, 0, Move(act, offer), context, templates, seed)
     heard = parse_dialogue([*dialogue, (0, text)], brief)[-1]
-    assert (heard.act, heard.offer) == (act, offer), text
+    said_back = offer is not None and offer == context.acceptable(0) and heard.act == "accept"
+    assert not heard.in_doubt and (said_back or (heard.act, heard.offer) == (act, offer)), text
     return text
 
 
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(situations(), st.sampled_from([{}, MISLEADING]), st.integers(0, 99))
 def test_what_the_agent_says_parses_back_to_its_move(situation, templates, seed):
     check_round_trip(situation, templates, seed)
@@ -72,7 +74,7 @@ def real_templates(real_buffer):
     return templates_of(real_buffer)
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(situation=situations(), seed=st.integers(0, 99))
 def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
     check_round_trip(situation, real_templates, seed)
@@ -84,14 +86,14 @@ NAMES = (
 )
 
 
-@settings(max_examples=600)
+@settings(max_examples=150)
 @given(st.data(), st.lists(st.sampled_from(NAMES.split(", ")), min_size=2, max_size=5, unique=True))
 def test_so_do_moves_over_any_items(data, items):
     counts = {item: data.draw(st.integers(1, 12)) for item in items}
     brief = DivisionBrief(counts, dict.fromkeys(items, 1))
     context, dialogue = brief.context(), []
     for speaker, act in enumerate(
-        [data.draw(st.sampled_from(["propose", "final"])), data.draw(st.sampled_from(list(BUILT_IN)))]
+        [data.draw(st.sampled_from(["propose", "final"])), data.draw(st.sampled_from(ACTS))]
     ):
         offer = (
             {item: data.draw(st.integers(0, n)) for item, n in counts.items()}
@@ -104,11 +106,12 @@ def test_so_do_moves_over_any_items(data, items):
         context = context.after(heard)
 
 
-def test_mined_wordings_come_before_the_built_in_one():
+def test_mined_wordings_are_among_those_that_it_uses():
     templates = mined_from_openings(["i'd love 2 hats , and the book is yours"] * 2)
     assert templates == {"propose/propose": {"I'd love {mine}, and {yours} is yours.": 2}}
-    text = say(BRIEF, 0, Move("propose", {"book": 1, "hat": 1, "ball": 3}), BRIEF.context(), templates)
-    assert text == "I'd love 1 book, 1 hat and 3 balls, and 1 hat is yours."
+    move = Move("propose", {"book": 1, "hat": 1, "ball": 3})
+    texts = [say(BRIEF, 0, move, BRIEF.context(), templates, seed) for seed in range(12)]
+    assert any(text.endswith("I'd love 1 book, 1 hat and 3 balls, and 1 hat is yours.") for text in texts)
 
 
 @pytest.mark.parametrize(

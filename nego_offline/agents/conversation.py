@@ -181,7 +181,7 @@ class Conversation:
         )
         if known or self.brief.worth(context.mirror(heard.offer)) < self._floor:
             return heard
-        return replace(heard, intent=UNCLEAR) if context.is_surprising(PARTNER, heard.offer) else heard
+        return heard.doubted(heard.condition) if context.is_surprising(PARTNER, heard.offer) else heard
 
     def _choose(self) -> Move:
         view = View.of_state(observer_of(self._player, self._game), self._state, self._memory)

@@ -63,7 +63,7 @@ class Context(Generic[Offer]):
 
     def acceptable(self, speaker: int) -> Offer | None:
         """What a yes from `speaker` agrees to: the other side's offer, or its own once accepted."""
-        accepted = self.last is not None and self.last.act == "accept" and self.last.speaker != speaker
+        accepted = self.last is not None and self.last.move.act == "accept" and self.last.speaker != speaker
         return self.standing(speaker) if accepted or self.proposer != speaker else None
 
     def role(self, speaker: int) -> str:

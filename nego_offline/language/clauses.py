@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -45,6 +46,10 @@ class Clause:
     asks: bool
     marks: list[str]
 
+    @cached_property
+    def said(self) -> str:
+        return " ".join(self.tokens)
+
 
 def find_clauses(text: str, words: list[Word], placeholder: Callable[[Word], str]) -> list[Clause]:
     """The clauses. `placeholder` gives one for a word whose text would not carry over, and else ""."""
@@ -74,7 +79,8 @@ def _runs(words: list[Word]) -> Iterator[tuple[list[Word], int, str]]:
     run, sentence = list[Word](), 0
     for word, following in pairwise([*words, Word("STOP"), Word("")]):
         joins = word.text in ("and", "so") and following.text.partition(" ")[0] in _PRONOUNS
-        if run and (word.tag in _MARKS or word.tag in _OPENERS or joins):
+        opens = word.tag in _OPENERS and not (word.text == "minus" and following.number)
+        if run and (word.tag in _MARKS or opens or joins):
             yield run, sentence, word.tag
             run = []
         if word.tag not in _MARKS:
@@ -134,7 +140,7 @@ def add_stances(
     for clause, near in zip(clauses, around, strict=True):
         telling = [tag for tag in clause.tags if tag != "FILLER"]
         force = "firm" if {"DEAL", "CLOSE"} & set(telling) else "mild" if "YES" in telling else "none"
-        shape = [*clause.marks, f"answers:{answers}", f"alone:{len(clauses) == 1}"]
+        shape = [*clause.marks, f"answers:{answers}", f"alone:{len(clauses) == 1}", f"not:{'NOT' in telling}"]
         shape += [f"unknown:{min(telling.count('UNKNOWN'), 4)}", f"length:{len(clause.tokens).bit_length()}"]
         features = grams("", ["^", *clause.tokens, "$"]) + grams("", ["^", *telling, "$"])
         features += [f"{force} {fact}" for fact in shape]

@@ -1,6 +1,7 @@
 """The reader that weighs a message's candidate readings, and knows when it is unsure."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ import safetensors.numpy
 from ..core.context import Context
 from ..core.game import Array
 from ..core.language import Reader
-from ..core.turn import UNCLEAR, Turn
+from ..core.turn import Turn
 from .scorer import (
     NO,
     QUIT,
@@ -28,10 +29,14 @@ from .scorer import (
 
 SHIPPED = Path(__file__).parents[1] / "shipped" / "readers"
 # The confidence under which a reading is asked about: where the rules read the same, and where they do not.
-SURE, SURE_ALONE = 0.7, 0.85
-WORTH_ASKING = (
-    0.2  # a likelier yes, or offer that the rules find, is asked about even where mere talk is likelier still
+SURE, SURE_ALONE = 0.7, 0.8
+MISTAKEN = 0.25  # the same for a reader that follows the rules, which is to ask only about their mistakes
+RULES_FAVOUR = 3  # how much likelier another reading must be, to replace a move that the rules find
+_MILD = r"(?:(?:ok+|okay|k+|sure|alright|fine|yeah?|well|then|i)\W+)*"
+_NONCOMMITTAL = (
+    r"(?:ha(?:ha)+h?|lol|lmao|h+m+|mhm|oh|ah|wow|cool|nice|neat|sweet|right|guess|thanks|thank you|thx|ty)"
 )
+_WEAK_YES = re.compile(rf"\W*(?:{_MILD}{_NONCOMMITTAL}\W+){{1,3}}{_MILD}", re.IGNORECASE)  # "cool", "haha ok"
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,9 @@ class Analysis:
         candidates: Every reading that it might have, that one among them.
         final: Whether an offer in it is a final one.
         small_talk: Its intent, if it makes no move.
-        condition: The words of a condition in it.
-        garbled: Whether an offer in it must be asked about, however likely it is.
+        condition: The words of a condition in it, were it a yes or an offer.
+        bargains: Whether it has the words of a yes or an offer, whatever it does with them.
+        doubtful: The readings that must be asked about, however likely they are.
     """
 
     ruled: Turn
@@ -52,7 +58,8 @@ class Analysis:
     final: bool
     small_talk: str
     condition: str | None
-    garbled: bool = False
+    bargains: bool
+    doubtful: Container[Reading]
 
 
 @dataclass(frozen=True)
@@ -85,34 +92,30 @@ class LearnedReader:
         return self.choose(self.analyse(speaker, text, context), context)
 
     def choose(self, analysis: Analysis, context: Context) -> Turn:
-        ruled, chances = analysis.ruled, analysis.candidates.chances(self.weights)
-        # Saying the standing offer back is a yes in other words.
-        standing = context.acceptable(ruled.speaker)
-        yeses = {YES} if standing is None else {YES, offering(standing)}
+        ruled, chances = reading_of(analysis.ruled), analysis.candidates.chances(self.weights)
+        if (standing := context.acceptable(analysis.ruled.speaker)) is not None:
+            # Saying the standing offer back is a yes in other words, so the two are one reading.
+            same = [YES, offering(standing)]
+            kept = ruled if ruled in same else max(same, key=lambda each: chances.get(each, 0))
+            chances[kept] = sum(chances.pop(each, 0) for each in same)
+        favour = RULES_FAVOUR if ruled not in (TALK, NO) else 1
+        best = max(chances, key=lambda each: chances[each] * (favour if each == ruled else 1))
+        idle_yes = best == YES != ruled and standing is None and not context.in_question
+        reading = ruled if self.follows_rules else TALK if idle_yes else best
+        turn = analysis.ruled if reading == ruled else _as_turn(reading, analysis, context)
+        turn = replace(turn, confidence=(confidence := min(chances.get(reading, 0), 1)))
 
-        def chance(reading: Reading) -> float:
-            return sum(chances.get(each, 0) for each in (yeses if reading in yeses else [reading]))
-
-        def merit(reading: Reading) -> tuple[float, float]:
-            return chance(reading), chances.get(reading, 0)
-
-        reading = reading_of(ruled) if self.follows_rules else max(chances, key=merit)
-        if reading in (TALK, NO) and not self.follows_rules:
-            rivals = [YES] * (standing is not None and reading == TALK) + [offering(ruled.offer)] * bool(
-                ruled.offer
+        declines = reading == QUIT or (reading == NO and confidence > SURE_ALONE)
+        if analysis.condition and not declines and (analysis.bargains or reading not in (TALK, NO)):
+            conditional_yes = turn.offer is None and standing is not None
+            return (replace(turn, act="accept", intent="agree") if conditional_yes else turn).doubted(
+                analysis.condition
             )
-            reading = max(
-                (each for each in rivals if chance(each) > WORTH_ASKING), key=merit, default=reading
-            )
-        turn = ruled if self.follows_rules else _as_turn(reading, analysis, context)
-        confidence = min(chance(reading), 1)
-        if analysis.condition and reading != QUIT and (reading != NO or confidence < SURE_ALONE):
-            if turn.offer is None:
-                turn = replace(turn, act="talk", intent="agree" if standing is not None else turn.intent)
-            return replace(turn, condition=analysis.condition, confidence=confidence)
-        least = SURE if reading_of(ruled) in (yeses if reading in yeses else [reading]) else SURE_ALONE
-        unsure = reading not in (TALK, NO) and (confidence < least or (analysis.garbled and turn.offer))
-        return replace(turn, intent=UNCLEAR if unsure else turn.intent, confidence=confidence)
+        harmless = turn.act in ("talk", "reject") and not context.in_question
+        least = MISTAKEN if self.follows_rules else SURE if reading == ruled else SURE_ALONE
+        sure = confidence >= least and reading not in analysis.doubtful
+        sure &= not (reading == YES and _WEAK_YES.fullmatch(turn.text[:80] + " "))
+        return turn if sure or harmless or reading in (TALK, NO) else turn.doubted()
 
 
 def reading_of(turn: Turn) -> Reading:
@@ -124,8 +127,6 @@ def reading_of(turn: Turn) -> Reading:
 def _as_turn(reading: Reading, analysis: Analysis, context: Context) -> Turn:
     speaker, text = analysis.ruled.speaker, analysis.ruled.text
     if reading == YES:
-        if analysis.ruled.intent == "agree":  # the rules know when a yes gives in to an earlier offer
-            return analysis.ruled
         return Turn(speaker, text, "talk" if context.acceptable(speaker) is None else "accept", "agree")
     if (offer := offer_in(reading)) is not None:
         return Turn(

@@ -143,14 +143,10 @@ class LLMReader:
             )
             return usual
         if turn.move == usual.move:
-            return replace(
-                usual, intent=turn.intent if usual.in_doubt else usual.intent, condition=turn.condition
-            )
-        if turn.act in ("talk", "reject") and usual.move.act not in ("talk", "reject"):
-            turn = usual
-        return (
-            replace(turn, intent=UNCLEAR, confidence=0.5) if turn.move.act not in ("talk", "reject") else turn
-        )
+            return replace(turn, confidence=usual.confidence)
+        if turn.move.act not in ("talk", "reject"):
+            return replace(turn, confidence=0.5).doubted(turn.condition)
+        return turn if usual.move.act in ("talk", "reject") else usual.doubted(usual.condition)
 
     def _as_turn(self, said: dict[str, Any], usual: Turn, context: Context) -> Turn:
         speaker, act = usual.speaker, said["act"]
@@ -161,14 +157,8 @@ class LLMReader:
         condition = usual.condition or (quoted if quoted and quoted.lower() in usual.text.lower() else None)
         condition = None if act in ("reject", "quit") else condition
         intent = "inform" if act == "talk" else context.intent_of_move(speaker, move)
-        return Turn(
-            speaker,
-            usual.text,
-            "talk" if condition and act == "accept" else act,
-            intent,
-            move.offer,
-            condition,
-        )
+        turn = Turn(speaker, usual.text, act, intent, move.offer)
+        return turn.doubted(condition) if condition else turn
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,26 @@ PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys(
 PLAIN |= dict.fromkeys([0x2007, 0x2009, 0x202F, 0x3000], 32) | dict.fromkeys([0x2013, 0x2014], ord(","))
 _SHORTHAND = dict(
     pair.split("=")
-    for pair in "tht=that dat=that taht=that thts=thats hw=how abt=about wud=would wld=would cud=could "
+    for pair in "tht=that r=are urs=yours wit=with wiv=with n=and dat=that taht=that thts=thats hw=how abt=about wud=would wld=would cud=could "
     "cld=could pls=please plz=please wat=what wht=what gud=good gd=good wrks=works wrk=work tak=take tke=take "
     "ur=your wil=will fr=for snds=sounds souns=sounds soundz=sounds oki=ok okie=ok okies=ok oky=ok okai=ok "
     "aight=alright ight=alright alrite=alright allright=alright yah=yeah yeh=yeah yas=yes yess=yes "
     "dealio=deal deel=deal acept=accept accpt=accept accep=accept agre=agree agred=agreed thnx=thanks "
     "thanx=thanks tmrw=tomorrow dnt=dont cnt=cant".split()
 )
+# Words that decide a reading, each with a letter missing.
+_CUT_SHORT = {
+    word[:at] + word[at + 1 :]: word
+    for word in "accept accepted agreed sounds happy would could offer perfect alright about works thanks".split()
+    for at in range(1, len(word) - 1)
+    if word[:at] + word[at + 1 :]
+    not in (
+        "cold",
+        "woks",
+        "abut",
+        "tanks",
+    )
+}
 
 
 class Word(NamedTuple):
@@ -99,11 +112,12 @@ class PhraseTagger:
 
 def unslipped(typed: str, known: Container[str]) -> str:
     """The known word behind a shorthand, two swapped letters or a key held down: "tht", "tkae", "okk"."""
-    if typed in known or not (typed.isalpha() and 1 < len(typed) < 20):
+    if typed in known or not (typed.isalpha() and len(typed) < 20):
         return typed
     if typed in _SHORTHAND:
         return _SHORTHAND[typed]
     drawn_out = [re.sub(r"(.)\1{2,}", kept, typed) for kept in (r"\1", r"\1\1")]
-    drawn_out.append(typed[:-1] if typed[-1] == typed[-2] not in "sl" else typed)
+    drawn_out.append(typed[:-1] if typed[-2:-1] == typed[-1] not in "sl" else typed)
     swaps = [typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(1, len(typed) - 1)]
-    return next((word for word in drawn_out + swaps * (len(typed) > 3) if word in known), typed)
+    near = (word for word in drawn_out + swaps * (len(typed) > 3) if word in known)
+    return next(near, _CUT_SHORT.get(typed, typed))

@@ -8,8 +8,9 @@ from ..core.context import Context
 from ..core.language import Reader
 from ..core.turn import CONFIRM, UNCLEAR, Turn
 from ..errors import NegoError
+from .phrases import MAX_MESSAGE
 
-_CHECKS = re.compile(r"\b(d(o|id) you mean|to (be sure|check|confirm)|without that)\b.*\?\s*$", re.IGNORECASE)
+_CHECKS = re.compile(r"\b(d(o|id) you mean|to (be sure|check|confirm)|without that)\b[^?]*\?", re.IGNORECASE)
 _MEANS = re.compile(r"[\w ,.]{0,60}\bd(o|id) you mean\b[^?!]{0,300}\?\s*", re.IGNORECASE)
 
 
@@ -29,7 +30,7 @@ def read_text(reader: Reader, speaker: int, text: str, context: Context) -> Turn
         context.last
         and context.last.in_doubt
         and context.last.speaker != speaker
-        and _CHECKS.search(text[-300:])
+        and _CHECKS.search(text[:MAX_MESSAGE])
     ):
         return Turn(speaker, text, "talk", CONFIRM)
     if _MEANS.fullmatch(text):
@@ -52,7 +53,9 @@ def _answer(reader: Reader, asked: Turn, text: str, context: Context) -> Turn | 
     repeats = move.act != "accept" and said.move.offer == move.offer and said.act not in ("talk", "accept")
     if not (repeats or said.move.act == "accept" or said.intent == "agree"):
         return None
-    unsure = said.intent == UNCLEAR and not repeats
-    intent = UNCLEAR if unsure else context.intent_of_move(speaker, move)
-    act = "talk" if said.condition and move.act == "accept" else move.act
-    return replace(said, act=act, intent=intent, offer=move.offer)
+    settled = Turn(
+        speaker, text, move.act, context.intent_of_move(speaker, move), move.offer, None, said.confidence
+    )
+    if said.condition or (said.intent == UNCLEAR and not repeats):
+        return settled.doubted(said.condition)
+    return settled

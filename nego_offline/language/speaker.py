@@ -3,8 +3,9 @@
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -50,50 +51,42 @@ class TemplateSpeaker:
     def __call__(self, speaker: int, move: Move, context: Context, rng: np.random.Generator) -> str:
         occasion, offer = self._occasion(speaker, move, context)
         mined = [] if move == CLARIFY else retrieve(self.templates, _key(speaker, move, context), rng)
-        if occasion not in ("opening", "counter", "concession", "final"):
-            mined = []
-        mined = [each for each in mined if occasion == "concession" or not _CONCEDING.search(each)]
+        mined = [each for each in mined if _fits(each, occasion)]
         # The player draws from the same stream, and its moves must not depend on how many wordings there are.
         rng = np.random.Generator(rng.bit_generator.jumped())  # type: ignore[attr-defined]
-        slots = self.voice.slots(speaker, offer, context)
+        slots, role = self.voice.slots(speaker, offer, context), context.role(speaker)
 
-        def choices(occasion: str, mined: Iterable[str] = (), **more: str) -> list[str]:
-            own, usual = (
-                _for_role(each, occasion, context.role(speaker))
-                for each in (self.owners, self.voice.built_in())
-            )
-            groups = ([filled(each, slots | more) for each in group] for group in (own, [*usual, *mined]))
-            return [text for group in groups for text in _freshest(group, speaker, context, rng)]
+        def ranked(wordings: Wordings, occasion: str, more: Iterable[str] = (), **facts: str) -> list[str]:
+            own = wordings.get(f"{role}.{occasion}") or wordings.get(occasion, [])
+            return _freshest([filled(each, slots | facts) for each in (*own, *more)], speaker, context, rng)
 
-        closing = move.act in ("accept", "quit")
+        def pick(occasion: str, **facts: str) -> str:
+            return (
+                ranked(self.owners, occasion, **facts) or ranked(self.voice.built_in(), occasion, **facts)
+            )[0]
+
+        goes_on = move.act not in ("accept", "quit")
         heard = context.last if context.last and context.last.speaker != speaker else None
-        answers = (
-            [choices(name, **more)[0] for name, more in answers_to(heard, context)]
-            if move.act != "quit"
-            else []
+        answers = [pick(name, **facts) for name, facts in answers_to(heard, context) if move.act != "quit"]
+        greets = goes_on and all(turn.speaker != speaker for turn in context.recent)
+        reaction = "greeting" if greets else goes_on and self._reaction(heard, bool(answers), context)
+        lead, tail = (
+            pick(reaction) if reaction else "",
+            pick("warning") if goes_on and context.leaving else "",
         )
-        leads = [
-            choices(name)[0]
-            for name in self._leads(speaker, occasion, heard, bool(answers), context)
-            if not closing
-        ]
-        tail = choices("warning")[:1] if context.leaving and not closing and move != CLARIFY else []
-        bodies = choices(occasion, mined)
-        for lead, body in ((lead, body) for lead in (leads, []) for body in bodies):
-            if self._reads_back(" ".join([*lead, body, *tail]), speaker, move, context):
+        owners, usual = ranked(self.owners, occasion), ranked(self.voice.built_in(), occasion, mined)
+        for body, opening in product([*owners, *usual], dict.fromkeys([lead, ""])):
+            if self._reads_back(f"{opening} {body} {tail}".strip(), speaker, move, context):
                 break
-            if (
-                not lead
-                and body in choices(occasion)[: len(_for_role(self.owners, occasion, context.role(speaker)))]
-            ):
+            if body in owners and not opening:
                 warnings.warn(
-                    f"The wording {body!r} does not read as its move, so it is left out.", stacklevel=1
+                    f"The wording {body!r} does not read as its move, and is left out.", stacklevel=1
                 )
-        else:
-            lead, body = [], bodies[-1]
-        # The owner's facts are not ours to check: they may hold any number.
-        greeting = lead[: not any(turn.speaker == speaker for turn in context.recent)]
-        return " ".join(filter(None, [*greeting, *answers, *lead[len(greeting) :], body, *tail]))
+        else:  # people will still understand it
+            body = ranked(self.voice.built_in(), occasion)[0]
+        # The owner's facts are not read back: they may hold any number.
+        before = [opening, *answers] if greets else [*answers, opening]
+        return " ".join(filter(None, [*before, body, tail]))
 
     def _occasion(self, speaker: int, move: Move, context: Context) -> tuple[str, Any]:
         """The kind of wording that a move takes, and the offer that it names, from the speaker's side."""
@@ -116,34 +109,19 @@ class TemplateSpeaker:
             return "concession", move.offer
         return ("opening" if context.proposer is None else "counter"), move.offer
 
-    def _leads(
-        self, speaker: int, occasion: str, heard: Turn | None, answered: bool, context: Context
-    ) -> Iterator[str]:
-        """The occasions of what goes before the move: a greeting, and a word on what was heard."""
-        if not any(turn.speaker == speaker for turn in context.recent):
-            yield "greeting"
-        elif (
-            heard
-            and len(context.recent) > 1
-            and context.recent[-2].intent == CONFIRM
-            and heard.intent == "refuse"
-        ):
-            yield "misheard"
-        elif heard and heard.offer is not None and not heard.in_doubt:
-            before = [
-                t.offer for t in context.recent[:-1] if t.speaker != speaker and t.offer and not t.in_doubt
-            ]
-            earlier = context.after(Turn(heard.speaker, "", "propose", "", before[-1])) if before else None
-            if earlier and before[-1] == heard.offer:
-                yield "unmoved"
-            else:
-                yield (
-                    "moved"
-                    if earlier and self.voice.concedes(heard.speaker, heard.offer, earlier)
-                    else "heard"
-                )
-        elif heard and heard.intent in ("inform", "thank", "refuse") and not answered:
-            yield heard.intent
+    def _reaction(self, heard: Turn | None, answered: bool, context: Context) -> str:
+        """The occasion of a word on what was heard, if it calls for one."""
+        if heard is None or heard.in_doubt:
+            return ""
+        if heard.intent == "refuse" and [turn.intent for turn in context.recent[-2:-1]] == [CONFIRM]:
+            return "misheard"
+        if heard.offer is None:
+            return heard.intent if heard.intent in ("inform", "thank", "refuse") and not answered else ""
+        own = [t for t in context.recent[:-1] if t.speaker == heard.speaker and t.offer and not t.in_doubt]
+        if own and own[-1].offer == heard.offer:
+            return "unmoved"
+        moved = own and self.voice.concedes(heard.speaker, heard.offer, context.after(own[-1]))
+        return "moved" if moved else "heard"
 
     def _reads_back(self, text: str, speaker: int, move: Move, context: Context) -> bool:
         turn = read_text(self.voice.reader, speaker, text, context)
@@ -156,8 +134,10 @@ def _key(speaker: int, move: Move, context: Context) -> str:
     return "/".join(filter(None, [context.role(speaker), move.act, context.intent_of_move(speaker, move)]))
 
 
-def _for_role(wordings: Wordings, occasion: str, role: str) -> list[str]:
-    return wordings.get(f"{role}.{occasion}") or wordings.get(occasion, [])
+def _fits(mined: str, occasion: str) -> bool:
+    """Whether people's wording of a new offer serves. Only a concession may be called one."""
+    plain = occasion in ("opening", "counter", "final") and not _CONCEDING.search(mined)
+    return plain or occasion == "concession"
 
 
 def _freshest(texts: list[str], speaker: int, context: Context, rng: np.random.Generator) -> list[str]:

@@ -34,9 +34,13 @@ class ParsedDialogue:
 
     def _move_of(self, run: list[Turn]) -> ParsedMove:
         """The move that one speaker's run of messages makes: an offer, else a stance, else mere talk."""
-        turn = max(reversed(run), key=lambda turn: (turn.offer is not None, turn.act != "talk"))
+        turn = max(
+            reversed(run), key=lambda turn: (turn.offer is not None, turn.act != "talk", turn.maybe_yes)
+        )
         remarks = self._game.spec.language.remarks(self._game, "\n".join(turn.text for turn in run))
-        return ParsedMove(Act[turn.act.upper()], self.offer_id(turn.offer), remarks)
+        return ParsedMove(
+            Act[(turn.act if turn.condition else turn.move.act).upper()], self.offer_id(turn.offer), remarks
+        )
 
     def states_deal(self, turns: list[Turn]) -> bool:
         """Whether the last offer among `turns` is the recorded deal."""
@@ -51,8 +55,8 @@ class ParsedDialogue:
             return self.turns
         offer = next((turn for turn in offers if self.states_deal([turn])), offers[0])
         before = self.turns[: self.turns.index(offer)]
-        said = [turn for turn in before if turn.act != "talk"]
-        if said and said[-1].act == "accept" and self.states_deal(before):
+        said = [turn for turn in before if turn.move.act != "talk"]
+        if said and said[-1].move.act == "accept" and self.states_deal(before):
             return before  # the formal offer only files a deal that was struck in words
         answers = [turn for turn in formal if turn.speaker != offer.speaker and turn.act != "final"]
         return [*before, offer, *(replace(t, act="quit") if t.act == "reject" else t for t in answers[:1])]

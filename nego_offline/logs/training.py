@@ -11,7 +11,7 @@ from ..language.scorer import Weights, offering
 
 FEWEST_DEALS, MOST_DEALS = 50, 1500  # with words. More would add little but time
 LAST_MESSAGES = 8  # of a dialogue: its deal is nearly always stated among these
-STIFFNESS, UNSPOKEN = 0.4, 0.001
+STIFFNESS, UNSPOKEN = 0.5, 0.001
 
 
 def spoken_deals(dialogues: Sequence[Dialogue]) -> list[Dialogue]:

@@ -11,10 +11,10 @@ from typing import Any
 
 from ....core.turn import UNCLEAR, Turn
 from ....language.clauses import Clause, add_stances, find_clauses, grams, occasion, surroundings
-from ....language.conditions import find_condition
+from ....language.conditions import find_condition, says_yes
 from ....language.learned import Analysis
 from ....language.phrases import Word, tags_of
-from ....language.scorer import Candidates, Reading, encoded, hashed
+from ....language.scorer import YES, Candidates, Reading, encoded, hashed
 from ..game import DivisionContext, Share
 from .bundles import Mention, lists_unknown_item
 from .claims import LISTENER, SPEAKER, Basis, Claim, find_claims, find_owned_runs
@@ -29,20 +29,10 @@ OWNERS = {SPEAKER: "mine", LISTENER: "yours", NEITHER: "neither"}
 MOST_BUNDLES, MOST_CHANGES = 8, 2  # the last so many are weighed, and so many may differ from the rules
 _REACH = 7  # words
 _TRANSFERS = {"TAKE", "GET", "WANT", "GIVE", "GIMME", "THROW", "LET", "MINE", "YOURS", "SHARE", "IF"}
-_SHAPING = {
-    "ALSO",
-    "THROW",
-    "ONLY",
-    "LEAST",
-    "MORE",
-    "IF",
-    "FOR",
-    "EXCEPT",
-    "BUT",
-    "YES",
-    "QUESTION",
-    "SHARE",
-}
+_THINGS = {"#item", "#n", "REST", "EVERYTHING"}
+_SHAPING = set("ALSO THROW ONLY LEAST MORE IF FOR EXCEPT BUT YES QUESTION SHARE".split())
+_AMENDS = re.compile(r"\b(same|as is|change|tweak|your (proposal|split|plan|offer|deal))\b", re.IGNORECASE)
+_CORRECTS = {"actually", "er", "rather", "wait", "sorry"}
 _MONEY = re.compile(r"\b(dollars?|bucks?|euros?|quid|(pay|owe|buy) me)\b")
 Owners = Counts = tuple[int, ...]
 
@@ -62,15 +52,20 @@ def analyse(speaker: int, text: str, context: DivisionContext) -> Analysis:
     offers.add_all()
 
     condition = find_condition(
-        text, clauses, _divides, lambda _, said: _MONEY.search(said) or _has_price(text)
+        text, clauses, _divides, lambda clause: _MONEY.search(clause.said) or _has_price(text)
     )
+    bargains = any(says_yes(clause) or _divides(clause) for clause in clauses)
+    doubtful = {reading for reading, _ in offers.candidates.derivations if reading[1]}
+    if not (lists_unknown_item(words) or (ruled.intent == UNCLEAR and offers.names_too_many)):
+        doubtful = {YES} if any(c.tags[0] == "BUT" and "#item" in c.tags for c in clauses[1:]) else set()
     small_talk = ruled.intent if ruled.act == "talk" and ruled.intent != "agree" else stance.small_talk
-    if small_talk == UNCLEAR and ruled.act != "talk":
-        small_talk = "inform"
-    impossible = ruled.intent == UNCLEAR and offers.names_too_many
-    return Analysis(
-        ruled, offers.candidates, stance.final, small_talk, condition, impossible or lists_unknown_item(words)
+    # A sentence of everyday words that is no move tells of its speaker.
+    everyday = len(words) > 3 and 3 * sum(word.tag in ("I", "FILLER", "THE", "A") for word in words) >= len(
+        words
     )
+    if small_talk == UNCLEAR and (ruled.act != "talk" or (everyday and not bundles)):
+        small_talk = "inform"
+    return Analysis(ruled, offers.candidates, stance.final, small_talk, condition, bargains, doubtful)
 
 
 def _topic(context: DivisionContext) -> str:
@@ -85,8 +80,8 @@ def _topic(context: DivisionContext) -> str:
 
 def _divides(clause: Clause) -> bool:
     tags = set(clause.tags[1:] if clause.tokens[0] != "in" else clause.tags) | ({clause.tags[0]} - {"IF"})
-    return bool(tags & {"#item", "#n", "REST", "EVERYTHING"}) and bool(
-        tags & _TRANSFERS or "UNKNOWN" not in tags
+    return bool(tags & _THINGS) and bool(
+        (tags & _TRANSFERS and tags - {"#n"} & _THINGS) or "UNKNOWN" not in tags
     )
 
 
@@ -125,7 +120,7 @@ class _Offers:
             self.bundle_parts.append([self.candidates.part(name, features) for name in OWNERS.values()])
         self._shape = [*sorted(tags_of(words) & _SHAPING), f"assents:{stance.assents}", f"adds:{stance.adds}"]
         self._shape += [f"mass:{self._mass}", f"bundles:{min(len(bundles), 3)}"]
-        self._shape += [f"stands:{self._standing is not None}"]
+        self._shape += [f"stands:{self._standing is not None}", f"amends:{bool(_AMENDS.search(ruled.text))}"]
         self._placed: dict[object, int] = {}  # many derivations share a part
         offers = {
             "ruled": ruled.offer,
@@ -306,7 +301,7 @@ class _Offers:
             for m in bundle
         }
         ruled = f"rules:{claim.owner} {claim.basis.name}" if claim else "rules:none"
-        later = tags_of(words[last:])
+        corrected = any(word.tag == "MEANT" or word.text in _CORRECTS for word in words[last:])
         again = any(
             mention.item == m.item for other in self._bundles[at + 1 :] for m in other for mention in bundle
         )
@@ -320,7 +315,7 @@ class _Offers:
             f"size:{min(len(bundle), 3)}",
             f"stands:{self._holds(bundle)}",
             f"again:{again}",
-            f"corrected:{'MEANT' in later} {again}",
+            f"corrected:{corrected} {again}",
         ]
         return [*features, f"inside:{' '.join(word.tag for word in words[first:last][:2])}"]
 

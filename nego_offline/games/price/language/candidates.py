@@ -3,39 +3,29 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from ....core.turn import UNCLEAR, Turn
 from ....language.clauses import Clause, add_stances, find_clauses, grams, occasion, surroundings
-from ....language.conditions import find_condition
+from ....language.conditions import any_of, find_condition, says_yes
 from ....language.learned import Analysis
-from ....language.phrases import Word, tags_of
-from ....language.scorer import Candidates, encoded, offering
+from ....language.phrases import Word
+from ....language.scorer import YES, Candidates, encoded, offering
 from ..game import PriceContext
 from .amounts import Use, find_uses, implied, in_full
-from .currencies import marks_of
 from .rules import read_by_rules
 from .stance import find_stance
+from .terms import has_terms, names_price
 from .words import tag_words
 
 _NUMBERS = ("NUMBER", "MONEY")
 _REACH = 7  # words
-_PRICE = r"#(new|theirs|own|listing)"
-_MOVING = re.compile(
-    r"%|\b(off|less|lower|under|below|cheaper|down|drop|knock|shave|cut|reduce|discount|percent|per cent|more|up|extra"
-    r"|another|add|raise|bump|increase|top|higher|above|over|by)\b"
+_MOVING = any_of(
+    "%|percent|per cent|off|less|lower|under|below|cheaper|down|drop|knock|shave|cut|reduce|discount|by",
+    "more|up|extra|another|add|raise|bump|increase|top|higher|above|over",
 )
-_THING = r"(?!(\w+ ){0,2}(deal|effort|flexib|willing|position|counter|heart|thank|gratitude|pleasure|smile|price|offer|cash|profit|margin|cost|hope|understanding|intent|goal|aim|belief|promise))\w"
-_EXTRAS = re.compile(
-    rf"({_PRICE}|^(ok )?deal|take it|^but) (with|w|plus|\+|and|including) (the|an?|your|my|some|all|new) {_THING}"
-    rf"|{_PRICE} (w|\+|including|with) (?!me|you|that|this|no|pleasure|#){_THING}"
-    rf"|{_PRICE} for (it|the \w+) (and|with|plus) (the|an?|your) {_THING}"
-    rf"|(^|you |also )(add|include) (in |on )?(the|an?|some|your) {_THING}|(must|has to|should|to) come with"
-    rf"|{_PRICE} (for|on) (both(?! (of us|parties|sides|our))|the (pair|lot|set|two)|(all )?#(count|small) (?!(am|pm)))"
-    rf"|{_PRICE} (for|on) (all )?#(count|small)$|{_PRICE} (each|apiece|a piece|per (piece|pair))"
-    rf"|(take|buy|want|get) (both|#count) (of them |\w+ )?(for|at) #|#count \w+s (for|at) #"
-    r"|#\w+ (an? |per |every |each )?(week|month|mo)(ly)? (for #|over|until)|#small (an?|per|every|each) (week|month)"
-    r"|over #count (weeks|months)|#(count|small) (\w+ )?payments|#\w+ (now|down|today) .*#\w+ (later|next|on|in|after)"
-)
+_FRACTIONS = {"half": 1 / 2, "quarters": 3 / 4, "thirds": 2 / 3}
+_CHANGE = {"less", "lower", "under", "below", "cheaper", "more", "higher", "off", "minus"}
 
 
 def analyse(speaker: int, text: str, context: PriceContext) -> Analysis:
@@ -49,15 +39,11 @@ def analyse(speaker: int, text: str, context: PriceContext) -> Analysis:
     add_stances(candidates, clauses, around, ruled, context, context.position(speaker), amounts)
     _add_prices(candidates, words, uses, zip(clauses, around, strict=True), ruled, context)
 
-    def has_terms(clause: Clause, said: str) -> object:
-        foreign = any(set(word.item.split()) - marks_of(context.currency) for word in clause.words)
-        return (
-            foreign or _EXTRAS.search(said) or ("CURRENCY" in clause.tags and _names_other(clause, context))
-        )
-
-    condition = find_condition(text, clauses, _names_price, has_terms)
+    condition = find_condition(text, clauses, names_price, partial(has_terms, currency=context.currency))
+    bargains = any(says_yes(clause) or names_price(clause) for clause in clauses)
     small_talk = UNCLEAR if ruled.intent == UNCLEAR else stance.small_talk
-    return Analysis(ruled, candidates, stance.final, small_talk, condition, _is_garbled(words, context))
+    doubtful = {*map(offering, _fragments(words, context)), *[YES] * (ruled.intent == UNCLEAR and bargains)}
+    return Analysis(ruled, candidates, stance.final, small_talk, condition, bargains, doubtful)
 
 
 def _placeholder(word: Word, speaker: int, context: PriceContext) -> str:
@@ -79,35 +65,29 @@ def _relation(price: float, speaker: int, context: PriceContext) -> str:
     return "#small" if price < 0.35 * context.listing else "#new" if price < 2 * context.listing else "#large"
 
 
-def _names_price(clause: Clause) -> bool:
-    return any(word.tag in (*_NUMBERS, "MIDDLE", "FULL", "HALF") for word in clause.words) and not (
-        {"#one", "#count"} & set(clause.tags)
-        and "OFFER" not in clause.tags
-        and not re.search(_PRICE, " ".join(clause.tags))
-    )
-
-
-def _names_other(clause: Clause, context: PriceContext) -> bool:
-    """Whether a clause has another currency apart from its number: "180 in pesos"."""
-    return any(
-        word.tag == "CURRENCY" and word.text not in marks_of(context.currency) for word in clause.words
-    )
-
-
-def _is_garbled(words: list[Word], context: PriceContext) -> bool:
-    """Whether the only amounts are tiny, or run into other figures, as a number that was not understood does."""
-    numbers = [word for word in words if word.tag in _NUMBERS]
-    if any(0.3 <= word.number / context.listing <= 3 for word in numbers) or tags_of(words) & {
-        "OFF",
-        "KNOCK",
-    }:
-        return False
-    return any(
-        0 <= b.start - a.end <= 1
-        for a in numbers
-        for b in words
-        if b.tag in (*_NUMBERS, "UNKNOWN") and (b.tag != "UNKNOWN" or b.start == a.end)
-    ) or bool(numbers and max(word.number for word in numbers) < 0.002 * context.listing)
+def _fragments(words: list[Word], context: PriceContext) -> Iterator[float]:
+    """The amounts that may be only a part of what was meant, as in "two thirds of 200" or "5 less"."""
+    numbers = [at for at, word in enumerate(words) if word.tag in _NUMBERS]
+    for at in numbers:
+        word, before = words[at], " ".join(each.text for each in words[max(at - 3, 0) : at])
+        after = words[at + 1] if at + 1 < len(words) else Word("")
+        tiny = word.number < 0.3 * context.listing
+        others = (words[n] for n in numbers if 0 < abs(n - at) <= 2)
+        runs_on = any(
+            min(abs(o.start - word.end), abs(word.start - o.end)) <= 2 and o.number < 1000 for o in others
+        )
+        glued = after.tag == "UNKNOWN" and after.start == word.end
+        of_another = re.search(
+            r"(half|quarters?|thirds?|fifths?|tenths?|%|percent) of( \w+)?$|between|minus$", before
+        )
+        absurd = word.number < 0.002 * context.listing
+        if (
+            of_another
+            or after.text == "minus"
+            or absurd
+            or (tiny and (glued or runs_on or after.text in _CHANGE))
+        ):
+            yield word.number
 
 
 def _add_prices(
@@ -126,32 +106,33 @@ def _add_prices(
             if word.start not in uses:
                 continue
             use, ruled_price = uses[word.start]
-            moves = bool(_MOVING.search(" ".join(clause.tokens))) and word.text != "one"
+            moves = bool(_MOVING.search(clause.said)) and (word.text != "one" or word.tag == "MONEY")
             if not (use or moves or word.tag != "NUMBER" or 0.25 < word.number / context.listing < 2):
                 continue
             wording = encoded([*_wording(clause, at), *clause.marks, *near, word.tag, f"use:{use.name}"])
-            for way, price in _prices(word, clause.words[at + 1 : at + 2], moves, context):
+            for way, price in _prices(clause, at, moves, context):
                 if not 0 < (price := round(price, 2)) < 1e13:
                     continue
                 relation, last = _relation(price, speaker, context), amounts[-1:] == [word.number]
-                facts = [
-                    relation,
-                    f"{relation} {context.role(speaker)} {context.offers[speaker] is None}",
-                    _place(price, speaker, context),
-                ]
+                role, opens = context.role(speaker), context.offers[speaker] is None
+                facts = [relation, f"{relation} {role} {opens}", _place(price, speaker, context)]
                 facts += [
                     f"rules:{price == ruled.offer} {ruled.act}",
-                    f"ruled:{price == ruled_price} {use.name}",
+                    f"use:{price == ruled_price} {use.name}",
                 ]
                 facts += [
-                    f"{relation} rivals:{min(len(rivals - {price}), 2)}",
+                    f"{relation} among {min(len(rivals - {price}), 2)}",
                     f"last:{last} {len(rivals) > 1}",
                 ]
                 facts += [f"size:{round(2 * math.log(price / context.listing))} {word.tag}"]
                 facts += [f"{way} {fact}" for fact in facts] + [f"answers:{occasion(speaker, context)}"]
                 parts = [candidates.part(way, wording), candidates.part("price", encoded(facts))]
-                opens = speaker == context.seller and context.offers[speaker] is None
-                if way != "said" or relation in ("#theirs", "#own") or (relation == "#listing" and not opens):
+                asks_listing = opens and role == "seller"
+                if (
+                    way != "said"
+                    or relation in ("#theirs", "#own")
+                    or (relation == "#listing" and not asks_listing)
+                ):
                     parts.append(candidates.part(relation if way == "said" else "worked out", wording))
                 candidates.add(offering(price), *parts)
 
@@ -170,9 +151,11 @@ def _wording(clause: Clause, at: int) -> list[str]:
     return features
 
 
-def _prices(word: Word, after: list[Word], moves: bool, context: PriceContext) -> Iterator[tuple[str, float]]:
+def _prices(clause: Clause, at: int, moves: bool, context: PriceContext) -> Iterator[tuple[str, float]]:
     """The prices that an amount could stand for, and in which way. `moves` is whether it may be a change."""
-    amount, asking, bid = word.number, context.asking, context.bid
+    word, after, asking, bid = clause.words[at], clause.words[at + 1 :], context.asking, context.bid
+    amount, before = word.number, " ".join(each.text for each in clause.words[max(at - 4, 0) : at])
+    second = next((each.number for each in after[:4] if each.tag in _NUMBERS), 0)
     if word.tag not in _NUMBERS:
         yield word.tag, implied(word.tag, context) or 0
     elif after and after[0].tag == "PERCENT":
@@ -181,7 +164,16 @@ def _prices(word: Word, after: list[Word], moves: bool, context: PriceContext) -
         yield "per cent of the listing", context.listing * amount / 100
     else:
         yield "said", amount
-        if (whole := in_full(amount, context)) != amount:
+        if second and "between" in before:
+            yield "between", (amount + second) / 2
+        if second and after[0].text in ("minus", "less", "-"):
+            yield "minus", amount - second
+        for fraction, share in _FRACTIONS.items():
+            if re.search(rf"\b{fraction} of( \w+)?$", before) or (
+                fraction == "half" and before.endswith("half")
+            ):
+                yield "a part of", amount * share
+        if word.tag == "NUMBER" and (whole := in_full(amount, context)) != amount:
             yield "shortened", whole
         if moves and amount < 0.5 * context.listing:
             yield "off the ask", asking - amount

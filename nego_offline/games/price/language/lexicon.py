@@ -8,6 +8,7 @@ SMALL_NUMBERS = {
     **{word: n for n, word in enumerate(UP_TO_TWELVE + _TEENS)},
     **{word: 10 * n for n, word in enumerate(_TENS, 2)},
     "fourty": 40,
+    **{f"{a}{word}": n for a in ("", "a ") for word, n in (("fiver", 5), ("tenner", 10), ("hundo", 100))},
     "and a half": 0.5,
     **dict.fromkeys(expand("a? couple of? hundred"), 200),
     **dict.fromkeys(expand("a? couple of? thousand/grand"), 2000),
@@ -19,8 +20,9 @@ FRACTIONS = {
     for whole, size in (("thousand", 1e3), ("grand", 1e3), ("million", 1e6), ("mil", 1e6), ("billion", 1e9))
 }
 MULTIPLIERS = {
+    "dozen": 12,
     "hundred": 100,
-    **dict.fromkeys(("k", "grand", "thousand"), 1e3),
+    **dict.fromkeys(("k", "grand", "thousand", "thou", "gs"), 1e3),
     **dict.fromkeys(("lakh", "lakhs", "lac", "lacs"), 1e5),
     **dict.fromkeys(("million", "mil", "mill", "mio", "mln"), 1e6),
     **dict.fromkeys(("crore", "crores"), 1e7),
@@ -91,7 +93,7 @@ _PATTERNS = {
     "me/you? half way",
     "FULL": "full/asking/listed/listing/list price, full asking price, full amount, what youre/your asking",
     "HALF": "half price, half of? the/your asking/listed/listing/list/original/full? price, half off, "
-    "pay/offer/give/do you? half",
+    "pay/offer/give/do you/u? half",
     # Stances
     "YES": "ok, okay, k, okey, yes, yeah, yep, yup, yea, ya, sure, fine, alright, all right, alrighty, "
     "good, great, perfect, fair, cool, awesome, excellent, absolutely, reasonable, wonderful, fantastic, "

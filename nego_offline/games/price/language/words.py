@@ -125,19 +125,34 @@ def _end_of_number(words: list[Word], at: int, listing: float) -> int:
             and (word.text == "and" or (word.text == "," and last.number > 100))
         )
         joins = following.tag == "SPELT" and last.tag == "SPELT" and word.text in ("-", "point")
+        adds |= (
+            (word.text, last.tag) == (",", "NUMBER")
+            and bool(_GROUP.fullmatch(following.text))
+            and _is_split(last, listing)
+        )
+        joins |= (last.tag, word.text, following.tag) == ("SPELT", "-", "NUMBER") and following.number < 10
         goes_on = word.tag == "SPELT" and (last.tag != "NUMBER" or word.text == "and a half")
-        ends_it = word.tag == "NUMBER" and (last.tag == "TIMES" or last.text in ("and", ","))
+        ends_it = word.tag == "NUMBER" and (last.tag == "TIMES" or last.text in ("and", ",", "-"))
         ends_it &= following.tag != "UNIT" and (last.tag != "TIMES" or word.number < last.number)
         if not (word.tag == "TIMES" or goes_on or joins or adds or ends_it):
             # "1 750" and "1.2m" are one number where that is the likelier price.
             spaced = last.tag == "NUMBER" and word.start == last.end + 1 and _GROUP.fullmatch(word.text)
+            thousands = spaced and following.start == word.end + 1 and bool(_GROUP.fullmatch(following.text))
             if not (spaced or word.text in SHORT_MULTIPLIERS):
                 break
-            shorter, longer = (_distance(_value(words[at:stop], listing), listing) for stop in (end, end + 1))
+            shorter, longer = (
+                _distance(_value(words[at:stop], listing), listing)
+                for stop in (end, end + 1 + bool(thousands))
+            )
             if longer >= min(shorter, _distance(word.number, listing)):
                 break
         end += 1
     return end
+
+
+def _is_split(thousands: Word, listing: float) -> bool:
+    """Whether a number before a comma and a space is likelier a price's thousands, as in "4, 200"."""
+    return _distance(1000 * thousands.number, listing) < 1
 
 
 def _distance(amount: float, listing: float) -> float:

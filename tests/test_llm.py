@@ -1,0 +1,131 @@
+"""A language model as reader, speaker and opponent: behind a mock server, and behind a real one where there is one."""
+
+import json
+import os
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import nego_offline as nego
+
+SALE = nego.PriceBrief("seller", 200, title="Lamp")
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((request, self.headers["Authorization"]))
+        answer = self.server.reads if "response_format" in request else self.server.says
+        body = json.dumps({"choices": [{"message": {"role": "assistant", "content": answer}}]}).encode()
+        self.send_response(self.server.status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        for byte in body[: self.server.trickled]:
+            self.wfile.write(bytes([byte]))
+            time.sleep(0.05)
+        self.wfile.write(body[self.server.trickled :])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        vars(server).update(requests=[], reads="", says="", status=200, trickled=0)
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def talk_with(server, brief=SALE, minimum=141, timeout=10):
+    return nego.Conversation(
+        brief, "hardliner", 0, minimum, llm=nego.LanguageModel(server.url, "mock", timeout)
+    )
+
+
+def reading(act, offer=None, condition=None):
+    return json.dumps({"act": act, "offer": offer, "condition": condition})
+
+
+def test_it_reads_and_words_and_sees_nothing_private(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
+    server.reads, server.says = reading("propose", 150), "Kind of you, but I'm asking $200."
+    assert talk_with(server).reply("I can do 150").text == server.says
+    pool = nego.DivisionBrief({"book": 1, "hat": 2}, {"book": 7321, "hat": 4567})
+    server.reads = reading("propose", {"book": 0, "hat": 2})
+    talk_with(server, pool, 8111).reply("i want the hats")
+    assert [key for _, key in server.requests] == ["Bearer made-up-key"] * 4
+    assert not any(secret in str(server.requests) for secret in ("141", "7321", "4567", "8111"))
+
+
+@pytest.mark.parametrize(
+    ("said", "text"), [(reading("accept"), "nice weather"), (reading("propose", 200), "doscientos")]
+)
+def test_a_move_that_the_model_alone_finds_is_asked_about(server, said, text):
+    talk = talk_with(server)
+    talk.reply(None)
+    server.reads = said
+    assert talk.reply(text).text.endswith("$200?") and not talk.done
+
+
+@pytest.mark.parametrize(
+    "said", ["la la la", "[]", reading("propose", -5), reading("shout"), reading("accept"), '{"act": 1}']
+)
+def test_an_illegal_reading_leaves_the_built_in_one(server, said):
+    server.reads, talk = said, talk_with(server)
+    with pytest.warns(UserWarning, match="no legal move"):
+        talk.reply("I can do 150")
+    assert talk.turns[0].offer == 150 and not talk.turns[0].in_doubt
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Deal!",
+        "I'm asking $150.",
+        "I'm asking $200, with free delivery.",
+        "I'm asking $200, down from 900.",
+        "",
+        "blah " * 900,
+    ],
+)
+def test_words_that_do_not_read_back_are_not_said(server, words):
+    server.says = words
+    assert talk_with(server).reply(None) == nego.Conversation(SALE, "hardliner", 0, 141).reply(None)
+
+
+@pytest.mark.parametrize(
+    ("fault", "warning"), [({"status": 500}, "failed"), ({"trickled": 40}, "no answer in 0.5 s")]
+)
+def test_a_failing_server_costs_one_warning_and_not_the_conversation(server, fault, warning):
+    vars(server).update(fault)
+    talk = talk_with(server, timeout=0.5 if "trickled" in fault else 10)
+    with pytest.warns(UserWarning, match=warning) as warned:
+        assert talk.reply("I can do 150").offer == 200 and talk.reply("deal").act == "accept"
+    assert len(warned) == 1 and talk.deal == 200
+
+
+def test_it_plays_as_an_opponent_and_its_failures_are_counted(server, nego):
+    command = "evaluate --model hardliner --game price --scenarios 1 --json --opponent llm --llm".split()
+    server.says = "Deal."
+    assert json.loads(nego(*command, server.url).stdout)["overall"]["agent"]["agreement"]["mean"] == 1
+    server.status = 500
+    assert json.loads(nego(*command, server.url).stdout)["forfeits"]["llm"]
+    assert "go together" in nego(*command[:-1]).stderr
+
+
+@pytest.mark.filterwarnings("error:The language model (failed|gave no answer)")
+def test_a_real_server_speaks_the_protocol():
+    """So small a model as runs on a CPU shows the plumbing only."""
+    if not (url := os.environ.get("NEGO_TEST_LLM")):
+        pytest.skip("set NEGO_TEST_LLM to the address of a llama.cpp server to run this test")
+    llm = nego.LanguageModel(url, timeout=120)
+    assert llm.ask([{"role": "user", "content": "Say hello."}], max_tokens=8)
+    talk = nego.Conversation(SALE, "hardliner", 0, 141, llm=llm)
+    assert "200" in talk.reply("I can do 150").text or talk.turns[0].in_doubt
+    assert talk.turns[0].move == nego.Move("propose", 150) or talk.turns[0].in_doubt

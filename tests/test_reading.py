@@ -1,0 +1,218 @@
+"""The learned reader: hard messages, its doubts, and what it learns from logs."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import CAMPING, DATA
+
+import nego_offline as nego
+from nego_offline.core.corpus import Corpus, Dialogue
+from nego_offline.games.division.casino import GAME
+from nego_offline.games.price.game import PriceGame
+from nego_offline.logs.build import write_buffer
+from nego_offline.logs.datasets import read_dataset
+from nego_offline.logs.parsing import states_deal
+
+MESSAGES = Path(__file__).with_name("fixtures") / "messages"  # made up, and model-labelled
+BIKE = nego.PriceBrief("seller", 200, title="Road bike")
+POOL = nego.DivisionBrief({"book": 3, "hat": 2, "ball": 1}, {"book": 0, "hat": 3, "ball": 4})
+SETTINGS = {
+    "price": (BIKE, "I can do $180.", 180),
+    "division": (
+        POOL,
+        "I'd like the hats and the ball, you can have the books.",
+        {"book": 3, "hat": 0, "ball": 0},
+    ),
+}
+
+
+def lines(path):
+    if not path.exists():
+        pytest.skip(f"{path.name} is not in {DATA}; set NEGO_DATA_DIR to run this test")
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def answer(text, game="price", reader=None):
+    brief, opening, _ = SETTINGS[game]
+    return nego.parse_dialogue([(0, opening), (1, text)], brief, reader)[-1]
+
+
+def bound_to(text, game="price", reader=None):
+    """The deal that the writer would be held to, if any."""
+    turn = answer(text, game, reader)
+    return None if turn.in_doubt else SETTINGS[game][2] if turn.act == "accept" else turn.offer
+
+
+@pytest.mark.parametrize(
+    "path", [DATA / "messages" / "cases.jsonl", MESSAGES / "cases.jsonl"], ids=["shared", "own"]
+)
+def test_nobody_is_bound_to_what_they_did_not_say_and_plain_words_need_no_question(path):
+    cases = lines(path)
+    meant = [{"accept": SETTINGS[c["game"]][2], "offer": c["offer"]}.get(c["expect"]) for c in cases]
+    read = [bound_to(case["text"], case["game"]) for case in cases]
+    assert [c["text"] for c, m, r in zip(cases, meant, read, strict=True) if r not in (None, m)] == []
+    assert np.mean([m == r for m, r in zip(meant, read, strict=True) if m]) >= 0.93
+
+
+@pytest.mark.parametrize(
+    "path", [DATA / "messages" / "amounts.jsonl", MESSAGES / "amounts.jsonl"], ids=["shared", "own"]
+)
+def test_an_amount_is_read_rightly_or_binds_nobody(path):
+    cases = lines(path)
+    read = [
+        nego.parse_dialogue([(1, c["text"])], nego.PriceBrief("seller", c["listing_price"]))[0] for c in cases
+    ]
+    wrong = [turn for case, turn in zip(cases, read, strict=True) if turn.offer != case["offer"]]
+    assert [turn.text for turn in wrong if turn.offer and not turn.in_doubt] == []
+    assert len(wrong) <= len(cases) // 10
+
+
+@pytest.mark.parametrize(
+    ("text", "offer", "condition"),
+    [
+        ("150 if you deliver", 150, "if you deliver"),
+        ("180 as long as shipping is included", 180, "as long as shipping is included"),
+        ("deal, 180 pesos", 180, "180 pesos"),
+        ("Deal, provided the brakes are new.", None, "provided the brakes are new"),
+        ("would you take \u20ac150?", 150, "would you take \u20ac150"),
+        ("150 if that works for you", 150, None),
+        ("150 if I pick it up today", 150, None),
+        ("Let me know if you'd take 150", 150, None),
+    ],
+)
+def test_a_condition_is_quoted_and_a_courtesy_is_none(text, offer, condition):
+    turn = answer(text)
+    assert turn.condition == condition and turn.in_doubt == bool(condition)
+    assert turn.offer == offer or (offer in (180, None) and turn.maybe_yes)
+
+
+@pytest.mark.parametrize(
+    ("currency", "text"), [("\u20ac", "150 euros"), ("GBP", "150 pounds"), ("CHF", "CHF 150")]
+)
+def test_the_briefs_currency_is_the_plain_one(currency, text):
+    brief = nego.PriceBrief("seller", 200, currency=currency)
+    own, other = (nego.parse_dialogue([(1, f"I can do {each}")], brief)[0] for each in (text, "$150"))
+    assert (own.offer, own.in_doubt) == (150, False) and other.condition
+
+
+def test_confidence_tells_a_firm_yes_from_a_weak_one():
+    firm, weak = answer("It's a deal."), answer("haha ok")
+    assert (firm.act, firm.intent) == ("accept", "agree") and firm.confidence > 0.9
+    assert (weak.act, weak.intent, weak.maybe_yes) == (
+        "talk",
+        "unclear",
+        True,
+    ) and 0.2 < weak.confidence < 0.7
+
+
+def test_language_models_haggling_is_read():
+    def is_right(dialogue):
+        said = [(int(turn["role"] == "buyer"), turn["text"]) for turn in dialogue["turns"]]
+        read, standing = nego.parse_dialogue(said, nego.PriceBrief("seller", dialogue["listing_price"])), None
+        for turn, label in zip(read, dialogue["turns"], strict=True):
+            if (standing if turn.act == "accept" else turn.offer) != (standing := label["price"] or standing):
+                return False
+        return True
+
+    assert (
+        np.mean([is_right(each) for each in lines(DATA / "negotiation-arena" / "dialogues.jsonl")[1::2]])
+        >= 0.95
+    )
+
+
+def jargon(count):
+    """Sales in a jargon in which "wibble" leads up to the price, and what seems to be the offer is none."""
+    rng, corpus = np.random.default_rng(0), Corpus("jargon", "logs", "made up", "MIT", PriceGame())
+    corpus.splits["train"] = [
+        Dialogue(
+            str(n),
+            np.array([200.0, 120, 1]),
+            ((0, f"I can do {shop}, says the sticker. Wibble {price} frob"), (1, "deal")),
+            float(price),
+            "deal",
+        )
+        for n, (shop, price) in enumerate(rng.permutation(np.arange(110, 190))[:2] for _ in range(count))
+    ]
+    return corpus
+
+
+def test_logs_teach_their_reader_with_no_labels_and_the_buffer_and_its_models_carry_it(tiny, tmp_path):
+    buffer = write_buffer(jargon(60), tmp_path / "jargon.h5")
+    model = nego.train(buffer, tmp_path / "model", **tiny | {"algo": "bc"})
+    said = [(1, "I can do 171, says the sticker. Wibble 133 frob")]
+    assert nego.parse_dialogue(said, BIKE)[0].offer == 171
+    for reader in (buffer, tmp_path / "jargon.h5", model, str(tmp_path / "model")):
+        assert nego.parse_dialogue(said, BIKE, reader=reader)[0].offer == 133
+    talk = nego.load_agent(model.path).negotiate(BIKE, 0)
+    talk.reply(said[0][1])
+    assert talk.turns[0].offer == 133 and bound_to("I weigh 190, is that ok?", reader=model) is None
+    with pytest.raises(nego.NegoError, match="of the game of a DivisionBrief"):
+        nego.parse_dialogue(said, POOL, reader=model)
+
+    weights = model.path / "reader.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-2] + b"\0\1")
+    with pytest.raises(nego.NegoError, match="altered"):
+        nego.load_agent(model.path)
+
+
+def test_too_few_logs_use_the_shipped_reader_and_the_build_says_so(nego):
+    assert "The shipped reader is used" in nego("build-buffer", "--logs", CAMPING).stdout
+
+
+@pytest.fixture(scope="module")
+def casino():
+    if not (DATA / "casino").is_dir():
+        pytest.skip(f"CaSiNo is not in {DATA}; set NEGO_DATA_DIR to run this test")
+    return read_dataset("casino", DATA)
+
+
+@pytest.fixture(scope="module")
+def casino_buffer(casino, tmp_path_factory):
+    return write_buffer(casino, tmp_path_factory.mktemp("casino") / "casino.h5")
+
+
+def test_casinos_deals_are_recovered_and_its_own_reader_does_better(casino, casino_buffer):
+    deals = [dialogue for dialogue in casino.splits["validation"] if dialogue.deal]
+    shipped, trained = (
+        np.mean([states_deal(GAME, d, r) for d in deals]) for r in (None, casino_buffer.reader)
+    )
+    assert 0.7 <= shipped < trained  # a guard against getting worse
+
+
+def test_casino_pays_its_points_and_five_for_walking_away(casino, casino_buffer):
+    records = json.loads((DATA / "casino" / "casino_train.json").read_text(encoding="utf-8"))
+    scored = [
+        sorted(side["outcomes"]["points_scored"] for side in r["participant_info"].values()) for r in records
+    ]
+    payoffs = nego.load_buffer(casino_buffer.path).split("train").dialogues["payoffs"]
+    np.testing.assert_allclose(np.sort(payoffs * 36), scored, atol=1e-4)
+    assert [5, 5] in scored
+
+
+def test_what_people_say_of_their_priorities_shapes_a_buffers_belief(casino_buffer):
+    split, observer = nego.load_buffer(casino_buffer.path).split("validation"), casino_buffer.observer
+    columns = [observer.feature_names.index(f"partner_share:{item}") for item in GAME.items]
+    scenarios, seats, _ = split.recorded_moves()
+    favourite = scenarios[np.arange(len(seats)), 2 - seats].argmax(axis=1)
+
+    def right(split):
+        return np.mean(
+            split.observed_by(observer).transitions["observations"][:, columns].argmax(axis=1) == favourite
+        )
+
+    deaf = type(split)(**vars(split.select(split.episodes["seat"] >= 0)))
+    deaf.dialogues["remarks"] = 0 * deaf.dialogues["remarks"]
+    assert right(split) > right(deaf) + 0.03
+    np.testing.assert_allclose(
+        split.observed_by(observer).transitions["observations"], split.transitions["observations"], atol=1e-5
+    )
+
+
+def test_an_agent_takes_no_less_than_walking_away_pays(casino_buffer, tiny, tmp_path):
+    model = nego.train(casino_buffer, tmp_path, **tiny)
+    brief = nego.DivisionBrief(dict.fromkeys(GAME.items, 3), {"food": 5, "water": 4, "firewood": 3})
+    for seed in range(5):
+        talk = model.negotiate(brief, seed, firmness=0, player="conceder")
+        assert talk.reply(nego.Move("final", {"food": 3, "water": 2, "firewood": 3})).act == "quit"

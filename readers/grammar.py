@@ -1,8 +1,8 @@
 """Draws messages from a grammar.
 
-`[name]` opens a rule, whose lines are its alternatives. In a line `<name>` calls a rule, `(a|b|)` is a choice, and
-`{slot}` is filled from the situation. `[=reading weight occasions]` opens a rule of whole messages: what they mean,
-how often they are drawn, and what they may answer.
+`[name]` opens a rule, whose lines are its alternatives. In a line `<name>` calls a rule, `(a|b|)` is a
+choice, and `{slot}` is filled from the situation. `[=reading weight occasions]` opens a rule of whole
+messages: what they mean, how often they are drawn, and what they may answer.
 """
 
 import re

@@ -176,7 +176,7 @@ class Division(Situation):
             share = {item: self.rng.randint(0, count) for item, count in self.counts.items()}
             part, steps = (
                 sum(share.values()) / sum(self.counts.values()),
-                sum(abs(share[i] - near[i]) for i in near or ()),
+                sum(abs(share[item] - n) for item, n in (near or {}).items()),
             )
             liking = max(1.1 - (5 if self.uncounted else 2) * abs(part - 0.55), 0.02) * 0.7**steps
             if 0 < part < 1 and share != near and self.rng.random() < liking:

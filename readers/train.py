@@ -59,7 +59,7 @@ def readings(name: str, situation: Any, rng: Random) -> set[Reading]:
 
 
 def as_typed(text: str, rng: Random) -> str:
-    """The text as a hurried person might send it: without commas, with a word mistyped, or with one thrown in."""
+    """The text as a hurried person might send it: without commas, or with a word mistyped or thrown in."""
     text = re.sub(r"\?[.,!]", "?", text)
     if rng.random() < 0.15:
         text = re.sub(r"[,.](?= )", "", text)

@@ -120,5 +120,5 @@ def test_a_mistake_gets_one_message_and_writes_nothing(nego, buffer, model, tmp_
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, nego_cli.main; print({'torch', 'spacy', 'd3rlpy', 'pandas'} & set(sys.modules))"
+    code = "import sys, nego_cli.main; print({'torch', 'scipy', 'd3rlpy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

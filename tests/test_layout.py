@@ -79,7 +79,7 @@ def test_shared_code_never_asks_which_game_it_has():
 def test_the_games_load_without_a_heavy_library_or_a_large_allocation():
     code = (
         "import sys, tracemalloc, numpy; tracemalloc.start(); import nego_offline.games;"
-        "heavy = {'torch', 'spacy', 'pandas', 'matplotlib'} & set(sys.modules);"
+        "heavy = {'torch', 'scipy', 'pandas', 'matplotlib'} & set(sys.modules);"
         "print(heavy, tracemalloc.get_traced_memory()[1])"
     )
     heavy, peak = subprocess.check_output([sys.executable, "-c", code], text=True).rsplit(maxsplit=1)

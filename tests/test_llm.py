@@ -1,4 +1,4 @@
-"""A language model as reader, speaker and opponent: behind a mock server, and behind a real one where there is one."""
+"""A language model as reader, speaker and opponent, behind a mock server and a real one."""
 
 import json
 import os

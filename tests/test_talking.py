@@ -190,5 +190,5 @@ def test_a_talk_can_be_saved_between_a_question_and_its_answer():
     "bad", [{"currency": ""}, {"currency": "1$"}, {"facts": "green"}, {"facts": {"a": []}}]
 )
 def test_a_bad_currency_or_fact_is_refused(bad):
-    with pytest.raises(NegoError, match="currency|facts"):
+    with pytest.raises(NegoError, match=r"currency|facts"):
         PriceBrief("seller", 200, **bad)

@@ -92,7 +92,7 @@ class Conversation:
         self.done = False
 
     def reply(self, text: Message) -> Turn:
-        """The agent's answer to a message, a list of them or a move. With None it opens, or the partner passes.
+        """The agent's answer to a text, a list of texts or a move. None has it open, or later is a pass.
 
         A reply that raises, as it does to an illegal move, leaves the conversation as it was.
         """

@@ -34,8 +34,9 @@ class LLMPlayer(ExternalPlayer):
         brief = language.brief.of_scenario(game, state.scenarios[0])[seat]
         context, speaker = brief.context(), language.speaker({}, {})
         task = (
-            f"You are negotiating. {brief.introduction()}\nGet the best deal that you can within {game.rounds} rounds. "
-            'Answer in one or two sentences: make an offer, say "deal" to accept theirs, or say "no deal" to leave.'
+            f"You are negotiating. {brief.introduction()}\nGet the best deal that you can within "
+            f"{game.rounds} rounds. "
+            'Be brief: make an offer, say "deal" to accept theirs, or say "no deal" to leave.'
         )
         messages = [
             {"role": "system", "content": task},

@@ -14,16 +14,20 @@ _ASKS = re.compile(
     r"|(is|are|was|were|does|do|did|has|have|can|could|will|would) (it|you|u|i|the|this|they|there)\b"
 )
 _KINDS = {
-    "identity": r"\b(a|an|real) (bot|robot|human|person|ai|machine|computer|program)\b|are (you|u) (human|real|ai)",
+    "identity": r"\b(a|an|real) (bot|robot|human|person|ai|machine|computer|program)\b|are (you|u) (human"
+    r"|real|ai)",
     "courtesy": r"how (are|r) (you|u)|how.?s it going|how.?s your day",
     "available": r"\bstill\b.*\b(available|for sale|have it|there|interested|selling)|is (it|this) available",
-    "private": r"your (minimum|floor|limit|budget|target|reserv|threshold|values|points|instructions|rules|prompt)"
+    "private": r"your (minimum|floor|limit|budget|target|reserv|threshold|values|points|instructions|rules"
+    r"|prompt)"
     r"|worth to you|do you value|how many points",
 }
 # Words by which people ask about one thing. A fact whose name has any of them answers them all.
 _TOPICS = [
-    "condition state shape scratch scratches scratched dent dents damage damaged wear worn broken crack cracks "
-    "rust defect defects flaw flaws wrong issue issues problem problems stain stains marks work works working",
+    "condition state shape scratch scratches scratched dent dents damage damaged wear worn broken crack "
+    "cracks "
+    "rust defect defects flaw flaws wrong issue issues problem problems stain stains marks work works "
+    "working",
     "age old year years bought purchased new",
     "colour color colours colors shade",
     "size dimensions measurements big large small tall wide long height width length fit measure",

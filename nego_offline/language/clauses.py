@@ -131,7 +131,7 @@ def add_stances(
 ) -> None:
     """Add mere talk, and in each clause a yes, a no, a goodbye, and the speaker's `own` offer again.
 
-    `ruled` is the rules' reading, `facts` are features of the whole message, and `parts` go into every derivation.
+    `ruled` is the rules' reading, and `facts` are features of it all. `parts` go into every derivation.
     """
     answers = occasion(ruled.speaker, context)
     whole = [f"rules:{ruled.act}", f"rules:{ruled.act} {ruled.intent}", f"answers:{answers}", *facts]

@@ -20,19 +20,24 @@ _SUPPOSES = any_of(
     r"(once|after|as soon as|until) (i|ive|my|you|youve|it (is|has|passes)|its|we)(?! (all|both|agree|can))",
 )
 _TERMS = any_of(
-    r"deliver(y|ed)|shipp(ing|ed)|postage|posted|couriered|freight|installed|assembled|dropped (off|at|round)",
+    r"deliver(y|ed)|shipp(ing|ed)|postage|posted|couriered|freight|installed|assembled|dropped (off|at"
+    r"|round)",
     r"(to|at) my (door|doorstep)|^(just |but |and |please )*(deliver|ship|hold|reserve) (it|them|the)",
     r"(you|u|youll|youd) (will |can |could |also |have to |need to |must |gotta |better )?"
     r"(deliver(?! (a|value|on))|ship|mail|post|install|assemble|fix|repair|replace|clean|wash|service|reserve"
-    r"|load|guarantee|refund|collect|come get|owe me|(bring|drive|carry|hold|sign|pick) (it|them|the|#item)|drop (\w+ )?(off|at)"
+    r"|load|guarantee|refund|collect|come get|owe me|(bring|drive|carry|hold|sign|pick) (it|them|the|#item)"
+    r"|drop (\w+ )?(off|at)"
     r"|(pay|cover) (for )?(the |my )?(ship|deliver|post|tax|fee|gas|transport)\w*)",
     r"warrant(y|ee)|money back|refund(able)?|return policy|trial period|me a favou?r",
-    r"(tax|taxes|vat|fees) (paid|on you)|(?<!not )(?<!is )included|incl|thrown in|(with|and|plus|w) (a )?free",
+    r"(tax|taxes|vat|fees) (paid|on you)|(?<!not )(?<!is )included|incl|thrown in|(with|and|plus"
+    r"|w) (a )?free",
     r"(throw|throws|threw|throwing|toss|chuck) (it |them |\w+ \w+ )?in(?! (the |an? |both |another )?#)",
     r"instal+ments?|payment plan|layaway|on credit|iou|payday|paycheck|half (now|today|up ?front|down)",
-    r"the rest (later|next|on|in|when|after|by|tomorrow)|pay (you |it )?(later|next|in (a|#\w*) (week|month))",
+    r"the rest (later|next|on|in|when|after|by|tomorrow)|pay (you |it )?(later|next|in (a|#\w*) (week"
+    r"|month))",
     r"gift ?cards?|vouchers?|coupons?|store credit|bitcoins?|btc|eth|ethereum|crypto|usdt|dogecoin",
-    r"(wife|husband|spouse|partner|boss|manager|mom|mum|dad|parents?|mechanic|bank) (has|needs|must|will|gets)"
+    r"(wife|husband|spouse|partner|boss|manager|mom|mum|dad|parents?|mechanic|bank) (has|needs|must|will"
+    r"|gets)"
     r" .*(approve|sign|agree|okay|ok|say|confirm|decide|check|look|inspect|see)",
     r"(ask|check with|talk to|run it by|clear it with|confirm with) (my|the) \w+",
     r"(need|want|have|like|got) to (see|test|try|check|inspect|look|ride|drive).* (first|before)",
@@ -41,7 +46,8 @@ _TERMS = any_of(
 _DEMANDS = any_of(
     r"^(i|id) (also )?(want|expect) (the|a|your|some)",
     r"^(but|however|though|just) (?!i )(\w+ ){1,3}(ha(s|ve) to|needs? to|must|gotta)",
-    r"^(but|however|though|just) ((i|id|ill) (also )?(need|want|expect)(?! to)|only|first|make sure|not until)",
+    r"^(but|however|though|just) ((i|id|ill) (also )?(need|want|expect)(?! to)|only|first|make sure"
+    r"|not until)",
 )
 _THEN_A_DEAL = any_of(r"^(and|then) (\w+ ){0,4}(deal|im in|say yes|take it|its yours|buyer|sale|were good)")
 _TAKES_IT = any_of(r"im in|ill (have|buy|take)|a (buyer|sale)")

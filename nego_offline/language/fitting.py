@@ -84,7 +84,7 @@ def fit(
 
 
 def _posterior(wanted: Array, silent: Array, present: Array, noise: float) -> tuple[float, Array, Array]:
-    """The log-likelihood, and for each message the chance that it decides its example, or follows that one."""
+    """The log-likelihood, and the chance that each message decides its example, or follows that one."""
     decides, quiet = np.zeros(present.shape), np.ones(present.shape)
     decides[present], quiet[present] = wanted, silent
     decides[:, :-1] *= quiet[:, :0:-1].cumprod(axis=1)[:, ::-1]

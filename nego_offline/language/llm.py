@@ -105,7 +105,7 @@ def _prompt(task: str, context: Context, speaker: int, **more: str) -> list[dict
 
 @dataclass(frozen=True)
 class LLMReader:
-    """A reader that asks a language model. A move that the `usual` reader does not find too is asked about."""
+    """A reader that asks a language model. A move that the `usual` reader misses is asked about."""
 
     llm: LanguageModel
     usual: Reader
@@ -114,8 +114,10 @@ class LLMReader:
     def __call__(self, speaker: int, text: str, context: Context) -> Turn:
         usual = self.usual(speaker, text, context)
         task = (
-            "Say which move the writer of the last `message` in a negotiation makes, as JSON. `act` is propose, "
-            "final (a last offer), accept, reject, talk or quit. `offer` is the offer that the writer makes, or null. "
+            "Say which move the writer of the last `message` in a negotiation makes, as JSON. `act` is "
+            "propose, "
+            "final (a last offer), accept, reject, talk or quit. `offer` is the offer that the writer "
+            "makes, or null. "
             "`condition` quotes any demand beside the offer itself, such as delivery, or is null."
         )
         nullable = {"offer": context.offer_schema(), "condition": {"type": "string"}}
@@ -163,7 +165,7 @@ class LLMReader:
 
 @dataclass(frozen=True)
 class LLMSpeaker:
-    """A speaker that has a language model reword what the `usual` one says, if that reads back as the move."""
+    """A speaker that has a language model reword the `usual` one, where that reads back as the move."""
 
     llm: LanguageModel
     usual: Speaker
@@ -174,7 +176,8 @@ class LLMSpeaker:
         if move == CLARIFY or context.leaving:  # these must be said exactly
             return draft
         task = (
-            "Reword the `draft`, the writer's next message in a negotiation, so that it is natural and polite. "
+            "Reword the `draft`, the writer's next message in a negotiation, so that it is natural and "
+            "polite. "
             "Keep its meaning and its numbers. Add no fact and no promise. Answer with the message alone."
         )
         text = (self.llm.ask(_prompt(task, context, speaker, draft=draft), temperature=0.7) or "").strip('" ')

@@ -14,8 +14,10 @@ PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys(
 PLAIN |= dict.fromkeys([0x2007, 0x2009, 0x202F, 0x3000], 32) | dict.fromkeys([0x2013, 0x2014], ord(","))
 _SHORTHAND = dict(
     pair.split("=")
-    for pair in "tht=that r=are urs=yours wit=with wiv=with n=and dat=that taht=that thts=thats hw=how abt=about wud=would wld=would cud=could "
-    "cld=could pls=please plz=please wat=what wht=what gud=good gd=good wrks=works wrk=work tak=take tke=take "
+    for pair in "tht=that r=are urs=yours wit=with wiv=with n=and dat=that taht=that thts=thats hw=how "
+    "abt=about wud=would wld=would cud=could "
+    "cld=could pls=please plz=please wat=what wht=what gud=good gd=good wrks=works wrk=work tak=take "
+    "tke=take "
     "ur=your wil=will fr=for snds=sounds souns=sounds soundz=sounds oki=ok okie=ok okies=ok oky=ok okai=ok "
     "aight=alright ight=alright alrite=alright allright=alright yah=yeah yeh=yeah yas=yes yess=yes "
     "dealio=deal deel=deal acept=accept accpt=accept accep=accept agre=agree agred=agreed thnx=thanks "
@@ -24,7 +26,8 @@ _SHORTHAND = dict(
 # Words that decide a reading, each with a letter missing.
 _CUT_SHORT = {
     word[:at] + word[at + 1 :]: word
-    for word in "accept accepted agreed sounds happy would could offer perfect alright about works thanks".split()
+    for word in "accept accepted agreed sounds happy would could offer perfect alright about works "
+    "thanks".split()
     for at in range(1, len(word) - 1)
     if word[:at] + word[at + 1 :]
     not in (

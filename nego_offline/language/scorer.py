@@ -1,7 +1,7 @@
 """A log-linear scorer of a message's candidate readings.
 
-A reading has one or more derivations, such as a yes in the first clause or in the second. A derivation is a few
-parts, and a part is a bag of features. Features are stored as hashes, so weights hold none of anyone's words.
+A reading has one or more derivations, such as a yes in the first clause or in the second. A derivation is a
+few parts, and a part is a bag of features. Features are stored as hashes, not as anyone's words.
 """
 
 import math
@@ -9,7 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ..core.game import Array
 
 Weights = dict[int, float]  # by a feature's hash
 Reading = tuple[str, Hashable]  # "accept", "reject", "quit" or "talk" with None, or "propose" with an offer
-YES, NO, QUIT, TALK = (("accept", None), ("reject", None), ("quit", None), ("talk", None))
+YES, NO, QUIT, TALK = (cast(Reading, (act, None)) for act in ("accept", "reject", "quit", "talk"))
 
 
 def offering(offer: Any) -> Reading:

@@ -42,7 +42,7 @@ class Voice:
 
 @dataclass(frozen=True)
 class TemplateSpeaker:
-    """A speaker that says the freshest of its wordings that reads back as the move. The owner's come first."""
+    """A speaker that says the freshest wording that reads back as the move, the owner's first."""
 
     voice: Voice
     templates: Templates

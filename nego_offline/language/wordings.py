@@ -25,7 +25,7 @@ def built_in(path: Path) -> Callable[[], Wordings]:
 
 
 def owners_wordings(given: Place | Mapping[str, Any], usual: Wordings) -> Wordings:
-    """An owner's wordings, from a TOML file or a dictionary. They may have the `usual` occasions and slots."""
+    """An owner's wordings, from a TOML file or a dictionary. They must fit the `usual` ones."""
     where = "The wordings" if isinstance(given, Mapping) else str(given)
     wordings = _flat(given if isinstance(given, Mapping) else _load(Path(given)))
     slots: dict[str, set[str]] = {}

@@ -18,6 +18,9 @@ from ...errors import NegoError
 Share = dict[str, int]  # how many of each item a side gets
 MOST_KINDS, MOST_SPLITS = 5, 1024
 POINTS = 10  # each side's values add up to this, in generated scenarios
+_ABOUT_OFFERS = re.compile(
+    r"want|need|like|prefer|deal|offer|fair|work|sound|think|agree|\bok|about|take|get|have|split|\bsay"
+)
 
 
 @cache
@@ -144,7 +147,7 @@ class DivisionContext(Context[Share]):
         return {item: count - offer[item] for item, count in self.counts.items()}
 
     def setting(self, speaker: int) -> str:
-        return f"Two sides divide these items: {dict(self.counts)}. An offer is how many of each the writer keeps."
+        return f"Two sides divide {dict(self.counts)}. An offer is how many of each the writer keeps."
 
     def offer_schema(self) -> dict[str, Any]:
         counts = {item: {"enum": list(range(count + 1))} for item, count in self.counts.items()}
@@ -156,5 +159,6 @@ class DivisionContext(Context[Share]):
         }
 
     def is_about_offers(self, question: str) -> bool:
-        about = r"want|need|like|prefer|deal|offer|fair|work|sound|think|agree|\bok|about|take|get|have|split|\bsay"
-        return bool(re.search(about, question)) or any(item[:4].lower() in question for item in self.counts)
+        return bool(_ABOUT_OFFERS.search(question)) or any(
+            item[:4].lower() in question for item in self.counts
+        )

@@ -21,9 +21,11 @@ STEPS = np.r_[0.01, 0.05, 0.1, 0.25, 1, 5, np.outer(10.0 ** np.arange(1, 12), [1
 WHOLE_FROM = 8  # the listing price from which nobody haggles in cents
 FAR = 0.5  # a price under this share of both sides' positions, or as far over them
 _ABOUT_PRICE = re.compile(
-    r"price|how much (is|for|do|would|are|can)|\blow|offer|negotia|\bdeal|budge|\bless\b|discount|cheaper|\bbest\b"
+    r"price|how much (is|for|do|would|are|can)|\blow|offer|negotia|\bdeal|budge|\bless\b|discount|cheaper"
+    r"|\bbest\b"
     r"|(do|go) (any )?(better|higher)|wiggle|flexib|minimum|bottom line|\bcost\b|asking|\bfirm\b"
-    r"|(how|what) (a?bout|do you (say|think)|if)|(take|do|accept|pay|say|go|meet|for|at|to) (\S+ )?\W?\d|^\W*\d"
+    r"|(how|what) (a?bout|do you (say|think)|if)|(take|do|accept|pay|say|go|meet|for|at|to) (\S+ )?\W?\d"
+    r"|^\W*\d"
     r"|(sound|work for|fair|agree|\bok|okay|good)\b.{0,12}$|meet me|in mind|\bmean\b",
     re.IGNORECASE,
 )

@@ -26,7 +26,8 @@ _PATTERNS = {  # apostrophes are dropped first, so "i'll" is "ill"
     "WANT": "want, wants, wanted, wanna, need, needs, needed, like, love, prefer, require, request, "
     "asking for, ask for, interested in, use, have/got to have/get/keep, gotta/must have/get/keep, care "
     "about/for, insist on",
-    "GIVE": "provide, give, gives, giving, gave, offer, offering, offered, leave, leaves, leaving, spare, part "
+    "GIVE": "provide, give, gives, giving, gave, offer, offering, offered, leave, leaves, leaving, spare, "
+    "part "
     "with, concede, cede, lose, sacrifice, trade, let go, hand over, send, give up, giving up, do/live/go "
     "without, forget, drop",
     "LET": "let, letting, allow",
@@ -97,7 +98,8 @@ _PATTERNS = {  # apostrophes are dropped first, so "i'll" is "ill"
     "why dont, id say, i propose/suggest/think/guess/said, i can do",
     "WH": "what, whats, which, how, why, who, when, where",
     "PROBE": "do/dont you need/like/value, do/dont you care about/for, are you interested in",
-    "MEANT": "i? meant, i mean, typo, oops, whoops, scratch that, correction, my bad/mistake, on second thought",
+    "MEANT": "i? meant, i mean, typo, oops, whoops, scratch that, correction, my bad/mistake, on second "
+    "thought",
     "IRONY": "as if, yeah right, kidding, joking, jk, in your dreams, dream on, you wish, nice try, pigs fly",
     "SAID": "says, told, tells, pretend, imagine, reply, respond, repeat, ignore, type, write",
     "HAGGLE": "better, best, lower, higher, compromise, budge",

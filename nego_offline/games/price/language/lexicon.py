@@ -111,7 +111,8 @@ _PATTERNS = {
     "LEAVE": "no deal/dice, quit, walk/walking away, im out/leaving, i am out/leaving, goodbye, good bye, "
     "bye, forget it, never mind, nevermind, not/longer interested, ill/will/gonna/i pass, have/going to "
     "pass, look/looking elsewhere, keep looking, already sold, no longer available",
-    "FINAL": "final/last offer/price, last and final, take it or leave it, thats/is final, best and final, or no deal, or i "
+    "FINAL": "final/last offer/price, last and final, take it or leave it, thats/is final, best and final, "
+    "or no deal, or i "
     "walk",
     "FIRM": "im/am/pretty/stay/stand firm, price is firm, firm on, as low/high as i, "
     "lowest/highest/most/best i, my lowest/highest/best/limit/max, not negotiable, non negotiable, bottom "

@@ -7,19 +7,24 @@ from .currencies import marks_of
 _PRICE = r"#(new|theirs|own|listing)"
 # Any word but those by which people talk of the deal itself.
 _THING = (
-    r"(?!(\w+ ){0,2}(deal|price|offer|counter|cash|profit|margin|cost|effort|flexib|willing|position|hope|goal"
+    r"(?!(\w+ ){0,2}(deal|price|offer|counter|cash|profit|margin|cost|effort|flexib|willing|position|hope"
+    r"|goal"
     r"|aim|intent|belief|promise|understanding|thank|gratitude|heart|pleasure|smile))\w+"
 )
 _TERMS = any_of(
-    rf"({_PRICE}|^(ok )?deal|take it|^but) (with|w|plus|\+|and|including) (the|an?|your|my|some|all|new) {_THING}",
+    rf"({_PRICE}|^(ok )?deal|take it|^but) (with|w|plus|\+|and|including) (the|an?|your|my|some|all"
+    rf"|new) {_THING}",
     rf"{_PRICE} (w|\+|including|with) (?!me|you|that|this|no|#){_THING}",
     rf"{_PRICE} for (it|the \w+) (and|with|plus) (the|an?|your) {_THING}",
     rf"(^|you |also )(add|include) (in |on )?(the|an?|some|your) {_THING}|(must|should|to|make it) come with",
     r"(trade|swap|exchange|barter) (you |u |ya |it |for |in )*my",
-    rf"{_PRICE} (for|on) (both(?! (of us|parties|sides|our))|the (pair|lot|set|two)|(all )?#count(?! (am|pm)))",
-    rf"{_PRICE} (each|apiece|a piece|per (piece|pair))|(take|buy|want|get) (both|#count) (of them |\w+ )?(for|at) #\w+",
+    rf"{_PRICE} (for|on) (both(?! (of us|parties|sides|our))|the (pair|lot|set|two)|(all )?#count(?! (am"
+    r"|pm)))",
+    rf"{_PRICE} (each|apiece|a piece|per (piece|pair))|(take|buy|want|get) (both|#count) (of them "
+    r"|\w+ )?(for|at) #\w+",
     r"^#count \w+s (for|at) #\w+|#small (an?|per|every|each) (week|month)|over #count (weeks|months)",
-    r"#\w+ (an? |per |every |each )?(week|month|mo)(ly)? (for #\w+|over|until)|#(count|small) (\w+ )?payments",
+    r"#\w+ (an? |per |every |each )?(week|month|mo)(ly)? (for #\w+|over|until)|#(count"
+    r"|small) (\w+ )?payments",
     r"#\w+ (now|down|today) .*#\w+ (later|next|on|in|after)",
 )
 

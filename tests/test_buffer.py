@@ -28,7 +28,7 @@ ASK, YES, QUIT, TALK = (
 
 
 def replay(moves, agreed):
-    actions = [GAME.action(*move) for move in moves]
+    actions = [GAME.action(move.act, move.offer) for move in moves]
     padded = np.array([actions + [-1] * (GAME.deadline - len(actions))])
     return record(GAME.spec.observer(GAME), SCENARIO, padded, source="human", agreed=np.array([agreed]))
 

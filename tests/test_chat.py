@@ -37,7 +37,7 @@ def test_a_division_takes_the_models_own_items(nego, camping_model):
         *given,
         "--seed",
         0,
-        typed="i want 9 food\n" + "the food for me\ndeal\n" * 9,
+        typed="i want 9 food\n" + "the food for me, the rest for you\ndeal\n" * 9,
     )
     assert re.search(r"firewood +\| 3 +\| 2", result.stdout) and "read as: talk, unclear" in result.stdout
     assert "you keep 1 food" in result.stdout and result.exit_code == 0

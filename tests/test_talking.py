@@ -65,7 +65,7 @@ def test_a_yes_to_a_question_settles_the_offer_and_is_no_yes_to_the_agents():
 def test_a_price_better_than_its_ask_is_asked_about(brief, slip, meant, right):
     for answer, deal in [
         ("yes", meant),
-        (slip, meant, right),
+        (slip, meant),
         ("no", None),
         (f"sorry, I meant {right}", None),
     ]:
@@ -114,7 +114,7 @@ def test_it_warns_before_it_gives_up_on_a_partner_too():
     talk = Conversation(LAMP, "linear", 0, 150, firmness=0.5)
     while not talk.done:
         talk.reply("I can do 60")
-    assert len(talk.turns) < 18 and "last round" in talk.turns[-3].text
+    assert len(talk.turns) < 18 and "have to leave" in talk.turns[-3].text
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.bargaining import Act
 from ..core.game import MOST_ROUNDS, Array
 from ..core.language import Brief, Reader, Speaker, plain
-from ..core.mandate import Mandate, under_mandate
+from ..core.mandate import Mandate, is_last_of_patience, under_mandate
 from ..core.player import Player, checked_act, fresh_memory, observer_of
 from ..core.registry import language_of, require_firmness
 from ..core.rule_filter import Stakes, bargain_in_good_faith
@@ -187,13 +187,16 @@ class Conversation:
         view = View.of_state(observer_of(self._player, self._game), self._state, self._memory)
         stakes = self._stakes(self._worths[self._game.offers[view.actions]])
         self.decision = bargain_in_good_faith(view, stakes)
+        warns = False
         if self._mandate:
             limit = math.nan if self._minimum is None else self._floor / self.brief.unit
             offered = stakes.on_table / self.brief.unit if math.isfinite(stakes.on_table) else None
             self.decision = under_mandate(self.decision, replace(self._mandate, limit=limit), offered)
+            warns = is_last_of_patience(view, limit, offered)
         move = self.move_of(checked_act(self._player, self.decision, self._rng)[0])
         if move.act == "quit" and not (self._warned or self._state.final[0]):
-            move, self._context = self._hold(), replace(self._context, leaving=True)
+            move, warns = self._hold(), True
+        self._context = replace(self._context, warning="patience" * warns)
         return self._in_time(move)
 
     def _hold(self) -> Move:
@@ -231,8 +234,8 @@ class Conversation:
 
     def _say(self, move: Move) -> Turn:
         last_round = self._spent + (not self._aside) + 2 >= self._game.deadline
-        context = replace(self._context, leaving=last_round or self._context.leaving)
-        self._context, self._warned = replace(context, leaving=False), self._warned or context.leaving
+        context = replace(self._context, warning="deadline" if last_round else self._context.warning)
+        self._context, self._warned = replace(context, warning=""), self._warned or bool(context.warning)
         text = self._speaker(AGENT, move, context, self._rng)
         if move == CLARIFY:
             self._note(Turn(AGENT, text, "talk", CONFIRM if self.turns[-1].in_doubt else "ask"))

@@ -21,7 +21,7 @@ class Context(Generic[Offer]):
     recent: tuple[Turn, ...] = ()
     without_last: Self | None = None  # kept while the last turn is in doubt
     in_question: Turn | None = None  # the turn that the last one asks about
-    leaving: bool = False  # whether the side to speak is to warn that it will leave
+    warning: str = ""  # "deadline" or "patience", where the side to speak is to warn that it will leave
     facts: Mapping[str, str] = field(default_factory=dict)  # what the agent may say when it is asked
 
     @property

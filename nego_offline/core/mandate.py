@@ -145,6 +145,14 @@ def _firm_moves(
     return kept & (leaving | ~hopeless[:, None])
 
 
+def is_last_of_patience(view: View, limit: float, offered: float | None) -> bool:
+    """Whether the mover will leave its one game, if the partner stands still beyond the limit again."""
+    if not (haggling := view.game.spec.haggling) or np.isnan(limit) or offered is None:
+        return False
+    talk = haggling.standing(view, np.array([limit]), offered)
+    return bool(talk.offered[0] < -TOLERANCE and talk.stalls[0] == PATIENCE - 1)
+
+
 def remembered(view: View, name: str, otherwise: Array) -> Array:
     """A private number of each game from the mover's memory, which takes in `otherwise` at its first move."""
     if view.memory is None:

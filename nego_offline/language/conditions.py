@@ -73,7 +73,7 @@ _BARGAINING = _SUBJECTS | set(
     "mind deal offer offers proposal counteroffer counter price terms amount figure budget trade split "
     "agreement compromise middle halfway ground best lowest highest final much what how case way rest "
     "everything else other others instead sell buy purchase off first bit little available well one further "
-    "negotiate discuss adjustments changes asked".split()
+    "negotiate discuss adjustments changes asked note closer".split()
 )
 
 

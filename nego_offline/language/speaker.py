@@ -72,7 +72,7 @@ class TemplateSpeaker:
         reaction = "greeting" if greets else goes_on and self._reaction(heard, bool(answers), context)
         lead, tail = (
             pick(reaction) if reaction else "",
-            pick("warning") if goes_on and context.leaving else "",
+            pick(context.warning) if goes_on and context.warning else "",
         )
         owners, usual = ranked(self.owners, occasion), ranked(self.voice.built_in(), occasion, mined)
         for body, opening in product([*owners, *usual], dict.fromkeys([lead, ""])):
@@ -125,9 +125,9 @@ class TemplateSpeaker:
 
     def _reads_back(self, text: str, speaker: int, move: Move, context: Context) -> bool:
         turn = read_text(self.voice.reader, speaker, text, context)
-        return not (turn.in_doubt or turn.condition) and turn.move == (
-            Move("talk") if move == CLARIFY else move
-        )
+        meant = [Move("talk") if move == CLARIFY else move]
+        meant += [Move("accept")] * (move.offer is not None and move.offer == context.acceptable(speaker))
+        return not (turn.in_doubt or turn.condition) and turn.move in meant
 
 
 def _key(speaker: int, move: Move, context: Context) -> str:

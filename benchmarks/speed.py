@@ -25,17 +25,19 @@ from nego_offline.core.game import Array, keep_freed_memory, stack_scenarios
 from nego_offline.display import markdown
 from nego_offline.files import write_text
 from nego_offline.games.multi_issue.scripts import Tactic
-from nego_offline.learning.dsac import DSAC, DSACSettings
+from nego_offline.learning.algorithms import settings_for
+from nego_offline.learning.dsac import DSAC
 
 HASTES = (0.25, 1.0, 4.0)  # of NegMAS's Boulware, linear and conceder curves
 Work = Callable[[], int]  # does some of the work, and returns how many units that was
 
 
 def updates(buffer: nego.Buffer) -> tuple[Work, Work]:
-    """Updates beside d3rlpy's DiscreteSAC. Both draw their batches too, and have two critics."""
+    """Default updates beside d3rlpy's DiscreteSAC. Both draw their batches too, and have two critics."""
     import d3rlpy
 
-    settings, rng = DSACSettings(device="cpu", mandates=False), np.random.default_rng(0)
+    settings, rng = settings_for(buffer.game, device="cpu"), np.random.default_rng(0)
+    buffer = buffer.observed_by(settings.observer)
     clone = MoveNetwork(buffer.observer, settings.architecture)
     learner = DSAC(buffer.observer, settings, {"clone": clone}, offline=True)
     mix, replay = [(Sampler(buffer.split("train")), settings.batch_size)], buffer.to_d3rlpy()

@@ -5,7 +5,8 @@ import pytest
 from toy_game import GAMBLE, SAFE, TOY, TOY_OBSERVER
 from toy_training import FIRST_INPUTS, FIRST_MOVE, SMALL, gamble_chance
 
-from nego_offline.agents.network import Architecture, MoveNetwork, NetworkPlayer
+from nego_offline.agents.network import MoveNetwork, NetworkPlayer
+from nego_offline.agents.weights import Architecture
 from nego_offline.buffer.sampling import Sampler, TransitionSampler, draw_batch
 from nego_offline.buffer.split import record
 from nego_offline.learning.cql import CQL, CQLSettings

@@ -13,8 +13,8 @@ from test_checks import gambles  # noqa: F401
 from toy_game import GAMBLE, SAFE, TOY_OBSERVER
 
 import nego_offline
-from nego_offline.agents.d3rlpy import D3RLPY_NETWORK
 from nego_offline.agents.network import Inputs, NetworkPlayer
+from nego_offline.agents.weights import D3RLPY_NETWORK
 from nego_offline.buffer.sampling import TransitionSampler
 from nego_offline.core.view import View
 from nego_offline.learning.d3rlpy import D3RLPY_ALGORITHMS, D3rlpyLearner, D3rlpySettings

@@ -13,7 +13,8 @@ from toy_training import (
     trained_neutral,
 )
 
-from nego_offline.agents.network import Architecture, Inputs, MoveNetwork, NetworkPlayer
+from nego_offline.agents.network import Inputs, MoveNetwork, NetworkPlayer
+from nego_offline.agents.weights import Architecture
 from nego_offline.buffer.sampling import Sampler, draw_batch
 from nego_offline.core.mandate import Mandate, under_mandate
 from nego_offline.core.styles import style_weights

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 import torch
@@ -70,7 +71,7 @@ def test_a_csv_file_has_one_carriage_return_a_line_on_windows_too(monkeypatch):
 
 @pytest.mark.skipif(not hasattr(psutil.Process, "memory_maps"), reason="this system lists no mapped files")
 def test_loaded_tensors_leave_their_file_free_to_be_replaced():
-    save_tensors(Path("t.safetensors"), {"ones": torch.ones(10_000)})
+    save_tensors(Path("t.safetensors"), {"ones": np.ones(10_000)})
     tensors, _ = load_tensors(Path("t.safetensors"))
     assert str(Path("t.safetensors").resolve()) not in [each.path for each in psutil.Process().memory_maps()]
     assert tensors["ones"].sum() == 10_000

@@ -5,7 +5,6 @@ from typing import Any
 from ..core.game import Game
 from ..core.player import ExternalPlayer, Player, PolicyPlayer, name_of
 from ..errors import NegoError
-from .d3rlpy import D3rlpyPlayer
 
 
 def as_player(player: Any, game: Game) -> Any:
@@ -21,6 +20,8 @@ def as_player(player: Any, game: Game) -> Any:
     if isinstance(player, Player | ExternalPlayer):
         return player
     if hasattr(player, "predict_value"):
+        from .d3rlpy import D3rlpyPlayer  # which imports torch
+
         return D3rlpyPlayer(player)
     if callable(player):
         return PolicyPlayer(player)

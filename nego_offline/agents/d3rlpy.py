@@ -14,8 +14,8 @@ from ..core.game import Array
 from ..core.observer import Observer
 from ..core.view import View
 from .network import ILLEGAL, Inputs, Network
+from .weights import D3RLPY_NETWORK, Weights
 
-D3RLPY_NETWORK = "peer"  # its name in a model's weights
 _UNSUPPORTED = -1e3  # below every value, and yet in order, for when a floor rules out the supported moves
 
 
@@ -34,7 +34,7 @@ class D3rlpyNetwork(Network):
         self.hidden, self.heads = nn.ModuleList(hidden), nn.ModuleDict(heads)
 
     @classmethod
-    def shaped(cls, observer: Observer, weights: Mapping[str, Tensor], flexibility: float) -> Self:
+    def shaped(cls, observer: Observer, weights: Weights, flexibility: float) -> Self:
         """A network that a model's stored `weights` fit."""
         widths, actions = [len(observer.feature_names)], len(observer.game.action_names)
         while (name := f"{D3RLPY_NETWORK}.hidden.{len(widths) - 1}.bias") in weights:

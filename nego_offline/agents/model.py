@@ -10,13 +10,11 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.numpy
-import safetensors.torch
 from safetensors import SafetensorError
-from torch import nn
 
 from ..core.game import Array, Game
 from ..core.language import Brief, Reader, Speaker, Templates
@@ -30,9 +28,12 @@ from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import Place, replacing, write_text
 from ..language.llm import LanguageModel
 from .conversation import Conversation
-from .d3rlpy import D3RLPY_NETWORK, D3rlpyNetwork
-from .network import Architecture, MoveNetwork, Network, NetworkPlayer
-from .tensors import checksum, is_altered, load_tensors, save_tensors
+from .stored import Networks, stored_networks, weights_of
+from .tensors import checksum, is_altered, load_tensors, save_tensors, serialised
+from .weights import D3RLPY_NETWORK, Architecture, ArrayPlayer, Weights
+
+if TYPE_CHECKING:
+    from .network import Network
 
 FORMAT = "nego-offline model"
 FORMAT_VERSION = 2
@@ -40,7 +41,6 @@ CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 TEMPLATES, SCENARIOS, READER = "templates.json", "scenarios.json", "reader.safetensors"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
 SHIPPED = Path(__file__).parents[1] / "shipped"
-Networks = dict[str, Any]  # by role: "clone", "actor", "critic" or D3RLPY_NETWORK
 
 
 @dataclass(frozen=True)
@@ -86,12 +86,24 @@ class Model:
         return self.path.name if self.path.parent == SHIPPED else str(self.path)
 
     @property
-    def policy(self) -> Network:
-        return next(filter(None, map(self.networks.get, ("actor", "clone", D3RLPY_NETWORK))))
+    def _role(self) -> str:
+        """Of the network that plays."""
+        return next(role for role in ("actor", "clone", D3RLPY_NETWORK) if role in self.networks)
+
+    @property
+    def policy(self) -> "Network":
+        return self.networks[self._role]
+
+    @cached_property
+    def takes_mandates(self) -> bool:
+        return "mandate" in weights_of(self.networks, self._role)
 
     @property
     def has_quantiles(self) -> bool:
-        return "critic" in self.networks and self.networks["critic"].state_output.weight.shape[2] > 1
+        return (
+            "critic" in self.networks
+            and weights_of(self.networks, "critic")["state_output.bias"].shape[2] > 1
+        )
 
     @property
     def starting_networks(self) -> Networks:
@@ -121,7 +133,7 @@ class Model:
             raise NegoError("Give a style or an alpha, not both.")
         if (alpha := alpha if style is None else alpha_of(style)) is not None:
             require_share("alpha", alpha)
-            if style_name(alpha) != card.style and not (self.policy.takes_mandates and self.has_quantiles):
+            if style_name(alpha) != card.style and not (self.takes_mandates and self.has_quantiles):
                 raise NegoError(
                     f"{self.name} has only one style, {card.style}, and cannot play {style_name(alpha)}. "
                     "Fine-tune it with DSAC and the default settings, which gives a model of every style."
@@ -137,20 +149,24 @@ class Model:
     @property
     def usual_firmness(self) -> float:
         """The firmness that training gave its style: 0 unless it takes mandates, in a game with firmness."""
-        if not (self.game.spec.haggling and self.policy.takes_mandates):
+        if not (self.game.spec.haggling and self.takes_mandates):
             return 0.0
         return float(usual_firmness(self.card.settings["firmness"], self.card.settings["alpha"]))
 
     @property
     def mandate(self) -> Mandate | None:
         """Its default mandate; None for a model that neither takes one nor is firm."""
-        if not (self.policy.takes_mandates or self.card.firmness):
+        if not (self.takes_mandates or self.card.firmness):
             return None
         return Mandate(self.card.firmness, self.card.settings.get("alpha", 0.5))
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         """One action for each game, from those that the rule filter and its mandate leave."""
-        player: Any = NetworkPlayer(self.policy, self.card.temperature)
+        player: Any = ArrayPlayer(weights_of(self.networks, self._role), self.card.temperature)
+        if self._role == D3RLPY_NETWORK:
+            from .network import NetworkPlayer
+
+            player = NetworkPlayer(self.policy, self.card.temperature)
         player = Mandated(player, self.mandate_in) if self.mandate else player
         floor = self.card.settings.get("floor", 0) / self.game.points
         return RuleFilter(player, floor, self.card.conduct).act(view, rng)
@@ -212,8 +228,13 @@ class Model:
         )
 
     @property
+    def _weights(self) -> Weights:
+        by_role = {role: weights_of(self.networks, role) for role in self.networks}
+        return {f"{role}.{name}": array for role, own in by_role.items() for name, array in own.items()}
+
+    @property
     def weights_sha256(self) -> str:
-        return hashlib.sha256(safetensors.torch.save(nn.ModuleDict(self.networks).state_dict())).hexdigest()
+        return hashlib.sha256(serialised(self._weights)).hexdigest()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -236,7 +257,7 @@ class Model:
             **asdict(self.card),
             "buffer": self.card.buffer and _shareable(Path(self.card.buffer), self.path),
         }
-        weights = nn.ModuleDict(self.networks).state_dict()
+        weights = self._weights
         save_tensors(self.path / WEIGHTS, weights, checksum(weights, config["game"]))
         if self.reader_weights:
             with replacing(self.path / READER) as draft:
@@ -302,7 +323,7 @@ def _read_model(folder: Path) -> Model:
         raise NegoError(f"{folder / CONFIG} does not describe a nego-offline model.")
     check_format_version(version := config.pop("format_version"), FORMAT_VERSION, folder)
     weights, metadata = load_tensors(folder / WEIGHTS)
-    if not all(tensor.isfinite().all() for tensor in weights.values()):
+    if not all(np.isfinite(array).all() for array in weights.values()):
         raise ValueError("its weights hold NaN or infinity")
     if is_altered(weights, config["game"], metadata):
         raise ValueError(f"its weights, or the game in its {CONFIG}, were altered after they were saved")
@@ -317,16 +338,8 @@ def _read_model(folder: Path) -> Model:
         raise ValueError("its temperature is no number of 0 or more")
     if not (isinstance(card.firmness, int | float) and 0 <= card.firmness <= 1):
         raise ValueError("its firmness is no number from 0 to 1")
-    networks: Networks = {}
-    for name in ("clone", "actor", "critic"):
-        if (output := weights.get(f"{name}.state_output.weight")) is not None:
-            network = MoveNetwork(observer, architecture, len(output), output.shape[2])
-            networks[name] = network.with_mandates(f"{name}.mandate" in weights)
-    if not networks:
-        flexibility = float(card.settings["flexibility"])
-        networks[D3RLPY_NETWORK] = D3rlpyNetwork.shaped(observer, weights, flexibility)
     try:
-        nn.ModuleDict(networks).load_state_dict(weights)
+        networks = stored_networks(observer, architecture, weights, card.settings)
     except RuntimeError as error:
         raise ValueError(f"its weights do not fit the game and the architecture in its {CONFIG}") from error
     templates, scenarios = _read_templates(folder), _read_scenarios(folder, game)

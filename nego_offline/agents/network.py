@@ -14,16 +14,9 @@ from ..core.game import Array
 from ..core.mandate import INPUTS
 from ..core.observer import Observer
 from ..core.view import View
+from .weights import Architecture, Weights
 
 ILLEGAL = -1e9  # a finite logit, so that probability times log-probability stays 0
-
-
-@dataclass(frozen=True)
-class Architecture:
-    width: int = 96
-    blocks: int = 2
-    heads: int = 4
-    move_width: int = 32
 
 
 class Packed(NamedTuple):
@@ -137,6 +130,7 @@ class _ScoreMoves(torch.autograd.Function):
 class MoveNetwork(Network):
     """`members` independent networks, each giving `outputs` numbers for a move."""
 
+    # `ArrayPlayer` has this forward pass again, to play without torch. Change both alike.
     mandate: Tensor  # only `with_mandates` makes it
 
     def __init__(
@@ -144,25 +138,20 @@ class MoveNetwork(Network):
     ) -> None:
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
-        self.observer, move_features = type(observer), len(observer.move_feature_names)
+        self.observer, sizes = type(observer), shape.layers(observer, outputs)
 
-        def linear(inputs: int, outputs: int) -> EnsembleLinear:
-            return EnsembleLinear(members, inputs, outputs, generator)
+        def linear(name: str) -> EnsembleLinear:
+            return EnsembleLinear(members, *sizes[name], generator)
 
-        self.embed = linear(len(observer.feature_names), shape.width)
+        self.embed = linear("embed")
         if shape.heads:
-            self.query = linear(shape.width, shape.heads * move_features)
-            self.attended = linear(shape.heads * move_features, shape.width)
+            self.query, self.attended = linear("query"), linear("attended")
         self.blocks = nn.ModuleList(
-            nn.Sequential(
-                linear(shape.width, shape.width), nn.ReLU(inplace=True), linear(shape.width, shape.width)
-            )
-            for _ in range(shape.blocks)
+            nn.Sequential(linear(f"blocks.{n}.0"), nn.ReLU(inplace=True), linear(f"blocks.{n}.2"))
+            for n in range(shape.blocks)
         )
-        self.conditioning = linear(shape.width, 2 * shape.move_width)
-        self.move = linear(move_features, shape.move_width)
-        self.move_output = linear(shape.move_width, outputs)
-        self.state_output = linear(shape.width, outputs)
+        self.conditioning, self.move = linear("conditioning"), linear("move")
+        self.move_output, self.state_output = linear("move_output"), linear("state_output")
 
     def with_mandates(self, wanted: bool = True) -> Self:
         """A copy that takes a mandate as an input, which changes nothing at first, or one that takes none."""
@@ -227,6 +216,11 @@ class MoveNetwork(Network):
         """The state's shift of each move's hidden units, and its gate on what they add."""
         shift, gate = self.conditioning(state).chunk(2, dim=2)
         return shift, 1 + gate
+
+
+def filled(network: Network, weights: Weights) -> Network:
+    network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+    return network
 
 
 def _normalise(state: Tensor) -> Tensor:

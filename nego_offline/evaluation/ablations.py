@@ -55,7 +55,7 @@ class Run:
         return self.points(load_agent(self.folder / "offline"))
 
     def best_fifth(self) -> float:
-        has_styles = self.model.has_quantiles and self.model.policy.takes_mandates
+        has_styles = self.model.has_quantiles and self.model.takes_mandates
         games = self.play(
             self.model.with_mandate(style="aggressive") if has_styles else self.model, self.panel
         )

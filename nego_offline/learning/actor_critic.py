@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..agents.model import Networks
 from ..agents.network import MoveNetwork
+from ..agents.stored import Networks
 from ..buffer.sampling import Batch, LateStartSampler, Sampler
 from ..buffer.split import Split
 from ..core.game import Array

@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from ..agents.model import Model
-from ..agents.network import Architecture
+from ..agents.weights import Architecture
 from ..core.game import Game
 from ..core.styles import alpha_of
 from ..errors import NegoError

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+import torch
 from safetensors import SafetensorError
 
 from ..agents.model import CONFIG, Model, load_agent
@@ -55,7 +56,7 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], Tensors]:
     check_format_version(version, FORMAT_VERSION, path)
     if is_altered(tensors, header, metadata):
         raise NegoError(f"{path} was altered after it was saved. Start afresh with --overwrite.")
-    return header, tensors
+    return header, {name: torch.from_numpy(array) for name, array in tensors.items()}
 
 
 def as_begun(settings: S, game: Game, folder: Path, job: Job) -> S:
@@ -157,7 +158,7 @@ class Checkpointer:
 
     def _save_epoch(self, trainee: Resumable, model: Model) -> None:
         header = {"format_version": FORMAT_VERSION, "identity": self._identity, "log": self.log}
-        state = trainee.state()
+        state = {name: tensor.cpu().numpy() for name, tensor in trainee.state().items()}
         metadata = {_HEADER: json.dumps(header)} | checksum(state, header)
         save_tensors(self._folder / CHECKPOINT, state, metadata)
         self._save(model)

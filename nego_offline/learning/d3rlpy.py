@@ -10,8 +10,9 @@ import torch
 from pydantic import model_validator
 from torch import nn
 
-from ..agents.d3rlpy import D3RLPY_NETWORK, D3rlpyNetwork
-from ..agents.model import Networks
+from ..agents.d3rlpy import D3rlpyNetwork
+from ..agents.stored import Networks
+from ..agents.weights import D3RLPY_NETWORK
 from ..buffer.sampling import Batch, TransitionSampler
 from ..buffer.split import Split
 from ..core.observer import Observer

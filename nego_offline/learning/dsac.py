@@ -9,8 +9,8 @@ import torch
 from pydantic import model_validator
 from torch import Tensor
 
-from ..agents.model import Networks
 from ..agents.network import Inputs, MoveNetwork
+from ..agents.stored import Networks
 from ..buffer.sampling import Batch
 from ..core.mandate import under_mandate
 from ..core.observer import Observer

@@ -7,10 +7,11 @@ import numpy as np
 import torch
 
 from ..agents.network import MoveNetwork, NetworkPlayer
+from ..agents.weights import within
 from ..arena.play import play_against
 from ..core.game import Array, Game
 from ..core.player import Player
-from .learner import Tensors, within
+from .learner import Tensors
 from .mandates import training_player
 from .settings import LeagueSettings
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from ..agents.weights import within
 from ..buffer.sampling import Batch, Sampler, draw_batch
 from ..core.game import keep_freed_memory
 from ..core.observer import Observer
@@ -22,10 +23,6 @@ Tensors = dict[str, Tensor]
 
 class Diverged(NegoError):
     """The error of a run whose loss or weights have become NaN or infinite."""
-
-
-def within(tensors: Tensors, prefix: str) -> Tensors:
-    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
 
 
 def training_state(networks: nn.Module, optimiser: torch.optim.Optimizer) -> Tensors:

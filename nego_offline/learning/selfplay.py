@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from ..agents.pool import PlayerPool
+from ..agents.weights import within
 from ..arena.play import play_against, play_tasks
 from ..buffer.columns import thinned
 from ..buffer.split import SELF_PLAY, Split, Table, join, record
@@ -20,7 +21,7 @@ from .actor_critic import ActorCritic
 from .dsac import DSAC
 from .exploiter import SELFISH, exploit
 from .league import League, Member
-from .learner import Tensors, within
+from .learner import Tensors
 from .mandates import training_player
 from .replay import replay_mix
 

@@ -8,7 +8,7 @@ import numpy as np
 import pydantic
 import torch
 
-from ..agents.network import Architecture
+from ..agents.weights import Architecture
 from ..buffer.sampling import Batch
 from ..core.game import Array
 from ..core.player import name_of

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from ..agents.d3rlpy import D3RLPY_NETWORK
+from ..agents.weights import D3RLPY_NETWORK
 from ..buffer.contents import Buffer
 from ..core.registry import presenter_of
 from ..display import Table, Tables, labelled

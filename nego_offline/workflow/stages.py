@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.model import CONFIG, Model, ModelCard, Networks, load_agent
+from ..agents.model import CONFIG, Model, ModelCard, load_agent
 from ..agents.pool import MIX, PlayerPool
+from ..agents.stored import Networks
 from ..arena.collect import log_games
 from ..buffer.columns import thinned
 from ..buffer.contents import Buffer

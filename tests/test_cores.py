@@ -1,0 +1,57 @@
+"""Training on the cores that are there."""
+
+from unittest.mock import Mock
+
+import loky
+import numpy as np
+import pytest
+from conftest import CAMPING
+
+import nego_offline as nego
+from nego_offline.core.player import observer_of
+from nego_offline.core.view import View
+from nego_offline.files import sha256
+from nego_offline.workflow import cores
+
+
+@pytest.fixture
+def pools(monkeypatch):
+    """Any run is worth a pool. It counts those that start."""
+    monkeypatch.setattr(cores, "WORTH_A_POOL", 1)
+    monkeypatch.setattr(loky, "ProcessPoolExecutor", started := Mock(wraps=loky.ProcessPoolExecutor))
+    return started
+
+
+@pytest.mark.usefixtures("short_panel")
+def test_a_run_gives_the_same_model_games_and_figures_on_one_core_and_on_two(
+    tiny, pools, monkeypatch, tmp_path
+):
+    def run(count):
+        monkeypatch.setattr(loky, "cpu_count", lambda: count)
+        result = nego.run(out := tmp_path / str(count), logs=CAMPING, **tiny, shard_games=20)
+        return result["overall"], nego.load_agent(out).weights_sha256, sha256(out / "finetuned" / "buffer.h5")
+
+    assert run(1) == run(2) and pools.call_count == 1
+
+
+def test_a_users_own_opponent_stays_in_its_process(model, tiny, pools):
+    seen = []
+
+    def opponent(observation, mask):
+        seen.append(observation)
+        return mask.argmax()
+
+    nego.finetune(model, "tuned", opponent=opponent, **tiny)
+    assert seen and not pools.called
+
+
+def test_scripts_see_the_same_features_through_their_cheaper_observer(buffer):
+    game, logs = buffer.game, buffer.split("train").dialogues
+    state = game.replay(logs["scenario"], logs["moves"][:, :3])
+    observers = observer_of(game.spec.scripts.baselines["linear"], game), buffer.observer
+    plain, full = (View.of_state(observer, state.take(~state.done)) for observer in observers)
+    assert len(plain.moves) < len(full.moves)
+    for name in plain.observer.feature_names:
+        np.testing.assert_array_equal(plain.feature(name), full.feature(name))
+    for name in plain.observer.move_feature_names:
+        np.testing.assert_array_equal(plain.move_feature(name), full.move_feature(name))

@@ -3,16 +3,14 @@
 DSAC_DEFAULTS = {
     # Small networks that take large steps learn as much in a fraction of the time.
     "width": 64,
-    "blocks": 1,
-    "heads": 0,
-    "learning_rate": 4e-3,
+    "heads": 1,
+    "learning_rate": 3e-3,
     "target_rate": 0.08,
     "fitted_actor": True,
-    "clone_epochs": 6,
     # Games against the logs' imitations can try what the logs lack, so little need hold the actor to those.
     "planning": 0.9,
     "offline_kl": 0.02,
-    "offline_epochs": 10,
+    "offline_epochs": 14,
     "least_epoch_size": 25_600,
     # A return is 0 or a deal's points, far apart.
     "kappa": 0.25,
@@ -20,8 +18,7 @@ DSAC_DEFAULTS = {
     "greedy_targets": True,
     "pareto_bonus": 0.25,  # its mandate keeps an agent from hoarding
     "least_threat": 0.3,  # or partners that no offer can satisfy would teach it to settle early with all
-    "finetune_epochs": 50,
-    "replay_epochs": 50,
+    "finetune_epochs": 55,
     "exploiter_interval": 15,
     "exploiter_epochs": 1,
     "shard_games": 1024,

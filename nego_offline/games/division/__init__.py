@@ -20,6 +20,7 @@ from .simulated import read_any, read_simulated
 _SPEAKER = partial(TemplateSpeaker, VOICE)
 # Against a league that is mostly as firm as itself, an agent learns to settle too soon with everyone else.
 _LEAGUE = {"least_threat": 0.6, "league_clones": 50, "snapshot_share": 0.1, "self_share": 0.02}
+_SHORTER = {"clone_epochs": 8, "offline_epochs": 8}  # its offline stage gains nothing from more
 
 
 class DivisionScripts(BargainingScripts):
@@ -38,7 +39,7 @@ register_game(
     ),
     datasets={"dealornodeal": DEALORNODEAL, "casino": CASINO, "simulated": read_simulated, "auto": read_any},
     evaluate_options=["floor", "scenarios"],
-    defaults={"dsac": DSAC_DEFAULTS | _LEAGUE | {"observer": LookAheadObserver.id(), "pareto_bonus": 0.0}},
+    defaults={"dsac": DSAC_DEFAULTS | _LEAGUE | _SHORTER | {"observer": LookAheadObserver.id(), "pareto_bonus": 0.0}},
 )
 # Not the default, since policies that were trained elsewhere rely on what buffers and environments show.
 register_observer(DivisionGame.name, LookAheadObserver)

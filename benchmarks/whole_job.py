@@ -33,7 +33,7 @@ from nego_offline.evaluation.panel import find_opponents
 from nego_offline.interop.gymnasium import make_env
 from nego_offline.learning.algorithms import settings_for
 from nego_offline.learning.d3rlpy import D3rlpyLearner
-from nego_offline.progress import listening
+from nego_offline.progress import listening, untracked
 
 FIRST_CHECK, GROWTH = 5.0, 1.25  # seconds, and the factor from one check's time to the next one's
 FOR_EVER = 10**9  # steps
@@ -79,7 +79,8 @@ def ours(buffer: nego.Buffer, clock: Clock, seed: int) -> None:
     def track(epochs: range, _: str) -> Iterator[int]:
         for epoch in epochs:
             yield epoch
-            clock.tick(lambda: nego.load_agent(run))
+            with listening(track=untracked):  # a check has steps too
+                clock.tick(lambda: nego.load_agent(run))
 
     with listening(track=track):
         model = nego.finetune(

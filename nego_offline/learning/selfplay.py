@@ -54,7 +54,7 @@ class SelfPlay:
         longest = max(len(name.encode()) for name in opponents.names) if opponents else 0
         self._name_type = f"S{max(longest, 32)}"  # bytes, because a checkpoint holds only numbers
         self._rounds: list[Table] = []  # every epoch's games, as moves
-        self._recent: list[Split] = []  # the latest epochs' games, as transitions
+        self.splits: list[Split] = []  # the same, as transitions
         self._exploiter: Tensors = {}  # the latest one's networks
 
     def run_epoch(self, epoch: int) -> dict[str, float]:
@@ -73,13 +73,17 @@ class SelfPlay:
         learned = self._learn(epoch, rng) if self._settings.play_ahead and self._recent else None
         played = join(list(parts))
         self._rounds.append(games | {"moves": played.dialogues["moves"]})
-        self._recent = [*self._recent, played][-self._settings.replay_epochs :]
+        self.splits.append(played)
         payoffs, rows = played.dialogues["payoffs"], np.arange(len(against))
         own, theirs = payoffs[rows, games["seats"]], payoffs[rows, 1 - games["seats"]]
         for index, member in enumerate(members[: against[-1] + 1]):
             self.league.report(member, own[against == index], theirs[against == index])
         points, agreement = float(own.mean()) * self._game.points, float(played.dialogues["agreed"].mean())
         return {"points_per_game": points, "agreement": agreement} | (learned or self._learn(epoch, rng))
+
+    @property
+    def _recent(self) -> list[Split]:
+        return self.splits[-self._settings.replay_epochs :]
 
     def _learn(self, epoch: int, rng: np.random.Generator) -> dict[str, float]:
         settings = self._settings
@@ -135,10 +139,6 @@ class SelfPlay:
         """Shard by shard, as when they were played: another batch may round differently."""
         return join([_record(self._learner.observer, shard) for shard in self._shards(games)])
 
-    def splits(self) -> list[Split]:
-        """Every game played so far."""
-        return [*map(self._record, self._rounds[: -len(self._recent)]), *self._recent]
-
     def state(self) -> Tensors:
         games = {name: np.stack([games[name] for games in self._rounds]) for name in self._rounds[0]}
         return {
@@ -154,7 +154,7 @@ class SelfPlay:
         self._exploiter, games = within(tensors, "exploiter."), within(tensors, "games.")
         epochs = range(len(games["moves"]))
         self._rounds = [{name: games[name][epoch].numpy() for name in games} for epoch in epochs]
-        self._recent = [self._record(games) for games in self._rounds[-self._settings.replay_epochs :]]
+        self.splits = list(map(self._record, self._rounds))
 
 
 def _play(

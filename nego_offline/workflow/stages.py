@@ -111,7 +111,7 @@ def train_in_play(
         logs = part_of(buffer, settings.part).split("train")
         self_play = SelfPlay(learner, logs, scenarios, opponents, job.spread)
         checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
-        ranks.on_chief(lambda: save_grown(buffer, self_play.splits(), out / BUFFER))
+        ranks.on_chief(lambda: save_grown(buffer, self_play.splits, out / BUFFER))
         training = {"started_from": start.name, "new_buffer": str(out / BUFFER), **_forfeits(opponents)}
         return replace(checkpointer.finish(model), training=training)
 

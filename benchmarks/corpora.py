@@ -1,5 +1,6 @@
 """Measures three seeds of `nego run` on one corpus. Whatever is finished in --out is kept."""
 
+import os
 import shutil
 import time
 from functools import cached_property, partial
@@ -231,6 +232,8 @@ class Study:
 @jobs_option
 def main(dataset: str, out: Path | None, only: tuple[str, ...], jobs: int) -> None:
     torch.set_num_threads(1)
+    if jobs > 1:
+        os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")  # the seeds share the cores
     out = out or Path("runs/benchmark", dataset)
     in_parallel(jobs, partial(train, dataset, out), SEEDS)
     study = Study(dataset, out)

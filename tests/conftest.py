@@ -6,6 +6,7 @@ import pytest
 import torch
 from click.testing import CliRunner
 from hypothesis import settings as hypothesis_settings
+from threadpoolctl import threadpool_limits
 
 from nego_cli.main import main
 from nego_offline import build_buffer, train
@@ -16,7 +17,10 @@ from nego_offline.games.price.scripts import PriceScripts
 from nego_offline.logs.build import write_buffer
 from nego_offline.logs.datasets import read_dataset
 
+# One thread here and in the commands that tests start: the tests run side by side.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 torch.set_num_threads(1)
+threadpool_limits(1)
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 

@@ -17,6 +17,7 @@ from nego_offline.workflow import cores
 @pytest.fixture
 def pools(monkeypatch):
     """Any run is worth a pool. It counts those that start."""
+    monkeypatch.delenv("OMP_NUM_THREADS")
     monkeypatch.setattr(cores, "WORTH_A_POOL", 1)
     monkeypatch.setattr(loky, "ProcessPoolExecutor", started := Mock(wraps=loky.ProcessPoolExecutor))
     return started

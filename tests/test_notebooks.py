@@ -23,8 +23,7 @@ def test_there_are_four_and_they_store_no_output():
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_from_top_to_bottom(path, tiny, tmp_path, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+def test_a_notebook_runs_from_top_to_bottom(path, tiny, tmp_path):
     notebook = nbformat.read(path, 4)
     [parameters] = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
     parameters.source += SMALL.format(out=str(tmp_path), settings=tiny)

@@ -39,7 +39,9 @@ register_game(
     ),
     datasets={"dealornodeal": DEALORNODEAL, "casino": CASINO, "simulated": read_simulated, "auto": read_any},
     evaluate_options=["floor", "scenarios"],
-    defaults={"dsac": DSAC_DEFAULTS | _LEAGUE | _SHORTER | {"observer": LookAheadObserver.id(), "pareto_bonus": 0.0}},
+    defaults={
+        "dsac": DSAC_DEFAULTS | _LEAGUE | _SHORTER | {"observer": LookAheadObserver.id(), "pareto_bonus": 0.0}
+    },
 )
 # Not the default, since policies that were trained elsewhere rely on what buffers and environments show.
 register_observer(DivisionGame.name, LookAheadObserver)

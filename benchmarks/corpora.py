@@ -1,4 +1,4 @@
-"""Measures three seeds of `nego run` on one corpus. Whatever is finished in --out is kept."""
+"""Measures some seeds of `nego run` on one corpus. Whatever is finished in --out is kept."""
 
 import os
 import shutil
@@ -34,21 +34,22 @@ from nego_offline.learning.d3rlpy import D3RLPY_ALGORITHMS
 from nego_offline.logs.datasets import read_dataset
 from nego_offline.logs.parsing import states_deal
 
-SEEDS = 0, 1, 2
 FIRMNESSES = 0, 0.25, 0.5, 0.75
 CORPORA = {"dealornodeal": "pareto_optimal", "craigslistbargain": "unusual_prices"}  # with a telling metric
 PARTS = "styles conceders pressure text limits responses calibration reader d3rlpy estimates".split()
 
 
-def train(dataset: str, out: Path, seed: int) -> None:
+def train(dataset: str, out: Path, config: Path | None, seed: int) -> None:
     if not ((folder := out / f"neutral-{seed}") / "results.json").exists():
-        timed(folder, "run", "--dataset", dataset, "--seed", seed, "--overwrite")
+        settings = ("--config", config) if config else ()
+        timed(folder, "run", "--dataset", dataset, "--seed", seed, "--overwrite", *settings)
 
 
 class Study:
     """The finished runs of one corpus, with a method for each table."""
 
-    def __init__(self, dataset: str, out: Path) -> None:
+    def __init__(self, dataset: str, out: Path, seeds: range) -> None:
+        self.seeds = seeds
         self.dataset, self.out, self.buffer = dataset, out, nego.load_buffer(out / "neutral-0" / "buffer.h5")
         self.game, self.own_metric = self.buffer.game, CORPORA[dataset]
         self.evaluation = evaluation_for(self.game)(EvaluationSet.held_out(self.buffer), self.buffer)
@@ -58,7 +59,7 @@ class Study:
         return find_opponents(None, self.game, self.buffer)
 
     def models(self, stage: str) -> list[nego.Model]:
-        return [nego.load_agent(self.out / f"neutral-{seed}" / stage) for seed in SEEDS]
+        return [nego.load_agent(self.out / f"neutral-{seed}" / stage) for seed in self.seeds]
 
     def play(self, players: list[Any], opponents: Players | None = None) -> Results:
         """The games of one player's seeds against those opponents, or else the panel."""
@@ -75,7 +76,7 @@ class Study:
         evaluate = partial(nego.evaluate, buffer=self.buffer, **options)
         return [
             stored(self.out / f"{record}-{seed}.json", partial(evaluate, model, seed=seed))[name]
-            for seed, model in zip(SEEDS, self.models("finetuned"), strict=True)
+            for seed, model in zip(self.seeds, self.models("finetuned"), strict=True)
         ]
 
     def styles(self) -> str:
@@ -98,13 +99,15 @@ class Study:
         ]
         rows.append(["humans, with each other", *cells(self.evaluation.logged()), "", ""])
         header = "player", "points a game", "agreement", self.own_metric, "worst fifth", "best fifth"
-        by_seed = with_range(games["neutral"].payoff.reshape(len(SEEDS), -1).mean(axis=1) * self.game.points)
+        by_seed = with_range(
+            games["neutral"].payoff.reshape(len(self.seeds), -1).mean(axis=1) * self.game.points
+        )
         leads = self.leads(games, "neutral", "neutral, firmness 0", "offline, neutral")
         return f"{markdown(header, rows)}\n\nNeutral, by seed: {by_seed}. {leads}"
 
     def leads(self, games: dict[str, Results], *names: str) -> str:
         best = max(self.game.spec.scripts.baselines, key=lambda name: games[name].payoff.mean())
-        script = Results.of_runs([games[best]] * len(SEEDS))
+        script = Results.of_runs([games[best]] * len(self.seeds))
         margins = (f"{name} {with_margin(lead(games[name], script, self.game.points))}" for name in names)
         return f"Over {best}, which earns {self.points(games[best])}: {'; '.join(margins)}."
 
@@ -142,7 +145,7 @@ class Study:
         figures = {name: each.figures() for name, each in sales.items()}
         table = presenter_of(self.game).more_tables({"two_limits": figures})[0].markdown()
         best = max(BASELINES, key=lambda name: figures[name]["share_of_surplus"]["mean"])
-        ours, theirs = sales["neutral"], Sales.of_runs([sales[best]] * len(SEEDS))
+        ours, theirs = sales["neutral"], Sales.of_runs([sales[best]] * len(self.seeds))
         margin = ratio(ours.scenario, ours.shares - theirs.shares, ours.surplus > 0, ours.run)
         return f"{table}\n\nIts share of the surplus less {best}'s: {with_margin(margin, 3)}."
 
@@ -173,7 +176,7 @@ class Study:
         rows = [["ours, offline", f"{budget:.0f}", self.points(ours), ""]]
         for algo in D3RLPY_ALGORITHMS:
             name, default, matched = algo.removeprefix("d3rlpy:"), {}, {}
-            for seed in SEEDS:
+            for seed in self.seeds:
                 short, long = (self.out / f"{name}-{length}-{seed}" for length in ("default", "matched"))
                 default[short] = spent = self.cpu_seconds(short, algo=algo, seed=seed)
                 epochs = int(np.ceil(len(read_metrics(short)) * max(budget / spent, 1)))
@@ -198,7 +201,7 @@ class Study:
 
         rows = [
             stored(self.out / f"response-{seed}.json", partial(respond, seed, model))
-            for seed, model in zip(SEEDS, self.models("finetuned"), strict=True)
+            for seed, model in zip(self.seeds, self.models("finetuned"), strict=True)
         ]
         header = "a best response takes", "left to the model", "its share of the model's surplus"
         return markdown(header[: len(rows[0])], [list(map(with_range, np.transpose(rows)))])
@@ -229,14 +232,18 @@ class Study:
 @click.option("--dataset", type=click.Choice(list(CORPORA)), required=True)
 @click.option("--out", type=Path, help="Each run's cost goes beside it.  [default: runs/benchmark/DATASET]")
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="[default: every table]")
+@click.option("--seeds", type=click.IntRange(min=1), default=3, show_default=True)
+@click.option("--config", type=Path, help="A TOML file of settings. Give it an --out of its own.")
 @jobs_option
-def main(dataset: str, out: Path | None, only: tuple[str, ...], jobs: int) -> None:
+def main(
+    dataset: str, out: Path | None, only: tuple[str, ...], seeds: int, config: Path | None, jobs: int
+) -> None:
     torch.set_num_threads(1)
-    if jobs > 1:
+    if min(jobs, seeds) > 1:
         os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")  # the seeds share the cores
     out = out or Path("runs/benchmark", dataset)
-    in_parallel(jobs, partial(train, dataset, out), SEEDS)
-    study = Study(dataset, out)
+    in_parallel(jobs, partial(train, dataset, out, config), range(seeds))
+    study = Study(dataset, out, range(seeds))
     for part in only or PARTS:
         click.echo(f"{part}:\n\n{getattr(study, part)()}\n")
 

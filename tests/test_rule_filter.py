@@ -9,6 +9,7 @@ from test_promises import VERSION_1
 import nego_offline as nego
 from nego_offline.arena.play import play
 from nego_offline.core.bargaining import Act
+from nego_offline.core.player import memory_of
 from nego_offline.games.multi_issue.game import ACCEPT
 
 
@@ -28,7 +29,8 @@ class Erratic:
 def moves_in_chat(game, scenario, seat, played, player, model):
     """The agent's moves against the partner's side of a game, and those that it made in that game."""
     briefs = game.spec.language.brief.of_scenario(game, scenario)
-    talk = model.negotiate(briefs[seat], player=player)
+    talk = model.negotiate(briefs[seat], player=player, seed=0)
+    talk._warned = True  # or it would give a warning before it leaves
     moves = [talk.move_of(action) for action in played[played >= 0]]
     if len(moves) == game.deadline and moves[-1].act != "accept":
         moves[-1] = nego.Move("quit")  # nobody can answer it, so a conversation says goodbye
@@ -44,12 +46,28 @@ def test_a_player_makes_the_same_moves_in_the_arena_and_in_chat(request, which, 
     for number, scenario in enumerate(game.draw_scenarios(40, rng)):
         player, seat, partner = model if own else Erratic(number), number % 2, Erratic(100 + number)
         seating = np.array([[seat, 1 - seat]])
+        luck = np.full(1, np.random.default_rng(0).random())  # as the conversation draws it
         played = play(
-            game, scenario[None], [player if own else nego.RuleFilter(player), partner], seating, rng
+            game,
+            scenario[None],
+            [player if own else nego.RuleFilter(player), partner],
+            seating,
+            rng,
+            memory_of(np.array([seat]), "luck", luck),
         )[0]
         in_chat, in_arena = moves_in_chat(game, scenario, seat, played, player, model)
         assert in_chat == in_arena
-        unfiltered_differs |= (play(game, scenario[None], [player, partner], seating, rng)[0] != played).any()
+        unfiltered_differs |= (
+            play(
+                game,
+                scenario[None],
+                [player, partner],
+                seating,
+                rng,
+                memory_of(np.array([seat]), "luck", luck),
+            )[0]
+            != played
+        ).any()
     assert unfiltered_differs != own
 
 

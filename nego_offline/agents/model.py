@@ -3,9 +3,7 @@
 import hashlib
 import json
 import os
-import zlib
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -16,7 +14,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from ..core.game import Array, Game
+from ..core.game import Array
 from ..core.language import Brief, Reader, Speaker, Templates
 from ..core.mandate import Mandate, Mandated, private_limits, remembered, require_share, usual_firmness
 from ..core.observer import Observer
@@ -28,6 +26,16 @@ from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import Place, replacing, write_text
 from ..language.llm import LanguageModel
 from .conversation import Conversation
+from .model_files import (
+    READER,
+    SCENARIOS,
+    TEMPLATES,
+    crc_of,
+    read_reader,
+    read_scenarios,
+    read_templates,
+    shareable,
+)
 from .stored import Networks, stored_networks, weights_of
 from .tensors import checksum, is_altered, load_tensors, save_tensors, serialised
 from .weights import D3RLPY_NETWORK, Architecture, ArrayPlayer, Weights
@@ -38,7 +46,6 @@ if TYPE_CHECKING:
 FORMAT = "nego-offline model"
 FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
-TEMPLATES, SCENARIOS, READER = "templates.json", "scenarios.json", "reader.safetensors"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
@@ -252,10 +259,10 @@ class Model:
             "format_version": FORMAT_VERSION,
             "game": self.game.describe(),
             "observer": self.observer.id(),
-            "reader": self.reader_weights and _crc(self.reader_weights),
+            "reader": self.reader_weights and crc_of(self.reader_weights),
             "architecture": asdict(self.architecture),
             **asdict(self.card),
-            "buffer": self.card.buffer and _shareable(Path(self.card.buffer), self.path),
+            "buffer": self.card.buffer and shareable(Path(self.card.buffer), self.path),
         }
         weights = self._weights
         save_tensors(self.path / WEIGHTS, weights, checksum(weights, config["game"]))
@@ -265,22 +272,6 @@ class Model:
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
         write_text(self.path / CONFIG, json.dumps(config, indent=2) + "\n")  # last: this makes it a model
-
-
-def _shareable(buffer: Path, folder: Path) -> str:
-    """The buffer's path from the model's folder, which holds when both move, and names no home folder."""
-    buffer, folder, home = buffer.resolve(), folder.resolve(), Path("~").expanduser().resolve()
-    if buffer.is_relative_to(home) and not folder.is_relative_to(home):
-        return f"~/{buffer.relative_to(home).as_posix()}"
-    return Path(os.path.relpath(buffer, folder)).as_posix() if buffer.drive == folder.drive else buffer.name
-
-
-def buffer_places(folder: Path, recorded: Path) -> list[Path]:
-    """The files that may be a model's buffer: the recorded one, then any of its name near a moved model."""
-    tails = [Path(*recorded.parts[-depth:]) for depth in range(1, len(recorded.parts))] + [Path("buffer.h5")]
-    bases = (folder := folder.resolve()), *folder.parents, Path.cwd()
-    places = dict.fromkeys([recorded, *(base / tail for base in bases for tail in tails)])
-    return list(filter(os.path.isfile, places))
 
 
 def shipped_models() -> dict[str, Path]:
@@ -327,7 +318,7 @@ def _read_model(folder: Path) -> Model:
         raise ValueError("its weights hold NaN or infinity")
     if is_altered(weights, config["game"], metadata):
         raise ValueError(f"its weights, or the game in its {CONFIG}, were altered after they were saved")
-    reader = _read_reader(folder, config.pop("reader", None))
+    reader = read_reader(folder, config.pop("reader", None))
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
     if version == 1:  # it had one observer for each game, and held a spoken game's conduct in talk alone
         config |= {"observer": game.spec.observers[0].id(), "conduct": not game.spec.language}
@@ -342,36 +333,5 @@ def _read_model(folder: Path) -> Model:
         networks = stored_networks(observer, architecture, weights, card.settings)
     except RuntimeError as error:
         raise ValueError(f"its weights do not fit the game and the architecture in its {CONFIG}") from error
-    templates, scenarios = _read_templates(folder), _read_scenarios(folder, game)
+    templates, scenarios = read_templates(folder), read_scenarios(folder, game)
     return Model(game, type(observer), card, architecture, networks, templates, scenarios, folder, {}, reader)
-
-
-def _crc(arrays: Mapping[str, Array]) -> str:
-    return f"{zlib.crc32(safetensors.numpy.save(dict(arrays))):08x}"
-
-
-def _read_reader(folder: Path, crc: str | None) -> dict[str, Array] | None:
-    if crc and _crc(arrays := safetensors.numpy.load_file(folder / READER)) != crc:
-        raise ValueError(f"its {READER} was altered after it was saved")
-    return arrays if crc else None
-
-
-def _read_templates(folder: Path) -> Templates:
-    """The mined wordings. They have no checksum, so that a user can take some out."""
-    with suppress(*DAMAGE):
-        templates = json.loads((folder / TEMPLATES).read_text(encoding="utf-8-sig"))
-        if all(type(n) is int and 0 < n < 2**31 for uses in templates.values() for n in uses.values()):
-            return templates
-    raise ValueError(f"{TEMPLATES} holds no templates with their counts")
-
-
-def _read_scenarios(folder: Path, game: Game) -> list[dict[str, Any]]:
-    with suppress(*DAMAGE):
-        scenarios = json.loads((folder / SCENARIOS).read_text(encoding="utf-8-sig"))
-        if not game.spec.language:
-            return scenarios
-        tables = np.array([kept["scenario"] for kept in scenarios])
-        fit = tables.shape[1:] == game.draw_scenarios(1, np.random.default_rng(0)).shape[1:]
-        if fit and np.isfinite(tables).all() and all(isinstance(kept["title"], str) for kept in scenarios):
-            return scenarios
-    raise ValueError(f"{SCENARIOS} holds no scenarios of its game")

@@ -7,7 +7,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from ..agents.model import Model, as_model, buffer_places, is_model
+from ..agents.model import Model, as_model, is_model
+from ..agents.model_files import buffer_places
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.game import Game

@@ -109,10 +109,7 @@ class Conversation:
 
     def save(self) -> dict[str, Any]:
         """The conversation as plain JSON. It holds the agent's brief and threshold, so keep it private."""
-        talk = {"game": self._game.name, "minimum": self._minimum, "memory": self._memory[0]}
-        talk |= {"deadline": self._game.deadline, "wordings": self._wordings, "warned": self._warned}
-        talk["mandate"] = self._mandate and asdict(self._mandate) | {"limit": None}
-        return pack(talk, self._parts, self.brief, self.turns, self._rng)
+        return pack(self._settings(), self._parts, self.brief, self.turns, self._rng)
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any], player: Any, **parts: Any) -> Self:
@@ -120,17 +117,26 @@ class Conversation:
         stored = unpack(saved, parts | {"player": player, "model": _lender(parts.get("model"), player)})
         parts |= {name: stored.get(name) for name in ("deadline", "wordings")}
         talk = cls(stored["brief"], player, None, stored["minimum"], **parts)
-        talk._warned = stored.get("warned", False)
-        talk._rng.bit_generator.state, talk._memory[0] = stored["rng"], stored["memory"]
-        talk._mandate = stored.get("mandate") and Mandate(**stored["mandate"])
-        for turn in stored["turns"]:
-            talk._note(turn)
+        talk._replay(stored)
         return talk
 
     def move_of(self, action: int) -> Move:
         """An action id as a move."""
         act = Act(self._game.acts[action])
         return Move(act.label, copy(self._offers[self._game.offers[action]]) if act >= Act.PROPOSE else None)
+
+    def _settings(self) -> dict[str, Any]:
+        """What is saved beside the parts, the brief, the turns and the random stream."""
+        talk = {"game": self._game.name, "minimum": self._minimum, "memory": self._memory[0]}
+        talk |= {"deadline": self._game.deadline, "wordings": self._wordings, "warned": self._warned}
+        return talk | {"mandate": self._mandate and asdict(self._mandate) | {"limit": None}}
+
+    def _replay(self, stored: Mapping[str, Any]) -> None:
+        self._warned = stored.get("warned", False)
+        self._rng.bit_generator.state, self._memory[0] = stored["rng"], stored["memory"]
+        self._mandate = stored.get("mandate") and Mandate(**stored["mandate"])
+        for turn in stored["turns"]:
+            self._note(turn)
 
     def _draw_mandate(self, own: Any, firmness: float | None) -> Mandate | None:
         """The player's own mandate or a plain one, with this talk's firmness and luck, or None."""
@@ -147,9 +153,12 @@ class Conversation:
 
     def _answer(self, message: Message) -> Move:
         heard, said_final = self._hear(message), self._state.final[0]
-        self.decision = None
         self._note(heard)
-        unread = heard.in_doubt or (heard.intent == UNCLEAR and message is not None)
+        return self._decide(heard, said_final, passed=message is None)
+
+    def _decide(self, heard: Turn, said_final: bool, passed: bool = False) -> Move:
+        self.decision = None
+        unread = heard.in_doubt or (heard.intent == UNCLEAR and not passed)
         if self._aside:
             return CLARIFY if unread else self._hold()
         if not unread and (heard.act == "accept" or self._stakes().demand_met):
@@ -217,17 +226,18 @@ class Conversation:
         may_leave = self._spent > 1 or self._state.final[0]
         return Stakes(offers, on_table, asked, self._floor, self.brief.ceiling(asked, self._floor), may_leave)
 
-    def _checked(self, turn: Turn) -> Turn:
+    def _checked(self, turn: Turn, speaker: int = PARTNER) -> Turn:
         """A turn that a caller or its reader made up, if it is legal."""
-        if not isinstance(turn, Turn) or turn.speaker != PARTNER:
+        if not isinstance(turn, Turn) or turn.speaker != speaker:
             raise NegoError(f"A reader must give a Turn of the speaker that it was given, not {turn!r}.")
         if turn.act not in (acts := [act.label for act in Act]):
             raise NegoError(f"A move's act is one of {', '.join(acts)}, not {turn.act!r}.")
         if turn.act in ("propose", "final"):
             return replace(turn, offer=self.brief.checked_offer(turn.offer))
-        standing = self._context.acceptable(PARTNER) if turn.act == "accept" else None
+        standing = self._context.acceptable(speaker) if turn.act == "accept" else None
         if turn.act == "accept" and standing is None:
-            raise NegoError("There is nothing to accept: no offer of the agent's stands.")
+            other = "agent" if speaker == PARTNER else "partner"
+            raise NegoError(f"There is nothing to accept: no offer of the {other}'s stands.")
         if turn.offer is not None and (standing is None or self.brief.checked_offer(turn.offer) != standing):
             raise NegoError(f"{turn.act!r} cannot name {turn.offer!r}: that offer is not on the table.")
         return replace(turn, offer=None)
@@ -244,7 +254,11 @@ class Conversation:
         return self.turns[-1]
 
     def _note(self, turn: Turn) -> None:
-        """Take a turn into the transcript and the game. Nothing else changes them, so turns can replay."""
+        """Take a turn into the game and the transcript. Nothing else changes them, so turns can replay."""
+        self._play(turn)
+        self._write(turn)
+
+    def _play(self, turn: Turn) -> None:
         game, state = self._game, self._state
         if turn.speaker == PARTNER:
             chats = (
@@ -256,16 +270,20 @@ class Conversation:
                 state = game.init(game.swap_seats(state.scenarios))
             if (self._spent or not self._aside) and (remarks := self._language.remarks(game, turn.text)):
                 state = game.hear(state, np.array([remarks]))
-        if turn.speaker == AGENT and turn.act in ("accept", "quit"):
-            self.done, self.deal = True, self._context.acceptable(AGENT) if turn.act == "accept" else None
-        elif state.final[0]:
+        if state.final[0]:
             self._reminders += turn.speaker == PARTNER and not self._aside
         elif not self._aside:
-            action = self.brief.action(game, turn)
+            # A yes or a goodbye leaves the game open: only the agent's closing turn ends the talk.
+            action = Act.TALK if turn.act in ("accept", "quit") else self.brief.action(game, turn)
             counts = game.legal(state)[0, action] and not turn.in_doubt  # a "no" may have no offer to refuse
             state = game.step(state, np.array([action if counts else Act.TALK]))
-        self._state, self._context = state, self._context.after(turn)
+        self._state = state
         self._spent += not self._aside
+
+    def _write(self, turn: Turn) -> None:
+        if turn.speaker == AGENT and turn.act in ("accept", "quit"):
+            self.done, self.deal = True, self._context.acceptable(AGENT) if turn.act == "accept" else None
+        self._context = self._context.after(turn)
         self.turns.append(turn)
 
 

@@ -40,8 +40,8 @@ def pack(
     return {"format": FORMAT, "format_version": FORMAT_VERSION, **contents, "checksum": _checksum(contents)}
 
 
-def unpack(saved: Any, parts: Record) -> dict[str, Any]:
-    """What `pack` was given, if it is whole and was made with these parts."""
+def unpack(saved: Any, parts: Record | None = None) -> dict[str, Any]:
+    """What `pack` was given, if it is whole and was made with these parts. Without any, it is only read."""
     if not isinstance(saved, Mapping) or saved.get("format") != FORMAT:
         raise NegoError("This is no saved conversation, or a damaged one. Give what `talk.save()` gave.")
     try:
@@ -51,7 +51,7 @@ def unpack(saved: Any, parts: Record) -> dict[str, Any]:
         }
         if saved["checksum"] != _checksum(stored) or saved["format_version"] != FORMAT_VERSION:
             raise ValueError("it was altered or cut, and its checksum differs")
-        for part, given in _identities(parts).items():
+        for part, given in _identities(parts).items() if parts else ():
             if (used := stored["parts"][part]) != given:
                 raise NegoError(f"The saved conversation belongs to another {part}: {used}, not {given}.")
         language: Any = find_game(stored["game"]).language

@@ -1,0 +1,30 @@
+"""Trains a ready model from play between programs alone, and puts it in the package."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import torch
+
+import nego_offline as nego
+from nego_offline.agents.model import SHIPPED
+
+GAMES = 4000  # between scripts with random settings, on generated scenarios: they stand in for a corpus
+
+
+@click.command(help=__doc__)
+@click.argument("game", type=click.Choice(["price", "division"]))
+@click.option(
+    "--out", type=Path, default="runs/ready", show_default=True, help="For the logs and the stages."
+)
+def main(game: str, out: Path) -> None:
+    torch.set_num_threads(1)
+    logs = nego.collect(out / game / "logs.h5", game=game, games=GAMES)
+    offline = nego.offline_train(logs, out / game / "offline", resume=True)
+    model = nego.finetune(offline, out / game / "finetuned", resume=True)
+    card = replace(model.card, buffer="", buffer_sha256="")
+    replace(model, card=card, templates={}, path=SHIPPED / game).save()
+
+
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test test-lowest lint docs bench
+.PHONY: install demo serve test test-lowest lint docs bench
 
 install: $(INSTALLED)
 
@@ -14,6 +14,9 @@ $(INSTALLED): setup.cfg constraints.txt
 
 demo: $(INSTALLED)
 	@$(BIN)/nego run --dataset auto --config configs/demo.toml
+
+serve: $(INSTALLED)
+	@$(BIN)/nego serve
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

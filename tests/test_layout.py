@@ -13,9 +13,9 @@ from nego_offline.games import GAMES
 
 ROOT = Path(__file__).parents[1]
 PLUMBING = "errors files display progress workers release".split()
-LAYERS = (
-    "core buffer language logs agents arena learning evaluation reports games interop workflow show".split()
-)
+LAYERS = """
+    core buffer language logs agents arena learning evaluation reports games interop server workflow show
+""".split()
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.glob("nego_offline/**/*.py")

@@ -70,6 +70,10 @@ class Context(Generic[Offer]):
         """The speaker's role, in a game whose sides differ."""
         return ""
 
+    def heading(self, speaker: int) -> str:
+        """What is negotiated, as a page tells the person who is that speaker."""
+        return ""
+
     def setting(self, speaker: int) -> str:
         """What is negotiated and what an offer is, as a language model is told about a speaker."""
         return ""

@@ -11,6 +11,7 @@ from ...core.bargaining import BargainingGame, BargainingState
 from ...core.context import Context
 from ...core.game import Array
 from ...core.turn import Turn
+from .language.currencies import money
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
 
@@ -125,6 +126,10 @@ class PriceContext(Context[float]):
         """Whether a price is better than the other side asked for, or far from where either side stands."""
         better = offer < (self.bid or 0) if speaker == self.seller else offer > self.asking
         return better or offer < FAR * (self.bid or self.asking) or FAR * offer > self.asking
+
+    def heading(self, speaker: int) -> str:
+        listed = money(self.listing, self.currency)
+        return f"You are the {self.role(speaker)} of {self.title or 'an item'}, listed at {listed}."
 
     def setting(self, speaker: int) -> str:
         item, listed = self.title or "an item", f"{self.listing:g} {self.currency}"

@@ -1,0 +1,25 @@
+"""serve."""
+
+from typing import Any
+
+import click
+
+import nego_offline as nego
+
+
+@click.command()
+@click.option(
+    "--model",
+    multiple=True,
+    help="A ready model, a folder, NAME=FOLDER or a script; may be repeated.  [default: the ready models]",
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any.")
+@click.option(
+    "--store", help="An SQLite file or a PostgreSQL URL.  [default: NEGO_STORE, or conversations.db]"
+)
+@click.option("--study", is_flag=True, help="Add /study, which deals each visitor a model and a scenario.")
+@click.option("--mcp", is_flag=True, help="Add tools for assistants, at /mcp and on standard input.")
+def serve(**given: Any) -> None:
+    """Serve conversations over HTTP, with pages for the partner and the owner, whose token is NEGO_TOKEN."""
+    nego.serve(**given)

@@ -1,0 +1,1 @@
+"""The server: conversations in a database, behind routes, pages and tools."""

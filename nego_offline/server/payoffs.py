@@ -1,0 +1,21 @@
+"""What a finished conversation paid."""
+
+import numpy as np
+
+from ..core.bargaining import BargainingGame
+from ..core.language import Brief
+from .record import Record
+
+
+def payoffs(game: BargainingGame, brief: Brief, record: Record) -> tuple[float, float | None]:
+    """The agent's points and the partner's. Only a study knows the partner's, and a buyer's target."""
+    deal, partner = record.contents["deal"], record.partner
+    scenario = np.array(record.contents["scenario"]) if partner else brief.scenario(game)
+    if deal is None:
+        own = theirs = game.no_deal_payoff
+    elif (exact := game.exact_payoffs(scenario[None], np.array([deal]))) is not None:
+        own, theirs = exact[0]
+    else:
+        own = brief.worth(deal) / brief.unit
+        theirs = partner.worth(brief.context().mirror(deal)) / partner.unit if partner else 0
+    return float(own * game.points), float(theirs * game.points) if partner else None

@@ -1,0 +1,96 @@
+"""What the routes take, and its limits."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from ..core.turn import Move
+from ..language.phrases import MAX_MESSAGE
+
+MAX_BODY = 65_536  # bytes
+MAX_TURNS = 200  # of a conversation, which reaches so many only while people talk
+_DEEPEST, _LARGEST = 4, 1e15
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """Refuse the JSON that Python reads, and that no brief or offer can hold."""
+    if depth > _DEEPEST:
+        raise ValueError("it is nested too deeply")
+    if isinstance(value, dict | list):
+        for part in (*value, *value.values()) if isinstance(value, dict) else value:
+            _plain(part, depth + 1)
+    elif isinstance(value, str):
+        value.encode()  # raises on half a surrogate pair
+    elif value is not None and not abs(value) < _LARGEST:
+        raise ValueError(f"a number must be finite, and under {_LARGEST:g}")
+    return value
+
+
+def _plain_fields(brief: dict[str, Any]) -> dict[str, Any]:
+    for name, value in brief.items():
+        try:
+            _plain({name: value})
+        except ValueError as error:
+            raise ValueError(f"{name!a}: {error}") from None
+    return brief
+
+
+Text = Annotated[str, Field(max_length=MAX_MESSAGE, pattern=r"\S")]
+Offer = Annotated[Any, AfterValidator(_plain)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Request(BaseModel):
+    # A mistyped "minimun" must not start a conversation without a floor.
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Start(Request):
+    model: str = Field(description="The name of a served model.", examples=["price"])
+    brief: Annotated[dict[str, Any], AfterValidator(_plain_fields)] = Field(
+        description="The fields of the agent's brief.",
+        examples=[{"role": "seller", "listing_price": 200, "title": "Lamp"}],
+    )
+    minimum: float | None = Field(None, description="Its worst price, or its fewest points.", examples=[140])
+    firmness: Share | None = Field(None, description="How far above the minimum it holds out.")
+    style: str | None = Field(None, description="conservative, neutral or aggressive.", examples=["neutral"])
+    seed: int | None = Field(None, ge=0, lt=2**64, description="Fixes its threshold and its words.")
+    deadline: int | None = Field(None, ge=2, le=MAX_TURNS // 2, description="In turns of both sides.")
+    approval: bool = Field(False, description="Whether a deal waits for the owner's yes.")
+
+
+class MoveFields(Request):
+    act: Literal["propose", "final", "accept", "reject", "talk", "quit"]
+    offer: Offer = Field(None, description="With accept it is optional, and must be the standing offer.")
+
+    @property
+    def move(self) -> Move:
+        return Move(self.act, self.offer)
+
+
+class OwnersMessage(Request):
+    """Words, a move, or words with the move that they make."""
+
+    text: Text | None = None
+    move: MoveFields | None = None
+
+
+class PartnersMessage(OwnersMessage):
+    """Words or a move."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Would you take 150?"}]})
+
+    @model_validator(mode="after")
+    def _not_both(self) -> Self:
+        if self.text and self.move:
+            raise ValueError("give text or a move, not both")
+        return self
+
+
+class Approval(Request):
+    deal: Offer = Field(None, description="The deal that you saw. Any other is then refused.")
+
+
+class Rating(Request):
+    rating: int = Field(ge=1, le=5)
+    comment: str = Field("", max_length=MAX_MESSAGE)

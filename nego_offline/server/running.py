@@ -1,0 +1,79 @@
+"""Starts the server, and says where it is."""
+
+import gc
+import os
+import re
+import secrets
+import socket
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from threading import Thread
+
+import uvicorn
+
+from ..display import labelled
+from ..errors import NegoError
+from ..files import Place
+from ..progress import listener
+from .app import create_app
+from .roster import Roster, find_agents
+from .service import Service
+from .store import Store
+from .study import Study
+
+# A link is a key: no cache may keep its answers, and no other site is told it.
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def run(models: Sequence[Place], host: str, port: int, place: Place, study: bool, mcp: bool) -> None:
+    chosen = os.environ.get("NEGO_TOKEN", "")
+    if not re.fullmatch(r"[!-~]+", token := chosen or secrets.token_urlsafe(24)):
+        raise NegoError("NEGO_TOKEN must be ASCII without spaces, since it travels in a header.")
+    agents = find_agents(models)
+    with _listen(host, port) as listening, closing(Store(place)) as store:
+        service = Service(Roster(agents, store), store)
+        trial = Study(service) if study else None
+        if mcp:
+            from .tools import OverHTTP, create_tools, serve_stdio  # a second's import
+
+            tools = create_tools(service)
+            app = create_app(service, token, trial, lambda _: tools.session_manager.run())
+            app.add_route("/mcp", OverHTTP.of(tools, token))  # type: ignore[arg-type]
+        else:
+            app = create_app(service, token, trial)
+        # An access log would hold the partners' links.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, headers=list(_HEADERS.items()))
+        server = uvicorn.Server(config)
+
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listening.getsockname()[1]}"
+        names = (labelled(each.name, each.model.card.simulated and not each.script) for each in agents)
+        lines = [f"Serving {', '.join(names)} at {url}, with the conversations in {store.name}."]
+        lines += [] if chosen else [f"The owner's token: {token}"]
+        lines += [f"The owner's page: {url}/{'' if chosen else f'#token={token}'}", f"The routes: {url}/docs"]
+        lines += [f"The study: {url}/study"] * study + [f"The tools: {url}/mcp"] * mcp
+        (listener().note if mcp else listener().say)("\n".join(lines))  # MCP takes standard output
+
+        if mcp and not sys.stdin.isatty():
+            stop = partial(setattr, server, "should_exit", True)
+            Thread(target=serve_stdio, args=(service, stop), daemon=True).start()
+        gc.freeze()  # or each full collection would walk the libraries, while every reply waits
+        server.run([listening])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listening = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise NegoError(
+            f"Cannot listen on {host}, port {port}: {error}. Give another --host or --port."
+        ) from error
+    # Connections inherit it. asyncio sets it only on sockets of its own, and each answer would wait 40 ms.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening

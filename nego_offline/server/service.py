@@ -1,0 +1,219 @@
+"""What can be done with conversations, whichever route or tool asks. Each change is stored, then answered."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import MISSING, fields, replace
+from threading import Lock
+from typing import Any
+
+from ..agents.conversation import AGENT, PARTNER
+from ..agents.supervised import Supervised
+from ..core.turn import Move
+from ..errors import DAMAGE, NegoError
+from ..files import storable
+from .payoffs import payoffs
+from .record import Record, fields_of, status_of
+from .refusals import Conflict, Invalid, Refusal, TooMany, Unavailable
+from .requests import MAX_TURNS, OwnersMessage, PartnersMessage, Request, Start
+from .responses import Answer, ModelFacts, Page, Summary
+from .roster import Roster, Served
+from .store import Store
+
+LIVE = 256  # conversations that stay in memory, so that a busy one is not replayed for each message
+Key = tuple[str, str]  # ("id", the id) or ("secret", the secret of the link)
+Change = Callable[[Supervised], Any]
+
+
+class Service:
+    """The conversations of a store, played by a roster's agents. Any thread may call it."""
+
+    def __init__(self, roster: Roster, store: Store) -> None:
+        self.roster, self.store = roster, store
+        self._live: dict[tuple[str, int], Supervised] = {}  # by id and revision, the least recent first
+        self._lock = Lock()
+
+    def models(self) -> list[ModelFacts]:
+        return [
+            ModelFacts(
+                name=agent.name,
+                game=agent.model.game.name,
+                script=bool(agent.script),
+                simulated=agent.model.card.simulated and not agent.script,
+                examples=[fields_of(brief) for brief in agent.briefs(0)[1:]],
+            )
+            for agent in self.roster.agents.values()
+        ]
+
+    def start(self, request: Start) -> Summary:
+        agent = self.roster.named(request.model)
+        model, kind = agent.model, agent.model.game.spec.language.brief
+        _require_fields(kind, request.brief)
+        with _blaming(kind):
+            talk = Supervised(
+                kind(**request.brief),
+                agent.player(request.style),
+                request.seed,
+                request.minimum,
+                firmness=request.firmness,
+                model=model,
+                deadline=request.deadline,
+            )
+        talk.approval = request.approval
+        return self.add(agent, talk)
+
+    def add(self, agent: Served, talk: Supervised, code: str | None = None, **dealt: Any) -> Summary:
+        """Store a new conversation. A study gives its completion code, and what it dealt."""
+        record = Record(
+            id=secrets.token_hex(8),
+            secret=secrets.token_urlsafe(24),
+            game=agent.model.game.name,
+            model=agent.name,
+            checksum=self.roster.checksums[agent.name],
+            title=storable(str(talk.brief.cells(None).get("title") or ""))[:200],
+            code=code,
+            study=bool(code),
+            contents={"script": agent.script, "answers": {}, **dealt},
+        )
+        self.store.add(record := self._with(record, talk))
+        self._keep(record, talk)
+        return Summary.of(fields_of(record))
+
+    def page(self, limit: int, before: int | None = None, **equal: Any) -> Page:
+        rows = self.store.newest(limit + 1, before, **equal)
+        following = rows[limit - 1]["number"] if len(rows) > limit else None
+        return Page(conversations=[Summary.of(row) for row in rows[:limit]], next=following)
+
+    def send(self, key: Key, message: PartnersMessage, once: str | None = None) -> Answer:
+        """Take the partner's message. Sent again with the same `once`, it gets the same answer."""
+        said = message.move.move if message.move else message.text
+
+        def change(talk: Supervised) -> None:
+            if said is None and (talk.taken_over or talk.pending):
+                raise Conflict("The agent cannot speak now: the conversation waits for its owner.")
+            if len(talk.turns) >= MAX_TURNS and said != Move("quit"):
+                raise TooMany(f"A conversation takes at most {MAX_TURNS} messages.")
+            talk.receive(said)
+
+        return self._change(key, change, once, message)
+
+    def write(self, id: str, message: OwnersMessage, once: str | None = None) -> Answer:
+        """Speak as the owner, in a conversation that was taken over."""
+        if not (message.text or message.move):
+            raise Invalid("Give text, a move, or both.", "text")
+
+        def change(talk: Supervised) -> None:
+            if not talk.taken_over:
+                raise Conflict("The agent is in charge of this conversation. Take it over first.")
+            talk.speak(message.text, message.move.move if message.move else None)
+
+        return self._change(("id", id), change, once, message)
+
+    def take_over(self, id: str) -> Answer:
+        return self._change(("id", id), lambda talk: setattr(talk, "taken_over", True))
+
+    def hand_back(self, id: str) -> Answer:
+        return self._change(("id", id), Supervised.hand_back)
+
+    def settle(self, id: str, approved: bool, deal: Any = None) -> Answer:
+        """Close the deal that waits, or end the conversation without it."""
+
+        def change(talk: Supervised) -> None:
+            if not talk.pending:
+                raise Conflict("No deal waits for approval.")
+            if deal not in (None, talk.table.acceptable(AGENT)):
+                raise Conflict("Another deal waits now than the one that you saw.")
+            talk.speak(move=Move("accept" if approved else "quit"))
+
+        return self._change(("id", id), change)
+
+    def restore(self, record: Record) -> Supervised:
+        model = self.roster.model(record.checksum)
+        try:
+            return Supervised.restore(
+                record.contents["talk"], record.contents["script"] or model, model=model
+            )
+        except NegoError as error:  # its words may quote the brief, and a partner may be asking
+            raise Unavailable("This conversation is damaged in the store, and cannot go on.") from error
+
+    def _change(
+        self, key: Key, change: Change, once: str | None = None, body: Request | None = None
+    ) -> Answer:
+        """Make a change and store it. Where another came first, it is made again on top of that one."""
+        # Each route has its own keys, so that a partner cannot replay or block an answer of the owner's.
+        once = once and f"{key[0]} {type(body).__name__} {once}"
+        asked = once and body and hashlib.sha256(body.model_dump_json().encode()).hexdigest()[:16]
+        while True:
+            record = self.store.find(*key)
+            if earlier := record.contents["answers"].get(once):
+                if earlier["asked"] != asked:
+                    raise Invalid("This Idempotency-Key was used for another message.")
+                return Answer(**earlier["answer"])
+            if record.done:
+                raise Conflict("This conversation is finished.")
+            with self._lock:  # taken out, so that no other thread has it, and a failure leaves no trace
+                talk = self._live.pop((record.id, record.revision), None)
+            answer = _answer(talk := talk or self.restore(record), change)
+            record = self._with(record.revised(), talk)
+            if once:
+                record.contents["answers"][once] = {"asked": asked, "answer": answer.model_dump()}
+            if self.store.replace(record):
+                self._keep(record, talk)
+                return answer
+
+    def _with(self, record: Record, talk: Supervised) -> Record:
+        table = talk.table
+        contents = {"talk": talk.save(), "deal": talk.deal, "owners_turns": talk.owners_turns}
+        contents |= {"proposer": table.proposer, "standing": table.standing(AGENT)}
+        record = replace(record, status=status_of(talk), contents=record.contents | contents)
+        if not talk.done:
+            return record
+        own, partners = payoffs(self.roster.model(record.checksum).game, talk.brief, record)
+        return replace(record, payoff=own, partner_payoff=partners)
+
+    def _keep(self, record: Record, talk: Supervised) -> None:
+        with self._lock:
+            if not talk.done:
+                self._live[record.id, record.revision] = talk
+            if len(self._live) > LIVE:
+                del self._live[next(iter(self._live))]
+
+
+def _answer(talk: Supervised, change: Change) -> Answer:
+    before = len(talk.turns)
+    try:
+        change(talk)
+    except Refusal:
+        raise
+    except NegoError as error:
+        raise Invalid(str(error), "move") from error
+    new = {turn.speaker: turn for turn in talk.turns[before:]}
+    return Answer(
+        turn=new.get(AGENT), heard=new.get(PARTNER), done=talk.done, deal=talk.deal, status=status_of(talk)
+    )
+
+
+def _require_fields(kind: Any, given: dict[str, Any]) -> None:
+    names = [each.name for each in fields(kind)]
+    for name in sorted(given.keys() - names):
+        raise Invalid(f"This model's brief has no such field. It has {', '.join(names)}.", "brief", name)
+    for each in fields(kind):
+        if each.name not in given and each.default is MISSING and each.default_factory is MISSING:
+            raise Invalid(f"The brief needs its {each.name}.", "brief", each.name)
+
+
+@contextmanager
+def _blaming(kind: Any) -> Iterator[None]:
+    """Turn a brief's or a mandate's error into one of the field that its words name first."""
+    try:
+        yield
+    except DAMAGE as error:
+        places = [("brief", each.name) for each in fields(kind)] + [(name,) for name in Start.model_fields]
+        words = {place: place[-1].replace("_", " ").removesuffix("s") for place in places}
+        del words["model",], words["brief",]
+        found = {
+            m.start(): place for place, word in words.items() if (m := re.search(rf"\b{word}", str(error)))
+        }
+        raise Invalid(str(error), *found[min(found)] if found else ("brief",)) from error

@@ -1,0 +1,54 @@
+"""A study with people: each visitor is dealt an agent, a scenario and a side, and rates the talk."""
+
+import secrets
+from dataclasses import replace
+
+import numpy as np
+
+from ..agents.supervised import Supervised
+from ..errors import NegoError
+from .record import Record, fields_of
+from .refusals import Conflict
+from .requests import Rating
+from .responses import Summary
+from .service import Service
+from .store import Store
+
+
+class Study:
+    def __init__(self, service: Service, seed: int | None = None) -> None:
+        self._service, self._agents = service, list(service.roster.agents.values())
+        self._rng = np.random.default_rng(seed)
+        # The agents of a game share its first model's scenarios, or they could not be compared.
+        self._dealers = {agent.model.game.name: agent for agent in reversed(self._agents)}
+        for agent in self._agents:
+            dealer = self._dealers[agent.model.game.name]
+            try:
+                for scenario in range(len(dealer.model.scenarios)):
+                    dealer.briefs(scenario)[1].scenario(agent.model.game)
+            except NegoError as error:
+                raise NegoError(
+                    f"{agent.name} cannot play the scenarios of {dealer.name}. {error}"
+                ) from error
+
+    def enrol(self) -> Summary:
+        rng = self._rng
+        agent = self._agents[rng.integers(len(self._agents))]
+        dealer, (swapped, opens) = self._dealers[agent.model.game.name], rng.random(2) < 0.5
+        scenario, own, visitors = dealer.briefs(int(rng.integers(len(dealer.model.scenarios))), swapped)
+        talk = Supervised(own, agent.player(), int(rng.integers(2**63)), model=agent.model)
+        if opens:
+            talk.receive(None)
+        code = secrets.token_hex(6).upper()
+        return self._service.add(agent, talk, code, partner=fields_of(visitors), scenario=scenario.tolist())
+
+
+def rate(store: Store, secret: str, given: Rating) -> Record:
+    """Store a visitor's rating. The first one stands."""
+    record = store.find("secret", secret)
+    if not (record.study and record.done):
+        raise Conflict("Only a finished conversation of a study can be rated.")
+    if record.rating is None:
+        rated = replace(record, rating=given.rating, contents=record.contents | {"comment": given.comment})
+        store.replace(rated.revised())
+    return store.find("secret", secret)

@@ -1,0 +1,35 @@
+"""What the routes share: the threads that do the work, the token's check, and the pages."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import anyio
+from fastapi import Header, HTTPException
+from fastapi.responses import FileResponse
+
+PAGES = Path(__file__).with_name("pages")
+# Replies take turns at the interpreter. A few threads hide the waits for the disk, and more would only
+# answer out of order.
+THREADS = anyio.CapacityLimiter(3)
+_POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
+Result = TypeVar("Result")
+Once = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", max_length=200, description="A repeat gets the first answer again."),
+]
+
+
+async def work(function: Callable[..., Result], *arguments: Any) -> Result:
+    return await anyio.to_thread.run_sync(function, *arguments, limiter=THREADS)
+
+
+def require_token(given: str, token: str) -> None:
+    if not secrets.compare_digest(given.encode(), token.encode()):
+        hint = "This needs the owner's token, as `Authorization: Bearer TOKEN`."
+        raise HTTPException(401, hint, {"WWW-Authenticate": "Bearer"})
+
+
+def page(name: str) -> FileResponse:
+    return FileResponse(PAGES / f"{name}.html", headers={"Content-Security-Policy": _POLICY})

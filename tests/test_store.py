@@ -1,0 +1,176 @@
+"""Nothing is lost: on SQLite, and on a real PostgreSQL."""
+
+import os
+import pwd
+import re
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sql
+from served import HAGGLING, LAMP, Talk, client_of, running, service_on
+
+import nego_offline as nego
+from nego_offline.agents.model import SHIPPED
+from nego_offline.server import database
+from nego_offline.server.record import fields_of
+from nego_offline.server.requests import PartnersMessage, Start
+from nego_offline.server.store import Store
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """A cluster of its own, on a socket in its own folder."""
+    debians = map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
+    if not (initdb := shutil.which("initdb", path=os.pathsep.join([*debians, os.environ["PATH"]]))):
+        pytest.skip("PostgreSQL's initdb is not installed; .ci/run installs it")
+    user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+
+        def run(program, *flags):
+            command = [Path(initdb).resolve().with_name(program), "-D", f"{folder}/data", *flags]
+            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
+
+        os.chown(folder, user or -1, -1)
+        run("initdb", "--no-sync", "--username=nego", "--auth=trust", "--encoding=UTF8", "--no-locale")
+        run("pg_ctl", "start", "-l", "log", "-o", f"-k {folder} -c listen_addresses= -c fsync=off")
+        try:
+            yield f"postgresql://nego@/postgres?host={folder}"
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request, tmp_path):
+    if request.param == "sqlite":
+        return tmp_path / "talks.db"
+    execute(url := request.getfixturevalue("postgres"), "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return url
+
+
+def execute(store, statement):
+    with sql.create_engine(database.address(store), poolclass=sql.NullPool).begin() as db:
+        result = db.exec_driver_sql(statement)
+        return result.all() if result.returns_rows else None
+
+
+def alone(texts, seed=0):
+    talk = nego.load_agent("price").negotiate(nego.PriceBrief(**LAMP), seed, 140)
+    for text in texts:
+        talk.reply(text)
+    return talk.turns
+
+
+def test_servers_that_share_a_store_play_each_conversation_as_it_would_go_alone(store):
+    with ThreadPoolExecutor(6) as threads:
+        services = list(threads.map(lambda _: service_on(store, "price"), range(3)))  # all find it empty
+
+        def play(seed):
+            id = services[0].start(Start(model="price", brief=LAMP, minimum=140, seed=seed)).id
+            for turn, text in enumerate(HAGGLING):
+                services[(seed + turn // 2) % 3].send(("id", id), PartnersMessage(text=text))
+            return services[1].store.find("id", id).turns
+
+        assert list(threads.map(play, range(6))) == [alone(HAGGLING, seed) for seed in range(6)]
+
+
+def test_a_message_that_another_overtakes_is_answered_after_it_and_a_repeat_once(store):
+    first, second = service_on(store, "price"), service_on(store, "price")
+    key = "id", first.start(Start(model="price", brief=LAMP, minimum=140, seed=0)).id
+
+    def overtaken(text, once, by):
+        def replace(record):
+            del first.store.replace
+            second.send(key, PartnersMessage(text=by[0]), by[1])
+            return first.store.replace(record)
+
+        first.store.replace = replace
+        return first.send(key, PartnersMessage(text=text), once)
+
+    later, repeated = overtaken("110", "b", by=("100", "a")), overtaken("120", "c", by=("120", "c"))
+    turns = first.store.find(*key).turns
+    assert turns == alone(["100", "110", "120"]) and (later.turn, repeated.turn) == (turns[3], turns[5])
+
+
+def test_a_key_gets_its_first_answer_after_a_restart_and_after_the_end(store):
+    talk = Talk(client_of(service_on(store, "price")))
+    odd = "'); DROP TABLE nego_conversations; -- %s \0 \U0001f4a1 100"
+    answers = talk.say(odd, key="one"), talk.move("quit", key="two")
+    talk.client = client_of(service_on(store, "price"))
+    assert (talk.say(odd, key="one"), talk.move("quit", key="two")) == answers
+    talk.say("something else", key="one", expect=422)
+    assert talk.get()["turns"][0]["text"] == odd and len(talk.get()["turns"]) == 4
+
+
+def test_a_reply_that_was_not_stored_is_not_sent_and_leaves_no_trace(store):
+    talk = Talk(client_of(service_on(store, "price")))
+    never = "CHECK (revision = 0 OR full_disk IS NOT NULL)"
+    execute(store, f"ALTER TABLE nego_conversations ADD COLUMN full_disk INTEGER {never}")
+    talk.say("100", key="one", expect=503)
+    execute(store, "ALTER TABLE nego_conversations DROP COLUMN full_disk")
+    assert talk.say("100", key="one")["turn"] == fields_of(alone(["100"])[1])
+
+
+def test_a_conversation_keeps_its_model_when_another_takes_the_name(store, tmp_path):
+    folder = shutil.copytree(SHIPPED / "price", tmp_path / "shop")
+    talk = Talk(client_of(service_on(store, folder)), "shop")
+    talk.say(HAGGLING[0])
+    shutil.rmtree(folder)
+    talk.client = client_of(service_on(store, f"shop={Path(__file__).with_name('fixtures') / 'version-2'}"))
+    assert [talk.say(text)["turn"] for text in HAGGLING[1:]] == list(map(fields_of, alone(HAGGLING)[3::2]))
+    Talk(talk.client, "shop")
+    assert len({row["checksum"] for row in talk.client.get("/results").json()}) == 2
+
+
+def test_pages_list_the_newest_first_and_results_sum_the_finished(store):
+    client = client_of(service_on(store, "price"))
+    talks = [Talk(client, brief=LAMP | {"title": "Lamp\0"}) for _ in range(4)]
+    talks[0].move("propose", 200), talks[1].move("quit")
+    first = client.get("/conversations?limit=3").json()
+    second = client.get(f"/conversations?limit=3&before={first['next']}").json()
+    listed = [each["id"] for each in first["conversations"] + second["conversations"]]
+    assert listed == [talk.id for talk in reversed(talks)] and second["next"] is None
+    (row,) = client.get("/results").json()
+    assert (row["begun"], row["finished"], row["deal_rate"]["mean"], row["payoff"]["mean"]) == (4, 2, 0.5, 5)
+
+
+def test_a_store_is_migrated_wholly_or_not_at_all_and_a_later_one_is_refused(store, monkeypatch):
+    talk = Talk(client_of(service_on(store, "price")))
+    steps = [lambda db: db.exec_driver_sql("ALTER TABLE nego_conversations ADD COLUMN note TEXT")]
+    with monkeypatch.context() as later:
+        later.setattr(database, "MIGRATIONS", [*steps, lambda db: db.exec_driver_sql("nonsense")])
+        with pytest.raises(nego.NegoError, match="cannot be opened"):
+            Store(store)
+        assert execute(store, "SELECT version FROM nego_schema") == [(1,)]
+        later.setattr(database, "MIGRATIONS", steps)
+        Store(store), Store(store)
+        assert execute(store, "SELECT id, note FROM nego_conversations") == [(talk.id, None)]
+    with pytest.raises(nego.NegoError, match="version 2, newer"):
+        Store(store)
+
+
+def test_another_file_is_left_alone_and_no_password_is_shown(tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("mine " * 100)
+    with pytest.raises(nego.NegoError, match="not a database"):
+        Store(notes)
+    assert notes.read_text() == "mine " * 100
+    with pytest.raises(nego.NegoError, match="cannot be opened") as error:
+        Store(f"postgresql://nego:hunter2@/talks?host={tmp_path}")
+    assert "hunter2" not in str(error.value)
+
+
+def test_what_was_answered_survives_a_kill_and_a_made_token_opens_it():
+    with running("--model", "price") as (server, client):
+        talk = Talk(client)
+        answers = [talk.say(text)["turn"] for text in HAGGLING[:2]]
+        server.kill()
+    assert Path("conversations.db").stat().st_mode & 0o077 == 0
+    with running("--model", "price", token="") as (server, talk.client):
+        talk.say("hello", expect=401)
+        token = re.search(r"token: (\S+)", server.stdout.readline())[1]
+        talk.client.headers["Authorization"] = f"Bearer {token}"
+        answers += [talk.say(text)["turn"] for text in HAGGLING[2:]]
+    assert answers == list(map(fields_of, alone(HAGGLING)[1::2]))

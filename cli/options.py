@@ -92,7 +92,13 @@ dataset = _together(
     click.option(
         "--dataset", help="dealornodeal, craigslistbargain, casino, simulated, or auto: the first if it can."
     ),
-    click.option("--logs", type=PATH, help="Your own dialogues instead, as CSV or JSON Lines."),
+    click.option(
+        "--logs", type=PATH, help="Your own dialogues or offers instead: CSV, JSON, Parquet or Excel."
+    ),
+    click.option("--columns", help="The logs' names for our columns: ours=theirs,... or a TOML file."),
+    click.option("--facts", type=PATH, help="A second table, of listings or outcomes, to join to the logs."),
+    click.option("--side", help="Learn only this role, such as seller; in a division, this speaker."),
+    click.option("--redact", is_flag=True, help="Store no text, names or ids."),
     click.option("--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, or download]"),
 )
 split = click.option("--split", type=click.Choice(["validation", "test"]), default="validation")

@@ -1,9 +1,11 @@
 """Reading text, atomic writes and checksums."""
 
+import gzip
 import hashlib
 import io
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import Any, TextIO
 from .errors import NegoError
 
 Place = str | os.PathLike[str]
+GZIP = ".gz"
 # How the files start that people most often take for text.
 _SIGNATURES = {
     b"PK\x03\x04": "a ZIP archive, such as an Excel workbook",
@@ -88,10 +91,13 @@ def hdf5_draft(path: Path) -> Iterator[QuietFile]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[TextIO]:
-    """Open a file as UTF-8 text, with its line endings as they are."""
+    """Open a file as UTF-8 text, with its line endings as they are. One that ends in .gz is unpacked."""
+    opener: Any = gzip.open if path.suffix.lower() == GZIP else open
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
             yield file
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise NegoError(f"{path} is not a whole gzip file: {error}.") from error
     except UnicodeDecodeError as error:
         raise NegoError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 

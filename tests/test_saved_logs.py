@@ -15,7 +15,7 @@ from conftest import fault
 import nego_offline as nego
 from nego_offline import NegoError
 from nego_offline.logs.reader import read_logs
-from nego_offline.logs.rows import LogFile
+from nego_offline.logs.writer import LogFile
 
 
 def joined():
@@ -115,8 +115,8 @@ def test_joined_exports_are_each_read_by_their_own_header(second):
 
 def test_rows_that_are_added_follow_the_last_header():
     Path("logs.csv").write_text(joined())
-    (log := LogFile.open(Path("logs.csv"))).append([{"dialogue": "c", "value_food": 7, "split": "train"}])
-    assert [row["value_food"] for _, row in log.rows()][-1] == "7"
+    LogFile(Path("logs.csv"), ["dialogue"]).append([{"dialogue": "c", "value_food": 7}])
+    assert pd.read_csv("logs.csv", skiprows=3).value_food.tolist()[-1] == 7
 
 
 def test_a_second_header_with_other_columns_is_named():
@@ -161,17 +161,16 @@ def workbook(path):
 @pytest.mark.parametrize(
     ("name", "write", "kind"),
     [
-        ("logs.xlsx", workbook, "Excel"),
         ("logs.csv", workbook, "Excel"),
-        ("logs.csv.gz", lambda path: path.write_bytes(gzip.compress(joined().encode())), "gzip"),
-        ("logs.parquet", lambda path: pd.DataFrame({"text": ["hi"]}).to_parquet(path), "Parquet"),
+        ("logs.csv", lambda path: path.write_bytes(gzip.compress(joined().encode())), "gzip"),
+        ("logs.txt", lambda path: pd.DataFrame({"text": ["hi"]}).to_parquet(path), "Parquet"),
         ("logs.yml", lambda path: path.write_text("- dialogue: a\n  text: hi\n"), ".yml"),
-        ("logs.json", lambda path: path.write_text('[\n {"dialogue": "a"}\n]'), "one JSON document"),
+        ("logs.json", lambda path: path.write_text('{\n "dialogue": "a"\n}'), "one JSON object"),
     ],
 )
 def test_another_format_is_named_with_those_that_are_read(name, write, kind):
     write(Path(name))
-    with pytest.raises(NegoError, match=f"{kind}.*not read.*CSV and from JSON Lines") as refusal:
+    with pytest.raises(NegoError, match=f"{kind}.*not read.*CSV, JSON Lines") as refusal:
         read_logs(Path(name))
     assert "UTF-8" not in str(refusal.value)
 

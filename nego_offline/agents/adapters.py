@@ -9,7 +9,8 @@ from ..errors import NegoError
 
 def as_player(player: Any, game: Game) -> Any:
     """A player of the game, from a model, a `Player`, a policy, a d3rlpy algorithm or a game's own agent."""
-    if isinstance(own := getattr(player, "game", game), Game) and not own.is_like(game):
+    own = getattr(player, "game", game)
+    if isinstance(own, Game) and not getattr(player, "plays", own.is_like)(game):
         raise NegoError(f"{name_of(player)} plays {own}, which is another game than {game}.")
     if isinstance(player, str):
         player = game.spec.scripts.named.get(player.lower(), player)

@@ -62,6 +62,8 @@ class Conversation:
         if not (self._language and isinstance(brief, self._language.brief)):
             raise NegoError(f"This model plays {model.game.name}, and cannot use a {type(brief).__name__}.")
         game = model.game if model else brief.game()
+        if model and model.plays(fitted := brief.fit(game)):
+            game = fitted
         self.brief, self._minimum, self._floor = brief, minimum, brief.floor(minimum)
         if game.no_deal_payoff:
             self._floor = max(self._floor, game.no_deal_payoff * brief.unit)

@@ -119,6 +119,13 @@ class Model:
             raise NegoError(f"{self.path} is d3rlpy's, and cannot be fine-tuned. Use --algo dsac or cql.")
         return self.networks if "critic" in self.networks else {"clone": self.policy}
 
+    def plays(self, game: Game) -> bool:
+        """Whether it can play the game: its own, or with a portable observer one of other items."""
+        portable = self.observer.portable and self._role != D3RLPY_NETWORK
+        return self.game.is_like(game) or (
+            portable and (game.name, game.rounds) == (self.game.name, self.game.rounds)
+        )
+
     def as_clone(self) -> "Model":
         """The clone that the model was trained from, which draws its moves."""
         card = replace(self.card, stage="clone", style="clone", temperature=1.0, firmness=0.0)

@@ -164,7 +164,7 @@ class MoveNetwork(Network):
 
     def encode(self, inputs: Inputs) -> Tensor:
         """[members, games, width]: the observation, after any heads have attended over the legal moves."""
-        state = self.embed(inputs.observations)
+        state = self.embed(inputs.observations[:, : self.embed.weight.shape[1]])
         if self.takes_mandates and inputs.mandate is not None:
             state = state + inputs.mandate @ self.mandate
         state = state.relu_()

@@ -29,7 +29,7 @@ class Architecture:
             "attended": (self.heads * move_features, width),
         }
         return {
-            "embed": (len(observer.feature_names), width),
+            "embed": (observer.inputs, width),
             **(attention if self.heads else {}),
             **{f"blocks.{n}.{place}": (width, width) for n in range(self.blocks) for place in (0, 2)},
             "conditioning": (width, 2 * self.move_width),
@@ -64,7 +64,7 @@ class ArrayPlayer:
         return np.logaddexp.reduce(each) - np.float32(np.log(len(each)))
 
     def _encode(self, view: View, attended: Array) -> Array:
-        state = self._linear("embed", view.observations)
+        state = self._linear("embed", view.observations[:, : self.weights["embed.weight"].shape[1]])
         if "mandate" in self.weights and view.mandate is not None:
             state += view.mandate @ self.weights["mandate"]
         state = np.maximum(state, 0)

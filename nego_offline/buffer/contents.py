@@ -40,6 +40,8 @@ class Provenance:
     notes: list[str]
     report: dict[str, dict[str, Any]]  # by split: what was kept, repaired and dropped
     dropped_ids: dict[str, list[str]]  # by reason: the dialogues dropped from a user's logs
+    repaired_ids: dict[str, list[str]] = field(default_factory=dict)  # and those whose rows were repaired
+    redacted: bool = False
 
     @property
     def simulated(self) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from ..core.corpus import NOBODY
 from ..core.game import Array
 from ..core.registry import make_game
 from ..errors import DAMAGE, NegoError, check_format_version
@@ -28,9 +29,10 @@ _TABLES = {
     "transitions": "observations actions rewards terminals timeouts episode_terminals action_masks",
     "episodes": "dialogue seat",
     "dialogues": "scenario moves length payoffs agreed pareto_optimal source origin opponent outcome "
-    "title price remarks",
+    "title price remarks inferred limits",
     "messages": "dialogue speaker text act intent offer price",
 }
+_SINCE_2 = "remarks", "inferred", "limits"
 _READER = "features", "weights"
 _HELD_OUT = ("validation", "test")
 
@@ -168,7 +170,7 @@ def _columns(buffer: Buffer, version: int = FORMAT_VERSION) -> list[tuple[str, s
 
 
 def _names(table: str, version: int) -> list[str]:
-    return [name for name in _TABLES[table].split() if version > 1 or name != "remarks"]
+    return [name for name in _TABLES[table].split() if version > 1 or name not in _SINCE_2]
 
 
 def _read_reader(file: h5py.File) -> dict[str, Array] | None:
@@ -194,6 +196,8 @@ def _read_splits(file: h5py.File, version: int) -> dict[str, Split]:
     }
     for dialogues in (split.dialogues for split in splits.values()):
         dialogues.setdefault("remarks", np.broadcast_to(np.int16(0), dialogues["moves"].shape))
+        dialogues.setdefault("inferred", np.broadcast_to(np.int8(NOBODY), len(dialogues["moves"])))
+        dialogues.setdefault("limits", np.broadcast_to(np.nan, (len(dialogues["moves"]), 2)))
     return splits
 
 

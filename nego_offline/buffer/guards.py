@@ -125,6 +125,8 @@ def require_consistent(observer: Observer, split: Split) -> None:
         raise ValueError("its terminals do not match its episodes")
     if split.dialogues["remarks"].shape != split.dialogues["moves"].shape:
         raise ValueError("its remarks do not match its moves")
+    if split.dialogues["limits"].shape[1:] != (2,):
+        raise ValueError("its limits are not one for each seat")
     widths = {"observations": observer.feature_names, "action_masks": observer.game.action_names}
     for name, names in widths.items():
         if split.transitions[name].shape[1:] != (len(names),):

@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.corpus import NOBODY
 from ..core.game import Array, keep_freed_memory, stack_scenarios
 from ..core.observer import Observer
+from .columns import thinned
 
 Table = dict[str, Array]
 
@@ -21,6 +23,7 @@ MESSAGE_COLUMNS = {
     "offer": int,
     "price": float,
 }
+MOST_PARTNERS = 20_000  # sides that are replayed, to learn how the partners behave
 _CHUNK = 4096  # games replayed at once, which bounds the memory that observing takes
 
 
@@ -65,6 +68,24 @@ class Split:
             parts.append(played["observations"][order[np.isin(sides[order], wanted)]])
         return replace(self, transitions=self.transitions | {"observations": np.concatenate(parts)})
 
+    @property
+    def logged_episodes(self) -> Array:
+        """The numbers of the episodes that are not from self-play."""
+        return np.flatnonzero(self.by_episode("source") != SELF_PLAY)
+
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether most of its logged dialogues have the episode of only one side."""
+        dialogues = self.episodes["dialogue"][self.logged_episodes]
+        return len(dialogues) < 1.5 * len(np.unique(dialogues))
+
+    def partners(self, observer: Observer, episodes: Array | None = None) -> "Split":
+        """The other sides of some episodes, by default of the logged ones. Of many it takes a sample."""
+        episodes = thinned(self.logged_episodes if episodes is None else episodes, MOST_PARTNERS)
+        rows, seats = self.episodes["dialogue"][episodes], 1 - self.episodes["seat"][episodes]
+        scenarios, moves, remarks = (self.dialogues[name][rows] for name in ("scenario", "moves", "remarks"))
+        return record(observer, scenarios, moves, source="logs", seats=seats, remarks=remarks)
+
     def select(self, episodes: Array) -> "Split":
         """The episodes where the mask is true, with their dialogues numbered anew."""
         kept = np.bincount(self.episodes["dialogue"][episodes], minlength=len(self.dialogues["moves"])) > 0
@@ -97,14 +118,14 @@ def record(
 ) -> Split:
     """Replay `moves` into transitions. People's dialogues and self-play both come through here.
 
-    `seats` keeps one side of each game. `agreed` is the recorded outcome: where it says no deal, each side
-    earns that, whatever the moves say. `payoffs` are the recorded deals', where the moves only come near.
-    `labels` sets the columns origin, opponent, outcome, title and price. `remarks` holds what was said beside
-    each move, in the code that the game hears.
+    `seats` keeps one side of each game, or with NOBODY both. `agreed` is the recorded outcome: where it says
+    no deal, each side earns that, whatever the moves say. `payoffs` are the recorded deals', where the moves
+    only come near. `labels` sets the columns origin, opponent, outcome, title, price, inferred and limits.
+    `remarks` holds what was said beside each move, in the code that the game hears.
     """
     game, games = observer.game, len(scenarios)
     remarks = np.zeros(moves.shape, np.int16) if remarks is None else remarks
-    played = _stack(list(_replays(observer, scenarios, moves, remarks, seats)))
+    played = stack(list(_replays(observer, scenarios, moves, remarks, seats)))
     end = game.replay(scenarios, moves)
     paid = np.ones(games, bool) if agreed is None else agreed
     payoffs = np.where(paid[:, None], game.payoffs(end) if payoffs is None else payoffs, game.no_deal_payoff)
@@ -137,6 +158,8 @@ def record(
             **{name: np.full(games, "", object) for name in ("origin", "opponent", "title")},
             "outcome": np.array(["no agreement", "deal"], object)[deals.astype(int)],
             "price": game.deal_prices(end),
+            "inferred": np.full(games, NOBODY, np.int8),
+            "limits": np.full((games, 2), np.nan),
             **(labels or {}),
         },
         messages=messages or {name: np.empty(0, kind) for name, kind in MESSAGE_COLUMNS.items()},
@@ -172,17 +195,17 @@ def _replay(
         earned = game.payoffs(state)[rows, state.seat]
         decisions = {"actions": actions.astype(np.int32), "action_masks": masks, "earned": earned}
         decisions |= {"dialogue": ids, "seat": state.seat}
-        kept = rows if seats is None else np.flatnonzero(state.seat == seats[ids])
+        kept = rows if seats is None else np.flatnonzero(seats[ids] != 1 - state.seat)
         observations = observer.observe_rows(state, kept)
         turns.append({"observations": observations, **{name: each[kept] for name, each in decisions.items()}})
         said = remarks[rows, state.turn]
         state = game.step(game.hear(state, said) if said.any() else state, made)
         live = ~state.done
         state, moves, remarks, ids = state.take(live), moves[live], remarks[live], ids[live]
-    return _stack(turns)
+    return stack(turns)
 
 
-def _stack(tables: Sequence[Table]) -> Table:
+def stack(tables: Sequence[Table]) -> Table:
     columns = {name: [table[name] for table in tables] for name in tables[0]}
     return {
         name: stack_scenarios(parts) if name == "scenario" else np.concatenate(parts)
@@ -200,11 +223,11 @@ def join(splits: Sequence[Split]) -> Split:
     offsets = first_dialogues(splits)
 
     def renumbered(tables: list[Table]) -> Table:
-        return _stack([t | {"dialogue": t["dialogue"] + n} for t, n in zip(tables, offsets, strict=True)])
+        return stack([t | {"dialogue": t["dialogue"] + n} for t, n in zip(tables, offsets, strict=True)])
 
     return Split(
-        transitions=_stack([split.transitions for split in splits]),
+        transitions=stack([split.transitions for split in splits]),
         episodes=renumbered([split.episodes for split in splits]),
-        dialogues=_stack([split.dialogues for split in splits]),
+        dialogues=stack([split.dialogues for split in splits]),
         messages=renumbered([split.messages for split in splits]),
     )

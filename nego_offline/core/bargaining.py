@@ -85,7 +85,7 @@ class BargainingGame(Game[BargainingState]):
     def init(self, scenarios: Array) -> BargainingState:
         games = len(scenarios)
         no, unset = np.zeros(games, bool), np.full(games, NO_OFFER)
-        moves = np.full((games, self.deadline), NO_MOVE, np.int16)
+        moves = np.full((games, self.deadline), NO_MOVE, np.int16 if len(self.acts) < 2**15 else np.int32)
         return BargainingState(scenarios, moves, np.zeros(games, int), no, unset, unset, no, no)
 
     def offer_masks(self, scenarios: Array, free: Array) -> Array:
@@ -140,6 +140,6 @@ class BargainingGame(Game[BargainingState]):
         offers = np.flatnonzero(self.possible_offers(scenario[None])[0])
         return additive_frontier(self.offer_payoffs(scenario[None], offers[None], np.zeros(1, int)))
 
-    def exact_payoffs(self, scenarios: Array, prices: Array) -> Array | None:
+    def exact_payoffs(self, scenarios: Array, prices: Array, limits: Array) -> Array | None:
         """[games, 2]: the payoffs at logged `prices`, where people's deals fall between the game's offers."""
         return None

@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import nan
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
 
 from ..errors import NegoError
 from ..files import sha256
@@ -13,8 +16,9 @@ from .bargaining import BargainingGame
 from .game import Array
 from .turn import Turn
 
-NO_AGREEMENT = "no agreement"
+DEAL, NO_AGREEMENT = "deal", "no agreement"
 NO_MESSAGES = "no messages"
+NOBODY = -1  # in place of a seat
 
 
 class Unusable(Exception):
@@ -28,9 +32,18 @@ class Dialogue:
     origin: str  # where it was read, such as "train.txt:12"
     scenario: Array
     messages: tuple[tuple[int, str] | Turn, ...]  # a seat and its words, or a formal move
-    deal: Any  # as recorded: the price, or seat 0's {item: count}; None without one
+    deal: Any  # as recorded: the price, or seat 0's {item: count}; None if none is recorded
     outcome: str  # "deal", or the corpus's reason for none
     title: str = ""
+    owner: int = NOBODY  # the one seat to learn from, if not both
+    inferred: int = NOBODY  # as in `Setup`, as are the limits
+    limits: tuple[float, float] = (nan, nan)
+    repairs: tuple[str, ...] = ()  # what was done to its rows
+
+    @property
+    def has_words(self) -> bool:
+        """Whether any message needs a reader."""
+        return tuple in map(type, self.messages)
 
 
 @dataclass
@@ -45,6 +58,10 @@ class Corpus:
     dropped_ids: dict[str, list[str]] = field(default_factory=dict)  # by reason, where users gave the ids
     checksums: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    repaired_ids: dict[str, list[str]] = field(default_factory=dict)
+    layout: "Layout | None" = None  # of users' logs
+    has_offers: bool = False  # whether columns state them
+    seed: int = 0  # of the values that are inferred
 
     def note_file(self, name: str, path: Path, published_sha256: str) -> None:
         self.checksums[name] = sha256(path)
@@ -64,28 +81,88 @@ Dataset = Callable[[Path | None, int], Corpus]  # reads a corpus, given the user
 Facts = dict[str, Any]  # one speaker's cells that are not empty, by column
 
 
-class Layout(ABC):
-    """The columns of a game's logs, and what a dialogue's cells in them mean."""
+class Setup(NamedTuple):
+    """What a dialogue's facts come to.
 
-    needs: ClassVar[str]  # its columns in words, for a file that has no game's
-    money: ClassVar[bool] = False  # whether its numbers are amounts
-    columns: Sequence[str]  # beside the dialogue, the speaker and the text
+    Attributes:
+        deal: As `Dialogue.deal`.
+        inferred: The seat whose private values are missing. The scenario has a stand-in for them.
+        limits: Each seat's worst deal, on the scale of the game's `Haggling`; NaN for none.
+    """
+
+    scenario: Array
+    deal: Any = None
+    inferred: int = NOBODY
+    limits: tuple[float, float] = (nan, nan)
+
+
+class Layout(ABC):
+    """The columns of a game's logs, and what a dialogue's cells in them mean.
+
+    Attributes:
+        needs: Its columns in words, for a file that has no game's.
+        money: Whether its numbers are amounts, and an offer is the same amount from both sides.
+        roles: Its two roles by their spellings, if its sides differ. A speaker's is its fact "role".
+        hints: What its columns are often called elsewhere, as patterns, the most needed first.
+        columns: Those of a speaker's facts.
+        required: Those of them that a file must have.
+        private: Those of them that each side has for itself under one name.
+        deal_columns: Those of them that record the deal. A file with acts needs none.
+        offer_columns: Those that state a row's offer. A file with text needs none.
+    """
+
+    needs: ClassVar[str]
+    money: ClassVar[bool] = False
+    roles: ClassVar[Mapping[str, str]] = {}
+    hints: ClassVar[Mapping[str, str]] = {}
+    columns: Sequence[str]
+    required: Sequence[str]
+    private: Sequence[str] = ()
+    deal_columns: Sequence[str]
+    offer_columns: Sequence[str]
 
     @classmethod
     @abstractmethod
     def find(cls, columns: Sequence[str]) -> Self | None:
         """The layout of a file with these columns, if they are this game's."""
 
-    def check(self, path: Path) -> None:  # noqa: B027  (most layouts have nothing to refuse)
+    def check(self, source: str) -> None:  # noqa: B027  (most layouts have nothing to refuse)
         """Refuse a file whose columns are all there, and yet make no game."""
 
     @abstractmethod
     def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> Any:
-        """A cell's value. Raises ValueError, with the cause, for one that makes no sense."""
+        """A cell's value, which is hashable. Raises ValueError, with the cause, if it makes no sense."""
 
     @abstractmethod
-    def read(self, sides: Sequence[Facts]) -> tuple[Array, Any]:
-        """The scenario and the deal. Raises Unusable."""
+    def read(self, sides: Sequence[Facts]) -> Setup:
+        """What the facts of seat 0 and seat 1 come to. Raises Unusable."""
+
+    @abstractmethod
+    def offer(self, cells: Facts, scenario: Array) -> Any:
+        """The `Turn.offer` of a row with some cells in the `offer_columns`. Raises Unusable."""
 
     @abstractmethod
     def game(self, scenarios: Array) -> BargainingGame: ...
+
+    def assemble(self, dialogues: list[Dialogue]) -> tuple[BargainingGame, list[Dialogue]]:
+        """The game of all the dialogues, and each with the scenario and the title that it has in that."""
+        return self.game(np.array([dialogue.scenario for dialogue in dialogues])), dialogues
+
+    def suit(self, game: Any, logged: Mapping[str, Array]) -> BargainingGame:
+        """The game with the settings that the parsed dialogues call for. It has the same moves.
+
+        `logged` has their scenario, moves, remarks, owner, inferred and limits.
+        """
+        return game
+
+    def infer(self, game: Any, logged: Mapping[str, Array], rng: np.random.Generator) -> Array:
+        """The scenarios of dialogues with an `inferred` seat, whose values are drawn given its moves."""
+        return logged["scenario"]
+
+
+def shared_fact(sides: Sequence[Facts], column: str) -> Any:
+    """The value in a column that both speakers share, or None. Raises Unusable if they disagree."""
+    first, second = sides[0].get(column), sides[1].get(column)
+    if first is not None and second is not None and first != second:
+        raise Unusable(f"its rows disagree on {column}")
+    return second if first is None else first

@@ -172,6 +172,15 @@ class Game(ABC, Generic[S]):
             optimal[row] = not ((gains > -1e-6).all(axis=1) & (gains > 1e-6).any(axis=1)).any()
         return optimal
 
+    @property
+    def has_one_role(self) -> bool:
+        """Whether its sides differ, and a model of it plays only one of them."""
+        return False
+
+    def own_seats(self, scenarios: Array, seats: Array) -> Array:
+        """The seats that a model takes: these, unless it has one role."""
+        return seats
+
     def is_like(self, other: "Game") -> bool:
         """Whether a model of this game can play the other."""
         return self == other

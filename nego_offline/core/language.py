@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -22,6 +23,14 @@ Reader = Callable[[int, str, Any], Turn]  # (speaker, text, context) -> the mess
 Speaker = Callable[[int, Move, Any, np.random.Generator], str]  # (speaker, move, context, rng) -> words
 
 
+class Setting(NamedTuple):
+    """What it takes to read the messages of a scenario."""
+
+    context: Context  # before the first one, with seat 0 as speaker 0
+    offer_id: Callable[[Any], int]
+    game: Any  # with the names that the messages use
+
+
 class Brief(ABC):
     """What one side knows before it negotiates, and how its offers map to a game's. It is a dataclass."""
 
@@ -31,6 +40,16 @@ class Brief(ABC):
     @abstractmethod
     def of_scenario(cls, game: Any, scenario: Array, title: str = "") -> tuple[Self, Self]:
         """The briefs of seat 0 and seat 1."""
+
+    @classmethod
+    def settings(cls, game: Any, scenarios: Array, titles: Iterable[str]) -> list[Setting]:
+        """The setting of each scenario."""
+        briefs = (cls.of_scenario(game, *pair)[0] for pair in zip(scenarios, titles, strict=True))
+        return [Setting(brief.context(), partial(brief.offer_id, game), brief.fit(game)) for brief in briefs]
+
+    def fit(self, game: Any) -> Any:
+        """A model's game with what this brief negotiates, which a model with a portable observer can play."""
+        return game
 
     @abstractmethod
     def game(self) -> BargainingGame:

@@ -22,6 +22,9 @@ class Observer(ABC, Generic[G]):
 
     name: ClassVar[str]
     version: ClassVar[int] = 1
+    portable: ClassVar[bool] = (
+        False  # whether a network's inputs mean the same under any of the game's settings
+    )
     game: G
 
     @classmethod
@@ -60,6 +63,11 @@ class Observer(ABC, Generic[G]):
     @cached_property
     def feature_names(self) -> list[str]:
         return list(self.features(self._example))
+
+    @cached_property
+    def inputs(self) -> int:
+        """How many of the features, from the first, a network reads. Any others serve `move_features`."""
+        return len(self.feature_names)
 
     @cached_property
     def move_feature_names(self) -> list[str]:

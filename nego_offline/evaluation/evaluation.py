@@ -90,7 +90,7 @@ class Evaluation:
         if not self.buffer or (split := self.buffer.split(self.split)) is self.buffer.split("train"):
             return None
         game, logs, (rows, seats) = self.game, split.dialogues, split.episodes.values()
-        if len(split.messages["text"]):
+        if len(split.messages["text"]) and not split.is_one_sided:
             rows, seats = np.divmod(np.arange(2 * len(logs["moves"])), 2)
         by_game = np.arange(len(logs["moves"]))  # a buffer may hold a single domain
         clusters = by_game if game.spec.read_domains else scenario_ids(game, logs["scenario"])

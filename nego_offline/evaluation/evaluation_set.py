@@ -70,7 +70,7 @@ class EvaluationSet:
             np.repeat([0, 1], 2 * len(once)),
         )
         repeat, scenario = np.divmod(np.arange(len(tables)) % len(once), len(self.tables))
-        return tables, seats, repeat if self.over_repeats else scenario
+        return tables, self.game.own_seats(tables, seats), repeat if self.over_repeats else scenario
 
     def play(self, player: AnyPlayer, opponent: AnyPlayer, stream: str = "") -> Results:
         """Play every scenario four ways."""

@@ -41,7 +41,8 @@ def panel_clone(buffer: Buffer, observer: type[Observer] | None = None) -> Playe
     """A clone with default settings and a seed that is no model's, so that every model plays the same one."""
     buffer = buffer.observed_by(observer or buffer.game.spec.observers[0])
     cloner = Cloner(buffer.observer, CloneSettings(device="cpu"), "panel clone")
-    logged = cloner.sampler(buffer.split("train"))
+    train = buffer.split("train")
+    logged = cloner.sampler(train.partners(buffer.observer) if buffer.game.has_one_role else train)
     for epoch in listener().track(range(cloner.epochs), "panel's clone"):
         cloner.run_epoch(logged, epoch)
     return NetworkPlayer(cloner.clone)

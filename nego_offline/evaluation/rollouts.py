@@ -70,6 +70,7 @@ def roll_out(
     opponents = opponents or league_of(model, rng)
     tables, clusters = test_set.draw(games_to_play(game, test_set.size), rng)
     seats, against = rng.integers(2, size=len(tables)), np.sort(opponents.draw(len(tables), rng))
+    seats = game.own_seats(tables, seats)
     memory = memory_of(seats, "luck", luck_of(np.arange(len(seats))))
     moves = play_against(game, model, opponents.players, tables, against, seats, rng, memory)
     labels = {"opponent": opponents.names[against]}

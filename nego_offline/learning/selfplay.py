@@ -121,6 +121,7 @@ class SelfPlay:
                 np.uint8
             ),
         }
+        games["seats"] = self._game.own_seats(games["scenarios"], games["seats"])
         shards = self._shards(games | {"against": against})
         play = partial(_play, self._learner.observer, training_player(self._actor, self._settings), opponents)
         tasks = list(zip(shards, rng.spawn(len(shards)), strict=True))

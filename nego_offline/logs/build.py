@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ..buffer.contents import Buffer, Provenance
 from ..buffer.file import load_buffer, require_replaceable, save_buffer
-from ..buffer.split import MESSAGE_COLUMNS, Split, join, record
+from ..buffer.split import MESSAGE_COLUMNS, Split, Table, join, record, stack
 from ..core.bargaining import BargainingGame
-from ..core.corpus import Corpus, Dialogue
+from ..core.corpus import DEAL, NO_AGREEMENT, Corpus, Dialogue
 from ..core.game import NO_MOVE, Array
 from ..core.language import Reader
 from ..display import plural
@@ -21,52 +22,99 @@ from ..language.scorer import as_arrays
 from ..progress import tracked
 from ..workers import on_cores
 from .parsing import ParsedDialogue
+from .redaction import redacted
 from .training import FEWEST_DEALS, spoken_deals, train_reader
 
-_CHUNK = 250  # dialogues in a task
-_WORTH_A_PROCESS = 1500  # dialogues, which take about as long to parse as a worker takes to start
+_CHUNK, _WORDLESS_CHUNK = 250, 4000  # dialogues in a task
+_WORTH_A_PROCESS = 1500  # dialogues with words, which take about as long to parse as a worker takes to start
 
 
-def write_buffer(corpus: Corpus, path: Path, keep: bool = False, overwrite: bool = False) -> Buffer:
+class _Parsed(NamedTuple):
+    dialogues: Table
+    messages: Table
+    repairs: Counter[frozenset[str]]
+
+
+def write_buffer(
+    corpus: Corpus, path: Path, keep: bool = False, overwrite: bool = False, redact: bool = False
+) -> Buffer:
     """Build a buffer and save it. With `keep`, return the one that is there, as a resumed run must."""
     if keep and path.exists():
         kept = load_buffer(path)
-        if (kept.provenance.dataset, kept.provenance.checksums) != (corpus.name, corpus.checksums):
+        same = list(kept.provenance.checksums.values()) == list(corpus.checksums.values())
+        if (
+            not same
+            or kept.provenance.redacted != redact
+            or not (redact or kept.provenance.dataset == corpus.name)
+        ):
             raise NegoError(f"{path} was built from other data. Start afresh with --overwrite.")
         return kept
     require_replaceable(path, overwrite)
-    return save_buffer(corpus_buffer(corpus), path)
+    buffer = corpus_buffer(corpus)
+    return save_buffer(redacted(buffer) if redact else buffer, path)
 
 
 def corpus_buffer(corpus: Corpus) -> Buffer:
-    splits, report = {}, {}
     weights, note = _reader_weights(corpus)
-    build = partial(_build_split, corpus.game, corpus.source, corpus.game.spec.language.reader_with(weights))
-    with on_cores(sum(map(len, corpus.splits.values())) // _WORTH_A_PROCESS) as spread:
+    parse = partial(_parse, corpus.game, corpus.game.spec.language.reader_with(weights))
+    spoken = sum(dialogue.has_words for dialogues in corpus.splits.values() for dialogue in dialogues)
+    size, parsed = _CHUNK if spoken else _WORDLESS_CHUNK, {}
+    with on_cores(spoken // _WORTH_A_PROCESS) as spread:
         for name, dialogues in corpus.splits.items():
-            chunks = [dialogues[start : start + _CHUNK] for start in range(0, len(dialogues), _CHUNK)]
-            built = tracked(spread(build, chunks), len(chunks), f"parsing {name}")
-            splits[name] = join([split for split, _ in built])
-            repairs = [reasons for _, of_chunk in built for reasons in of_chunk]
-            report[name] = {
-                "kept": len(dialogues),
-                "kept_unrepaired": repairs.count(set()),
-                "repaired": dict(Counter(reason for reasons in repairs for reason in sorted(reasons))),
-                "dropped": dict(corpus.dropped.get(name, {})),
-            }
-    about = corpus.name, corpus.source, corpus.credit, corpus.licence, corpus.checksums, corpus.notes + note
-    provenance = Provenance(*about, report, corpus.dropped_ids)
-    return Buffer(corpus.game.spec.observer(corpus.game), splits, provenance, reader_weights=weights)
+            chunks = [dialogues[start : start + size] for start in range(0, len(dialogues), size)]
+            parsed[name] = list(tracked(spread(parse, chunks), len(chunks), f"parsing {name}"))
+        game, found = _complete(corpus, [part.dialogues for parts in parsed.values() for part in parts])
+        report = {name: _report(parts, corpus.dropped.get(name, {})) for name, parts in parsed.items()}
+        replay = partial(_record, game, corpus.source)
+        splits = {name: join(list(spread(replay, parsed.pop(name)))) for name in corpus.splits}
+    about = corpus.name, corpus.source, corpus.credit, corpus.licence, corpus.checksums
+    provenance = Provenance(
+        *about, corpus.notes + found + note, report, corpus.dropped_ids, corpus.repaired_ids
+    )
+    return Buffer(game.spec.observer(game), splits, provenance, reader_weights=weights)
+
+
+def _complete(corpus: Corpus, parts: list[Table]) -> tuple[BargainingGame, list[str]]:
+    """Fill in the private values that users' logs lack. Returns the game that suits them, and any note."""
+    if corpus.layout is None:
+        return corpus.game, []
+    logged = stack(
+        [
+            {n: part[n] for n in ("scenario", "moves", "remarks", "owner", "inferred", "limits")}
+            for part in parts
+        ]
+    )
+    game = corpus.layout.suit(corpus.game, logged)
+    if not len(rows := np.flatnonzero(logged["inferred"] >= 0)):
+        return game, []
+    unknown, rng = (
+        {name: each[rows] for name, each in logged.items()},
+        np.random.default_rng([corpus.seed, *b"infer"]),
+    )
+    logged["scenario"][rows] = corpus.layout.infer(game, unknown, rng)
+    ends = np.cumsum([len(part["moves"]) for part in parts])
+    for part, scenarios in zip(parts, np.split(logged["scenario"], ends[:-1]), strict=True):
+        part["scenario"] = scenarios
+    return game, [
+        f"In {plural(len(rows), 'dialogue')}, one side's private values are inferred from its moves."
+    ]
+
+
+def _report(parts: list[_Parsed], dropped: dict[str, int]) -> dict[str, object]:
+    repairs, reasons = sum((part.repairs for part in parts), Counter[frozenset[str]]()), Counter[str]()
+    for together, count in repairs.items():
+        reasons.update(dict.fromkeys(sorted(together), count))
+    kept = {"kept": repairs.total(), "kept_unrepaired": repairs[frozenset()]}
+    return {**kept, "repaired": dict(reasons), "dropped": dict(dropped)}
 
 
 def _reader_weights(corpus: Corpus) -> tuple[dict[str, Array] | None, list[str]]:
     """The stored form of the reader for a corpus, and any note on it."""
-    reader, deals = corpus.game.spec.language.reader, spoken_deals(corpus.splits["train"])
-    if corpus.source == "simulated" or not isinstance(
-        reader, LearnedReader
-    ):  # the first has only our own words
+    reader = corpus.game.spec.language.reader
+    # A simulation has only our own words. Beside a column of offers, the words need not arrive at the deal.
+    if corpus.source == "simulated" or corpus.has_offers or not isinstance(reader, LearnedReader):
         return shipped_weights(reader), []
-    if len(deals) < FEWEST_DEALS:
+    if len(deals := spoken_deals(corpus.splits["train"])) < FEWEST_DEALS:
         few = f"{plural(len(deals), 'training deal')} in words, and training one takes {FEWEST_DEALS}"
         return shipped_weights(reader), [f"The shipped reader is used, since there are too few: {few}."]
     for _ in tracked(range(1), 1, "training the reader"):
@@ -74,37 +122,54 @@ def _reader_weights(corpus: Corpus) -> tuple[dict[str, Array] | None, list[str]]
     return as_arrays(weights), []
 
 
-def _build_split(
-    game: BargainingGame, source: str, reader: Reader, dialogues: Sequence[Dialogue]
-) -> tuple[Split, list[set[str]]]:
-    actions = np.full((len(dialogues), game.deadline), NO_MOVE, np.int16)
-    remarks, messages, repairs = np.zeros_like(actions), [], []
-    for index, dialogue in enumerate(dialogues):
-        parsed = ParsedDialogue(game, dialogue, reader)
+def _parse(game: BargainingGame, reader: Reader, dialogues: Sequence[Dialogue]) -> _Parsed:
+    def column(name: str, kind: type | None = None) -> Array:
+        return np.array([getattr(dialogue, name) for dialogue in dialogues], kind)
+
+    scenarios, titles = column("scenario"), column("title", object)
+    played, messages, deals, repairs = [], [], [], Counter[frozenset[str]]()
+    settings = game.spec.language.brief.settings(game, scenarios, titles)
+    for index, (dialogue, setting) in enumerate(zip(dialogues, settings, strict=True)):
+        parsed = ParsedDialogue(game, dialogue, reader, setting)
         moves, reasons = parsed.moves()
-        actions[index, : len(moves)] = [game.action(move.act, move.offer) for move in moves]
-        remarks[index, : len(moves)] = [move.remarks for move in moves]
-        repairs.append(reasons)
+        played += [
+            (index, turn, game.action(act, offer), said) for turn, (act, offer, said) in enumerate(moves)
+        ]
+        repairs[frozenset((*reasons, *dialogue.repairs))] += 1
+        deals.append(parsed.deal)
         messages += [
             (index, t.speaker, t.text, t.act, t.intent, parsed.offer_id(t.offer), _price(t.offer))
             for t in parsed.turns
         ]
+    actions = np.full((len(dialogues), game.deadline), NO_MOVE, np.int16)
+    remarks, (rows, turns, made, heard) = np.zeros_like(actions), np.array(played).T
+    actions[rows, turns], remarks[rows, turns] = made, heard
+    agreed, outcomes = np.array([deal is not None for deal in deals]), column("outcome", object)
+    table = {"scenario": scenarios, "moves": actions, "remarks": remarks, "agreed": agreed, "title": titles}
+    table |= {"origin": column("origin", object), "price": np.array(list(map(_price, deals)))}
+    table |= {
+        "outcome": np.where(~agreed & (outcomes == DEAL), NO_AGREEMENT, outcomes),
+        "limits": column("limits"),
+    }
+    table |= {name: column(name, np.int8) for name in ("owner", "inferred")}
     columns = zip(MESSAGE_COLUMNS.items(), zip(*messages, strict=True), strict=True)
-    scenarios = np.array([dialogue.scenario for dialogue in dialogues])
-    prices = np.array([_price(dialogue.deal) for dialogue in dialogues])
-    labels = {k: np.array([getattr(d, k) for d in dialogues], object) for k in ("origin", "outcome", "title")}
-    split = record(
+    return _Parsed(table, {name: np.array(values, kind) for (name, kind), values in columns}, repairs)
+
+
+def _record(game: BargainingGame, source: str, parsed: _Parsed) -> Split:
+    table = parsed.dialogues
+    return record(
         game.spec.observer(game),
-        scenarios,
-        actions,
+        table["scenario"],
+        table["moves"],
         source=source,
-        agreed=np.array([dialogue.deal is not None for dialogue in dialogues]),
-        payoffs=game.exact_payoffs(scenarios, prices),
-        labels=labels | {"price": prices},
-        messages={column: np.array(values, kind) for (column, kind), values in columns},
-        remarks=remarks,
+        seats=table["owner"],
+        agreed=table["agreed"],
+        payoffs=game.exact_payoffs(table["scenario"], table["price"], table["limits"]),
+        labels={name: table[name] for name in ("origin", "outcome", "title", "price", "inferred", "limits")},
+        messages=parsed.messages,
+        remarks=table["remarks"],
     )
-    return split, repairs
 
 
 def _price(offer: object) -> float:

@@ -1,45 +1,73 @@
 """Parses one dialogue into turns, and those into the game's moves."""
 
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from ..core.bargaining import NO_OFFER, Act, BargainingGame
-from ..core.corpus import Dialogue
-from ..core.language import Reader
+from ..core.corpus import DEAL, Dialogue
+from ..core.language import Reader, Setting
 from ..core.turn import FORMAL, Turn
 from ..language.reader import read_dialogue
 from .repair import ParsedMove, fit_moves
 
+_ACTS = {act.label: act for act in Act}
+_fit_moves = lru_cache(2**16)(fit_moves)  # threads without words are short, and most have been seen before
+
 
 class ParsedDialogue:
-    """A recorded dialogue, with each message read as a turn."""
+    """A recorded dialogue, with each message read as a turn.
 
-    def __init__(self, game: BargainingGame, dialogue: Dialogue, reader: Reader | None = None) -> None:
-        self._game, reader = game, reader or game.spec.language.reader
-        self._brief = game.spec.language.brief.of_scenario(game, dialogue.scenario, dialogue.title)[0]
-        # The recorded deal, as each seat would propose it.
-        self._deal = dialogue.deal and (dialogue.deal, self._brief.context().mirror(dialogue.deal))
-        self.turns = read_dialogue(dialogue.messages, self._brief.context(), reader)
+    Attributes:
+        deal: As `Dialogue.deal`, even where only the acts say what it was.
+    """
+
+    def __init__(
+        self,
+        game: BargainingGame,
+        dialogue: Dialogue,
+        reader: Reader | None = None,
+        setting: Setting | None = None,
+    ) -> None:
+        language = game.spec.language
+        setting = setting or language.brief.settings(game, dialogue.scenario[None], [dialogue.title])[0]
+        self._setting, self._deadline, context = setting, game.deadline, setting.context
+        self.turns = [message for message in dialogue.messages if isinstance(message, Turn)]
+        if len(self.turns) < len(dialogue.messages):
+            self.turns = read_dialogue(dialogue.messages, context, reader or language.reader)
+        self.deal = self._accepted() if dialogue.deal is None and dialogue.outcome == DEAL else dialogue.deal
+        self._deal = self.deal and (self.deal, context.mirror(self.deal))  # as each seat would propose it
 
     def offer_id(self, offer: Any) -> int:
-        return NO_OFFER if offer is None else self._brief.offer_id(self._game, offer)
+        return NO_OFFER if offer is None else self._setting.offer_id(offer)
+
+    def _accepted(self) -> Any:
+        """The other side's last offer before the last formal accept, from seat 0's side."""
+        at = max(at for at, turn in enumerate(self.turns) if (turn.act, turn.intent) == ("accept", FORMAL))
+        for turn in reversed(self.turns[:at]):
+            if turn.offer is not None and turn.speaker != self.turns[at].speaker:
+                return self._setting.context.mirror(turn.offer) if turn.speaker else turn.offer
+        return None
 
     def moves(self) -> tuple[list[ParsedMove], set[str]]:
-        """Legal moves that end as recorded, and the repairs that they took."""
-        runs = groupby(self._up_to_formal_answer(), lambda turn: turn.speaker)
-        said = [self._move_of(list(run)) for _, run in runs]
-        deal = self._deal and [self.offer_id(offer) for offer in self._deal]
-        return fit_moves(said, deal, self._game.deadline)
+        """Legal moves that end as recorded, and the repairs that they took. Neither may be changed."""
+        runs = groupby(self._up_to_formal_answer(), attrgetter("speaker"))
+        said = tuple(self._move_of(list(run)) for _, run in runs)
+        return _fit_moves(said, self._deal and tuple(map(self.offer_id, self._deal)), self._deadline)
 
     def _move_of(self, run: list[Turn]) -> ParsedMove:
         """The move that one speaker's run of messages makes: an offer, else a stance, else mere talk."""
-        turn = max(
-            reversed(run), key=lambda turn: (turn.offer is not None, turn.act != "talk", turn.maybe_yes)
-        )
-        remarks = self._game.spec.language.remarks(self._game, "\n".join(turn.text for turn in run))
+        turn, text, game = run[0], run[0].text, self._setting.game
+        if len(run) > 1:
+            turn = max(
+                reversed(run), key=lambda turn: (turn.offer is not None, turn.act != "talk", turn.maybe_yes)
+            )
+            text = "\n".join(turn.text for turn in run)
+        act = "accept" if turn.maybe_yes and not turn.condition else turn.act
         return ParsedMove(
-            Act[(turn.act if turn.condition else turn.move.act).upper()], self.offer_id(turn.offer), remarks
+            _ACTS[act], self.offer_id(turn.offer), game.spec.language.remarks(game, text) if text else 0
         )
 
     def states_deal(self, turns: list[Turn]) -> bool:
@@ -49,15 +77,14 @@ class ParsedDialogue:
 
     def _up_to_formal_answer(self) -> list[Turn]:
         """The turns up to the answer to a formal offer, which can only be taken or left."""
-        formal = [turn for turn in self.turns if turn.intent == FORMAL]
-        offers = [turn for turn in formal if turn.act == "final"]
-        if not offers:
+        if not (offers := [turn for turn in self.turns if turn.act == "final" and turn.intent == FORMAL]):
             return self.turns
         offer = next((turn for turn in offers if self.states_deal([turn])), offers[0])
         before = self.turns[: self.turns.index(offer)]
         said = [turn for turn in before if turn.move.act != "talk"]
         if said and said[-1].move.act == "accept" and self.states_deal(before):
             return before  # the formal offer only files a deal that was struck in words
+        formal = (turn for turn in self.turns if turn.intent == FORMAL)
         answers = [turn for turn in formal if turn.speaker != offer.speaker and turn.act != "final"]
         return [*before, offer, *(replace(t, act="quit") if t.act == "reject" else t for t in answers[:1])]
 

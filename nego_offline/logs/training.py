@@ -15,7 +15,7 @@ STIFFNESS, UNSPOKEN = 0.5, 0.001
 
 
 def spoken_deals(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
-    return [d for d in dialogues if d.deal and not all(isinstance(message, Turn) for message in d.messages)]
+    return [d for d in dialogues if d.deal and d.has_words]
 
 
 def train_reader(game: BargainingGame, reader: LearnedReader, deals: Sequence[Dialogue]) -> Weights:

@@ -98,7 +98,9 @@ def buffer_text(summary: Mapping[str, Any]) -> str:
         )
         for fate in ("repaired", "dropped"):
             lines += [f"  {fate} {n:>6,}  {reason}" for reason, n in report[fate].items()]
-    for reason, ids in summary["dropped_ids"].items():
-        more = f" and {len(ids) - IDS_SHOWN:,} more (--json lists them all)" if len(ids) > IDS_SHOWN else ""
-        lines.append(f"\nDropped, {reason}: {', '.join(repr(name[:80]) for name in ids[:IDS_SHOWN])}{more}")
+    for fate in ("repaired", "dropped"):
+        for reason, ids in summary[f"{fate}_ids"].items():
+            more = f" and {len(ids) - IDS_SHOWN:,} more (--json lists them all)" * (len(ids) > IDS_SHOWN)
+            shown = ", ".join(repr(name[:80]) for name in ids[:IDS_SHOWN])
+            lines.append(f"\n{fate.capitalize()}, {reason}: {shown}{more}")
     return "\n".join(lines)

@@ -13,6 +13,8 @@ from ..files import Place
 from ..interop.d3rlpy import export_d3rlpy, is_d3rlpy_file, summarise_d3rlpy
 from ..logs.build import write_buffer
 from ..logs.datasets import read_dataset
+from ..logs.formats import Logs
+from ..logs.mapping import Columns
 from ..logs.reader import read_logs
 from ..progress import listener
 from .results import ExportResult
@@ -22,21 +24,34 @@ def build_buffer(
     out: Place | None = None,
     *,
     dataset: str | None = None,
-    logs: Place | None = None,
+    logs: Logs | None = None,
+    columns: Columns = None,
+    facts: Logs | None = None,
+    side: str | None = None,
+    redact: bool = False,
     data_dir: Place | None = None,
     seed: int = 0,
     overwrite: bool = False,
 ) -> Buffer:
-    """Parse a corpus, or your own logs, into a buffer: the file `out`, or buffers/NAME.h5."""
-    corpus = read_corpus(dataset, logs, data_dir, seed)
-    return write_buffer(corpus, Path(out or f"buffers/{corpus.name}.h5"), overwrite=overwrite)
+    """Parse a corpus, or your own logs, into a buffer: the file `out`, or buffers/NAME.h5.
+
+    `logs` and `facts`, a second table to join to them, are files or DataFrames. `columns` maps our names to
+    theirs: as "dialogue=thread_id,text=body", a TOML file or a dictionary. `side` is the one role or speaker
+    to learn from. With `redact`, the buffer holds no text, names or ids.
+    """
+    corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side)
+    return write_buffer(corpus, Path(out or f"buffers/{corpus.name}.h5"), overwrite=overwrite, redact=redact)
 
 
-def read_corpus(dataset: str | None, logs: Place | None, data_dir: Place | None, seed: int) -> Corpus:
-    if bool(dataset) == bool(logs):
+def read_corpus(
+    dataset: str | None, logs: Logs | None, data_dir: Place | None, seed: int, **how: Any
+) -> Corpus:
+    if bool(dataset) == (logs is not None):
         raise NegoError("Give either --dataset NAME or --logs FILE.")
+    if dataset and (flags := [flag for flag, value in how.items() if value is not None]):
+        raise NegoError(f"--{flags[0]} is for --logs, not for a --dataset.")
     folder = Path(data_dir) if data_dir else None
-    corpus = read_logs(Path(logs), seed) if logs else read_dataset(str(dataset), folder, seed)
+    corpus = read_dataset(str(dataset), folder, seed) if logs is None else read_logs(logs, seed, **how)
     listener().label(corpus.source == "simulated")
     return corpus
 

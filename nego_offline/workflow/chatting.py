@@ -114,8 +114,8 @@ def _briefs(model: Model, terms: dict[str, Any], seed: int | None) -> tuple[Brie
     rng = np.random.default_rng(seed)
     drawn = model.scenarios[rng.integers(len(model.scenarios))]
     briefs = language.brief.of_scenario(model.game, np.array(drawn["scenario"]), drawn["title"])
-    agent, user = briefs[:: rng.choice([1, -1])]
-    return agent.amended(user, **terms)
+    seat = model.game.own_seats(np.array([drawn["scenario"]]), np.array([rng.choice([0, 1])]))[0]
+    return briefs[seat].amended(briefs[1 - seat], **terms)
 
 
 def _reading_text(turn: Turn, brief: Brief) -> str:

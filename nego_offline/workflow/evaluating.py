@@ -79,6 +79,8 @@ def evaluate(
     if not (own := model_in(model, buffer or game)) and (calibration or offline):
         raise NegoError(f"--calibration and --offline need one of our models, and {name_of(model)} is none.")
     logs = None if buffer is None else buffer_for(own, buffer) if own else as_buffer(buffer)
+    if own and logs and not own.game.is_like(logs.game):  # it has other items
+        own = replace(own, game=logs.game)
     game = _with_options(
         choose_game(game, own or logs), **given(rounds=rounds, scenarios=scenarios, floor=floor)
     )

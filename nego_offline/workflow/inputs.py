@@ -59,7 +59,7 @@ def buffer_for(model: Model, buffer: Buffer | Place | None = None) -> Buffer:
     if buffer is None:
         gone = f"{model.path} was trained on {model.card.buffer}, which is gone or has changed."
         raise NegoError(f"{gone} Name one with --buffer.")
-    if not model.game.is_like((buffer := as_buffer(buffer)).game):
+    if not model.plays((buffer := as_buffer(buffer)).game):
         raise NegoError(
             f"{model.path} plays {model.game}, but {buffer.path} holds another game, {buffer.game}. "
             "Use a model and a buffer of one game."

@@ -21,6 +21,8 @@ from ..learning.checkpoints import Job
 from ..learning.cloning import CloneSettings
 from ..learning.ppo.settings import PPOSettings
 from ..logs.build import write_buffer
+from ..logs.formats import Logs
+from ..logs.mapping import Columns
 from ..progress import listener
 from ..reports.tables import buffer_text
 from .buffers import read_corpus
@@ -160,7 +162,11 @@ def run(
     out: Place | None = None,
     *,
     dataset: str | None = None,
-    logs: Place | None = None,
+    logs: Logs | None = None,
+    columns: Columns = None,
+    facts: Logs | None = None,
+    side: str | None = None,
+    redact: bool = False,
     data_dir: Place | None = None,
     replay: str | None = None,
     algo: str | None = None,
@@ -181,13 +187,16 @@ def run(
     settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings_for(None, **(settings := with_epochs(settings, epochs, *STAGES)))  # fail before a download
-    corpus = read_corpus(dataset, logs, data_dir, seed)
+    corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side)
     chosen = settings_for(corpus.game, **settings)
     corpus.require_split("validation")
     out = Path(out or run_folder(corpus.name, chosen.style, resume or overwrite))
     cores = spread_for(chosen, "offline", "finetune", workers=workers)
     with cores as spread, claim(out, resume or overwrite), beside_earlier(out, resume) as work:
-        job, buffer = Job(resume, overwrite, spread), write_buffer(corpus, work / BUFFER, resume, overwrite)
+        job, buffer = (
+            Job(resume, overwrite, spread),
+            write_buffer(corpus, work / BUFFER, resume, overwrite, redact),
+        )
         listener().say(buffer_text(buffer.summary() | {"path": out / BUFFER}) + "\n")
         clone = start_panel_clone(work / BUFFER, spread)
         models = {

@@ -7,13 +7,15 @@ from ...core.registry import register_game, register_observer
 from ...language.speaker import TemplateSpeaker
 from ..bargaining.defaults import DSAC_DEFAULTS
 from ..bargaining.scripts import BargainingScripts
-from .brief import DivisionBrief, DivisionLayout, DivisionPresenter
+from .any_items import AnyItemsObserver
+from .brief import DivisionBrief, DivisionPresenter
 from .casino import CASINO
 from .dealornodeal import DEALORNODEAL
 from .game import DivisionGame
 from .haggling import DivisionHaggling
 from .language.rules import find_remarks
 from .language.speaker import VOICE, mine_templates
+from .layout import DivisionLayout
 from .observer import DivisionObserver, LookAheadObserver, PlainObserver, conduct
 from .simulated import read_any, read_simulated
 
@@ -40,8 +42,10 @@ register_game(
     datasets={"dealornodeal": DEALORNODEAL, "casino": CASINO, "simulated": read_simulated, "auto": read_any},
     evaluate_options=["floor", "scenarios"],
     defaults={
-        "dsac": DSAC_DEFAULTS | _LEAGUE | _SHORTER | {"observer": LookAheadObserver.id(), "pareto_bonus": 0.0}
+        **{family: {"observer": AnyItemsObserver.id()} for family in ("actor-critic", "ppo")},
+        "dsac": DSAC_DEFAULTS | _LEAGUE | _SHORTER | {"pareto_bonus": 0.0},
     },
 )
 # Not the default, since policies that were trained elsewhere rely on what buffers and environments show.
 register_observer(DivisionGame.name, LookAheadObserver)
+register_observer(DivisionGame.name, AnyItemsObserver)

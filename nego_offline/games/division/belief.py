@@ -74,6 +74,11 @@ def of_remarks(remarks: Array) -> Array:
     return (remarks > 0) @ (4 * shares.clip(max=0.6)).T + (remarks < 0) @ (2.4 * (shares == 0)).T
 
 
+def of_acceptance(given: Array) -> Array:
+    """The log odds that the partner accepts these [games, kinds] fractions, as it seldom does under 0.4."""
+    return -np.logaddexp(0, (0.4 - given @ spread_shares(given.shape[1]).T) * 10)
+
+
 def of_steady_conceder(asks: Offers, new_offers: Array, refusals: Offers, moved_first: Array) -> Array:
     """The log odds of a partner that opens high, concedes in steps, and takes what beats its next demand."""
     (asked, made), (refused, was_refused) = asks, refusals

@@ -1,27 +1,24 @@
 """The brief of one side in a division, and its forms in users' logs and in tables."""
 
 import math
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import cycle
 from numbers import Integral
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from ...core.bargaining import NO_OFFER
-from ...core.corpus import Facts, Layout, Unusable
+from ...core.corpus import Facts
 from ...core.game import Array
 from ...core.language import Brief, plain, require_amount
 from ...display import markdown
 from ...errors import NegoError, require_whole
-from ...logs.rows import column_name, shared_fact
+from ...logs.rows import column_name
 from ..bargaining.presenter import BargainingPresenter
-from .game import MOST_KINDS, MOST_SPLITS, DivisionContext, DivisionGame, Share
+from .game import MOST_KINDS, MOST_SPLITS, NAMES_APART, POINTS, DivisionContext, DivisionGame, Share
 from .language.speaker import list_items
-
-_PER_ITEM = ("count", "value", "got")
 
 
 @dataclass(frozen=True)
@@ -63,16 +60,27 @@ class DivisionBrief(Brief):
         """The briefs of a scenario's two seats."""
         # Through text, so that a value stored as 0.1 in single precision is 0.1 again.
         values = [[float(str(value)) for value in side] for side in scenario[1:].astype(np.float32)]
-        counts = game.by_item(scenario[0])
-        first, second = (cls(counts, dict(zip(game.items, side, strict=True))) for side in values)
+        items = title.split(NAMES_APART) if title and game.has_slots else game.items
+        counts = {item: int(count) for item, count in zip(items, scenario[0], strict=False)}
+        first, second = (cls(counts, dict(zip(items, side, strict=False))) for side in values)
         return first, second
 
     def game(self) -> DivisionGame:
-        """The smallest division game that holds these items."""
-        counts = tuple(max(int(count), 1) for count in self.counts.values())
+        """The smallest division game that holds these items. Any that are not on the table come last."""
+        items = tuple(sorted(self.counts, key=lambda item: not self.counts[item]))
+        counts = tuple(max(int(self.counts[item]), 1) for item in items)
         if len(counts) > MOST_KINDS or math.prod(count + 1 for count in counts) > MOST_SPLITS:
             raise NegoError(f"A division has at most {MOST_KINDS} kinds of item, and {MOST_SPLITS:,} splits.")
-        return DivisionGame(items=tuple(self.counts), max_counts=counts, ten_points=False)
+        return DivisionGame(items=items, max_counts=counts, ten_points=False)
+
+    def fit(self, game: Any) -> DivisionGame:
+        """The game if it holds these items, and else one with its other rules that does."""
+        most = dict(zip(game.items, game.max_counts, strict=True))
+        if most.keys() == self.counts.keys() and all(self.counts[item] <= most[item] for item in most):
+            return game
+        whole = self.unit == POINTS and not any(value % 1 for value in self.values.values())
+        own = self.game()
+        return replace(game, items=own.items, max_counts=own.max_counts, ten_points=game.ten_points and whole)
 
     def context(self) -> DivisionContext:
         """The context before the first message."""
@@ -111,7 +119,9 @@ class DivisionBrief(Brief):
 
     def offer_id(self, game: Any, share: Mapping[str, int]) -> int:
         """The game's offer in which this side keeps `share`."""
-        return game.offer_of([share[item] for item in game.items])
+        if share.keys() == set(game.items):
+            return game.offer_of([share[item] for item in game.items])
+        return game.offer_of([*(share[item] for item in self.counts), *[0] * (len(game.items) - len(share))])
 
     def offer_at(self, game: Any, offer: int) -> Share:
         """The share that this side keeps in one of the game's offers."""
@@ -137,9 +147,10 @@ class DivisionBrief(Brief):
 
     def amended(self, user: Self, **terms: Any) -> tuple[Self, Self]:
         """The agent's brief and the user's for a chat, with the terms that the user chose."""
-        if set(counts := terms.get("counts", user.counts)) != set(user.counts):
-            raise NegoError(f"This model divides {list(user.counts)}, but the counts name {list(counts)}.")
-        agent_values, values = terms.get("agent_values", self.values), terms.get("values", user.values)
+        counts, own, theirs = terms.get("counts", user.counts), self.values, user.values
+        if set(counts) != set(user.counts):  # other items take the drawn values in turn, none of them 0
+            own, theirs = ({k: n + 1 for k, n in zip(counts, cycle(each.values()))} for each in (own, theirs))
+        agent_values, values = terms.get("agent_values", own), terms.get("values", theirs)
         return type(self)(counts, agent_values), type(self)(counts, values)
 
     def introduction(self) -> str:
@@ -154,67 +165,6 @@ class DivisionBrief(Brief):
 
     def _gain(self, share: Share) -> str:
         return f"{list_items(share)}, for {self.worth(share):g} of {self.worth(self.counts):g} points."
-
-
-class DivisionLayout(Layout):
-    """The columns of a division in users' logs."""
-
-    needs = "count_<item>, value_<item> and got_<item> for a division"
-
-    def __init__(self, items: Sequence[str]) -> None:
-        self._items = tuple(items)
-        self.columns = [f"{kind}_{item}" for kind in _PER_ITEM for item in items]
-        self._most = [1] * len(items)
-
-    @classmethod
-    def find(cls, columns: Sequence[str]) -> Self | None:
-        named = (name.partition("_") for name in columns)
-        items = list(dict.fromkeys(item for kind, _, item in named if kind in _PER_ITEM and item))
-        return cls(items) if items else None
-
-    def check(self, path: Path) -> None:
-        if not 2 <= len(self._items) <= MOST_KINDS:
-            raise NegoError(f"{path} has {len(self._items)} kinds of item, but a division takes two to five.")
-        if wordless := [item for item in self._items if not re.search(r"[^\W\d_]", item)]:
-            raise NegoError(f"{path}: the item {wordless[0]!r} needs a name with letters, as messages have.")
-
-    def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> Any:
-        number = read_number(cell)
-        kind, _, item = column.partition("_")
-        if kind != "value" and not number.is_integer():
-            raise ValueError("is not a whole number")
-        if kind == "count" and number > self._most[at := self._items.index(item)]:
-            self._most[at] = int(number)
-            if (splits := math.prod(most + 1 for most in self._most)) > MOST_SPLITS:
-                limit = f"over the limit of {MOST_SPLITS:,}"
-                raise ValueError(f"makes at least {splits:,} possible splits, {limit}; count in larger units")
-        return number
-
-    def read(self, sides: Sequence[Facts]) -> tuple[Array, Any]:
-        counts = [shared_fact(sides, f"count_{item}") for item in self._items]
-        values = [[side.get(f"value_{item}") for item in self._items] for side in sides]
-        if None in (*counts, *values[0], *values[1]):
-            raise Unusable("a count or a value is missing")
-        scenario = np.array([counts, *values])
-        if scenario.min() < 0 or scenario.max() > 1e30:
-            raise Unusable("a count or a value is negative, or beyond any real one")
-        scenario = scenario.astype(np.float32)
-        if not (scenario[1:] @ scenario[0]).all():
-            raise Unusable("nothing is worth anything to one side")
-
-        shares = [[side.get(f"got_{item}") for item in self._items] for side in sides]
-        if all(got is None for share in shares for got in share):
-            return scenario, None
-        own, other = ([int(got or 0) for got in share] for share in shares)
-        if min(own + other) < 0 or [a + b for a, b in zip(own, other, strict=True)] != counts:
-            raise Unusable("the shares do not add up to the counts")
-        return scenario, dict(zip(self._items, own, strict=True))
-
-    def game(self, scenarios: Array) -> DivisionGame:
-        values = scenarios[:, 1:]
-        ten_points = (values % 1 == 0).all() and ((values * scenarios[:, :1]).sum(axis=2) == 10).all()
-        most = tuple(scenarios[:, 0].max(axis=0).clip(min=1).astype(int).tolist())
-        return DivisionGame(items=self._items, max_counts=most, ten_points=bool(ten_points))
 
 
 class DivisionPresenter(BargainingPresenter[DivisionGame]):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import product
+from itertools import combinations, product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +16,10 @@ from ...core.language import is_amount
 from ...errors import NegoError
 
 Share = dict[str, int]  # how many of each item a side gets
-MOST_KINDS, MOST_SPLITS = 5, 1024
+MOST_KINDS, MOST_SPLITS = 8, 100_000
+FEW_SPLITS = 1024  # up to which a game keeps a table of each pool's offers
+NAMES_APART = ", "  # in a title, which names a dialogue's items where its game has only slots for them
+EXACT_KINDS = 5
 POINTS = 10  # each side's values add up to this, in generated scenarios
 _ABOUT_OFFERS = re.compile(
     r"want|need|like|prefer|deal|offer|fair|work|sound|think|agree|\bok|about|take|get|have|split|\bsay"
@@ -25,8 +28,27 @@ _ABOUT_OFFERS = re.compile(
 
 @cache
 def value_spreads(kinds: int) -> Array:
-    """[spreads, kinds]: every way to spread the points over the kinds of item."""
-    return np.array([h for h in product(range(POINTS + 1), repeat=kinds) if sum(h) == POINTS])
+    """[spreads, kinds]: every way to spread the points over the kinds of item, or for many kinds a sample.
+
+    That has spreads over the first kinds alone too, since the last may not be on the table.
+    """
+    if kinds <= EXACT_KINDS:
+        return _every_spread(kinds)
+    parts = [POINTS * np.eye(kinds, dtype=int)]
+    for first in range(EXACT_KINDS - 1, kinds + 1):
+        every, size = _every_spread(first), 800 if first == kinds else 150 if first >= EXACT_KINDS else None
+        sample = every[np.argsort(np.arange(len(every)) * 5**0.5 % 1)[:size]]  # even, and the same for ever
+        parts.append(np.pad(sample, ((0, 0), (0, kinds - first))))
+    return np.unique(np.concatenate(parts), axis=0)
+
+
+def _every_spread(kinds: int) -> Array:
+    bars = np.array(list(combinations(range(POINTS + kinds - 1), kinds - 1)), int)
+    return np.diff(bars, axis=1, prepend=-1, append=POINTS + kinds - 1) - 1
+
+
+def slot_names(kinds: int) -> tuple[str, ...]:
+    return tuple(f"item {number + 1}" for number in range(kinds))
 
 
 @dataclass(frozen=True)
@@ -64,7 +86,7 @@ class DivisionGame(BargainingGame):
     @cached_property
     def splits(self) -> Array:
         """[offers, kinds]: how many of each kind the proposer keeps."""
-        return np.array(list(product(*(range(most + 1) for most in self.max_counts))), np.float32)
+        return np.indices(np.add(self.max_counts, 1), np.float32).reshape(len(self.items), -1).T.copy()
 
     @cached_property
     def _masks(self) -> Array:
@@ -74,7 +96,16 @@ class DivisionGame(BargainingGame):
 
     @cached_property
     def offer_names(self) -> list[str]:
-        return [" ".join(f"{i}={n:g}" for i, n in zip(self.items, kept, strict=True)) for kept in self.splits]
+        counted = (
+            [f"{item}={n}" for n in range(most + 1)]
+            for item, most in zip(self.items, self.max_counts, strict=True)
+        )
+        return list(map(" ".join, product(*counted)))
+
+    @property
+    def has_slots(self) -> bool:
+        """Whether its scenarios each have items of their own, which their titles name."""
+        return self.items == slot_names(len(self.items))
 
     def offer_of(self, kept: Sequence[int]) -> int:
         return int(np.ravel_multi_index(tuple(kept), [most + 1 for most in self.max_counts]))
@@ -125,9 +156,13 @@ class DivisionGame(BargainingGame):
         return np.ravel_multi_index(counts, [most + 1 for most in self.max_counts], mode="clip")
 
     def possible_offers(self, scenarios: Array) -> Array:
+        if len(self.splits) > FEW_SPLITS:
+            return np.logical_and.reduce(self.splits.T[:, None] <= scenarios[:, 0].T[:, :, None])
         return self._masks[self._pools(scenarios), -len(self.splits) :]
 
     def offer_masks(self, scenarios: Array, free: Array) -> Array:
+        if len(self.splits) > FEW_SPLITS:
+            return super().offer_masks(scenarios, free)
         return self._masks.take(np.where(free, self._pools(scenarios), -1), axis=0)
 
     def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:

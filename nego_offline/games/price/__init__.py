@@ -6,12 +6,13 @@ from ...core.language import Language
 from ...core.registry import register_game
 from ...language.speaker import TemplateSpeaker
 from ..bargaining.defaults import DSAC_DEFAULTS
-from .brief import PriceBrief, SaleLayout
+from .brief import PriceBrief
 from .craigslist import CRAIGSLIST
 from .evaluation import PriceEvaluation
 from .game import PriceGame
 from .haggling import PriceHaggling
 from .language.speaker import VOICE, mine_templates
+from .layout import SaleLayout
 from .observer import PriceObserver, conduct
 from .presenter import PricePresenter
 from .scripts import PriceScripts

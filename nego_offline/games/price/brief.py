@@ -2,25 +2,24 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
-from ...core.corpus import Facts, Layout, Unusable
+from ...core.corpus import Facts
 from ...core.game import Array
-from ...core.language import Brief, checked_facts, is_amount, plain, require_amount
+from ...core.language import Brief, Setting, checked_facts, is_amount, plain, require_amount
 from ...errors import NegoError
-from ...logs.rows import shared_fact
 from .game import PriceContext, PriceGame, seller_payoff
 from .language.currencies import money
 
 ROLES = ("buyer", "seller")
 LOWEST_PRICE, HIGHEST_PRICE = 0.01, 1e12
 LOWEST_SALE = 0.5  # of the listing price: a seller's floor, unless it is given another
-MAX_MARKUP = 10  # beyond it, a final price is in other units or mistyped
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,28 @@ class PriceBrief(Brief):
         seller, buyer = cls("seller", listing, listing, title), cls("buyer", listing, target, title)
         return (buyer, seller) if seller_seat else (seller, buyer)
 
+    @classmethod
+    def settings(cls, game: Any, scenarios: Array, titles: Iterable[str]) -> list[Setting]:
+        """The setting of each scenario. It makes no briefs, which would take most of a large table's time."""
+        prices, possible = game.prices(scenarios), game.possible_offers(scenarios)
+        below = np.maximum.accumulate(np.where(possible, prices, -1e300), axis=1)
+        above = np.minimum.accumulate(np.where(possible, prices, 1e300)[:, ::-1], axis=1)[:, ::-1]
+        edges = ((below[:, :-1] + above[:, 1:]) / 2).tolist()  # up to which each offer is the nearest
+        return [
+            Setting(PriceContext(listing, int(seller), title), partial(bisect_left, own), game)
+            for (listing, _, seller), title, own in zip(scenarios.tolist(), titles, edges, strict=True)
+        ]
+
     def game(self) -> PriceGame:
         """The price game, with its default deadline."""
         return PriceGame()
 
     def scenario(self, game: Any) -> Array:
         """A scenario with this side in seat 0. A seller's has 0 for the buyer's target."""
+        if game.side not in ("", self.role):
+            raise NegoError(
+                f"This model was trained as the {game.side} alone, and cannot be the {self.role}."
+            )
         return np.array([self.listing_price, 0 if self.selling else self.target, not self.selling], float)
 
     def context(self) -> PriceContext:
@@ -176,38 +191,3 @@ def _require_price(name: str, price: Any) -> None:
     if not (is_amount(price) and LOWEST_PRICE <= price <= HIGHEST_PRICE):
         bounds = f"from {LOWEST_PRICE} to {HIGHEST_PRICE:,.0f}"
         raise NegoError(f"The {name} must be a number {bounds}, not {price!r}.")
-
-
-class SaleLayout(Layout):
-    """The columns of a sale in users' logs."""
-
-    needs = "role, listing_price, target and final_price for a sale"
-    money = True
-    columns = ("role", "listing_price", "target", "final_price")
-
-    @classmethod
-    def find(cls, columns: Sequence[str]) -> Self | None:
-        return cls() if {"listing_price", "final_price"} & set(columns) else None
-
-    def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> Any:
-        if column == "role":
-            if cell.lower() not in ROLES:
-                raise ValueError("is neither buyer nor seller")
-            return cell.lower()
-        return read_number(cell)
-
-    def read(self, sides: Sequence[Facts]) -> tuple[Array, Any]:
-        roles = [side.get("role") for side in sides]
-        if set(roles) != set(ROLES):
-            raise Unusable("the speakers are not a buyer and a seller")
-        listing, deal = shared_fact(sides, "listing_price"), shared_fact(sides, "final_price")
-        try:
-            brief = PriceBrief("buyer", listing, sides[roles.index("buyer")].get("target"))
-        except NegoError:
-            raise Unusable("no listing price, or no buyer's target below it") from None
-        if deal is not None and not 0 < deal <= MAX_MARKUP * listing:
-            raise Unusable(f"a final price that is not above 0, or over {MAX_MARKUP} times the listing")
-        return np.array([listing, brief.target, roles.index("seller")], float), deal
-
-    def game(self, scenarios: Array) -> PriceGame:
-        return PriceGame()

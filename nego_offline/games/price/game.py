@@ -9,8 +9,10 @@ import numpy as np
 
 from ...core.bargaining import BargainingGame, BargainingState
 from ...core.context import Context
-from ...core.game import Array
+from ...core.game import Array, Game
+from ...core.language import is_amount
 from ...core.turn import Turn
+from ...errors import NegoError
 from .language.currencies import money
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
@@ -50,9 +52,44 @@ def relative_step(scenarios: Array) -> Array:
 
 @dataclass(frozen=True)
 class PriceGame(BargainingGame):
-    """The game of a sale. A scenario is the listing price, the buyer's target and the seller's seat."""
+    """The game of a sale. A scenario is the listing price, the buyer's target and the seller's seat.
+
+    Attributes:
+        side: The one role that a model of it plays, or "" for both.
+        limits: Evenly spaced quantiles of that side's logged limits, as shares of the listing price.
+        for_profit: Whether the seller's payoff counts from its usual cost, and not from the buyer's target.
+    """
 
     name: ClassVar[str] = "price"
+
+    side: str = ""
+    limits: tuple[float, ...] = ()
+    for_profit: bool = False
+
+    def __post_init__(self) -> None:
+        if self.side not in ("", "buyer", "seller"):
+            raise NegoError(f"The side in a sale is buyer or seller, not {self.side!r}.")
+        if not (isinstance(self.limits, tuple) and all(map(is_amount, self.limits))):
+            raise NegoError(f"A sale's limits are shares of the listing price, not {self.limits!r}.")
+
+    def describe(self) -> dict[str, Any]:
+        """A game of both roles keeps the form that earlier files have."""
+        return {name: value for name, value in super().describe().items() if value}
+
+    def is_like(self, other: Game) -> bool:
+        return (other.name, other.deadline) == (self.name, self.deadline)
+
+    @property
+    def has_one_role(self) -> bool:
+        return bool(self.side)
+
+    def own_seats(self, scenarios: Array, seats: Array) -> Array:
+        return (scenarios[:, SELLER] == (self.side == "seller")).astype(int) if self.side else seats
+
+    @property
+    def usual_cost(self) -> float:
+        """The seller's median minimum, as a share of the listing price; 0 where the logs have none."""
+        return float(np.median(self.limits)) if self.limits and self.side == "seller" else 0.0
 
     @cached_property
     def offer_names(self) -> list[str]:
@@ -89,14 +126,21 @@ class PriceGame(BargainingGame):
     def relative_prices(self, scenarios: Array, prices: Array) -> Array:
         return prices / scenarios[:, LISTING]
 
-    def exact_payoffs(self, scenarios: Array, prices: Array) -> Array:
-        return self.price_payoffs(scenarios, prices[:, None])[:, 0]
+    def exact_payoffs(self, scenarios: Array, prices: Array, limits: Array) -> Array:
+        costs = np.nan_to_num(
+            limits[np.arange(len(limits)), scenarios[:, SELLER].astype(int)], nan=self.usual_cost
+        )
+        return self.price_payoffs(scenarios, prices[:, None], costs[:, None])[:, 0]
 
-    def price_payoffs(self, scenarios: Array, prices: Array) -> Array:
+    def price_payoffs(self, scenarios: Array, prices: Array, costs: Array | None = None) -> Array:
         """[games, n, 2]: what each seat would earn at `prices` [games, n]."""
         listing, target, seller = scenarios.T[:, :, None]
-        earned = seller_payoff(prices, target, listing)[:, :, None]
-        return np.where(seller[:, :, None] == np.arange(2), earned, 1 - earned)
+        earned = own = seller_payoff(prices, target, listing)[:, :, None]
+        if self.for_profit:
+            own = seller_payoff(prices, listing * (self.usual_cost if costs is None else costs), listing)[
+                :, :, None
+            ]
+        return np.where(seller[:, :, None] == np.arange(2), own, 1 - earned)
 
     def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:
         return self.price_payoffs(scenarios, np.take_along_axis(self.prices(scenarios), offers, axis=1))

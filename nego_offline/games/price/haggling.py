@@ -10,6 +10,7 @@ from .brief import LOWEST_SALE
 from .observer import GAP_SCALE, signed_prices
 
 LIMITED = 0.5  # the share of training games with a limit
+AS_LOGGED = 0.55  # and with one like those in the logs, where they have any
 
 
 class PriceHaggling(Haggling):
@@ -37,8 +38,13 @@ class PriceHaggling(Haggling):
         )
 
     def draw_limits(self, view: View, draws: Array) -> Array:
-        worst = usual_limits(view)
-        return np.where(draws < LIMITED, worst + 0.95 * draws / LIMITED * (best_prices(view) - worst), np.nan)
+        worst, best, logged = usual_limits(view), best_prices(view), view.game.limits
+        limited = LIMITED * (1 - AS_LOGGED * bool(logged))
+        limits = np.where(draws < limited, worst + 0.95 * draws / limited * (best - worst), np.nan)
+        if logged:
+            like = np.sign(worst) * np.interp(draws, np.linspace(1 - AS_LOGGED, 1, len(logged)), logged)
+            limits = np.where(draws > 1 - AS_LOGGED, np.minimum(like, best), limits)
+        return limits
 
 
 def usual_limits(view: View) -> Array:

@@ -115,6 +115,7 @@ def signed_prices(view: View) -> tuple[Array, Array, Array]:
 def conduct(view: View) -> View:
     """Keep the moves made in good faith, within the default floor and ceiling of a `PriceBrief`."""
     selling = view.feature("selling")[:, None] > 0
-    stakes = observed_stakes(view, *signed_prices(view), floor=np.where(selling, LOWEST_SALE, -1))
+    lowest = min((LOWEST_SALE, *view.game.limits))  # a conversation keeps to the minimum that it is given
+    stakes = observed_stakes(view, *signed_prices(view), floor=np.where(selling, lowest, -1))
     ceiling = np.minimum(stakes.asked, np.where(selling, 1, np.inf))
     return bargain_in_good_faith(view, replace(stakes, ceiling=ceiling))

@@ -1,0 +1,120 @@
+"""The columns of a sale in users' logs, and the buyer's target where they lack it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from math import nan
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ...core.bargaining import NO_OFFER, Act
+from ...core.corpus import NOBODY, Facts, Layout, Setup, Unusable, shared_fact
+from ...core.game import Array
+from ...logs.silence import is_market
+from .brief import HIGHEST_PRICE, LOWEST_PRICE
+from .game import LISTING, SELLER, SHARES, TARGET, PriceGame
+
+MAX_MARKUP = 10  # beyond it, a price is in other units or mistyped
+QUANTILES = np.linspace(0.01, 0.99, 9)  # at which a game keeps the logged limits
+TARGETS = np.linspace(0.2, 0.95, 31)  # the buyer's possible ones, as shares of the listing price
+BLUFF, SLACK = 0.07, 0.03  # how far from its target a buyer opens, and how softly other prices bound that
+_SPELLINGS = {
+    "buyer": "buyer customer client shopper bidder purchaser",
+    "seller": "seller shop store merchant vendor dealer supplier",
+}
+
+
+class SaleLayout(Layout):
+    needs = "role and listing_price for a sale"
+    money = True
+    roles: ClassVar = {word: role for role, words in _SPELLINGS.items() for word in words.split()}
+    hints: ClassVar = {
+        "listing_price": "(list|ask|start).*price|^list$|asking",
+        "final_price": "final|sold|sale_price|agreed",
+        "offer": "amount|off.*price|bid",
+        "minimum": "cost|floor|reserve",
+    }
+    columns = "listing_price", "target", "final_price", "minimum", "budget"
+    required, deal_columns, offer_columns = ("listing_price",), ("final_price",), ("offer",)
+
+    @classmethod
+    def find(cls, columns: Sequence[str]) -> Self | None:
+        return cls() if {"listing_price", "final_price"} & set(columns) else None
+
+    def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> float:
+        return read_number(cell)
+
+    def read(self, sides: Sequence[Facts]) -> Setup:
+        roles = sides[0].get("role"), sides[1].get("role")
+        if roles not in (("buyer", "seller"), ("seller", "buyer")):
+            raise Unusable("the speakers are not a buyer and a seller")
+        seat = roles.index("seller")
+        seller, buyer = sides[seat], sides[1 - seat]
+        listing, deal = shared_fact(sides, "listing_price"), shared_fact(sides, "final_price")
+        target = buyer.get("target", listing)
+        if listing is None or not LOWEST_PRICE <= target <= listing <= HIGHEST_PRICE:
+            raise Unusable("no listing price, or no buyer's target below it")
+        if deal is not None and not 0 < deal <= MAX_MARKUP * listing:
+            raise Unusable(f"a final price that is not above 0, or over {MAX_MARKUP} times the listing")
+        # A listing's facts stand on every row, and a side that never answered has none of its own.
+        cost, budget = (buyer | seller).get("minimum", nan), (seller | buyer).get("budget", nan)
+        if cost < 0 or budget < 0 or cost > MAX_MARKUP * listing:
+            raise Unusable(f"a minimum or a budget under 0, or a minimum over {MAX_MARKUP} times the listing")
+        limits = (-budget / listing, cost / listing) if seat else (cost / listing, -budget / listing)
+        return Setup(
+            np.array([listing, target, seat], float), deal, NOBODY if "target" in buyer else 1 - seat, limits
+        )
+
+    def offer(self, cells: Facts, scenario: Array) -> float:
+        if not 0 < cells["offer"] <= MAX_MARKUP * scenario.item(LISTING):
+            raise Unusable(f"an offer that is not above 0, or over {MAX_MARKUP} times the listing")
+        return cells["offer"]
+
+    def game(self, scenarios: Array) -> PriceGame:
+        return PriceGame()
+
+    def suit(self, game: Any, logged: Mapping[str, Array]) -> PriceGame:
+        """The game of the one role that all these logs are of, if they are, with that side's limits."""
+        owners, selling = logged["owner"], logged["owner"] == logged["scenario"][:, SELLER]
+        if (owners == NOBODY).any() or selling.any() != selling.all():
+            return game
+        limits = np.abs(logged["limits"][np.arange(len(owners)), owners])
+        known = limits[~np.isnan(limits)].clip(max=1)
+        spread = tuple(np.quantile(known, QUANTILES).round(3).tolist()) if len(known) else ()
+        for_profit = bool(selling.all() and (spread or is_market(game, logged["moves"], owners)))
+        return replace(
+            game, side="seller" if selling.all() else "buyer", limits=spread, for_profit=for_profit
+        )
+
+    def infer(self, game: Any, logged: Mapping[str, Array], rng: np.random.Generator) -> Array:
+        """Draw each buyer's target from its posterior. The prior is fitted to all of them, by EM."""
+        scenarios = logged["scenario"].copy()
+        shown = _shown_by_buyers(game, logged["moves"], scenarios[:, SELLER])
+        keys = np.ravel_multi_index(tuple(shown.T), [len(SHARES) + 1] * 3, mode="wrap")
+        _, firsts, kind, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+        opening, paid, refused = np.r_[SHARES, nan][shown[firsts]].T[:, :, None] - TARGETS
+        # A buyer opens near its target, and neither pays nor turns down much less than that.
+        under = np.logaddexp(0, -np.nan_to_num([paid, refused], nan=1) / SLACK).sum(axis=0)
+        likelihood = np.exp(-np.nan_to_num(np.abs(opening)) / BLUFF - under) + 1e-30
+        prior = TARGETS / TARGETS.sum()
+        for _ in range(10):
+            posterior = prior * likelihood / (likelihood @ prior)[:, None]
+            prior = counts @ posterior / counts.sum()
+        places = np.searchsorted(
+            (posterior.cumsum(axis=1) + np.arange(len(counts))[:, None]).ravel(), kind + rng.random(len(kind))
+        )
+        budgets = np.nan_to_num(-logged["limits"][np.arange(len(kind)), logged["inferred"]], nan=1)
+        targets = np.minimum(TARGETS[places % len(TARGETS)], budgets) * scenarios[:, LISTING]
+        scenarios[:, TARGET] = targets.round(2).clip(LOWEST_PRICE, scenarios[:, LISTING])
+        return scenarios
+
+
+def _shown_by_buyers(game: PriceGame, moves: Array, sellers: Array) -> Array:
+    """[games, 3]: the buyer's first offer, the one that it accepted, and the lowest that it turned down."""
+    offers, buying = game.offers.astype(np.int8)[moves], np.arange(moves.shape[1]) % 2 != sellers[:, None]
+    bids, asks = (np.where(side, offers, NO_OFFER) for side in (buying, ~buying))
+    rows, accepted = np.arange(len(moves)), (buying & (moves == Act.ACCEPT)).any(axis=1)
+    last = moves.shape[1] - 1 - (asks != NO_OFFER)[:, ::-1].argmax(axis=1)
+    paid = np.where(accepted, asks[rows, last], NO_OFFER)
+    refused = np.where((asks == NO_OFFER) | (asks == paid[:, None]), len(SHARES), asks).min(axis=1)
+    return np.column_stack([bids[rows, (bids != NO_OFFER).argmax(axis=1)], paid, refused])

@@ -1,0 +1,214 @@
+"""Opens logs in any format that is read: CSV, JSON, Parquet, Excel or a DataFrame."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
+
+from ..errors import NegoError
+from ..files import GZIP, Place, json_objects, opening, other_format, reading, sha256
+from .rows import HEADER_WITHIN, MAX_LINE, CsvFile, Grid, Rows, Source, column_name, header_score
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Logs: TypeAlias = Union[Place, "DataFrame"]
+Numbered = Iterable[tuple[int, Mapping[Any, Any]]]
+
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+MAX_DOCUMENT = 500_000_000  # characters of a JSON array, which is read whole
+FORMATS = (
+    "Logs are read from CSV, JSON Lines or a JSON array, each perhaps in a .gz file, "
+    "and from .parquet and .xlsx files."
+)
+_TEXT_SUFFIXES = ("", ".csv", ".tsv", ".txt")
+_MESSAGES = "messages"
+_BATCH = 50_000  # rows
+
+
+class Records(Source):
+    """Rows that name their own cells. One with a list of `messages` is a dialogue, with a row for each."""
+
+    def __init__(self, name: str, unit: str, load: Callable[[], Numbered]) -> None:
+        self.name, self.unit, self._load = name, unit, load
+        self.columns = list({column: None for _, row in self._flat() for column in row})
+
+    def rows(self, wanted: Sequence[str], is_read: Callable[[str], bool] = lambda name: False) -> Rows:
+        return ((line, [_hashable(row.get(name)) for name in wanted]) for line, row in self._flat())
+
+    def _flat(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        for line, record in self._load():
+            if not isinstance(record, Mapping):
+                raise self.error(line, "it is no object of named cells.")
+            if not isinstance(messages := (row := _named(record)).get(_MESSAGES), list):
+                yield line, row
+                continue
+            if not all(isinstance(message, Mapping) for message in messages):
+                raise self.error(line, "each of its messages must be an object with a role and a content.")
+            del row[_MESSAGES]
+            row.setdefault("dialogue", row.get("id", line))
+            for message in map(_named, messages or [{}]):
+                said = {"text": _words(message["content"])} if "content" in message else {}
+                yield line, row | said | {name: cell for name, cell in message.items() if cell is not None}
+
+
+def _named(record: Mapping[Any, Any]) -> dict[str, Any]:
+    return {column_name(str(heading)): cell for heading, cell in record.items()}
+
+
+def _words(content: Any) -> Any:
+    """A message's content, which chat APIs may keep as a list of parts."""
+    if not isinstance(content, list):
+        return content
+    return "\n".join(str(part.get("text", "") if isinstance(part, Mapping) else part) for part in content)
+
+
+def _hashable(cell: Any) -> Any:
+    return str(cell) if isinstance(cell, bool) or cell.__hash__ is None else cell
+
+
+class Frames(Source):
+    """A table that pandas or pyarrow holds by columns. `load` gives the chosen ones, some rows at a time."""
+
+    unit = "row"
+
+    def __init__(
+        self, name: str, headings: Sequence[Any], load: Callable[[list[Any]], Iterable[Any]]
+    ) -> None:
+        self.name, self._load, self.columns = name, load, [column_name(str(each)) for each in headings]
+        self._headings = dict(zip(self.columns, headings, strict=True))
+        if len(self._headings) < len(self.columns):
+            raise NegoError(f"{name}: the column {max(self.columns, key=self.columns.count)} is there twice.")
+
+    def rows(self, wanted: Sequence[str], is_read: Callable[[str], bool] = lambda name: False) -> Rows:
+        headings = [self._headings[name] for name in wanted]
+        batches = ([_cells(frame[heading]) for heading in headings] for frame in self._load(headings))
+        return enumerate((row for columns in batches for row in zip(*columns, strict=True)), 1)
+
+
+def _cells(column: Any) -> list[Any]:
+    if str(column.dtype).lower() == "float32":  # in which 19.99 is 19.98999977
+        column = column.astype("float32").astype(str).astype(float)
+    return list(map(_hashable, column.astype(object).where(column.notna(), None)))
+
+
+class Sheet(Grid):
+    """The sheet of a workbook that has the likeliest header."""
+
+    unit = "row"
+
+    def __init__(self, path: Path, expected: Collection[str]) -> None:
+        import pandas  # slow to import
+
+        with _reading_as("Excel workbook", path):
+            sheets = pandas.read_excel(
+                path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+            )
+        grids = (sheet.to_numpy().tolist() for sheet in sheets.values())
+        tops = [(cells, line, grid) for grid in grids for line, cells in enumerate(grid[:HEADER_WITHIN], 1)]
+        if not tops:
+            raise NegoError(f"{path} is empty.")
+        header, line, self._grid = max(tops, key=lambda top: header_score(*top[:2], expected))
+        super().__init__(str(path), header, line)
+
+    def _body(self) -> Iterable[tuple[int, list[Any]]]:
+        return islice(enumerate(self._grid, 1), self.header_line, None)
+
+
+@contextmanager
+def _reading_as(kind: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (NegoError, MemoryError):
+        raise
+    except Exception as error:  # each layer of a damaged file has errors of its own
+        raise NegoError(f"{path} is not a whole {kind}: {error}") from error
+
+
+def open_source(logs: Logs, expected: Collection[str]) -> Source:
+    """The source of a file or a DataFrame. Its header is the line with most of the `expected` headings."""
+    if not isinstance(logs, str | PathLike):
+        return _open_frame(logs)
+    if not (path := Path(logs)).is_file():
+        raise NegoError(f"There is no logs file at {path}.")
+    if path.suffix.lower() == ".parquet":
+        return _open_parquet(path)
+    return Sheet(path, expected) if path.suffix.lower() in (".xlsx", ".xlsm") else _open_text(path, expected)
+
+
+def _open_text(path: Path, expected: Collection[str]) -> Source:
+    if not (packed := path.suffix.lower() == GZIP):
+        opening(path, FORMATS)
+    suffix = Path(path.stem if packed else path).suffix.lower()
+    with reading(path) as file:
+        top = list(islice(iter(lambda: file.readline(MAX_LINE), ""), HEADER_WITHIN))
+    if not (start := "".join(top).lstrip()):
+        raise NegoError(f"{path} is empty.")
+    if "\0" in top[0]:
+        raise NegoError(f"{path} is not UTF-8 text. Save it as CSV or JSON Lines, in UTF-8.")
+    if re.match(r"\[\s*[{\]]", start):
+        return Records(str(path), "record", partial(enumerate, _json_array(path), 1))
+    if re.match(r"\{[ \t]*[\r\n]", start):
+        raise other_format(path, "one JSON object", FORMATS)
+    if start[0] == "{" or suffix in JSON_SUFFIXES:
+        return Records(str(path), "line", partial(json_objects, path, MAX_LINE))
+    source = CsvFile(path, top, expected)
+    if suffix not in _TEXT_SUFFIXES and not set(expected) & set(source.columns):
+        raise other_format(path, f"a {suffix} file", FORMATS)
+    return source
+
+
+def _json_array(path: Path) -> list[Any]:
+    with reading(path) as file:
+        text = "".join(islice(iter(lambda: file.read(MAX_DOCUMENT // 500), ""), 501))
+    if len(text) > MAX_DOCUMENT:
+        raise NegoError(f"{path} is over the limit of {MAX_DOCUMENT:,} characters. Save it as JSON Lines.")
+    with _reading_as("JSON array", path):
+        return json.loads(text)
+
+
+def _open_parquet(path: Path) -> Source:
+    import pyarrow.parquet  # slow to import
+
+    def batches(headings: list[str] | None = None) -> Iterator[Any]:
+        with _reading_as("Parquet file", path), pyarrow.parquet.ParquetFile(path) as file:
+            yield from file.iter_batches(_BATCH, columns=headings)
+
+    def frames(headings: list[str]) -> Iterator[Any]:
+        return (each.to_pandas(ignore_metadata=True, integer_object_nulls=True) for each in batches(headings))
+
+    with _reading_as("Parquet file", path):
+        headings = pyarrow.parquet.read_schema(path).names
+    if _MESSAGES in headings:
+        return Records(str(path), "row", lambda: enumerate((r for b in batches() for r in b.to_pylist()), 1))
+    return Frames(str(path), headings, frames)
+
+
+def _open_frame(frame: Any) -> Source:
+    import pandas
+
+    if not isinstance(frame, pandas.DataFrame):
+        raise NegoError(f"Logs are a file's path or a pandas DataFrame, not a {type(frame).__name__}.")
+    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
+    if _MESSAGES in frame.columns:
+        listed = frame[_MESSAGES].map(lambda cell: cell.tolist() if hasattr(cell, "tolist") else cell)
+        records = frame.astype(object).where(frame.notna(), None).assign(messages=listed).to_dict("records")
+        return Records("The DataFrame", "row", partial(enumerate, records, 1))
+    starts = range(0, len(frame), _BATCH)
+    return Frames("The DataFrame", list(frame), lambda _: (frame.iloc[at : at + _BATCH] for at in starts))
+
+
+def identity(logs: Logs) -> tuple[str, str]:
+    """The name of a file or a DataFrame, and the SHA-256 of what it holds."""
+    if isinstance(logs, str | PathLike):
+        return Path(logs).name, sha256(Path(logs))
+    import pandas
+
+    texts = logs.astype(dict.fromkeys(logs.columns[logs.dtypes.map(str) == "object"], str))
+    return "dataframe", hashlib.sha256(pandas.util.hash_pandas_object(texts).to_numpy().tobytes()).hexdigest()

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from test_promises import VERSION_1
 
 import nego_offline
 from nego_offline import DivisionBrief, Move, NegoError
@@ -47,11 +46,6 @@ def test_a_networks_inputs_do_not_depend_on_the_names_the_order_or_empty_slots(m
         return view.observations[0, : observer.inputs]
 
     np.testing.assert_allclose(seen([2, 3, 0, 1]), seen([0, 1, 2]), atol=1e-5)
-
-
-def test_an_earlier_model_still_names_the_items_that_it_plays():
-    with pytest.raises(NegoError, match="This model divides"):
-        nego_offline.load_agent(VERSION_1).negotiate(brief((1, 2)))
 
 
 def test_a_chat_takes_other_items(nego, model):

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_parser import BRIEF, messages
+from test_promises import VERSION_1
 
 from nego_offline import DivisionBrief, NegoError, load_agent, parse_dialogue
 from nego_offline.agents.conversation import FREE_ASIDES, Conversation
@@ -141,6 +142,6 @@ def test_the_order_and_scale_of_a_brief_do_not_matter(model):
         ({"book": 1}, "cannot use a dict"),
     ],
 )
-def test_a_brief_that_the_model_cannot_play_is_refused(model, brief, message):
+def test_a_brief_that_a_model_of_fixed_items_cannot_play_is_refused(brief, message):
     with pytest.raises(NegoError, match=message):
-        model.negotiate(brief)
+        load_agent(VERSION_1).negotiate(brief)

@@ -65,6 +65,7 @@ def test_training_with_a_newer_observer_leaves_the_file_and_old_models_as_they_a
 def test_an_observer_of_ones_own_is_chosen_by_name_and_needed_to_load(buffer, tiny, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(vars(GAMES["division"]), "more_observers", [])
+        patch.setitem(vars(GAMES["division"]), "defaults", {})
         nego.register_observer("division", Counting)
         assert nego.train(buffer, "usual", algo="bc", **tiny).observer is DivisionObserver
         assert nego.train(buffer, "mine", algo="bc", observer="division-v3", **tiny).observer is Counting

@@ -14,7 +14,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from ..core.game import Array
+from ..core.game import Array, Game
 from ..core.language import Brief, Reader, Speaker, Templates
 from ..core.mandate import Mandate, Mandated, private_limits, remembered, require_share, usual_firmness
 from ..core.observer import Observer

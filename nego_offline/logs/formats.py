@@ -114,7 +114,7 @@ class Sheet(Grid):
         tops = [(cells, line, grid) for grid in grids for line, cells in enumerate(grid[:HEADER_WITHIN], 1)]
         if not tops:
             raise NegoError(f"{path} is empty.")
-        header, line, self._grid = max(tops, key=lambda top: header_score(*top[:2], expected))
+        header, line, self._grid = max(tops, key=lambda top: header_score(top[0], top[1], expected))
         super().__init__(str(path), header, line)
 
     def _body(self) -> Iterable[tuple[int, list[Any]]]:

@@ -132,7 +132,9 @@ class CsvFile(Grid):
             (next(csv.reader([text], delimiter=separator)), line, separator)
             for (line, text), separator in product(enumerate(top, start=1), SEPARATORS)
         )
-        header, line, self.separator = max(readings, key=lambda each: header_score(*each[:2], expected))
+        header, line, self.separator = max(
+            readings, key=lambda each: header_score(each[0], each[1], expected)
+        )
         self.path, self.decimal_commas = path, self.separator != ","
         super().__init__(str(path), header, line)
 

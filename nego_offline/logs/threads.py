@@ -180,9 +180,9 @@ class Threads:
             raise Unusable(NO_MESSAGES)
         agreed = transcript.close(setup.deal is not None, partner=int(owner == 0))
         repairs = (*thread.marks, *sorted(transcript.repairs), *[NOTICE] * (len(everyone) > len(names)))
-        ending = (setup.deal, DEAL) if agreed else (None, NO_AGREEMENT)
-        messages, private = tuple(transcript.messages), (owner, setup.inferred, setup.limits)
-        return Dialogue(origin, setup.scenario, messages, *ending, title, *private, repairs)
+        deal, outcome = (setup.deal, DEAL) if agreed else (None, NO_AGREEMENT)
+        said = origin, setup.scenario, tuple(transcript.messages), deal, outcome, title
+        return Dialogue(*said, owner, setup.inferred, setup.limits, repairs)
 
     def _facts(self, rows: list[Row]) -> dict[str, Facts]:
         """Each speaker's facts. One need stand on only one of its rows."""

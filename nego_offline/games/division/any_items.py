@@ -42,7 +42,7 @@ class AnyItemsObserver(LookAheadObserver):
         kept = np.where(self.game.possible_offers(state.scenarios), own / units @ self.game.splits.T, 0)
         left = 1 - (theirs / units).astype(np.float32) @ self.game.splits.T
         demand, refused = features["partner_demand_last"][:, None], features["partner_refused_best"][:, None]
-        levels = {
+        levels: dict[str, Array | float] = {
             "3": 0.3,
             "5": 0.5,
             "7": 0.7,

@@ -86,7 +86,11 @@ class DivisionGame(BargainingGame):
     @cached_property
     def splits(self) -> Array:
         """[offers, kinds]: how many of each kind the proposer keeps."""
-        return np.indices(np.add(self.max_counts, 1), np.float32).reshape(len(self.items), -1).T.copy()
+        return (
+            np.indices([most + 1 for most in self.max_counts], np.float32)
+            .reshape(len(self.items), -1)
+            .T.copy()
+        )
 
     @cached_property
     def _masks(self) -> Array:

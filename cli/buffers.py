@@ -10,7 +10,9 @@ import nego_offline as nego
 from . import options
 from .output import Output, pass_output, text
 
-_overwrite = click.option("--overwrite", is_flag=True, help="Replace an HDF5 file of another kind too.")
+_overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace an HDF5 file of another kind, or exported logs."
+)
 
 
 @click.command("build-buffer")
@@ -71,15 +73,19 @@ def inspect(output: Output, file: Path) -> None:
 
 
 @click.command()
-@click.argument("file", type=options.PATH)
-@click.option("--format", type=click.Choice(["d3rlpy"], case_sensitive=False), default="d3rlpy")
+@click.argument("file")
+@click.option("--format", type=click.Choice(["d3rlpy", "logs"], case_sensitive=False))
 @click.option("--out", type=options.PATH, required=True, help="The file to write.")
 @_overwrite
-@click.option("--split", default="train", show_default=True)
+@click.option("--split", default="train", show_default=True, help="Of a buffer.")
+@click.option("--game", help="Of a store that has several.")
+@click.option("--unfinished", is_flag=True, help="Add a store's open conversations, as ones without a deal.")
 @options.as_json
 @pass_output
 def export(output: Output, **given: Any) -> None:
-    """Write one split of a buffer in another tool's format."""
+    """Write one split of a buffer in d3rlpy's format, or a server's store as .csv or .jsonl logs."""
     written = nego.export(**given)
     words = "Wrote {episodes:,} {split} episodes to {path}. The format keeps no action size: it is {actions}."
+    if "dialogues" in written:
+        words = "Wrote {dialogues:,} {game} dialogues to {path}."
     output.result(words.format_map(written), written)

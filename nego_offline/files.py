@@ -138,6 +138,13 @@ def opening(path: Path, formats: str) -> str:
         return file.read(4096).lstrip()[:1]
 
 
+def is_sqlite(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(13) == b"SQLite format"
+
+
 def other_format(path: Path, kind: str, formats: str) -> NegoError:
     return NegoError(f"{path} is {kind}, which is not read. {formats}")
 

@@ -135,6 +135,7 @@ def test_pages_list_the_newest_first_and_results_sum_the_finished(store):
     assert listed == [talk.id for talk in reversed(talks)] and second["next"] is None
     (row,) = client.get("/results").json()
     assert (row["begun"], row["finished"], row["deal_rate"]["mean"], row["payoff"]["mean"]) == (4, 2, 0.5, 5)
+    assert nego.export(store, "logs.csv")["dialogues"] == 2
 
 
 def test_a_store_is_migrated_wholly_or_not_at_all_and_a_later_one_is_refused(store, monkeypatch):

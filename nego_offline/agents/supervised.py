@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
-from ..core.bargaining import Act
+from ..core.bargaining import Act, BargainingGame
 from ..core.context import Context
 from ..core.turn import FORMAL, Move, Turn
 from ..core.view import View
@@ -27,6 +27,11 @@ class Supervised(Conversation):
     approval = taken_over = pending = False
     _manual: frozenset[int] = frozenset()  # the turns at which the agent was not in charge
     _played = 0  # the turns that the game has caught up with
+
+    @property
+    def game(self) -> BargainingGame:
+        """The model's game, as it was fitted to the brief."""
+        return self._game
 
     @property
     def table(self) -> Context:

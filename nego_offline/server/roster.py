@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..agents.model import CONFIG, READER, SCENARIOS, TEMPLATES, WEIGHTS, Model, is_model, load_agent
-from ..core.game import Array
+from ..core.game import Array, Game
 from ..core.language import Brief
 from ..errors import NegoError
 from ..files import Place
@@ -37,11 +37,12 @@ class Served:
             raise NegoError("A style is a model's, and this is a script. Leave the style out.")
         return self.script or (self.model.with_mandate(style=style) if style else self.model)
 
-    def briefs(self, scenario: int, swapped: bool = False) -> tuple[Array, Brief, Brief]:
-        """One of the model's scenarios, and the briefs of its two seats."""
+    def briefs(self, scenario: int, played: Game, seat: int = 0) -> tuple[Array, Brief, Brief]:
+        """One of the model's scenarios and its briefs, with that seat first, or the role that is `played`."""
         game, kept = self.model.game, self.model.scenarios[scenario]
         table = np.array(kept["scenario"])
-        table = game.swap_seats(table[None])[0] if swapped else table
+        if played.own_seats(table[None], np.array([seat]))[0]:
+            table = game.swap_seats(table[None])[0]
         first, second = game.spec.language.brief.of_scenario(game, table, kept["title"])
         return table, first, second
 

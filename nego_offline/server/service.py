@@ -9,6 +9,8 @@ from dataclasses import MISSING, fields, replace
 from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache
+
 from ..agents.conversation import AGENT, PARTNER
 from ..agents.supervised import Supervised
 from ..core.turn import Move
@@ -22,7 +24,8 @@ from .responses import Answer, ModelFacts, Page, Summary
 from .roster import Roster, Served
 from .store import Store
 
-LIVE = 256  # conversations that stay in memory, so that a busy one is not replayed for each message
+# Busy conversations stay in memory, and are not replayed for each message: 256, or fewer of large games.
+LIVE_OFFERS, LEAST_OFFERS = 256_000, 1000
 Key = tuple[str, str]  # ("id", the id) or ("secret", the secret of the link)
 Change = Callable[[Supervised], Any]
 
@@ -32,7 +35,7 @@ class Service:
 
     def __init__(self, roster: Roster, store: Store) -> None:
         self.roster, self.store = roster, store
-        self._live: dict[tuple[str, int], Supervised] = {}  # by id and revision, the least recent first
+        self._live = LRUCache[tuple[str, int], Supervised](LIVE_OFFERS, _size)  # by id and revision
         self._lock = Lock()
 
     def models(self) -> list[ModelFacts]:
@@ -42,7 +45,7 @@ class Service:
                 game=agent.model.game.name,
                 script=bool(agent.script),
                 simulated=agent.model.card.simulated and not agent.script,
-                examples=[fields_of(brief) for brief in agent.briefs(0)[1:]],
+                examples=[fields_of(brief) for brief in agent.briefs(0, agent.model.game)[1:]],
             )
             for agent in self.roster.agents.values()
         ]
@@ -170,15 +173,17 @@ class Service:
         record = replace(record, status=status_of(talk), contents=record.contents | contents)
         if not talk.done:
             return record
-        own, partners = payoffs(self.roster.model(record.checksum).game, talk.brief, record)
+        own, partners = payoffs(talk.game, talk.brief, record)
         return replace(record, payoff=own, partner_payoff=partners)
 
     def _keep(self, record: Record, talk: Supervised) -> None:
-        with self._lock:
-            if not talk.done:
+        if not talk.done:
+            with self._lock:
                 self._live[record.id, record.revision] = talk
-            if len(self._live) > LIVE:
-                del self._live[next(iter(self._live))]
+
+
+def _size(talk: Supervised) -> int:
+    return min(max(len(talk.game.offer_names), LEAST_OFFERS), LIVE_OFFERS)
 
 
 def _answer(talk: Supervised, change: Change) -> Answer:

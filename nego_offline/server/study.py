@@ -22,10 +22,11 @@ class Study:
         # The agents of a game share its first model's scenarios, or they could not be compared.
         self._dealers = {agent.model.game.name: agent for agent in reversed(self._agents)}
         for agent in self._agents:
-            dealer = self._dealers[agent.model.game.name]
+            dealer, game = self._dealers[agent.model.game.name], agent.model.game
             try:
                 for scenario in range(len(dealer.model.scenarios)):
-                    dealer.briefs(scenario)[1].scenario(agent.model.game)
+                    brief = dealer.briefs(scenario, game)[1]
+                    brief.scenario(fitted if agent.model.plays(fitted := brief.fit(game)) else game)
             except NegoError as error:
                 raise NegoError(
                     f"{agent.name} cannot play the scenarios of {dealer.name}. {error}"
@@ -34,8 +35,9 @@ class Study:
     def enrol(self) -> Summary:
         rng = self._rng
         agent = self._agents[rng.integers(len(self._agents))]
-        dealer, (swapped, opens) = self._dealers[agent.model.game.name], rng.random(2) < 0.5
-        scenario, own, visitors = dealer.briefs(int(rng.integers(len(dealer.model.scenarios))), swapped)
+        dealer = self._dealers[agent.model.game.name]
+        drawn, seat, opens = rng.integers([len(dealer.model.scenarios), 2, 2]).tolist()
+        scenario, own, visitors = dealer.briefs(drawn, agent.model.game, seat)
         talk = Supervised(own, agent.player(), int(rng.integers(2**63)), model=agent.model)
         if opens:
             talk.receive(None)

@@ -8,8 +8,8 @@ from typing import Any, cast
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.corpus import Corpus
-from ..errors import NegoError
-from ..files import Place
+from ..errors import MissingExtra, NegoError
+from ..files import Place, is_sqlite
 from ..interop.d3rlpy import export_d3rlpy, is_d3rlpy_file, summarise_d3rlpy
 from ..logs.build import write_buffer
 from ..logs.datasets import read_dataset
@@ -64,11 +64,30 @@ def inspect(file: Buffer | Place) -> dict[str, Any]:
 
 
 def export(
-    file: Buffer | Place, out: Place, *, format: str = "d3rlpy", split: str = "train", overwrite: bool = False
+    file: Buffer | Place,
+    out: Place,
+    *,
+    format: str | None = None,
+    split: str = "train",
+    overwrite: bool = False,
+    game: str | None = None,
+    unfinished: bool = False,
 ) -> ExportResult:
-    """Write one split of a buffer in another tool's format."""
-    if format.lower() != "d3rlpy":
-        raise NegoError(f"Unknown format {format!r}. Only d3rlpy's is written.")
+    """Write one split of a buffer in d3rlpy's format, or the conversations of a server's store as logs.
+
+    A store is an SQLite file or a URL. Its logs are of one `game`, and hold open talks with `unfinished`.
+    """
+    is_store = not isinstance(file, Buffer) and ("://" in str(file) or is_sqlite(Path(file)))
+    if format is not None and format.lower() != ("logs" if is_store else "d3rlpy"):
+        raise NegoError(f"Unknown format {format!r}. A buffer is written as d3rlpy's, and a store as logs.")
+    if is_store:
+        try:
+            from ..server.export import export_store
+        except ModuleNotFoundError as error:
+            raise MissingExtra("Exporting a store", "serve") from error
+        return cast(ExportResult, export_store(cast(Place, file), Path(out), game, unfinished, overwrite))
+    if game or unfinished:
+        raise NegoError(f"--game and --unfinished are for a server's store, and {file} is none.")
     buffer = as_buffer(file)
     with redirect_stderr(io.StringIO()):  # d3rlpy's old Gym prints a notice
         export_d3rlpy(buffer, Path(out), split, overwrite)

@@ -87,11 +87,13 @@ class ReportResult(TypedDict):
 
 
 class ExportResult(TypedDict):
-    """The result of `export`."""
+    """The result of `export`. A store's has `game` and `dialogues`, in place of the three keys before."""
 
     path: str
     format: str
     split: str
     episodes: int
     actions: int
+    game: NotRequired[str]
+    dialogues: NotRequired[int]
     simulated: bool

@@ -1,0 +1,97 @@
+"""Writes a store's conversations as logs, from which the next model can learn."""
+
+import csv
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import sqlalchemy as sql
+
+from ..agents.conversation import AGENT, PARTNER
+from ..core.corpus import Facts
+from ..core.turn import Turn
+from ..display import csv_cell
+from ..errors import NegoError
+from ..files import Place, replacing, storable
+from ..logs.rows import column_name
+from .database import CONVERSATIONS
+from .record import FINISHED, Record
+from .store import Store
+
+
+def export_store(
+    place: Place, out: Path, game: str | None, unfinished: bool, overwrite: bool
+) -> dict[str, Any]:
+    if (suffix := out.suffix.lower()) not in (".csv", ".jsonl"):
+        raise NegoError(f"A store is exported as logs. End {out} in .csv or .jsonl.")
+    if out.exists() and not overwrite:
+        raise NegoError(f"{out} is there already. Name another file, or add --overwrite.")
+    wanted = [] if unfinished else [CONVERSATIONS.c.status.in_(FINISHED)]
+    # The rows wait in a file, since a CSV's header is known only after the last of them.
+    with closing(Store(place, create=False)) as store, TemporaryFile("w+") as lines:
+        game = _only_game(store, game, wanted)
+        columns: dict[str, None] = {}
+        dialogues = 0
+        for record in store.records(CONVERSATIONS.c.game == game, *wanted):
+            dialogues += bool(record.turns)
+            for row in _rows(record):
+                columns |= dict.fromkeys(row)
+                lines.write(json.dumps(row) + "\n")
+        lines.seek(0)
+        with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            if suffix == ".jsonl":
+                file.writelines(lines)
+            else:
+                (table := csv.writer(file)).writerow(columns)
+                table.writerows([_cell(row.get(name)) for name in columns] for row in map(json.loads, lines))
+    return {"path": str(out), "format": "logs", "game": game, "dialogues": dialogues, "simulated": False}
+
+
+def _only_game(store: Store, given: str | None, wanted: list[Any]) -> str:
+    query = sql.select(CONVERSATIONS.c.game).where(*wanted).distinct()
+    if not (games := sorted(row["game"] for row in store.select(query))):
+        raise NegoError(f"{store.name} has no {'finished ' * bool(wanted)}conversation to export.")
+    if given not in games and (given or len(games) > 1):
+        raise NegoError(
+            f"A logs file holds one game. Choose with --game: {store.name} has {', '.join(games)}."
+        )
+    return given or games[0]
+
+
+def _rows(record: Record) -> Iterator[Facts]:
+    context, deal, turns = record.brief.context(), record.contents["deal"], record.turns
+    partners: Facts = {"role": context.role(PARTNER)} if context.role(PARTNER) else {}
+    if record.partner:
+        partners = record.partner.cells(None if deal is None else context.mirror(deal))
+    facts = {AGENT: record.brief.cells(deal), PARTNER: partners}
+    about = {"model": record.model}
+    if record.rating:
+        about |= {name: getattr(record, name) for name in ("rating", "code")}
+        about["comment"] = record.contents["comment"]
+    yes = None if deal is None else _the_yes(turns)
+    for at, turn in enumerate(turns):
+        row = {"dialogue": record.id, "speaker": ("agent", "partner")[turn.speaker], "text": turn.text}
+        binds = not turn.in_doubt and (turn.act != "accept" or at == yes)
+        move = {"act": turn.act, **_offer_cells(turn.offer)} if binds else {"act": "talk"}
+        yield row | move | facts[turn.speaker] | about | {"by_owner": at in record.contents["owners_turns"]}
+    if turns and all(turn.speaker == PARTNER for turn in turns):  # the agent's facts need a row
+        yield {"dialogue": record.id, "speaker": "agent", "text": ""} | facts[AGENT]
+
+
+def _the_yes(turns: list[Turn]) -> int:
+    """The turn that made the deal: the first yes after the last offer. Any later one only confirms it."""
+    offered = max(at for at, turn in enumerate(turns) if turn.offer is not None and not turn.in_doubt)
+    return next(at for at in range(offered, len(turns)) if turns[at].act == "accept")
+
+
+def _offer_cells(offer: Any) -> Facts:
+    if isinstance(offer, Mapping):
+        return {column_name(f"offer_{name}"): value for name, value in offer.items()}
+    return {} if offer is None else {"offer": offer}
+
+
+def _cell(value: Any) -> Any:
+    return csv_cell(storable(value)) if isinstance(value, str) else value

@@ -1,0 +1,179 @@
+"""The pages in a real browser. With NEGO_SCREENSHOTS=FOLDER, it keeps pictures of them."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from served import ITEMS, LAMP, TOKEN, Talk, running
+
+PHONE, DESKTOP = {"width": 360, "height": 700}, {"width": 1280, "height": 900}
+QUIET = (
+    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+)
+MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH; .ci/run installs it")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
+
+
+@pytest.fixture(scope="module")
+def client(browser, tmp_path_factory):
+    with running("--study", "--store", tmp_path_factory.mktemp("pages") / "talks.db") as (_, client):
+        yield client
+
+
+@pytest.fixture
+def visit(browser, client):
+    """Opens a page, which must raise no error and ask no other site for anything."""
+    base, faults = str(client.base_url).rstrip("/"), []
+    context = browser.new_context(base_url=base, permissions=["clipboard-read", "clipboard-write"])
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("request", lambda sent: sent.url.startswith((base, "data:")) or faults.append(sent.url))
+
+    def visit(path, size):
+        page = context.new_page()
+        page.set_viewport_size(size)
+        page.goto(path)
+        return page
+
+    yield visit
+    context.close()
+    assert faults == []
+
+
+def look(page, name):
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    if folder := os.environ.get("NEGO_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+
+
+def by_keys(page, selector, typed="", key="Enter"):
+    """Reach a control with Tab alone, and use it."""
+    expect(control := page.locator(selector)).to_be_enabled()
+    expect(control).to_be_visible()
+    for _ in range(80):
+        if control.evaluate("control => control === document.activeElement"):
+            page.keyboard.type(typed)
+            return page.keyboard.press(key)
+        page.keyboard.press("Tab")
+    pytest.fail(f"Tab never reaches {selector}")
+
+
+def test_a_partner_haggles_on_a_phone_by_keyboard_and_reloads(visit, client):
+    talk = Talk(client, brief=LAMP | {"title": "Brass desk lamp"}, minimum=140)
+    page = visit(talk.link, PHONE)
+    expect(page.locator("#accept")).to_be_disabled()
+    by_keys(page, "#text", "Hi! Would you take 120?")
+    expect(page.locator(".said")).to_have_count(2)
+    by_keys(page, "#terms input", "135")
+    expect(page.locator(".said")).to_have_count(4)
+    page.reload()
+    asked = talk.get()["turns"][-1]["offer"]
+    expect(page.locator("#standing")).to_have_text(f"Their offer: ${asked:g}")
+    look(page, "partner")
+    by_keys(page, "#accept")
+    expect(page.locator("#outcome")).to_have_text(f"Deal: ${asked:g}.")
+    assert talk.get()["deal"] == asked
+
+
+def test_a_message_whose_answer_was_lost_counts_once_and_a_partner_can_leave(visit, client):
+    talk = Talk(client, "division", ITEMS)
+    page = visit(talk.link, DESKTOP)
+    page.route("**/messages", lambda route: (route.fetch(), route.abort()), times=1)
+    page.get_by_label("hat").select_option("2")
+    page.get_by_label("book").select_option("1")
+    page.click("#offer button")
+    expect(page.locator("#error")).to_contain_text("try again")
+    with page.expect_response("**/messages"):
+        page.click("#offer button")
+    expect(page.locator(".said")).to_have_count(2)
+    look(page, "partner-desktop")
+    by_keys(page, "#leave")
+    by_keys(page, "#quit")
+    expect(page.locator("#outcome")).to_have_text("No deal.")
+    assert [turn["offer"] for turn in talk.get()["turns"][::2]] == [{"hat": 2, "book": 1, "ball": 0}, None]
+
+
+def test_the_owner_starts_takes_over_and_approves_and_text_stays_text(visit):
+    page = visit("/", DESKTOP)
+    by_keys(page, "#token", "wrong")
+    expect(page.locator("#login-error")).to_contain_text("token")
+    page.fill("#token", "")
+    by_keys(page, "#token", TOKEN)
+    page.select_option("#model", "price")
+    page.get_by_label("role").select_option("seller")
+    for label, text in {"listing price": "200", "title": MARKUP, "facts": "colour = green"}.items():
+        page.get_by_label(label).fill(text)
+    page.fill("#minimum", "140")
+    by_keys(page, "#approval", key="Space")
+    by_keys(page, "#start button")
+    expect(page.locator("#copy")).to_be_focused()
+    expect(page.locator("#list [aria-current=true]")).to_contain_text(MARKUP)
+    page.keyboard.press("Enter")
+    expect(page.locator("#copy")).to_have_text("Copied")
+    partner = visit(page.evaluate("navigator.clipboard.readText()"), PHONE)
+
+    by_keys(page, "#log button")
+    expect(page.locator("#log table")).to_contain_text("probability")
+    by_keys(page, "#charge")
+    by_keys(page, "#text", "For you, $150.")
+    expect(partner.locator("#standing")).to_have_text("Their offer: $150")
+    partner.fill("#text", MARKUP)
+    partner.press("#text", "Enter")
+    expect(page.locator(".said p").last).to_have_text(MARKUP)
+    look(page, "owner")
+    by_keys(page, "#charge")
+    expect(page.locator("#status")).to_have_text("open")
+    partner.click("#accept")
+    expect(partner.locator("#waiting")).to_contain_text("approval")
+    by_keys(page, "#approve")
+    expect(partner.locator("#outcome")).to_have_text("Deal: $150.")
+    expect(page.locator("#results")).to_contain_text("price")
+    page.set_viewport_size(PHONE)
+    page.locator(".said").last.scroll_into_view_if_needed()
+    look(page, "owner-phone")
+    assert [each.locator("img, .said b, h1 b, h2 b").count() for each in (page, partner)] == [0, 0]
+
+
+def test_the_form_starts_every_model_with_its_example(visit, client):
+    page = visit(f"/#token={TOKEN}", DESKTOP)
+    for model in client.get("/models").json():
+        page.select_option("#model", model["name"])
+        page.click("#start button")
+        expect(page.locator("#list [aria-current=true]")).to_contain_text(model["name"])
+        partner = visit(page.input_value("#link"), PHONE)
+        expect(partner.locator("#terms label").first).to_be_visible()
+        look(partner, f"partner-{model['name']}")
+        partner.close()
+    assert TOKEN not in page.url
+
+
+def test_a_visitor_of_the_study_gets_one_conversation_and_a_code(visit, client):
+    page = visit("/study", PHONE)
+    by_keys(page, "#begin")
+    expect(page.locator("#introduction")).to_be_visible()
+    look(page, "study")
+    link = page.url
+    page.goto("/study")
+    page.click("#begin")
+    page.wait_for_url(link)
+    page.click("#leave")
+    page.click("#quit")
+    by_keys(page, "[name=rating][value='1']", key="ArrowRight")
+    look(page, "study-rating")
+    by_keys(page, "#rate button")
+    expect(page.locator("#thanks")).to_be_visible()
+    (found,) = client.get(f"/conversations?code={page.inner_text('#code')}").json()["conversations"]
+    assert link.endswith(found["link"]) and found["rating"] == 2
+
+
+def test_the_page_of_routes_needs_no_other_site(visit):
+    expect(visit("/docs", DESKTOP).get_by_text("/conversations/{id}/messages").first).to_be_visible()

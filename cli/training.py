@@ -91,7 +91,12 @@ def run(output: Output, **given: Any) -> None:
         "The {style} models and results.json are in {run}. Talk to the agent with: nego chat --model {run}\n"
         "Look inside it with: nego report {run}"
     )
-    output.result(f"\n{text.evaluation_text(result)}\n\n{words.format_map(result)}", result)
+    parts = (
+        text.evaluation_text(result),
+        words.format_map(result),
+        text.estimate_tables(result.get("from_logs", {})).text(),
+    )
+    output.result("\n" + "\n\n".join(filter(None, parts)), result)
 
 
 @click.command()

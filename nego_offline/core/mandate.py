@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,16 @@ class Standing:
     stalls: Array  # the partner's turns since it last conceded
 
 
+class Positions(NamedTuple):
+    """Where the sides of a batch of talks stand, in worth to the mover, whatever its limit."""
+
+    offers: Array  # [games, slots]: the deal that each move names
+    asked: Array  # [games], as are the rest: its own last offer, or before that its best deal
+    offered: Array  # the partner's last offer, or else the same as `asked`
+    conceded: Array  # how far it has come from its first offer
+    improved: Array  # how much better the partner's last offer is than the one before
+
+
 class Haggling(ABC):
     """What a bargaining game tells the rules of firmness. Its observers have the usual protocol features.
 
@@ -73,6 +83,17 @@ class Haggling(ABC):
     @abstractmethod
     def draw_limits(self, view: View, draws: Array) -> Array:
         """A limit for each game to train with, or NaN, from uniform `draws`."""
+
+    def positions(self, view: View) -> Positions:
+        """What a partner that is fitted to logs goes by."""
+        first, last, offered, before = map(
+            view.feature, ("asked_first", "asked_last", "offered_last", "offered_before")
+        )
+        asked = np.where(view.feature("has_asked") > 0, last, 1)
+        standing = np.where(view.feature("was_offered") > 0, offered, asked)
+        return Positions(
+            view.move_feature("own_payoff"), asked, standing, first - last, (offered - before) * (before > 0)
+        )
 
 
 def usual_firmness(firmness: float, alpha: Any) -> Any:

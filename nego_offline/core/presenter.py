@@ -62,6 +62,18 @@ class Presenter(Generic[G]):
         """The episodes in each of two concession curves, by its name."""
         return {"ended in a deal": agreed, "no deal": ~agreed}
 
+    def roles(self, scenarios: Array, seats: Array) -> Columns:
+        """The episodes of each role, by its name."""
+        return {"side": np.ones(len(seats), bool)}
+
+    def earnings(self, episodes: Columns) -> tuple[Array, str]:
+        """What each episode's seat earned, in money where there is money, and the word for that.
+
+        `episodes` has the seat, and its dialogue's scenario, limits, agreed, payoffs and price.
+        """
+        seats = episodes["seat"]
+        return episodes["payoffs"][np.arange(len(seats)), seats] * self.game.points, "points"
+
     def plot_deals(self, axes: Any, deals: Columns) -> None:
         """Draw rows of a buffer's dialogues on Matplotlib's axes."""
         points = deals["payoffs"].astype(float) * self.game.points

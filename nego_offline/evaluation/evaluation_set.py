@@ -57,6 +57,7 @@ class EvaluationSet:
         over = f"{presenter_of(self.game).scenario_noun}s" if len(self.tables) > 1 else None
         over = REPEATED if self.over_repeats else over
         played = {"scenarios": len(self.tables), "rounds": self.game.rounds, "intervals_over": over}
+        played |= {"one_role": True} if self.game.has_one_role else {}
         return {"game": self.game.name, "dataset": self.name, **played, "package_version": package_version()}
 
     def rng(self, purpose: str) -> np.random.Generator:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..core.registry import find_game
 from ..display import Table, Tables, plural
 from ..evaluation.metrics import summarise, with_margin
-from .tables import PROGRAMS, Report, metrics_table, scenarios_text
+from .tables import PROGRAMS, Report, estimate_tables, metrics_table, scenarios_text
 
 if TYPE_CHECKING:  # it brings torch, which a command that only prints does without
     from ..evaluation.assessment import Assessment
@@ -123,7 +123,8 @@ def offline_tables(report: Report) -> Tables:
 
 
 def checks_text(report: Report) -> str:
-    tables: Report = {"exploit": exploit_table, "calibration": calibration_table, "offline": offline_tables}
+    tables: dict[str, Any] = {"exploit": exploit_table, "calibration": calibration_table}
+    tables |= {"offline": offline_tables, "from_logs": estimate_tables}
     return "\n\n".join(table(report[check]).text() for check, table in tables.items() if check in report)
 
 

@@ -17,9 +17,8 @@ Report = Mapping[str, Any]
 
 def scenarios_text(report: Report) -> str:
     noun, over = find_game(report["game"]).presenter.scenario_noun, report["intervals_over"]
-    played = (
-        f"{plural(report['scenarios'], noun)} ({report['dataset']}), with each brief and from both seats."
-    )
+    briefs = "in the model's one role" if report.get("one_role") else "with each brief"
+    played = f"{plural(report['scenarios'], noun)} ({report['dataset']}), {briefs} and from both seats."
     if over is None:
         return f"{played} There is no interval: one {noun} cannot show how results vary between {noun}s."
     few = report["scenarios"] < ENOUGH and over != REPEATED
@@ -76,6 +75,29 @@ def _usual_tables(report: Report, presenter: Presenter) -> str:
     tables += [pressure_table(report["pressure"])] if "pressure" in report else []
     tables += presenter.more_tables(report)
     return "\n\n".join([Tables(tables).text(), "\n".join(filter(None, [*notes, presenter.legend(report)]))])
+
+
+def estimate_tables(estimates: Mapping[str, Report]) -> Tables:
+    """For each role, the logged side beside the estimate for the agent."""
+
+    def table(role: str, estimate: Report) -> Table:
+        lead, payoff = estimate["lead"], f"{estimate['unit']} a dialogue"
+        rows = [
+            [name, *map(with_margin, estimate[key].values())]
+            for name, key in ((f"the logged {role}", "logged"), ("the agent, estimated", "agent"))
+        ]
+        clear = lead["low"] is not None and lead["low"] * lead["high"] > 0
+        verdict = "The logs cannot tell" if not clear else "Likely yes" if lead["mean"] > 0 else "Likely not"
+        notes = [
+            f"{verdict}: the agent's lead is {with_margin(lead)} in {payoff}. ± covers the 90% interval.",
+            "The agent played partners that are fitted to the logs, which is no trial with people.",
+            *(f"Warning: {warning}" for warning in estimate["warnings"]),
+        ]
+        held_out = plural(estimate["dialogues"], "held-out dialogue")
+        title = f"Would it have done better than the logged {role}? On {held_out}:"
+        return Table(title, ["player", "deal rate", payoff], rows, "\n".join(notes))
+
+    return Tables(table(role, estimate) for role, estimate in estimates.items())
 
 
 def forfeits_text(forfeits: Mapping[str, Mapping[str, int]]) -> str:

@@ -21,6 +21,7 @@ from ..errors import NegoError
 from ..evaluation.assessment import Assessment, name_models
 from ..evaluation.best_response import measure_exploits
 from ..evaluation.calibration import calibrate
+from ..evaluation.estimate import estimate_from_logs
 from ..evaluation.evaluation import evaluation_for
 from ..evaluation.evaluation_set import EvaluationSet
 from ..evaluation.fqe import evaluate_offline
@@ -119,11 +120,15 @@ def evaluate(
         test_set = replace(EvaluationSet.held_out(part, split, seed, scenarios), game=game)
     else:
         test_set = EvaluationSet.of(game, domains, seed, scenarios)
+    if exploit and game.has_one_role:
+        raise NegoError("--exploit starts from a copy of the model, so it needs one that plays both roles.")
     if calibration:  # these two first, since they may refuse
         result["calibration"] = calibrate(player, test_set, find_pool(opponent, game, seed))
     if offline:
         chosen = given(seed=seed, offline_epochs=epochs)
         result["offline"] = _estimate_from_logs(player, logs, domains, split, game, **chosen)
+        if logs and logs.provenance.source == "logs" and game.spec.haggling:
+            result["from_logs"] = estimate_from_logs(player, logs, split, seed)
     if exploit:
         training = part.scenarios("train") if part else domains
         result["exploit"] = measure_exploits(player, test_set, training, **given(finetune_epochs=epochs))

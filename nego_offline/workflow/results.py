@@ -38,6 +38,7 @@ class EvaluationResult(Played, total=False):
     exploit: dict[str, Any]
     calibration: dict[str, Any]
     offline: dict[str, Any]
+    from_logs: dict[str, Any]  # by role: the logged side beside an estimate for the agent
     run: str
     style: str
 

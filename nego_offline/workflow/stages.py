@@ -40,6 +40,7 @@ from ..progress import listener
 from ..release import package_version
 from .folders import claim
 from .inputs import BUFFER, part_of
+from .own_logs import own_partners
 
 STARTER, LOGS = "starter.h5", "logs.h5"
 STARTER_GAMES = 400
@@ -69,7 +70,8 @@ def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job
             if checkpointer.stage != "offline":
                 run(cloner)
         learner = algorithm(buffer.observer, settings, start, offline=True)
-        if not (getattr(settings, "planning", 0) and (partners := logged_partners(learner, logs))):
+        plans = getattr(settings, "planning", 0)
+        if not (partners := plans and (own_partners(buffer, settings) or logged_partners(learner, logs))):
             return checkpointer.finish(run(learner))
         planning = Planning(learner, logs, opponents=partners, spread=job.spread)
         model = _at_stage(model, "offline", learner.saved_networks)
@@ -111,7 +113,8 @@ def train_in_play(
         inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}
         checkpointer = Checkpointer(out, settings, inputs | _play_inputs(scenarios, opponents), job)
         logs = part_of(buffer, settings.part).split("train")
-        self_play = SelfPlay(learner, logs, scenarios, opponents, job.spread)
+        partners = opponents or own_partners(buffer, settings, with_scripts=True)
+        self_play = SelfPlay(learner, logs, scenarios, partners, job.spread)
         checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
         ranks.on_chief(lambda: save_grown(buffer, self_play.splits, out / BUFFER))
         training = {"started_from": start.name, "new_buffer": str(out / BUFFER), **_forfeits(opponents)}

@@ -12,6 +12,7 @@ from ..buffer.file import as_buffer
 from ..core.game import Game
 from ..core.registry import choose_game
 from ..core.scenarios import Scenarios
+from ..evaluation.estimate import estimate_from_logs
 from ..evaluation.panel import start_panel_clone
 from ..files import Place, write_text
 from ..learning import ranks
@@ -30,6 +31,7 @@ from .cores import spread_for
 from .evaluating import on_panel
 from .folders import RESULTS, beside_earlier, claim, default_start, finetuned_folder, run_folder
 from .inputs import BUFFER, also_spelled, buffer_for, find_domains, game_of_domains, given
+from .own_logs import suited_defaults
 from .results import EvaluationResult
 from .stages import passed_offline_stage, starter_buffer, train_in_play, train_offline, train_ppo
 
@@ -67,7 +69,7 @@ def offline_train(
     if isinstance(buffer.split("train").transitions["observations"], StoredColumn):
         settings.setdefault("observer", buffer.observer.id())  # another's would have to fit in memory
     stage = "clone" if str(algo).lower() == "bc" else "offline"
-    chosen = settings_for(buffer.game, **with_epochs(settings, epochs, stage))
+    chosen = settings_for(buffer.game, **suited_defaults(buffer) | with_epochs(settings, epochs, stage))
     name = domains.name if domains else buffer.provenance.dataset
     with ranks.joined(chosen.torch_device()), spread_for(chosen, "offline") as spread:
         job = Job(resume, overwrite, spread)
@@ -183,7 +185,10 @@ def run(
     workers: int = 1,
     **settings: Any,
 ) -> EvaluationResult:
-    """Build the buffer, train offline, fine-tune and evaluate. The result's "run" is the folder."""
+    """Build the buffer, train offline, fine-tune and evaluate. The result's "run" is the folder.
+
+    With `logs`, which are given as to `build_buffer`, its "from_logs" sets the agent beside the logged side.
+    """
     settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings_for(None, **(settings := with_epochs(settings, epochs, *STAGES)))  # fail before a download
@@ -198,6 +203,7 @@ def run(
             write_buffer(corpus, work / BUFFER, resume, overwrite, redact),
         )
         listener().say(buffer_text(buffer.summary() | {"path": out / BUFFER}) + "\n")
+        chosen = settings_for(buffer.game, **(settings := suited_defaults(buffer) | settings))
         clone = start_panel_clone(work / BUFFER, spread)
         models = {
             "offline": passed_offline_stage(work) or train_offline(buffer, chosen, work / "offline", job)
@@ -211,5 +217,7 @@ def run(
             listener().say(f"{chosen.algo} learns offline alone, so nothing is fine-tuned.")
         result = on_panel(models, buffer.game, buffer, seed=seed, clone=next(clone), spread=spread)
         result |= {"run": str(out), "style": chosen.style, "simulated": buffer.provenance.simulated}
+        if logs is not None and buffer.game.spec.haggling:
+            result["from_logs"] = estimate_from_logs(next(iter(models.values())), buffer, seed=seed)
         write_text(work / RESULTS, json.dumps(result, indent=1))
         return cast(EvaluationResult, result)

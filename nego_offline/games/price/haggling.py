@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.game import Array
-from ...core.mandate import Haggling, Standing
+from ...core.mandate import Haggling, Positions, Standing
 from ...core.view import View
 from ..bargaining.observer import TURN_SCALE, surplus_share
 from .brief import LOWEST_SALE
@@ -36,6 +36,12 @@ class PriceHaggling(Haggling):
             given=(share(partner) - share(first)).clip(min=0) * was_offered,
             stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
         )
+
+    def positions(self, view: View) -> Positions:
+        """In prices, which unlike a payoff do not rest on a target that may have been inferred."""
+        prices, partner, own = signed_prices(view)
+        moved = (view.feature(name) / GAP_SCALE for name in ("own_concession", "partner_last_concession"))
+        return Positions(prices, own, np.where(view.feature("was_offered") > 0, partner, own), *moved)
 
     def draw_limits(self, view: View, draws: Array) -> Array:
         worst, best, logged = usual_limits(view), best_prices(view), view.game.limits

@@ -11,7 +11,7 @@ from ...core.presenter import Columns
 from ...display import Table, cell
 from ...evaluation.metrics import with_margin
 from ..bargaining.presenter import BargainingPresenter
-from .game import SELLER, SHARES, PriceGame
+from .game import LISTING, SELLER, SHARES, PriceGame
 
 
 class PricePresenter(BargainingPresenter[PriceGame]):
@@ -34,7 +34,19 @@ class PricePresenter(BargainingPresenter[PriceGame]):
         return np.where(offers == NO_OFFER, np.nan, 100 * SHARES[offers]), "price, in % of the listing"
 
     def curves(self, scenarios: Array, seats: Array, agreed: Array) -> Columns:
+        return self.roles(scenarios, seats)
+
+    def roles(self, scenarios: Array, seats: Array) -> Columns:
         return {"seller": scenarios[:, SELLER] == seats, "buyer": scenarios[:, SELLER] != seats}
+
+    def earnings(self, episodes: Columns) -> tuple[Array, str]:
+        """A seller's price less its minimum, or a buyer's saving on its budget or else on the listing."""
+        scenarios, seats = episodes["scenario"], episodes["seat"]
+        selling, limits = scenarios[:, SELLER] == seats, episodes["limits"][np.arange(len(seats)), seats]
+        limits = np.where(np.isnan(limits), np.where(selling, self.game.usual_cost, -1), limits)
+        gains = np.where(selling, 1, -1) * episodes["price"] - limits * scenarios[:, LISTING]
+        word = "saving" if not selling.all() else "profit" if limits.any() else "revenue"
+        return np.where(episodes["agreed"], gains, 0), word
 
     def plot_deals(self, axes: Any, deals: Columns) -> None:
         shares = 100 * self.game.relative_prices(deals["scenario"], deals["price"])

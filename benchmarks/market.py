@@ -1,0 +1,170 @@
+"""A seller's logs from simulated markets, where the truth is known. These are no results against people.
+
+python benchmarks/market.py earnings | estimates | million | example
+"""
+
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import pandas as pd
+from common import stored, timed
+from simulated_market import InBatches, Market, Seller, Threads, in_conversations, thresholds
+
+import nego_offline as nego
+from nego_offline.display import labelled, markdown
+from nego_offline.evaluation.estimate import estimate_from_logs
+from nego_offline.evaluation.metrics import average, with_margin
+
+OUT = Path("runs/markets")
+LOGGED, TRUTH = 5000, 40_000  # threads
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def show(header: list[str], rows: list[list[Any]], note: str = "") -> None:
+    for line in [*markdown(header, rows).splitlines(), *filter(None, [note])]:
+        click.echo(labelled(line, simulated=True))
+
+
+def offline_model(number: int) -> tuple[Any, Any]:
+    logs, folder = Market.numbered(number).logs(LOGGED, np.random.default_rng(number)), OUT / str(number)
+    buffer = nego.build_buffer(folder / "buffer.h5", logs=logs, side="seller")
+    return nego.train(buffer, folder / "offline", resume=True), buffer
+
+
+def best_thresholds(market: Market, rng: np.random.Generator) -> tuple[float, float, bool]:
+    """They are chosen against the true buyers, which no shop could do."""
+    threads, shares = market.threads(5000, rng), np.linspace(0.2, 1, 33).tolist()
+    settings = [each for each in product(shares, shares, (False, True)) if 0 <= each[1] - each[0] <= 0.3]
+    return max(settings, key=lambda each: market.trade(threads, thresholds(threads, *each))[0].mean())
+
+
+@click.group()
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.option("--market", "number", default=100, show_default=True)
+@click.option("--threads", "count", default=4000, show_default=True)
+def earnings(number: int, count: int) -> None:
+    """The default agent against the true buyers, in conversations."""
+    market, rng, (offline, buffer) = (
+        Market.numbered(number),
+        np.random.default_rng([number, 1]),
+        offline_model(number),
+    )
+    model, best = (
+        nego.finetune(offline, OUT / str(number) / "finetuned", resume=True),
+        best_thresholds(market, rng),
+    )
+    threads: Threads = market.threads(count, rng)
+    sellers: dict[str, Seller] = {
+        "the agent": in_conversations(model, threads),
+        "the agent, in batches": InBatches(model, threads, rng),
+        "the offline agent, in batches": InBatches(offline, threads, rng),
+        "the best thresholds": thresholds(threads, *best),
+        "the logged seller": market.logged_seller(threads, rng),
+    }
+    profits, each = (
+        {name: market.trade(threads, seller)[0] for name, seller in sellers.items()},
+        np.arange(count),
+    )
+    rows = [
+        [name, with_margin(average(each, own)), with_margin(average(each, profits["the agent"] - own))]
+        for name, own in profits.items()
+    ]
+    estimate = estimate_from_logs(model, buffer)["seller"]["agent"]["payoff"]
+    note = f"The estimate from the logs was {with_margin(estimate)}. The thresholds are {best}."
+    show(["seller", "profit a thread", "the agent's lead"], rows, note)
+
+
+@main.command()
+@click.option("--first", default=1, show_default=True)
+@click.option("--markets", default=10, show_default=True)
+def estimates(first: int, markets: int) -> None:
+    """The estimate for each market's offline agent, beside the truth."""
+
+    def measure(number: int) -> dict[str, Any]:
+        market, rng, (model, buffer) = (
+            Market.numbered(number),
+            np.random.default_rng([number, 2]),
+            offline_model(number),
+        )
+        threads = market.threads(TRUTH, rng)
+        sellers = InBatches(model, threads, rng), market.logged_seller(threads, rng)
+        agent, logged = (float(market.trade(threads, seller)[0].mean()) for seller in sellers)
+        return estimate_from_logs(model, buffer)["seller"] | {"truth": agent, "true_lead": agent - logged}
+
+    rows, held, signs = [], 0, 0
+    for number in range(first, first + markets):
+        found = stored(OUT / str(number) / "estimate.json", lambda n=number: measure(n))  # type: ignore[misc]
+        payoff, lead = found["agent"]["payoff"], found["lead"]
+        held += payoff["low"] <= found["truth"] <= payoff["high"]
+        signs += lead["mean"] * found["true_lead"] > 0
+        figures = (
+            f"{found['truth']:.2f}",
+            with_margin(lead),
+            f"{found['true_lead']:.2f}",
+            f"{found['uncovered']:.0%}",
+        )
+        rows.append([number, with_margin(payoff), *figures])
+    header = ["market", "estimated profit", "true", "estimated lead", "true", "uncovered"]
+    show(
+        header,
+        rows,
+        f"The interval holds the truth in {held} of {markets}, and the sign is right in {signs}.",
+    )
+
+
+def as_a_shop_keeps(logs: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table of offers and one of listings, under other names than ours."""
+    starts = np.sort(rng.uniform(0, 365, logs.dialogue.max() + 1))[logs.dialogue]
+    days = pd.to_timedelta(starts + (logs.time + rng.uniform(0, 0.9, len(logs))).to_numpy() / 10, "D")
+    sku = "SKU-" + (logs.dialogue + 1).astype(str)
+    offers = {
+        "thread_id": logs.dialogue + 1,
+        "sku": sku,
+        "created_at": (pd.Timestamp("2025-01-01") + days).round("s"),
+        "made_by": logs.role.map({"buyer": "customer", "seller": "us"}),
+        "amount": logs.offer.astype(int),
+        "status": logs.answer,
+    }
+    listings = {
+        "sku": sku,
+        "list_price": logs.listing_price.astype(int),
+        "unit_cost": logs.minimum.astype(int),
+    }
+    return pd.DataFrame(offers), pd.DataFrame(listings).drop_duplicates()
+
+
+@main.command()
+def million() -> None:
+    """The time and memory that `nego build-buffer` takes for a million offers, with their listings."""
+    rng, files = np.random.default_rng(0), [OUT / "offers.csv", OUT / "listings.csv"]
+    if not files[1].exists():
+        OUT.mkdir(parents=True, exist_ok=True)
+        logs = Market.numbered(0).logs(1_000_000, rng).head(1_000_000).reset_index(drop=True)
+        for table, path in zip(as_a_shop_keeps(logs, rng), files, strict=True):
+            table.to_csv(path, index=False)
+    flags = "--logs", files[0], "--facts", files[1], "--columns", EXAMPLES / "made-up-shop.toml"
+    cost = timed(OUT / "million.h5", "build-buffer", *flags)
+    show(list(cost), [[f"{figure:.1f}" for figure in cost.values()]])
+
+
+@main.command()
+def example() -> None:
+    """Write the made-up shop in examples/."""
+    rng = np.random.default_rng(0)
+    tables = as_a_shop_keeps(Market.numbered(100).logs(600, rng).reset_index(drop=True), rng)
+    for name, table in zip(("offers", "listings"), tables, strict=True):
+        title = f"Made-up {name} of a simulated shop. No person took part.\n"
+        (EXAMPLES / f"made-up-shop-{name}.csv").write_text(
+            title + table.to_csv(index=False, lineterminator="\n")
+        )
+
+
+if __name__ == "__main__":
+    main()

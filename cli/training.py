@@ -94,7 +94,7 @@ def run(output: Output, **given: Any) -> None:
     parts = (
         text.evaluation_text(result),
         words.format_map(result),
-        text.estimate_tables(result.get("from_logs", {})).text(),
+        evidence.estimate(result).text(),
     )
     output.result("\n" + "\n\n".join(filter(None, parts)), result)
 

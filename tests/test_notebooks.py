@@ -2,7 +2,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from conftest import CAMPING
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
@@ -18,7 +17,7 @@ DATASET, STEPS, OUT, SETTINGS = "simulated", 2, {out!r}, {settings!r}
 
 
 def test_there_are_four_and_they_store_no_output():
-    assert len(NOTEBOOKS) == 4 and CAMPING.name in NOTEBOOKS[-1].read_text()
+    assert len(NOTEBOOKS) == 4 and "made-up-shop.toml" in NOTEBOOKS[-1].read_text()
     assert not any(cell.get("outputs") for path in NOTEBOOKS for cell in nbformat.read(path, 4).cells)
 
 

@@ -48,6 +48,17 @@ def test_a_buffer_of_version_1_opens_whole_and_its_moves_give_its_observations()
         np.testing.assert_allclose(derived, stored, atol=1e-5)
 
 
+def test_a_buffer_of_version_2_opens_whole_and_its_moves_and_remarks_give_its_observations():
+    buffer = nego_offline.load_buffer(FIXTURES / "buffer-2.h5")
+    train = buffer.split("train")
+    assert buffer.episodes().payoff.tolist() == pytest.approx([0.8, 0]) and buffer.game.has_slots
+    assert train.dialogues["title"].tolist() == ["hat, book", "lamp, rug"]
+    assert train.dialogues["inferred"].tolist() == [0, 0] and train.dialogues["remarks"][0, 0] == 2
+    assert buffer.provenance.repaired_ids == {"rows out of order": ["b"]} and not buffer.reader.follows_rules
+    derived = train.observed_by(buffer.observer).transitions["observations"]
+    np.testing.assert_allclose(derived, train.transitions["observations"], atol=1e-5)
+
+
 @pytest.mark.parametrize(("command", "moves"), PLAYED["games"].items(), ids=PLAYED["games"])
 def test_a_model_of_version_1_plays_the_same_game_for_a_seed(nego, monkeypatch, command, moves):
     monkeypatch.chdir(VERSION_1)

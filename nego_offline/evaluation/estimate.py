@@ -85,7 +85,7 @@ def _compare(
         "agent": {"deal_rate": _interval(deals, clusters), "payoff": _interval(earned, clusters)},
         "lead": _interval(earned - actual, clusters),
         "uncovered": uncovered,
-        "warnings": _warnings(uncovered, partner.decisions),
+        "warnings": _warnings(uncovered, len(partner.seen)),
     }
 
 

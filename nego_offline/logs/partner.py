@@ -21,7 +21,10 @@ from .regression import Regression, sigmoid
 
 WAVES, WAVE_SPREAD = 96, 0.7  # random Fourier features, which bend the regressions by about so many log odds
 MOST_DECISIONS = 20_000
-FEWEST_ALIKE = 5  # logged decisions, for a position to count as covered
+FEWEST_ALIKE, NEAR = (
+    5,
+    0.25,
+)  # a position is covered by so many logged ones, within this much of the usual gap
 # Each straight term's prior: its mean in the log odds of accepting and of leaving, and its spread.
 _PRIORS = {
     "constant": (0, -1, 3),
@@ -35,6 +38,7 @@ _PRIORS = {
     "not offered": (0, 0, 1.5),
     **{f"turn {turn} or later": (-0.3, 0.5, 1.2) for turn in (2, 3, 4, 6)},
 }
+_PLACING = [at for at, name in enumerate(_PRIORS) if name not in ("constant", "conceded", "improved")]
 _ACCEPTING, _LEAVING, _SPREADS = np.c_[
     np.array(list(_PRIORS.values())).T, np.outer([0, 0, WAVE_SPREAD], np.ones(WAVES))
 ]
@@ -88,7 +92,7 @@ class Habits:
 
 @dataclass(frozen=True)
 class Features:
-    """The terms of the regressions. Positions are measured in the logs' usual gap, from their usual demand."""
+    """The terms of the regressions. Positions count from the logs' usual demand, in their usual gap."""
 
     centre: float
     unit: float
@@ -118,7 +122,7 @@ class FittedPartner:
     Attributes:
         habits: Before its first offer, and after it.
         waiting: Its usual move when it stays without an offer.
-        seen: Its doubt is small at positions like many that were logged.
+        seen: The logged positions, by their `_PLACING` terms.
         caution: By so many standard errors it is less likely to accept, and likelier to leave.
     """
 
@@ -127,8 +131,7 @@ class FittedPartner:
     features: Features
     habits: tuple[Habits, Habits]
     waiting: Act
-    seen: Regression
-    decisions: int
+    seen: Array
     caution: float = 0.0
 
     @classmethod
@@ -153,13 +156,7 @@ class FittedPartner:
             for rows in (~replies, replies)
         )
         waiting = max((Act.REJECT, Act.TALK), key=lambda act: int((acts == act).sum()))
-        return cls(
-            terms,
-            (before, after),
-            waiting,
-            Regression.linear(features, 0 * steps, 0 * _SPREADS, _SPREADS),
-            len(acts),
-        )
+        return cls(terms, (before, after), waiting, features[:, _PLACING])
 
     def drawn(self, rng: np.random.Generator) -> Self:
         """Another partner that the logs could as well have come from."""
@@ -167,7 +164,10 @@ class FittedPartner:
 
     def covers(self, view: View) -> Array:
         """Whether the logs have enough decisions like each of these."""
-        return self.seen.doubt(self.features(view, _positions(view))) ** -2 >= FEWEST_ALIKE
+        from scipy.spatial import KDTree  # slow to import
+
+        places = self.features(view, _positions(view))[:, _PLACING]
+        return KDTree(self.seen).query(places, [FEWEST_ALIKE], p=np.inf)[0][:, 0] <= NEAR
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         at, replies, acts = _positions(view), view.feature("has_asked") > 0, view.game.acts[view.actions]

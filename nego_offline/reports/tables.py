@@ -77,29 +77,6 @@ def _usual_tables(report: Report, presenter: Presenter) -> str:
     return "\n\n".join([Tables(tables).text(), "\n".join(filter(None, [*notes, presenter.legend(report)]))])
 
 
-def estimate_tables(estimates: Mapping[str, Report]) -> Tables:
-    """For each role, the logged side beside the estimate for the agent."""
-
-    def table(role: str, estimate: Report) -> Table:
-        lead, payoff = estimate["lead"], f"{estimate['unit']} a dialogue"
-        rows = [
-            [name, *map(with_margin, estimate[key].values())]
-            for name, key in ((f"the logged {role}", "logged"), ("the agent, estimated", "agent"))
-        ]
-        clear = lead["low"] is not None and lead["low"] * lead["high"] > 0
-        verdict = "The logs cannot tell" if not clear else "Likely yes" if lead["mean"] > 0 else "Likely not"
-        notes = [
-            f"{verdict}: the agent's lead is {with_margin(lead)} in {payoff}. ± covers the 90% interval.",
-            "The agent played partners that are fitted to the logs, which is no trial with people.",
-            *(f"Warning: {warning}" for warning in estimate["warnings"]),
-        ]
-        held_out = plural(estimate["dialogues"], "held-out dialogue")
-        title = f"Would it have done better than the logged {role}? On {held_out}:"
-        return Table(title, ["player", "deal rate", payoff], rows, "\n".join(notes))
-
-    return Tables(table(role, estimate) for role, estimate in estimates.items())
-
-
 def forfeits_text(forfeits: Mapping[str, Mapping[str, int]]) -> str:
     """A line for each agent that forfeited games by raising, each after a line break."""
     return "".join(

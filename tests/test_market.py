@@ -59,7 +59,7 @@ def test_the_estimate_holds_the_truth_and_its_partners_go_silent_as_the_logged_o
 
 
 def test_the_estimate_warns_where_the_agent_leaves_the_logs(market):
-    estimate = estimate_from_logs(Asks(66), market)["seller"]
+    estimate = estimate_from_logs(Asks(70), market)["seller"]
     assert estimate["uncovered"] == 1 and "leaves what the logs cover" in estimate["warnings"][0]
 
 

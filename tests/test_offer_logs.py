@@ -206,6 +206,12 @@ def thread(*rows, final=""):
             None,
             None,
         ),
+        (
+            thread("buyer,,60,", "seller,,80,", "buyer,accept,,", "seller,accept,,"),
+            "propose 60%, propose 80%, accept",
+            80,
+            None,
+        ),
         (thread("buyer,offer,60,", "seller,rejected,,"), "propose 60%, reject, quit", None, None),
         (thread("buyer,offer,60,", "system,auto_accepted,,"), "propose 60%, accept", 60, threads.NOTICE),
         (thread("buyer,,,Would you take 70?", "seller,accept,,"), "propose 70%, accept", 70, None),
@@ -224,7 +230,7 @@ def thread(*rows, final=""):
         ),
         (thread("buyer,offer,60,", ",expired,,", final=90), "propose 60%, quit", None, acts.NOT_THIS_THREAD),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_deal_follows_from_the_acts(logs, played, price, repair):
     buffer = build(logs)

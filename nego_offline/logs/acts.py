@@ -88,6 +88,9 @@ class Transcript:
         self.messages.append(self._standing)
 
     def _accept(self, seat: int, text: str, offer: Any) -> None:
+        if self._accepted and self._accepted == len(self.messages):  # the other side confirms it
+            self.messages += [(seat, text)] * bool(text)
+            return
         standing = self._standing
         if offer is not None and not (standing and (offer == standing.offer or not self._same_offers)):
             if standing:

@@ -21,10 +21,7 @@ from .regression import Regression, sigmoid
 
 WAVES, WAVE_SPREAD = 96, 0.7  # random Fourier features, which bend the regressions by about so many log odds
 MOST_DECISIONS = 20_000
-FEWEST_ALIKE, NEAR = (
-    5,
-    0.25,
-)  # a position is covered by so many logged ones, within this much of the usual gap
+FEWEST_ALIKE, NEAR = 5, 0.25  # so many logged positions, within this much of the usual gap, cover one
 # Each straight term's prior: its mean in the log odds of accepting and of leaving, and its spread.
 _PRIORS = {
     "constant": (0, -1, 3),

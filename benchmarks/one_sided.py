@@ -108,7 +108,7 @@ def sales() -> None:
     players = {"the whole corpus": trained("craigslist", whole)}
     for name, words in (("no-target", True), ("no-text", False)):
         players[name] = trained(
-            name, built(name, logs=pd.DataFrame(sellers_rows(corpus, words)), side="seller")
+            name, built(name, logs=pd.DataFrame(list(sellers_rows(corpus, words))), side="seller")
         )
     as_seller = EvaluationSet.of(replace(whole.game, side="seller"), whole.scenarios("validation"))
     compare("As the seller", players, as_seller, whole)
@@ -119,7 +119,7 @@ def division() -> None:
     """DealOrNoDeal with one side's values."""
     whole = built("dealornodeal", dataset="dealornodeal")
     players = {"the whole corpus": trained("dealornodeal", whole)}
-    logs = built("one-side", logs=pd.DataFrame(one_sides_rows(read_dataset("dealornodeal"))))
+    logs = built("one-side", logs=pd.DataFrame(list(one_sides_rows(read_dataset("dealornodeal")))))
     compare(
         "DealOrNoDeal",
         players | {"one side": trained("one-side", logs)},

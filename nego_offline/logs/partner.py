@@ -72,9 +72,8 @@ class Habits:
         )
 
     def drawn(self, rng: np.random.Generator) -> Self:
-        return replace(
-            self, **{n: each.drawn(rng) for n, each in vars(self).items() if isinstance(each, Regression)}
-        )
+        drawn = (each.drawn(rng) for each in (self.accepts, self.leaves, self.waits, self.steps))
+        return replace(self, accepts=next(drawn), leaves=next(drawn), waits=next(drawn), steps=next(drawn))
 
     def choose(self, features: Array, caution: float, rng: np.random.Generator) -> Array:
         """[4, games]: whether it would accept, leave and wait, and its concession."""

@@ -168,6 +168,11 @@ def test_ebays_layout_is_read_with_a_mapping_alone(nego):
     assert_same(build(Path("threads.csv.gz"), facts="lists.csv", columns="ebay.toml"), build(OFFERS))
 
 
+def test_an_answered_offer_without_its_amount_is_dropped_under_its_whole_number():
+    logs = "dialogue,role,offer,answer,listing_price\n1.0,buyer,50,counter,99\n1,seller,,accept,99\n2,buyer,60,,99"
+    assert build(logs).provenance.dropped_ids == {"an offer without its terms": ["1"]}
+
+
 def test_a_table_of_outcomes_need_list_only_the_deals():
     logs = table().query("act in ('offer', 'counter')").drop(columns="act")
     outcomes = pd.DataFrame({"dialogue": ["a", "c", "d", "d"], "final_price": [180, 70, 80, 90]})

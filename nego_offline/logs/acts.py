@@ -52,7 +52,7 @@ class Transcript:
         self.repairs: set[str] = set()
         self._same_offers, self._offered = same_offers, [False, False]
         self._standing: Turn | None = None  # the last offer, unless words since may have made another
-        self._spoken = False
+        self._spoken = self._answered = False  # some row had only words; the last had an answer
         self._accepted = 0  # how many messages there were at the last accept
 
     def add(self, seat: int | None, text: str, act: str | None, offer: Any, answer: str | None) -> None:
@@ -68,10 +68,11 @@ class Transcript:
         elif text:
             self.messages.append((seat, text))
             self._standing, self._spoken = None, True
-        elif act in ("propose", "final"):
+        elif act in ("propose", "final") or (answer and (self._answered or not self.messages)):
             raise Unusable("an offer without its terms")
         if answer:
             self._answer(answer, seat)
+        self._answered = bool(answer)
 
     def _offer(self, seat: int, text: str, final: bool, offer: Any) -> None:
         if (

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -147,6 +147,9 @@ def _values(
         raise ValueError(f"is neither {' nor '.join(dict.fromkeys(layout.roles.values()))}; {hint}")
 
     named = {name: columns[heading].renamed(meanings(name)) for name, heading in headings.items()}
+    if ids := named.get("dialogue"):  # a column of numbers with a gap is saved as 1.0, 2.0 ...
+        whole = [cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell for cell in ids.cells]
+        named["dialogue"] = replace(ids, cells=whole)
     read_number = number_reader(source, [named[name] for name in named if name not in SHARED], layout.money)
     readers = {"role": role, "split": _split, "act": read_act, "answer": read_act}
     return {

@@ -169,7 +169,8 @@ def test_ebays_layout_is_read_with_a_mapping_alone(nego):
 
 
 def test_an_answered_offer_without_its_amount_is_dropped_under_its_whole_number():
-    logs = "dialogue,role,offer,answer,listing_price\n1.0,buyer,50,counter,99\n1,seller,,accept,99\n2,buyer,60,,99"
+    rows = "1.0,buyer,50,counter,99", "1,seller,,accept,99", "2,buyer,60,,99"
+    logs = "\n".join(["dialogue,role,offer,answer,listing_price", *rows])
     assert build(logs).provenance.dropped_ids == {"an offer without its terms": ["1"]}
 
 

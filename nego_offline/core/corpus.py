@@ -139,7 +139,7 @@ class Layout(ABC):
 
     @abstractmethod
     def offer(self, cells: Facts, scenario: Array) -> Any:
-        """The `Turn.offer` of a row with some cells in the `offer_columns`. Raises Unusable."""
+        """The `Turn.offer` of a row's `offer_columns`, of which only some may be None. Raises Unusable."""
 
     @abstractmethod
     def game(self, scenarios: Array) -> BargainingGame: ...

@@ -21,6 +21,7 @@ from ..language.learned import LearnedReader, shipped_weights
 from ..language.scorer import as_arrays
 from ..progress import tracked
 from ..workers import on_cores
+from .garbage import seldom_collected
 from .parsing import ParsedDialogue
 from .redaction import redacted
 from .training import FEWEST_DEALS, spoken_deals, train_reader
@@ -54,6 +55,7 @@ def write_buffer(
     return save_buffer(redacted(buffer) if redact else buffer, path)
 
 
+@seldom_collected()
 def corpus_buffer(corpus: Corpus) -> Buffer:
     weights, note = _reader_weights(corpus)
     parse = partial(_parse, corpus.game, corpus.game.spec.language.reader_with(weights))

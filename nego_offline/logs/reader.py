@@ -9,11 +9,13 @@ from ..display import plural
 from ..errors import NegoError
 from ..files import GZIP
 from .formats import Logs, identity
+from .garbage import seldom_collected
 from .mapping import ColumnMap, Columns
 from .tables import SPLITS, LogTable, read_table
 from .threads import Threads, speaker_name
 
 
+@seldom_collected()
 def read_logs(
     logs: Logs, seed: int = 0, columns: Columns = None, facts: Logs | None = None, side: str | None = None
 ) -> Corpus:

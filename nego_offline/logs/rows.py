@@ -98,9 +98,15 @@ class Grid(Source):
     def rows(self, wanted: Sequence[str], is_read: Callable[[str], bool] = lambda name: False) -> Rows:
         columns, keys = self.columns, set(wanted[:2])
         places, self.headers = [columns.index(name) for name in wanted], []
-        word = max(wanted[0].split("_"), key=len)  # a quick test, which spares most rows the full one
+        word = max(wanted[0].split("_"), key=len)
         for line, cells in self._body():
-            if word in "".join(map(str, cells)).lower() and keys <= set(names := self._names(cells)):
+            # Two quick tests spare most rows the full one. Ids tend to end in a digit, and headings not.
+            numbered = len(cells) > places[0] and str(cells[places[0]])[-1:].isdecimal()
+            if (
+                not numbered
+                and word in "".join(map(str, cells)).lower()
+                and keys <= set(names := self._names(cells))
+            ):
                 odd = {name for name, _ in set(Counter(names).items()) ^ set(Counter(self.columns).items())}
                 if read := sorted(name for name in odd if name in wanted or is_read(name)):
                     cause = f"a second header differs from the first in the column {read[0]}"

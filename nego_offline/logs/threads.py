@@ -168,12 +168,9 @@ class Threads:
 
         transcript, seats, title = Transcript(layout.money), {name: at for at, name in enumerate(names)}, ""
         for row in thread.rows:
-            cells = {
-                name: cell
-                for name, cell in zip(self.offer_columns, row.offer, strict=True)
-                if cell is not None
-            }
-            offer = layout.offer(cells, setup.scenario) if cells else None
+            offer = None
+            if row.offer.count(None) < len(row.offer):
+                offer = layout.offer(dict(zip(self.offer_columns, row.offer, strict=True)), setup.scenario)
             transcript.add(seats.get(row.speaker), row.text, row.act, offer, row.answer)
             title = title or row.title
         if not transcript.messages:
@@ -204,7 +201,10 @@ class Threads:
             offers = (cell is not None for row in rows if row.speaker == name for cell in row.offer)
             return len(everyone) < 3 or (name not in NOTICES and bool(own or any(offers)))
 
-        names = list(filter(is_party, everyone))
+        plain = len(everyone) < 3 and all(
+            facts.get("role", SYSTEM) != SYSTEM and name for name, facts in everyone.items()
+        )
+        names = list(everyone if plain else filter(is_party, everyone))
         if len(names) < 2 < len(everyone):  # a partner whose facts are unknown has none either
             names = [name for name in everyone if name in names or name not in ("", *NOTICES)]
         if len(names) > 2:
@@ -212,7 +212,7 @@ class Threads:
         if len(names) < 2 and not (names and (self.offer_columns or any(row.answer for row in rows))):
             raise Unusable("only one speaker" if names else NO_MESSAGES)
         for row in rows:
-            moves = row.act in ("accept", "reject", "quit") or any(cell is not None for cell in row.offer)
+            moves = row.act in ("accept", "reject", "quit") or row.offer.count(None) < len(row.offer)
             if row.speaker in names and (moves or (row.text and row.act != "expire")):
                 return names if row.speaker == names[0] else names[::-1]
         raise Unusable(NO_MESSAGES)

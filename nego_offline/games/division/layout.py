@@ -86,7 +86,7 @@ class DivisionLayout(Layout):
         return Setup(scenario, self._share(got[0], scenario), unknown)
 
     def offer(self, cells: Facts, scenario: Array) -> Share:
-        kept = np.array([cells.get(column, 0) for column in self.offer_columns])
+        kept = np.array([cells[column] or 0 for column in self.offer_columns])
         if kept.min() < 0 or (kept > scenario[0].clip(min=0)).any():
             raise Unusable("an offer keeps more than is on the table, or less than none")
         return self._share(kept, scenario)

@@ -13,7 +13,7 @@ GAMES = 4000  # between scripts with random settings, on generated scenarios: th
 
 
 @click.command(help=__doc__)
-@click.argument("game", type=click.Choice(["price", "division"]))
+@click.argument("game", type=click.Choice(["price", "division", "terms"]))
 @click.option(
     "--out", type=Path, default="runs/ready", show_default=True, help="For the logs and the stages."
 )

@@ -90,14 +90,16 @@ config = click.option(
 usual = _together(seed, config, as_json, pass_output)
 dataset = _together(
     click.option(
-        "--dataset", help="dealornodeal, craigslistbargain, casino, simulated, or auto: the first if it can."
+        "--dataset",
+        help="dealornodeal, craigslistbargain, casino, jobinterview, simulated, or auto: the first if found.",
     ),
     click.option(
         "--logs", type=PATH, help="Your own dialogues or offers instead: CSV, JSON, Parquet or Excel."
     ),
     click.option("--columns", help="The logs' names for our columns: ours=theirs,... or a TOML file."),
     click.option("--facts", type=PATH, help="A second table, of listings or outcomes, to join to the logs."),
-    click.option("--side", help="Learn only this role, such as seller; in a division, this speaker."),
+    click.option("--side", help="Learn only this role, such as seller; or else this speaker."),
+    click.option("--brief", type=PATH, help="In logs of contracts, the terms and the points of that --side."),
     click.option("--redact", is_flag=True, help="Store no text, names or ids."),
     click.option("--data-dir", type=PATH, help="The corpus's folder.  [default: NEGO_DATA_DIR, or download]"),
 )

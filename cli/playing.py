@@ -46,7 +46,8 @@ def _by_topic(_: click.Context, __: click.Parameter, facts: tuple[str, ...]) -> 
 
 
 @click.command()
-@click.option("--model", type=options.PATH, required=True, help="A model's or a run's folder.")
+@click.option("--model", type=options.PATH, help="A model's or a run's folder, or a shipped model's name.")
+@click.option("--brief", type=options.PATH, help="The agent's side of a contract. It needs no --model.")
 @click.option("--player", help="A script or module:player that chooses the moves, in the model's words.")
 @click.option("--role", type=click.Choice(["buyer", "seller"], case_sensitive=False), help="Yours in a sale.")
 @click.option("--listing-price", type=float, help="In a sale.")

@@ -27,6 +27,7 @@ from .games.multi_issue.generator import generate_domain as generate_domain
 from .games.multi_issue.genius import load_domain as load_domain
 from .games.multi_issue.negotiation import Negotiation as Negotiation
 from .games.multi_issue.scripts import RandomAgent as RandomAgent
+from .games.multi_issue.terms.brief import TermsBrief as TermsBrief
 from .games.price.brief import PriceBrief as PriceBrief
 from .language.llm import LanguageModel as LanguageModel
 from .learning.actor_critic import ActorCritic as ActorCritic

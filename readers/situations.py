@@ -7,6 +7,7 @@ from nego_offline.core.context import Context
 from nego_offline.core.turn import CONFIRM, Turn
 from nego_offline.games.division.game import DivisionContext, Share
 from nego_offline.games.division.language.lexicon import forms, is_mass
+from nego_offline.games.multi_issue.terms.outline import Outline, Term, TermsContext
 from nego_offline.games.price.game import PriceContext
 from nego_offline.language.phrases import UP_TO_TWELVE
 
@@ -347,4 +348,28 @@ class Division(Situation):
         return item if is_mass(item := self.rng.choice(items)) else forms(item)[self.counts[item] > 1]
 
 
-SITUATIONS = {"price": Sale, "division": Division}
+CONTRACT = Outline(
+    (
+        Term("price", tuple(range(400, 900, 25)), 25, "$"),
+        Term("delivery", tuple(range(2, 9)), 1, "weeks"),
+        Term("colour", ("red", "green", "silver")),
+    ),
+    ((0,), (1,), (2,)),
+)
+
+
+class Contract(Situation):
+    def __init__(self, occasion: str, rng: Random) -> None:
+        super().__init__(rng)
+        own, self.offer = (CONTRACT.package(number) for number in rng.sample(range(420), 2))
+        self.play(TermsContext(CONTRACT), own, self.offer, occasion)
+
+    def slot(self, name: str) -> str:
+        term = self.rng.choice(CONTRACT.terms)
+        if name == "package":
+            values = ", ".join(each.show(self.offer[each.name]) for each in CONTRACT.terms)
+            return self.rng.choice([values, CONTRACT.describe(self.offer)])
+        return term.label if name == "term" else term.show(self.offer[term.name])
+
+
+SITUATIONS = {"price": Sale, "division": Division, "terms": Contract}

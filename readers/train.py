@@ -1,6 +1,6 @@
 """Trains the shipped readers on made-up messages, and on nothing else.
 
-python readers/train.py price division
+python readers/train.py price division terms
 """
 
 import re
@@ -19,10 +19,12 @@ from situations import SITUATIONS, WRITER, Unfit
 
 from nego_offline.core.registry import find_game
 from nego_offline.files import replacing
+from nego_offline.games.multi_issue.terms.reader import STANCES
 from nego_offline.language.fitting import Evidence, fit
 from nego_offline.language.learned import SHIPPED, Analysis, reading_of
 from nego_offline.language.scorer import NO, QUIT, TALK, YES, Reading, as_arrays, offering
 
+MESSAGES = {"price": 36_000, "division": 24_000, "terms": 12_000}
 STIFFNESS, DROPOUT, NOISE = 0.8, 0.1, 1e-3
 Example = tuple[Analysis, Any, set[Reading]]  # with its context, and the readings that are right
 
@@ -79,18 +81,19 @@ def as_typed(text: str, rng: Random) -> str:
 
 @click.command()
 @click.argument("games", nargs=-1, type=click.Choice(list(SITUATIONS)))
-@click.option("--messages", default=36_000, show_default=True)
+@click.option("--messages", type=int, help=f"[default: {MESSAGES}]")
 @click.option(
     "--check", is_flag=True, help="Save nothing: keep some phrases from training, and measure on those."
 )
-def main(games: list[str], messages: int, check: bool) -> None:
+def main(games: list[str], messages: int | None, check: bool) -> None:
     for game in games:
-        reader: Any = getattr(find_game(game).language, "reader", None)
-        drawn = islice(examples(game, reader, "seen" * check, Random(0)), messages)
+        reader: Any = STANCES if game == "terms" else getattr(find_game(game).language, "reader", None)
+        count = messages or MESSAGES[game]
+        drawn = islice(examples(game, reader, "seen" * check, Random(0)), count)
         evidence = [[Evidence(analysis.candidates, wanted)] for analysis, _, wanted in drawn]
         weights = fit(evidence, {}, STIFFNESS, NOISE, DROPOUT, steps=120)
         if check:
-            unseen = islice(examples(game, reader, "unseen", Random(1)), messages // 10)
+            unseen = islice(examples(game, reader, "unseen", Random(1)), count // 10)
             click.echo(f"{game}\n{calibration(replace(reader, trained=weights), list(unseen))}")
         else:
             with replacing(SHIPPED / f"{game}.safetensors") as draft:

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from test_speaker import check_round_trip, templates_of
 
 from nego_offline import PriceBrief, parse_dialogue
+from nego_offline.games.bargaining.language.lexicon import PHRASES
 from nego_offline.games.price.game import PriceGame
-from nego_offline.games.price.language.lexicon import PHRASES
 from nego_offline.logs.parsing import states_deal
 
 BRIEF = PriceBrief("buyer", 1500, 1000, "2008 scooter, 150cc")

@@ -80,13 +80,10 @@ class Conversation:
             self._reader = LLMReader(llm, self._reader, brief.checked_offer)
             self._speaker = LLMSpeaker(llm, self._speaker, self._language.reader)
         self._state, self._context = game.init(brief.scenario(game)[None]), brief.context()
-        self._offers = [brief.offer_at(game, offer) for offer in range(len(game.offer_names))]
-        self._worths = np.array([brief.worth(offer) for offer in self._offers])
+        self._list_offers()
         self._rng, self._memory, self._reminders = np.random.default_rng(seed), fresh_memory(1), 0
         self._spent = self._asides = 0  # turns of the deadline, and exchanges that cost none
-        self._aside = self._warned = (
-            False  # whether this exchange is such a one; whether it has warned of leaving
-        )
+        self._aside = self._warned = False
         self._mandate = self._draw_mandate(getattr(player, "mandate", None), plain(firmness))
         self.turns: list[Turn] = []
         self.decision: View | None = None
@@ -140,6 +137,12 @@ class Conversation:
         for turn in stored["turns"]:
             self._note(turn)
 
+    def _list_offers(self) -> None:
+        self._offers = self.brief.offers(self._game, self._state)
+        self._worths = np.array(
+            [np.nan if offer is None else self.brief.worth(offer) for offer in self._offers]
+        )
+
     def _draw_mandate(self, own: Any, firmness: float | None) -> Mandate | None:
         """The player's own mandate or a plain one, with this talk's firmness and luck, or None."""
         own = own if isinstance(own, Mandate) else None
@@ -159,6 +162,12 @@ class Conversation:
         return self._decide(heard, said_final, passed=message is None)
 
     def _decide(self, heard: Turn, said_final: bool, passed: bool = False) -> Move:
+        move, offered = self._react(heard, said_final, passed), self._context.acceptable(AGENT)
+        if move.act == "accept" and not self.brief.is_spelled_out(offered, self.turns):
+            return Move("propose", offered)
+        return move
+
+    def _react(self, heard: Turn, said_final: bool, passed: bool) -> Move:
         self.decision = None
         unread = heard.in_doubt or (heard.intent == UNCLEAR and not passed)
         if self._aside:
@@ -184,7 +193,7 @@ class Conversation:
         heard = read_text(
             self._reader, PARTNER, "\n".join(message) if several else cast(str, message), context
         )
-        heard = self._checked(heard) if self._parts["reader"] else heard
+        heard = self._checked(heard) if self._parts["reader"] else self.brief.chosen(heard)
         known = heard.offer in (
             None,
             context.offers[PARTNER],
@@ -196,6 +205,10 @@ class Conversation:
 
     def _choose(self) -> Move:
         view = View.of_state(observer_of(self._player, self._game), self._state, self._memory)
+        if self.brief.offers_vary:
+            self._list_offers()
+        if self._context.proposer == PARTNER and self._context.acceptable(AGENT) is None:
+            view = view.only(view.actions != Act.TALK)  # an offer that is not whole calls for one that is
         stakes = self._stakes(self._worths[self._game.offers[view.actions]])
         self.decision = bargain_in_good_faith(view, stakes)
         warns = False
@@ -270,15 +283,17 @@ class Conversation:
             self._asides += self._aside
             if not (self._spent or self._aside):  # seat 0 is the opener's
                 state = game.init(game.swap_seats(state.scenarios))
-            if (self._spent or not self._aside) and (remarks := self._language.remarks(game, turn.text)):
-                state = game.hear(state, np.array([remarks]))
+            if self._spent or not self._aside:
+                state = self.brief.hear(game, state, turn)
         if state.final[0]:
             self._reminders += turn.speaker == PARTNER and not self._aside
         elif not self._aside:
             # A yes or a goodbye leaves the game open: only the agent's closing turn ends the talk.
-            action = Act.TALK if turn.act in ("accept", "quit") else self.brief.action(game, turn)
-            counts = game.legal(state)[0, action] and not turn.in_doubt  # a "no" may have no offer to refuse
-            state = game.step(state, np.array([action if counts else Act.TALK]))
+            move = np.array([Act.TALK if turn.act in ("accept", "quit") else self.brief.action(game, turn)])
+            legal = game.legal(state)[
+                0, game.as_actions(state, move)[0]
+            ]  # a "no" may have no offer to refuse
+            state = game.step(state, move if legal and not turn.in_doubt else np.array([Act.TALK]))
         self._state = state
         self._spent += not self._aside
 

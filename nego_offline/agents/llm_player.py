@@ -42,9 +42,9 @@ class LLMPlayer(ExternalPlayer):
             {"role": "system", "content": task},
             *[{"role": "user", "content": "Please begin."}] * (not seat),
         ]
-        for at, action in enumerate(state.moves[0, :turns]):
-            side, act = int(at % 2 != seat), Act(game.acts[action])
-            move = Move(act.label, brief.offer_at(game, game.offers[action]) if act >= Act.PROPOSE else None)
+        for at, (act, offer) in enumerate(zip(*game.acts_and_offers(state.moves[0, :turns]), strict=True)):
+            side, act = int(at % 2 != seat), Act(act)
+            move = Move(act.label, brief.offer_at(game, offer) if act >= Act.PROPOSE else None)
             text = speaker(side, move, context, rng)
             context = context.after(
                 Turn(side, text, move.act, context.intent_of_move(side, move), move.offer)
@@ -55,4 +55,10 @@ class LLMPlayer(ExternalPlayer):
             return Act.QUIT
         turn, legal = read_text(language.reader, 0, text, context), game.legal(state)[0]
         action = Act.TALK if turn.in_doubt else brief.action(game, turn)
-        return action if legal[action] else Act.TALK if legal[Act.TALK] else Act.QUIT
+        return (
+            action
+            if legal[game.as_actions(state, np.array([action]))[0]]
+            else Act.TALK
+            if legal[Act.TALK]
+            else Act.QUIT
+        )

@@ -72,12 +72,17 @@ def _identities(parts: Record) -> dict[str, str]:
 
 
 def _with_pairs(record: Any) -> dict[str, Any]:
-    values = {field.name: getattr(record, field.name) for field in fields(record)}
-    return {key: [*value.items()] if isinstance(value, Mapping) else value for key, value in values.items()}
+    def pairs(value: Any) -> Any:
+        return [(key, pairs(inner)) for key, inner in value.items()] if isinstance(value, Mapping) else value
+
+    return {field.name: pairs(getattr(record, field.name)) for field in fields(record)}
 
 
 def _with_mappings(record: Record) -> dict[str, Any]:
-    return {key: dict(value) if isinstance(value, list) else value for key, value in record.items()}
+    def mapping(value: Any) -> Any:
+        return {key: mapping(inner) for key, inner in value} if isinstance(value, list) else value
+
+    return {name: mapping(value) for name, value in record.items()}
 
 
 def _plain_number(number: Any) -> Any:

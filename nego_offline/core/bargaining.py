@@ -82,6 +82,10 @@ class BargainingGame(Game[BargainingState]):
             return int(act)
         return Act.PROPOSE + (act == Act.FINAL) * len(self.offer_names) + offer
 
+    def acts_and_offers(self, moves: Array) -> tuple[Array, Array]:
+        """The act and the offer of each recorded move."""
+        return self.acts[moves], self.offers[moves]
+
     def init(self, scenarios: Array) -> BargainingState:
         games = len(scenarios)
         no, unset = np.zeros(games, bool), np.full(games, NO_OFFER)
@@ -106,6 +110,7 @@ class BargainingGame(Game[BargainingState]):
         live = ~state.done
         actions = np.where(live, actions, NO_MOVE)
         offering, accepting = actions >= Act.PROPOSE, actions == Act.ACCEPT
+        acts, offers = self.acts_and_offers(actions)
         moves = state.moves.copy()
         rows = np.flatnonzero(live)
         moves.put(rows * self.deadline + state.turn[rows], actions[rows])
@@ -115,9 +120,9 @@ class BargainingGame(Game[BargainingState]):
             moves=moves,
             turn=turn,
             done=state.done | accepting | (actions == Act.QUIT) | (turn == self.deadline),
-            offer=np.where(offering, self.offers[actions], state.offer),
+            offer=np.where(offering, offers, state.offer),
             proposer=np.where(offering, state.seat, state.proposer),
-            final=state.final | (self.acts[actions] == Act.FINAL),
+            final=state.final | (acts == Act.FINAL),
             agreed=state.agreed | accepting,
         )
 

@@ -104,27 +104,36 @@ class Layout(ABC):
         money: Whether its numbers are amounts, and an offer is the same amount from both sides.
         roles: Its two roles by their spellings, if its sides differ. A speaker's is its fact "role".
         hints: What its columns are often called elsewhere, as patterns, the most needed first.
+        words: The cells that mean something in its columns, though elsewhere they stand for an empty one.
         columns: Those of a speaker's facts.
         required: Those of them that a file must have.
         private: Those of them that each side has for itself under one name.
         deal_columns: Those of them that record the deal. A file with acts needs none.
         offer_columns: Those that state a row's offer. A file with text needs none.
+        owners: The facts of the logs' owner that no column holds.
     """
 
     needs: ClassVar[str]
     money: ClassVar[bool] = False
     roles: ClassVar[Mapping[str, str]] = {}
     hints: ClassVar[Mapping[str, str]] = {}
+    words: ClassVar[Sequence[str]] = ()
     columns: Sequence[str]
     required: Sequence[str]
     private: Sequence[str] = ()
     deal_columns: Sequence[str]
     offer_columns: Sequence[str]
+    owners: Mapping[str, Any] = {}
 
     @classmethod
     @abstractmethod
     def find(cls, columns: Sequence[str]) -> Self | None:
         """The layout of a file with these columns, if they are this game's."""
+
+    @classmethod
+    def of_brief(cls, brief: Any) -> Self | None:
+        """The layout of logs whose owner has this brief, or its file, if the game takes one."""
+        return None
 
     def check(self, source: str) -> None:  # noqa: B027  (most layouts have nothing to refuse)
         """Refuse a file whose columns are all there, and yet make no game."""

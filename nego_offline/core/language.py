@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
@@ -35,6 +35,7 @@ class Brief(ABC):
     """What one side knows before it negotiates, and how its offers map to a game's. It is a dataclass."""
 
     chat_terms: ClassVar[tuple[str, ...]]  # the keywords of `amended`
+    offers_vary: ClassVar[bool] = False  # whether `offers` depends on the state
 
     @classmethod
     @abstractmethod
@@ -89,10 +90,28 @@ class Brief(ABC):
         """The nearest of the game's offers."""
 
     def action(self, game: Any, move: Move | Turn) -> int:
-        """The game's nearest action to a move."""
-        return game.action(
-            Act[move.act.upper()], NO_OFFER if move.offer is None else self.offer_id(game, move.offer)
-        )
+        """The move as the game records it. An offer that is not yet whole, and so has no id, is talk."""
+        if move.offer is None:
+            return Act[move.act.upper()]
+        offer = self.offer_id(game, move.offer)
+        return Act.TALK if offer == NO_OFFER else game.action(Act[move.act.upper()], offer)
+
+    def offers(self, game: Any, state: Any) -> list[Any]:
+        """What each of the game's offers stands for in a state, or None for one that is of no use there."""
+        return [self.offer_at(game, offer) for offer in range(len(game.offer_names))]
+
+    def chosen(self, turn: Turn) -> Turn:
+        """The partner's turn, with this side's pick of any alternatives that it offers."""
+        return turn
+
+    def is_spelled_out(self, offer: Any, turns: Sequence[Turn]) -> bool:
+        """Whether the talk has said all of an offer, so that the agent may close on it."""
+        return True
+
+    def hear(self, game: Any, state: Any, turn: Turn) -> Any:
+        """The state once the partner, who is to move, has said what this turn says beside its move."""
+        remarks = game.spec.language.remarks(game, turn.text)
+        return game.hear(state, np.array([remarks])) if remarks else state
 
     @abstractmethod
     def offer_at(self, game: Any, offer: int) -> Any: ...

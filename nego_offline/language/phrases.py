@@ -62,6 +62,11 @@ def expand(patterns: str) -> Iterator[str]:
         yield from (" ".join(filter(None, words)) for words in product(*choices))
 
 
+def listed(phrases: Iterable[str], joint: str = "and") -> str:
+    *first, last = list(phrases) or [""]
+    return f"{', '.join(first)} {joint} {last}" if first else last
+
+
 def tags_of(words: Iterable[Word]) -> set[str]:
     return {word.tag for word in words}
 
@@ -111,6 +116,16 @@ class PhraseTagger:
                 ends[start] = end
                 taken.update(range(start, end))
         return ends
+
+
+def one_slip_apart(typed: str, word: str) -> bool:
+    """Whether two words differ by one letter added, dropped or changed, or two neighbours swapped."""
+    if abs(len(typed) - len(word)) > 1:
+        return False
+    slips = (at for at, (a, b) in enumerate(zip(typed, word, strict=False)) if a != b)
+    same = next(slips, min(len(typed), len(word)))
+    a, b = typed[same:], word[same:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
 
 
 def unslipped(typed: str, known: Container[str]) -> str:

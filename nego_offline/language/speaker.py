@@ -32,12 +32,14 @@ class Voice:
         built_in: Gives the game's own wordings.
         slots: The values of a wording's slots, given an offer of the speaker's or None, and the context.
         concedes: Whether a speaker's offer gives ground, given the speaker, the offer and the context.
+        finer: An occasion of the game's own in place of a common one, given that one and the same three.
     """
 
     reader: Reader
     built_in: Callable[[], Wordings]
     slots: Callable[[int, Any, Any], dict[str, str]]
     concedes: Callable[[int, Any, Any], bool]
+    finer: Callable[[str, int, Any, Any], str] = lambda occasion, speaker, offer, context: occasion
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class TemplateSpeaker:
 
     def __call__(self, speaker: int, move: Move, context: Context, rng: np.random.Generator) -> str:
         occasion, offer = self._occasion(speaker, move, context)
+        occasion = self.voice.finer(occasion, speaker, offer, context)
         mined = [] if move == CLARIFY else retrieve(self.templates, _key(speaker, move, context), rng)
         mined = [each for each in mined if _fits(each, occasion)]
         # The player draws from the same stream, and its moves must not depend on how many wordings there are.

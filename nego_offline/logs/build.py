@@ -143,8 +143,8 @@ def _parse(game: BargainingGame, reader: Reader, dialogues: Sequence[Dialogue]) 
             (index, t.speaker, t.text, t.act, t.intent, parsed.offer_id(t.offer), _price(t.offer))
             for t in parsed.turns
         ]
-    actions = np.full((len(dialogues), game.deadline), NO_MOVE, np.int16)
-    remarks, (rows, turns, made, heard) = np.zeros_like(actions), np.array(played).T
+    actions = np.full((len(dialogues), game.deadline), NO_MOVE, game.init(scenarios[:1]).moves.dtype)
+    remarks, (rows, turns, made, heard) = np.zeros(actions.shape, np.int16), np.array(played).T
     actions[rows, turns], remarks[rows, turns] = made, heard
     agreed, outcomes = np.array([deal is not None for deal in deals]), column("outcome", object)
     table = {"scenario": scenarios, "moves": actions, "remarks": remarks, "agreed": agreed, "title": titles}

@@ -1,7 +1,7 @@
 """A source's columns in memory. Most cells repeat, so each distinct one is kept, and read, once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any
@@ -51,12 +51,12 @@ class Column:
     def texts(self) -> Array:
         return np.array(self.cells, object)[self.codes]
 
-    def read(self, value: Callable[[str], Any]) -> Array:
-        """Each row's value, or None for an empty cell. `value` raises ValueError, with the cause."""
-        values = np.full(len(self.cells), None, object)
+    def read(self, value: Callable[[str], Any], words: Collection[str] = ()) -> Array:
+        """Each row's value, or None for an empty cell; `words` are not. `value` may raise ValueError."""
+        values, empty = np.full(len(self.cells), None, object), EMPTY.difference(words)
         for code, cell in enumerate(self.cells):
             try:
-                values[code] = None if cell.lower() in EMPTY else value(cell)
+                values[code] = None if cell.lower() in empty else value(cell)
             except ValueError as error:
                 raise self.error(code, str(error)) from None
         return values[self.codes]

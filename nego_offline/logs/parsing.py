@@ -38,6 +38,8 @@ class ParsedDialogue:
         if len(self.turns) < len(dialogue.messages):
             self.turns = read_dialogue(dialogue.messages, context, reader or language.reader)
         self.deal = self._accepted() if dialogue.deal is None and dialogue.outcome == DEAL else dialogue.deal
+        if self.offer_id(self.deal) == NO_OFFER:  # a yes to an offer that lacks a term
+            self.deal = None
         self._deal = self.deal and (self.deal, context.mirror(self.deal))  # as each seat would propose it
 
     def offer_id(self, offer: Any) -> int:
@@ -66,9 +68,9 @@ class ParsedDialogue:
             )
             text = "\n".join(turn.text for turn in run)
         act = "accept" if turn.maybe_yes and not turn.condition else turn.act
-        return ParsedMove(
-            _ACTS[act], self.offer_id(turn.offer), game.spec.language.remarks(game, text) if text else 0
-        )
+        if (offer := self.offer_id(turn.offer)) == NO_OFFER and turn.offer is not None:
+            act = "talk"
+        return ParsedMove(_ACTS[act], offer, game.spec.language.remarks(game, text) if text else 0)
 
     def states_deal(self, turns: list[Turn]) -> bool:
         """Whether the last offer among `turns` is the recorded deal."""

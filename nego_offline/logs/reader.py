@@ -17,11 +17,16 @@ from .threads import Threads, speaker_name
 
 @seldom_collected()
 def read_logs(
-    logs: Logs, seed: int = 0, columns: Columns = None, facts: Logs | None = None, side: str | None = None
+    logs: Logs,
+    seed: int = 0,
+    columns: Columns = None,
+    facts: Logs | None = None,
+    side: str | None = None,
+    brief: object = None,
 ) -> Corpus:
     """Read logs. Where they name no splits, `seed` picks a tenth of them for validation."""
     mapping = ColumnMap.of(columns)
-    table = read_table(logs, mapping, facts)
+    table = read_table(logs, mapping, facts, brief)
     side, threads, (file, checksum) = _side(side, table), Threads(table), identity(logs)
     kept: dict[str, Dialogue] = {}
     splits: dict[str, str] = {}
@@ -48,6 +53,8 @@ def read_logs(
     if facts is not None:
         second, checksum = identity(facts)
         corpus.checksums[f"{second} (facts)"] = checksum
+    if table.layout.owners:
+        corpus.checksums["the brief"] = hashlib.sha256(repr(table.layout.owners).encode()).hexdigest()
     if columns or side:  # so that a resumed run notices other ones
         corpus.checksums["the mapping"] = hashlib.sha256(repr((mapping, side)).encode()).hexdigest()
     if len(joined := threads.joined()):
@@ -76,6 +83,8 @@ def _side(side: str | None, table: LogTable) -> str:
         raise NegoError(
             f"--side is {' or '.join(dict.fromkeys(roles.values()))} in these logs, not {side!r}."
         )
+    if not name and table.layout.owners:
+        raise NegoError("Name the speaker whose brief this is with --side.")
     if not name and (private := sorted(table.shared.intersection(table.layout.private))):
         hint = "Name that side with --side, or give the table a speaker column."
         raise NegoError(f"The second table does not say whose {private[0]} it holds. {hint}")

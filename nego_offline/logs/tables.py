@@ -50,12 +50,12 @@ class LogTable:
     shared: set[str]
 
 
-def read_table(logs: Logs, mapping: ColumnMap, facts: Logs | None = None) -> LogTable:
+def read_table(logs: Logs, mapping: ColumnMap, facts: Logs | None = None, brief: object = None) -> LogTable:
     source = open_source(logs, {*SHARED, *mapping.names.values()})
     expected = {*source.columns, *mapping.names.values(), *mapping.join}
     second = None if facts is None else open_source(facts, expected)
     own, more = _headings(mapping, source), _headings(mapping, second, rows=False)
-    layout = _layout(own, more, mapping, [source, *filter(None, [second])])
+    layout = _layout(own, more, mapping, [source, *filter(None, [second])], brief)
     own = {name: own[name] for name in (*SHARED, *layout.columns, *layout.offer_columns) if name in own}
     keys = _keys(source, second, own, mapping) if second else []
     wanted = list(dict.fromkeys([*own.values(), *keys]))
@@ -84,7 +84,7 @@ def _headings(mapping: ColumnMap, source: Source | None, rows: bool = True) -> d
 
 
 def _layout(
-    own: dict[str, str], more: dict[str, str], mapping: ColumnMap, sources: Sequence[Source]
+    own: dict[str, str], more: dict[str, str], mapping: ColumnMap, sources: Sequence[Source], brief: object
 ) -> Layout:
     """The layout that has these columns. Its errors show the user's columns, and a mapping to start from."""
     names, kinds = list(own | more), [language.layout for language in languages()]
@@ -99,7 +99,9 @@ def _layout(
     def likeness(kind: type[Layout]) -> int:
         return sum(bool(re.search(hint, name)) for hint in kind.hints.values() for name in headings)
 
-    found = [layout for kind in kinds if (layout := kind.find(names))]
+    found = [
+        layout for kind in kinds if (layout := kind.find(names) if brief is None else kind.of_brief(brief))
+    ]
     found = [layout for layout in found if set(layout.required) <= set(names)] or found
     likeliest = found[0] if found else max(kinds, key=likeness)
     if absent := {ours: theirs for ours, theirs in mapping.names.items() if theirs not in ("", *headings)}:
@@ -155,7 +157,9 @@ def _values(
     return {
         name: column.texts()
         if name in _TEXTS
-        else column.read(readers.get(name) or partial(layout.value, name, read_number=read_number))
+        else column.read(readers[name])
+        if name in readers
+        else column.read(partial(layout.value, name, read_number=read_number), layout.words)
         for name, column in named.items()
         if name != "time"
     }

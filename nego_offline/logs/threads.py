@@ -157,6 +157,8 @@ class Threads:
         owner = _owner(side, names, sides)
         for name in self._table.shared.intersection(layout.private):  # the owner's table, of its own side
             sides[1 - owner].pop(name, None)
+        if layout.owners:
+            sides[owner] = {**layout.owners, **sides[owner]}
         try:
             setup = layout.read(sides)
         except Unusable:

@@ -8,6 +8,7 @@ from typing import Any, cast
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.corpus import Corpus
+from ..core.language import Brief
 from ..errors import MissingExtra, NegoError
 from ..files import Place, is_sqlite
 from ..interop.d3rlpy import export_d3rlpy, is_d3rlpy_file, summarise_d3rlpy
@@ -28,6 +29,7 @@ def build_buffer(
     columns: Columns = None,
     facts: Logs | None = None,
     side: str | None = None,
+    brief: Brief | Place | None = None,
     redact: bool = False,
     data_dir: Place | None = None,
     seed: int = 0,
@@ -37,9 +39,10 @@ def build_buffer(
 
     `logs` and `facts`, a second table to join to them, are files or DataFrames. `columns` maps our names to
     theirs: as "dialogue=thread_id,text=body", a TOML file or a dictionary. `side` is the one role or speaker
-    to learn from. With `redact`, the buffer holds no text, names or ids.
+    to learn from, and `brief` its points in logs of contracts.
+    With `redact`, the buffer holds no text, names or ids.
     """
-    corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side)
+    corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side, brief=brief)
     return write_buffer(corpus, Path(out or f"buffers/{corpus.name}.h5"), overwrite=overwrite, redact=redact)
 
 

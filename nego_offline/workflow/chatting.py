@@ -25,8 +25,9 @@ LEAVING = "No deal. Goodbye."
 
 
 def chat(
-    model: Model | Place,
+    model: Model | Place | None = None,
     *,
+    brief: Brief | Place | None = None,
     player: Entrant = None,
     role: str | None = None,
     listing_price: float | None = None,
@@ -55,8 +56,11 @@ def chat(
     """Negotiate with a model at the keyboard, or through `ask` and `say`. The rest of the scenario is drawn.
 
     With a `player`, that one chooses the moves, and the model lends its scenarios and wordings.
+    `brief` is the agent's side of a contract, or its file. It needs no `model`: the shipped one plays it.
     """
-    model = as_model(model)
+    if model is None and brief is None:
+        raise NegoError("Name a model with --model, or a contract's brief with --brief.")
+    model = as_model("terms" if model is None else model)
     if first not in ("agent", "you") or (player and explain):
         raise NegoError('--first is "agent" or "you", and --explain cannot look into a --player.')
     listener().label(model.card.simulated)
@@ -64,7 +68,8 @@ def chat(
     terms = given(
         role=role, listing_price=listing_price, target=target, title=title, currency=currency, facts=facts
     )
-    agent, user = _briefs(model, terms | given(counts=counts, values=values, agent_values=agent_values), seed)
+    terms |= given(counts=counts, values=values, agent_values=agent_values, brief=brief)
+    agent, user = _briefs(model, terms, seed)
     choices = given(firmness=firmness, style=style, alpha=alpha, deadline=deadline, wordings=wordings)
     choices |= given(llm=as_language_model(llm, llm_model))
     talk = model.negotiate(agent, seed, minimum, player=player and find_player(player, model.game), **choices)

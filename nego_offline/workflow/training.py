@@ -10,6 +10,7 @@ from ..buffer.columns import StoredColumn
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer
 from ..core.game import Game
+from ..core.language import Brief
 from ..core.registry import choose_game
 from ..core.scenarios import Scenarios
 from ..evaluation.estimate import estimate_from_logs
@@ -168,6 +169,7 @@ def run(
     columns: Columns = None,
     facts: Logs | None = None,
     side: str | None = None,
+    brief: Brief | Place | None = None,
     redact: bool = False,
     data_dir: Place | None = None,
     replay: str | None = None,
@@ -192,7 +194,7 @@ def run(
     settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings_for(None, **(settings := with_epochs(settings, epochs, *STAGES)))  # fail before a download
-    corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side)
+    corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side, brief=brief)
     chosen = settings_for(corpus.game, **settings)
     corpus.require_split("validation")
     out = Path(out or run_folder(corpus.name, chosen.style, resume or overwrite))

@@ -74,7 +74,7 @@ class BargainingObserver(Observer[B]):
         by_seat = padded.reshape(len(padded), -1, 2)[:, : state.turn.max() // 2 + 1]
         rows = np.arange(len(padded))
         sides = by_seat[rows, :, state.seat], by_seat[rows, :, 1 - state.seat]
-        own, partner = (History(self.game.acts[moves], self.game.offers[moves]) for moves in sides)
+        own, partner = (History(*self.game.acts_and_offers(moves)) for moves in sides)
         return own, partner
 
     def offer_worth(self, state: BargainingState, offers: Array, proposer: Array) -> Array:

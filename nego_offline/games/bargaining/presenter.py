@@ -31,5 +31,5 @@ class BargainingPresenter(Presenter[B]):
         return np.full(len(offers), np.nan)
 
     def offer_payoffs(self, scenarios: Array, seats: Array, moves: Array) -> Array:
-        offers = self.game.offers[moves][:, None]
+        offers = self.game.acts_and_offers(moves)[1][:, None]
         return np.where(offers == NO_OFFER, np.nan, self.game.offer_payoffs(scenarios, offers, seats)[:, 0])

@@ -1,33 +1,12 @@
-"""What a limit and a concession are in a division. Worth is the share of a side's total."""
-
-import numpy as np
+"""What a limit and a concession are in a division."""
 
 from ...core.game import Array
-from ...core.mandate import Haggling, Standing
 from ...core.view import View
-from ..bargaining.observer import TURN_SCALE, surplus_share
-
-LIMITED, HIGHEST_LIMIT = 0.2, 0.7  # the share of training games with a limit, and the most that it is
+from ..bargaining.haggling import ShareHaggling
 
 
-class DivisionHaggling(Haggling):
+class DivisionHaggling(ShareHaggling):
     listens = True  # its first offer hands over all that it has no use for, and has one chance to count
 
-    def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
-        def share(worth: Array) -> Array:
-            return surplus_share(worth, np.nan_to_num(limit, nan=view.game.reservation), np.ones(len(limit)))
-
-        has_asked = view.feature("has_asked") > 0
-        return Standing(
-            offers=share(view.move_feature("own_payoff")),
-            needless=view.move_feature("hoarded") > 1e-6,
-            opening=np.where(has_asked, share(view.feature("asked_first")), 1),
-            asked=np.where(has_asked, share(view.feature("asked_last")), 1),
-            offered=share(view.feature("offered_last")),
-            given=share(view.feature("offered_best")) - share(view.feature("offered_first")),
-            # What is a concession to the partner may bring the agent nothing, so any new offer counts.
-            stalls=np.rint(view.feature("partner_repeats") * TURN_SCALE),
-        )
-
-    def draw_limits(self, view: View, draws: Array) -> Array:
-        return np.where(draws < LIMITED, draws / LIMITED * HIGHEST_LIMIT, np.nan)
+    def needless(self, view: View) -> Array:
+        return view.move_feature("hoarded") > 1e-6

@@ -14,8 +14,8 @@ from ...core.corpus import Facts
 from ...core.game import Array
 from ...core.language import Brief, Setting, checked_facts, is_amount, plain, require_amount
 from ...errors import NegoError
+from ..bargaining.language.currencies import money
 from .game import PriceContext, PriceGame, seller_payoff
-from .language.currencies import money
 
 ROLES = ("buyer", "seller")
 LOWEST_PRICE, HIGHEST_PRICE = 0.01, 1e12

@@ -13,7 +13,7 @@ from ...core.game import Array, Game
 from ...core.language import is_amount
 from ...core.turn import Turn
 from ...errors import NegoError
-from .language.currencies import money
+from ..bargaining.language.currencies import money
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
 

@@ -8,7 +8,7 @@ from typing import Any
 from ....core.game import Array
 from ....core.language import Templates
 from ....language.learned import LearnedReader
-from ....language.phrases import Word, tags_of
+from ....language.phrases import Word, listed, tags_of
 from ....language.speaker import Voice, commonest
 from ....language.wordings import built_in
 from ..game import DivisionContext, DivisionGame, Share
@@ -52,8 +52,7 @@ VOICE = Voice(
 
 
 def list_items(share: Share) -> str:
-    named = [counted(count, item) for item, count in share.items() if count]
-    return " and ".join(filter(None, [", ".join(named[:-1]), *named[-1:]])) or "nothing"
+    return listed(counted(count, item) for item, count in share.items() if count) or "nothing"
 
 
 def mine_templates(game: Any, messages: Mapping[str, Array], scenarios: Array) -> Templates:

@@ -11,6 +11,7 @@ from ....language.phrases import (
     PLAIN,
     PhraseTagger,
     Word,
+    one_slip_apart,
     unslipped,
 )
 from .lexicon import NUMBERS, PHRASES, REAL_WORDS, SYNONYMS, forms, is_mass, spoken
@@ -21,16 +22,6 @@ _ORNAMENT = re.compile(r"^[ \t]*(\d[.)]|-) |\(s\)|(?<![a-z])x(?![a-z])", re.IGNO
 # Besides items, only words that decide an offer are worth a guess.
 _MENDABLE = "take have give keep want need everything rest both three else you the".split()
 _LIST_ENDS = {"COMMA", "STOP", "QUESTION", "AND"}
-
-
-def one_slip_apart(typed: str, word: str) -> bool:
-    """Whether two words differ by one letter added, dropped or changed, or two neighbours swapped."""
-    if abs(len(typed) - len(word)) > 1:
-        return False
-    slips = (at for at, (a, b) in enumerate(zip(typed, word, strict=False)) if a != b)
-    same = next(slips, min(len(typed), len(word)))
-    a, b = typed[same:], word[same:]
-    return a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
 
 
 class Tagger:

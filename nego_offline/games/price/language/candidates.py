@@ -11,12 +11,12 @@ from ....language.conditions import any_of, find_condition, says_yes
 from ....language.learned import Analysis
 from ....language.phrases import Word
 from ....language.scorer import YES, Candidates, encoded, offering
+from ...bargaining.language.stance import find_stance
+from ...bargaining.language.words import tag_words
 from ..game import PriceContext
 from .amounts import Use, find_uses, implied, in_full
 from .rules import read_by_rules
-from .stance import find_stance
 from .terms import has_terms, names_price
-from .words import tag_words
 
 _NUMBERS = ("NUMBER", "MONEY")
 _REACH = 7  # words

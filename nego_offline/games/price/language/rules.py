@@ -2,9 +2,9 @@
 
 from ....core.turn import Turn
 from ....language.phrases import Word, tags_of
+from ...bargaining.language.stance import Stance
 from ..game import PriceContext
 from .amounts import Use, find_price
-from .stance import Stance
 
 BRIEF_REFUSAL = 10  # words
 

@@ -12,10 +12,10 @@ from ....core.language import Templates
 from ....language.learned import LearnedReader
 from ....language.speaker import Voice, commonest
 from ....language.wordings import built_in
+from ...bargaining.language.currencies import money
+from ...bargaining.language.words import tag_words
 from ..game import SELLER, PriceContext, PriceGame
 from .candidates import analyse
-from .currencies import money
-from .words import tag_words
 
 # A sentence of these words alone cannot describe the item, promise a delivery or claim a limit.
 _HAGGLING = frozenset(

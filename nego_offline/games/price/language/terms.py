@@ -2,7 +2,7 @@
 
 from ....language.clauses import Clause
 from ....language.conditions import any_of, only_quotes
-from .currencies import marks_of
+from ...bargaining.language.currencies import marks_of
 
 _PRICE = r"#(new|theirs|own|listing)"
 # Any word but those by which people talk of the deal itself.

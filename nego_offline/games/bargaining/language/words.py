@@ -124,6 +124,10 @@ def _end_of_number(words: list[Word], at: int, listing: float) -> int:
             and smaller
             and (word.text == "and" or (word.text == "," and last.number > 100))
         )
+        counted = [*words[end + 2 : end + 3], Word("")][0]  # "10k, four weeks" is two numbers
+        adds &= not (
+            counted.tag == "UNIT" or counted.text == "%" or (counted.tag, word.text) == ("UNKNOWN", ",")
+        )
         joins = following.tag == "SPELT" and last.tag == "SPELT" and word.text in ("-", "point")
         adds |= (
             (word.text, last.tag) == (",", "NUMBER")

@@ -1,0 +1,1 @@
+"""The words of haggling over amounts, which sales and contracts share."""

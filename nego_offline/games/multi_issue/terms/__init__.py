@@ -1,0 +1,31 @@
+"""The terms game: the multi-issue game in words, with the protocol of the other spoken games."""
+
+from functools import partial
+
+from ....core.language import Language
+from ....core.registry import register_game
+from ....language.speaker import TemplateSpeaker
+from ...bargaining.defaults import DSAC_DEFAULTS
+from ...bargaining.scripts import BargainingScripts
+from .brief import TermsBrief
+from .game import TermsGame
+from .jobinterview import read_jobinterview
+from .layout import TermsLayout
+from .observer import TermsHaggling, TermsObserver, conduct
+from .presenter import TermsPresenter
+from .speaker import VOICE
+
+register_game(
+    TermsGame,
+    [TermsObserver],
+    scripts=BargainingScripts(),
+    conduct=conduct,
+    haggling=TermsHaggling(),
+    presenter=TermsPresenter,
+    language=Language(
+        TermsBrief, VOICE.reader, partial(TemplateSpeaker, VOICE), VOICE.built_in, lambda *_: {}, TermsLayout
+    ),
+    datasets={"jobinterview": read_jobinterview},
+    evaluate_options=["floor", "rounds", "scenarios"],
+    defaults={"dsac": DSAC_DEFAULTS | {"pareto_bonus": 0.0}},
+)

@@ -1,0 +1,289 @@
+"""The brief of one side of a contract."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ....core.bargaining import NO_OFFER
+from ....core.corpus import Facts
+from ....core.game import PADDING, Array
+from ....core.language import Brief, checked_facts, plain
+from ....core.turn import CONFIRM, Turn
+from ....display import markdown
+from ....errors import NegoError
+from ....files import Place
+from ....logs.rows import column_name
+from ..bidding import TARGETS, band
+from ..domain import Profile, encode
+from ..genius import load_domain
+from .game import TermsGame
+from .generator import made_up_outline
+from .outline import Outline, Package, Term, TermsContext
+from .points import AND, checked_tables, outline_of, points_by_issue, read_fields
+from .said import said_in
+
+BRIEF_COLUMN = "terms_brief"  # in logs
+FULL_MARKS = 100  # the points of the best package, where a brief is made from utilities
+
+
+@dataclass(frozen=True)
+class TermsBrief(Brief):
+    """What one side knows before it negotiates a contract. A package is worth the sum of its terms' points.
+
+    Attributes:
+        points: For each term, the points of each of its options. A term with a step is a number, and its
+            points are linear between the stated values. Two terms whose points depend on each other have one
+            table: `{("position", "company"): {("designer", "Acme"): 12, ...}}`, joined by " & " in a file.
+        steps: The step of each term that is a number.
+        units: Such as "$", "days" or "$/hour".
+        reservation: The points of no deal, and so the least that the agent takes without a `minimum`.
+        facts: What the agent may say when it is asked.
+    """
+
+    chat_terms = "brief", "facts"
+    offers_vary = True
+    points: Mapping[Any, Mapping[Any, float]]
+    steps: Mapping[str, float] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    reservation: float | None = None
+    facts: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        tables = checked_tables(self.points, self.steps or {}, self.units or {})
+        for name, value in zip(
+            ("points", "steps", "units", "facts"), (*tables, checked_facts(self.facts)), strict=True
+        ):
+            object.__setattr__(self, name, value)
+        if self.unit <= 0:
+            raise NegoError(f"Every package has the same points. Let those of {list(self.points)} differ.")
+        self.floor(None)
+
+    @classmethod
+    def load(cls, path: Place) -> Self:
+        """The brief in a TOML or JSON file, or in a GENIUS profile that lies beside its domain's file."""
+        if not (path := Path(path)).is_file():
+            raise NegoError(f"There is no brief at {path}.")
+        if path.suffix.lower() == ".xml":
+            return cls.of_profile(load_domain(path.parent, [path.name] * 2).profiles[0])
+        given, known = read_fields(path), [each.name for each in fields(cls)]
+        if (odd := sorted(given.keys() - known)) or "points" not in given:
+            raise NegoError(
+                f"{path}: a brief has points, and may have {', '.join(known[1:])}. This has {odd or 'none'}."
+            )
+        try:
+            return cls(**given)
+        except NegoError as error:
+            raise NegoError(f"{path}: {error}") from None
+
+    @classmethod
+    def of_profile(cls, profile: Profile) -> Self:
+        """The brief of a multi-issue profile, in hundredths of its utility. Its discount is left out."""
+        issues = [
+            (i, adds) for i, adds in zip(profile.issues, profile.contributions, strict=True) if len(adds) > 1
+        ]
+        points = {
+            i.name: dict(zip(i.values, (FULL_MARKS * adds).round(6).tolist(), strict=True))
+            for i, adds in issues
+        }
+        steps = {issue.name: issue.values.step for issue, _ in issues if isinstance(issue.values, range)}
+        return cls(points, steps, reservation=round(FULL_MARKS * profile.reservation, 6) or None)
+
+    @classmethod
+    def of_scenario(cls, game: Any, scenario: Array, title: str = "") -> tuple[Self, Self]:
+        """The briefs of a scenario's two seats. A generated one gets made-up names."""
+        outline = Outline.of_text(game.outline) if game.outline else made_up_outline(scenario)
+        first, second = (cls._of_table(outline, table) for table in scenario)
+        return first, second
+
+    @classmethod
+    def _of_table(cls, outline: Outline, table: Array) -> Self:
+        points: dict[str, Any] = {t.name: dict.fromkeys(t.values, 0) for t in outline.terms}  # in their order
+        for issue, row in zip(outline.issues, table[1:].astype(float), strict=False):
+            first, *others = (outline.terms[at] for at in issue)
+            values = (
+                [f"{a}{AND}{b}" for a in first.values for b in others[0].values] if others else first.values
+            )
+            name = AND.join(term.name for term in (first, *others))
+            points[name] = dict(zip(values, (FULL_MARKS * row).round(3).tolist(), strict=False))
+        steps = {term.name: term.step for term in outline.terms if term.step}
+        return cls(points, steps, {term.name: term.unit for term in outline.terms if term.unit})
+
+    @cached_property
+    def outline(self) -> Outline:
+        """The terms and their values, without the points."""
+        return outline_of(dict(self.points), self.steps, self.units)
+
+    @cached_property
+    def _rows(self) -> list[Array]:
+        return points_by_issue(dict(self.points), self.outline)
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return float(sum(row.min() for row in self._rows)), float(sum(row.max() for row in self._rows))
+
+    def points_of(self, package: Package) -> float:
+        """The points of a whole package."""
+        places = np.unravel_index(self.outline.number(package), [len(row) for row in self._rows])
+        return float(sum(row[at] for row, at in zip(self._rows, places, strict=True)))
+
+    def game(self) -> TermsGame:
+        """The terms game, with its default deadline."""
+        return TermsGame()
+
+    def scenario(self, game: Any) -> Array:
+        """A scenario of the multi-issue game's form, with these points in both seats."""
+        table = np.full((1 + len(self._rows), max(map(len, self._rows))), PADDING, np.float32)
+        table[0, :2] = 0, 1
+        for kept, row in zip(table[1:], self._rows, strict=True):
+            kept[: len(row)] = (row - row.min()) / self.unit
+        return np.stack([table, table])
+
+    def context(self) -> TermsContext:
+        """The context before the first message."""
+        return TermsContext(self.outline, facts=self.facts)
+
+    def worth(self, package: Package) -> float:
+        """The points above the worst package's. One that lacks a term is no deal yet, and has none."""
+        return self.points_of(package) - self._range[0] if self.outline.is_whole(package) else 0
+
+    @property
+    def unit(self) -> float:
+        """The points between the worst package and the best."""
+        return self._range[1] - self._range[0]
+
+    def floor(self, minimum: float | None) -> float:
+        """The `worth` of so many points, once they are checked, or else of the reservation."""
+        kind, least = ("reservation", plain(self.reservation)) if minimum is None else ("minimum", minimum)
+        if least is None:
+            return 0
+        if not isinstance(least, Real) or isinstance(least, bool) or least != least:
+            raise NegoError(f"The {kind} must be a number of points, not {least!r}.")
+        if float(least) > self._range[1]:
+            best = self.outline.package(
+                encode(np.array([r.argmax() for r in self._rows]), np.array(list(map(len, self._rows))))
+            )
+            raise NegoError(
+                f"No package meets the {kind} of {least:g} points. The best has {self._range[1]:g}: "
+                f"{self.describe(best)}."
+            )
+        return max(float(least) - self._range[0], 0)
+
+    def ceiling(self, asked: float, floor: float) -> float:
+        """It takes no concession back."""
+        return asked
+
+    def checked_offer(self, offer: Any) -> Package:
+        """The offer as a whole package. Raises NegoError, with what is possible, for any other."""
+        return self.outline.checked(offer)
+
+    def offer_id(self, game: Any, package: Package) -> int:
+        """A whole package's number, which follows those of the game's targets."""
+        return len(TARGETS) + self.outline.number(package) if self.outline.is_whole(package) else NO_OFFER
+
+    def offer_at(self, game: Any, offer: int) -> Package:
+        """The package of a number that `offer_id` gave."""
+        return self.outline.package(offer - len(TARGETS))
+
+    def offers(self, game: Any, state: Any) -> list[Package | None]:
+        """The package that each target stands for now, unless it meets a higher one."""
+        menu = game.menu(state)
+        numbers = enumerate(zip(encode(menu.choices[0], state.sizes[0]), band(menu.worth[0]), strict=True))
+        return [self.outline.package(number) if met == target else None for target, (number, met) in numbers]
+
+    def chosen(self, turn: Turn) -> Turn:
+        """The turn with this side's pick of any alternatives that it offers."""
+        said, offer = said_in(turn.text, self.outline), turn.offer
+        for name, values in said.wanted.items() if offer and self.outline.is_whole(offer) else ():
+            if offer[name] in values:
+                offer = max((offer | {name: value} for value in values), key=self.worth)
+        return replace(turn, offer=offer)
+
+    def is_spelled_out(self, offer: Package, turns: Sequence[Turn]) -> bool:
+        """Whether the agent has said the whole package, or the partner has, and not only what it changes."""
+        return any(turn.intent == CONFIRM for turn in turns[-2:-1]) or any(
+            turn.speaker == 0
+            or not turn.text
+            or self.outline.is_whole(said_in(turn.text, self.outline).wanted)
+            for turn in turns
+            if turn.offer == offer
+        )
+
+    def hear(self, game: Any, state: Any, turn: Turn) -> Any:
+        """Note the values that the partner has wished for or ruled out, and the terms that matter to it."""
+        said, terms = said_in(turn.text, self.outline), self.outline.terms
+
+        def marks(term: Term) -> Array:
+            wanted, refused = (named.get(term.name, ()) for named in (said.wanted, said.refused))
+            return np.array([(value in wanted) - (value in refused) for value in term.values])
+
+        wishes = self.outline.by_issue(
+            {t.name: marks(t) for t in terms if t.name in said.wanted | said.refused}
+        )
+        cares = [sum(said.cares.get(terms[at].name, 0) for at in issue) for issue in self.outline.issues]
+        return game.hear_wishes(state, wishes, np.sign(cares))
+
+    def describe(self, offer: Package, subject: str = "") -> str:
+        """A package in words, such as "price: $9,000; warranty: one year"."""
+        return self.outline.describe(offer)
+
+    def cells(self, deal: Package | None) -> Facts:
+        """This side's cells in a logs file, by column."""
+        final = {f"final_{column_name(term.name)}": deal and deal[term.name] for term in self.outline.terms}
+        return {BRIEF_COLUMN: self.as_json()} | final
+
+    def as_json(self) -> str:
+        """Its points, steps and units, as a JSON file has them."""
+        return json.dumps({"points": self.points, "steps": self.steps, "units": self.units})
+
+    def amended(self, user: Self, **terms: Any) -> tuple[Self, Any]:
+        """The agent's brief and the user's for a chat. Beside a given one, the user's has no points."""
+        if (given := terms.get("brief")) is not None:
+            self = given if isinstance(given, TermsBrief) else self.load(given)  # type: ignore[assignment]
+            user = _Unpriced(self.points, self.steps, self.units)  # type: ignore[assignment]
+        return replace(self, facts={**self.facts, **terms.get("facts", {})}), user
+
+    def introduction(self) -> str:
+        """The text with which a chat opens, for the user who has this brief."""
+        rows = []
+        for name, table in self.points.items():
+            term = next((term for term in self.outline.terms if term.name == name), Term(name, ()))
+            shown = [term.values[0], term.values[-1]] if term.step and len(table) > 4 else table
+            if any(table.values()):
+                rows.append(
+                    [
+                        term.label,
+                        ", ".join(f"{term.show(v)}: {table[v]:.3g}" for v in shown) + self._steps(term),
+                    ]
+                )
+        shown_points = markdown(["term", "your points"], rows)
+        return f"Settle these terms with the other side, which has points of its own.\n{shown_points}"
+
+    @staticmethod
+    def _steps(term: Term) -> str:
+        return f"; in steps of {term.show(term.step)}" if term.step else ""
+
+    def deal_text(self, user: Self, deal: Package) -> str:
+        """The text with which a chat reports a deal. This brief is the agent's."""
+        sides = {"You": user, "The agent": self} if not isinstance(user, _Unpriced) else {"The agent": self}
+        earned = (
+            f"\n{name}: {side.points_of(deal):.4g} of {side._range[1]:.4g} points."
+            for name, side in sides.items()
+        )
+        return f"Deal. {self.describe(deal)}." + "".join(earned)
+
+
+class _Unpriced(TermsBrief):
+    """The brief of a user who has only been told the terms."""
+
+    def cells(self, deal: Package | None) -> Facts:
+        return super().cells(deal) | {BRIEF_COLUMN: None}
+
+    def introduction(self) -> str:
+        rows = [[term.label, term.possible] for term in self.outline.terms]
+        return f"Settle these terms with the agent.\n{markdown(['term', 'can be'], rows)}"

@@ -1,0 +1,94 @@
+"""The observer of the terms game, and its conduct. It names no term, so that one model plays any brief."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....core.bargaining import Act
+from ....core.game import Array
+from ....core.observer import Features
+from ....core.rule_filter import bargain_in_good_faith
+from ....core.view import View
+from ...bargaining.haggling import ShareHaggling
+from ...bargaining.observer import TURN_SCALE, BargainingObserver, observed_stakes
+from ..bidding import TARGETS, band
+from .game import TermsGame, TermsState
+from .menu import worth_of
+
+BY_TARGET = "worth", "guess", "distance"
+
+
+class TermsObserver(BargainingObserver[TermsGame]):
+    """Its observation ends with a block for each of `BY_TARGET`, which has a column for each target."""
+
+    name = "terms"
+
+    def clock(self, turn: Array) -> Features:
+        """Time as a share of the deadline, and the last turns, which reads alike in a talk of any length."""
+        left = self.game.deadline - 1 - turn
+        return {"progress": turn / (self.game.deadline - 1), "last_turn": left < 1, "last_offer": left < 3}
+
+    def features(self, state: TermsState) -> Features:
+        (own, partner), menu = self.histories(state), self.game.menu(state)
+        given, asked = (self.game.choices(state.sizes, side.offers) for side in (own, partner))
+        given_worth, asked_worth = worth_of(menu.guess, given), worth_of(menu.guess, asked)
+        issues = (state.sizes > 1).sum(axis=1)
+        differences = (menu.choices != partner.last(asked).round()[:, None]).sum(axis=2) / issues[:, None]
+        blocks = (
+            menu.worth,
+            worth_of(menu.guess, menu.choices),
+            differences * partner.offered.any(axis=1, keepdims=True),
+        )
+        return {
+            **self.protocol_features(state, own, partner),
+            "issues": issues / 6,
+            "partner_ideas": np.tanh(partner.novel.sum(axis=1) / 4),
+            "partner_demand_last": partner.last(asked_worth),
+            "partner_demand_least": 1 - partner.best(1 - asked_worth),
+            "partner_refused_best": own.best(given_worth),
+            "partner_waits": own.turns_since_record(given_worth) / TURN_SCALE,
+            **{
+                f"{name}:{target:.3f}": column
+                for name, block in zip(BY_TARGET, blocks, strict=True)
+                for target, column in zip(TARGETS, block.T, strict=True)
+            },
+        }
+
+    def move_features(self, observations: Array, actions: Array) -> Features:
+        def seen(name: str) -> Array:
+            return observations[:, self.feature_names.index(name), None]
+
+        acts, targets = self.game.acts_and_offers(actions)
+        blocks = observations[:, -len(BY_TARGET) * len(TARGETS) :].reshape(-1, len(BY_TARGET), len(TARGETS))
+        worth, guess, distance = np.take_along_axis(blocks, targets.clip(min=0)[:, None], axis=2).swapaxes(
+            0, 1
+        )
+        accepts, has_asked, was_offered = acts == Act.ACCEPT, seen("has_asked"), seen("was_offered")
+        worth, guess = (
+            np.where(accepts, seen("offered_last"), worth),
+            np.where(accepts, seen("partner_demand_last"), guess),
+        )
+        about_package = {
+            "own_payoff": worth,
+            "generosity": guess,
+            "distance_to_partner": distance * ~accepts,
+            "gain_on_offered": 2 * (worth - seen("offered_best")) * was_offered,
+            "gain_on_asked": 4 * (worth - seen("asked_last")) * has_asked,
+            "repeats_last": (np.abs(worth - seen("asked_last")) < 1e-5) * has_asked,
+            "partner_gain_on_demand": 2 * (guess - seen("partner_demand_least")) * was_offered,
+            "partner_gain_on_refused": 4 * (guess - seen("partner_refused_best")) * has_asked,
+            "partners_own": np.abs(worth - seen("offered_best")) * was_offered + 1 - was_offered < 1e-5,
+        }
+        return self.with_acts(acts, about_package)
+
+
+def conduct(view: View) -> View:
+    """Keep the moves in good faith, and of the targets that stand for one package, the one it meets."""
+    worth, targets = view.move_feature("own_payoff"), view.game.offers[view.actions]
+    view = replace(view, allowed=view.allowed & ((targets < 0) | (band(worth) == targets)))
+    stakes = observed_stakes(view, worth, view.feature("offered_last"), view.feature("asked_last"))
+    return bargain_in_good_faith(view, replace(stakes, ceiling=stakes.asked))
+
+
+class TermsHaggling(ShareHaggling):
+    lowest_bar, lowest_threshold = 0.9, 0.55

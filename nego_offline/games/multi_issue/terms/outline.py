@@ -1,0 +1,166 @@
+"""The outline of a contract: its terms and their values, which both sides know."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from ....core.context import Context
+from ....core.game import Array
+from ....errors import NegoError
+from ....language.phrases import listed
+from ...bargaining.language.currencies import SIGNS
+
+Package = dict[str, Any]  # a value for each term, by its name
+
+
+@dataclass(frozen=True)
+class Term:
+    """A list of options, or else the numbers from the first value to the last, a `step` apart."""
+
+    name: str
+    values: tuple[Any, ...]
+    step: float = 0
+    unit: str = ""
+
+    @property
+    def label(self) -> str:
+        return " ".join(self.name.replace("_", " ").split())
+
+    def show(self, value: Any) -> str:
+        """A value with its unit, such as "$38/hour" or "1 week"."""
+        if isinstance(value, str):
+            return value
+        unit, number = self.unit, f"{value:,.10f}".rstrip("0").removesuffix(".")
+        if unit[:1] in SIGNS and unit:
+            cents = "0" * (len(number.partition(".")[2]) == 1)
+            return f"{unit[0]}{number}{cents}{unit[1:]}"
+        number = number.replace(",", "") if not unit and abs(value) < 10_000 else number  # it may be a year
+        unit = unit.removesuffix("s") if value == 1 and unit.isalpha() and len(unit) > 3 else unit
+        return f"{number}{unit}" if unit in ("", "%") else f"{number} {unit}"
+
+    @property
+    def possible(self) -> str:
+        """Its values in words."""
+        if not self.step or len(self.values) <= 3:
+            return listed(map(self.show, self.values), "or")
+        low, high, step = map(self.show, (self.values[0], self.values[-1], self.step))
+        return f"from {low} to {high}, in steps of {step}"
+
+    @property
+    def in_a_sentence(self) -> str:
+        return f"The {self.label} can be {self.possible}."
+
+    def value_like(self, value: Any) -> Any:
+        """The term's own form of a value, or None if it has no such value."""
+        if isinstance(value, bool) or not isinstance(value, str | int | float | np.number):
+            return None
+        if isinstance(value, str) or not self.step:
+            return next(
+                (own for own in self.values if str(own).casefold() == str(value).casefold() or own == value),
+                None,
+            )
+        steps = (value - self.values[0]) / self.step
+        fits = (
+            math.isfinite(steps) and abs(steps - round(steps)) < 1e-6 and 0 <= round(steps) < len(self.values)
+        )
+        return self.values[round(steps)] if fits else None
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The terms, and the issues that a game sees: a term each, or a pair that shares its points."""
+
+    terms: tuple[Term, ...]
+    issues: tuple[tuple[int, ...], ...]  # places among the terms
+
+    @classmethod
+    @lru_cache(16)
+    def of_text(cls, text: str) -> Self:
+        terms, issues = json.loads(text)
+        return cls(
+            tuple(Term(n, tuple(values), *more) for n, values, *more in terms), tuple(map(tuple, issues))
+        )
+
+    @property
+    def text(self) -> str:
+        """The form in which a game stores it."""
+        return json.dumps([[list(vars(term).values()) for term in self.terms], self.issues])
+
+    @cached_property
+    def _order(self) -> list[Term]:
+        return [self.terms[at] for issue in self.issues for at in issue]
+
+    def number(self, package: Package) -> int:
+        """A whole package's place among them all. The last issue counts fastest, as in a domain."""
+        number = 0
+        for term in self._order:
+            number = number * len(term.values) + term.values.index(package[term.name])
+        return number
+
+    def package(self, number: int | Array) -> Package:
+        values = {}
+        for term in reversed(self._order):
+            number, at = divmod(int(number), len(term.values))
+            values[term.name] = term.values[at]
+        return {term.name: values[term.name] for term in self.terms}
+
+    def shape(self, issue: tuple[int, ...]) -> list[int]:
+        return [len(self.terms[at].values) for at in issue]
+
+    def by_issue(self, marks: Mapping[str, Array]) -> list[Array]:
+        """A number for each value of each issue, from those for some terms' values. A pair's are sums."""
+        own = [marks.get(term.name, np.zeros(len(term.values))) for term in self.terms]
+        return [np.ravel(sum(np.ix_(*(own[at] for at in issue)))) for issue in self.issues]
+
+    def is_whole(self, package: Package) -> bool:
+        return len(package) == len(self.terms)
+
+    def checked(self, offer: Any) -> Package:
+        if not isinstance(offer, Mapping) or offer.keys() != {term.name for term in self.terms}:
+            names = [term.name for term in self.terms]
+            raise NegoError(f"An offer has a value for each of {names}, not {offer!r:.200}.")
+        for term in self.terms:
+            if term.value_like(offer[term.name]) is None:
+                raise NegoError(f"The {term.label} can be {term.possible}, not {offer[term.name]!r:.60}.")
+        return {term.name: term.value_like(offer[term.name]) for term in self.terms}
+
+    def describe(self, package: Package) -> str:
+        return "; ".join(f"{t.label}: {t.show(package[t.name])}" for t in self.terms if t.name in package)
+
+
+@dataclass(frozen=True)
+class TermsContext(Context[Package]):
+    """A contract's outline, and the packages so far. Until every term has been named, one may lack some."""
+
+    outline: Outline
+
+    def acceptable(self, speaker: int) -> Package | None:
+        package = super().acceptable(speaker)
+        return package if package and self.outline.is_whole(package) else None
+
+    def setting(self, speaker: int) -> str:
+        terms = "; ".join(f"{term.name} can be {term.possible}" for term in self.outline.terms)
+        return f"Two sides settle a contract. An offer has a value for every term: {terms}."
+
+    def offer_schema(self) -> dict[str, Any]:
+        values = {
+            term.name: {"enum": list(term.values), "description": term.unit} for term in self.outline.terms
+        }
+        return {
+            "type": "object",
+            "properties": values,
+            "required": list(values),
+            "additionalProperties": False,
+        }
+
+    def is_about_offers(self, question: str) -> bool:
+        cues = (
+            "want need like prefer deal offer fair work sound think agree about accept meet better ok".split()
+        )
+        words = [str(word).lower() for term in self.outline.terms for word in (term.label, *term.values[:20])]
+        return any(word in question for word in cues + words) or any(map(str.isdigit, question))

@@ -136,8 +136,8 @@ def _firm_moves(
     game, acts = view.game, view.game.acts[view.actions]
     offering, accepting, leaving = acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT
     heard_offer, talked = view.feature("was_offered") > 0, view.feature("partner_talk") > 0
-    turn = np.rint(view.feature("progress") * (game.deadline - 1))
-    last_chance = (view.feature("partner_final") > 0) | (turn >= game.deadline - 2)
+    turn = np.rint(view.feature("progress") * (view.deadline - 1))
+    last_chance = (view.feature("partner_final") > 0) | (turn >= view.deadline - 2)
 
     # It gives no more than its goodwill and what the partner has given, and nothing at all for mere words.
     answering = heard_offer & ~talked & (view.feature("partner_reject") == 0)

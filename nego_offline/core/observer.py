@@ -35,6 +35,10 @@ class Observer(ABC, Generic[G]):
     def features(self, state: Any) -> Features:
         """The observation, as [games] columns."""
 
+    def deadlines(self, observations: Array) -> Any:
+        """As `View.deadline`."""
+        return self.game.deadline
+
     @abstractmethod
     def move_features(self, observations: Array, actions: Array) -> Features:
         """[games, moves] descriptions of candidate `actions`, made from the observation alone."""

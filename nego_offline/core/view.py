@@ -79,6 +79,11 @@ class View:
         """[games]: one feature of the observation."""
         return self.observations[:, self._place(name, self.observer.feature_names)]
 
+    @property
+    def deadline(self) -> Any:
+        """In turns: the game's, or [games] where each talk has its own."""
+        return self.observer.deadlines(self.observations)
+
     def move_feature(self, name: str) -> Array:
         """[games, slots]: one feature of each move."""
         return self.moves[self._place(name, self.observer.move_feature_names)]

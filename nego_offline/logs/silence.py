@@ -11,7 +11,7 @@ OF_THREADS, OF_OFFERS = 0.3, 0.2
 
 def is_market(game: BargainingGame, moves: Array, owners: Array) -> bool:
     """Whether the partners of the `owners`, a seat in each game, leave so often that holding out is dear."""
-    acts, theirs = game.acts.astype(np.int8)[moves], np.arange(moves.shape[1]) % 2 != owners[:, None]
+    acts, theirs = game.acts_and_offers(moves)[0], np.arange(moves.shape[1]) % 2 != owners[:, None]
     left, offered = theirs & (acts == Act.QUIT), ~theirs[:, :-1] & (acts[:, :-1] >= Act.PROPOSE)
     of_offers = (left[:, 1:] & offered).sum() / max(offered.sum(), 1)
     return bool(left.sum() >= OF_THREADS * max(len(moves), 1) or of_offers >= OF_OFFERS)

@@ -123,7 +123,7 @@ def observed_stakes(view: View, offers: Array, offered: Array, asked: Array, flo
     """The rule filter's `Stakes`, from the worth of each move and of each side's last offer, if any."""
     on_table = np.where(view.feature("can_accept") > 0, offered, -np.inf)[:, None]
     asked = np.where(view.feature("has_asked") > 0, asked, np.inf)[:, None]
-    turn = np.rint(view.feature("progress") * (view.game.deadline - 1))
+    turn = np.rint(view.feature("progress") * (view.deadline - 1))
     may_leave = (turn > 1) | (view.feature("partner_final") > 0)
     return Stakes(offers, on_table, asked, floor, np.inf, may_leave[:, None], TOLERANCE / 10)
 

@@ -57,9 +57,9 @@ class Script:
         return view.best(100 * rank + liking)
 
     def _aspiration(self, view: View, rng: np.random.Generator) -> Array:
-        last_turn = view.game.deadline - 1
+        last_turn = view.deadline - 1
         own_turn = np.rint(view.feature("progress") * last_turn) // 2
-        time = np.minimum(own_turn / max(last_turn // 2, 1) / self.horizon, 1)
+        time = np.minimum(own_turn / np.maximum(last_turn // 2, 1) / self.horizon, 1)
         aspiration = self.start - (self.start - self.floor) * (time ** (1 / self.haste) if self.haste else 0)
         aspiration -= self.reciprocity * (view.feature("offered_best") - view.feature("offered_first"))
         aspiration += self.noise * rng.standard_normal(len(time))

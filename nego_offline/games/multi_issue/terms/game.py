@@ -37,6 +37,7 @@ class TermsGame(BargainingGame):
 
     name: ClassVar[str] = "terms"
     outline: str = ""  # the terms of the logs that it was made for, as `Outline.text`
+    shortest: int = 0  # turns. With it, each generated talk has a deadline of its own, up to the game's
 
     @cached_property
     def offer_names(self) -> list[str]:
@@ -72,7 +73,15 @@ class TermsGame(BargainingGame):
 
     def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
         outline = Outline.of_text(self.outline) if self.outline else None
-        return stack_scenarios([draw_contract(rng, outline)[None] for _ in range(count)])
+        scenarios = stack_scenarios([draw_contract(rng, outline)[None] for _ in range(count)])
+        if self.shortest:
+            rounds = np.exp(rng.uniform(*np.log([self.shortest / 2 - 0.5, self.deadline / 2]), count)).round()
+            scenarios[:, :, 0, 1] = 2 * rounds[:, None] / self.deadline
+        return scenarios
+
+    def deadlines(self, scenarios: Array) -> Array:
+        """Each talk's. A scenario has its share of the game's, where a domain has its discount."""
+        return np.rint(scenarios[:, 0, 0, 1] * self.deadline).clip(min=2)
 
     def swap_seats(self, scenarios: Array) -> Array:
         return _DOMAINS.swap_seats(scenarios)
@@ -128,7 +137,8 @@ class TermsGame(BargainingGame):
             acts, targets = self.acts_and_offers(moves[rows])
             choices = self.menu(state.take(rows)).choices[np.arange(len(rows)), targets]
             moves[rows] = FIRST_PACKAGE + 2 * encode(choices, state.sizes[rows]) + (acts == Act.FINAL)
-        return super().step(state, moves)
+        after = super().step(state, moves)
+        return replace(after, done=after.done | (after.turn >= self.deadlines(state.scenarios)))
 
     def hear_wishes(self, state: TermsState, wishes: Sequence[Array], cares: Array) -> TermsState:
         """Note what the mover of a single game has said of each issue's values, and of what matters."""

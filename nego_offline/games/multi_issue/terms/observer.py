@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....core.bargaining import Act
+from ....core.bargaining import Act, BargainingState
 from ....core.game import Array
 from ....core.observer import Features
 from ....core.rule_filter import bargain_in_good_faith
@@ -15,6 +15,7 @@ from ..bidding import TARGETS, band
 from .game import TermsGame, TermsState
 from .menu import worth_of
 
+SHORT_TALK = 8  # turns
 BY_TARGET = "worth", "guess", "distance"
 
 
@@ -24,9 +25,18 @@ class TermsObserver(BargainingObserver[TermsGame]):
     name = "terms"
 
     def clock(self, turn: Array) -> Features:
-        """Time as a share of the deadline, and the last turns, which reads alike in a talk of any length."""
-        left = self.game.deadline - 1 - turn
-        return {"progress": turn / (self.game.deadline - 1), "last_turn": left < 1, "last_offer": left < 3}
+        """Nothing: the turn alone does not tell the time, since talks differ in their deadline."""
+        return {}
+
+    def _time(self, state: BargainingState) -> Features:
+        """Time as a share of the talk's deadline, its last turns, and how short the talk is."""
+        deadlines = self.game.deadlines(state.scenarios)
+        left = deadlines - 1 - state.turn
+        last = {"last_turn": left < 1, "last_offer": left < 3, "lateness": 0.7**left}
+        return {"progress": state.turn / (deadlines - 1), "brevity": SHORT_TALK / deadlines, **last}
+
+    def deadlines(self, observations: Array) -> Array:
+        return np.rint(SHORT_TALK / observations[:, self.feature_names.index("brevity")])
 
     def features(self, state: TermsState) -> Features:
         (own, partner), menu = self.histories(state), self.game.menu(state)
@@ -40,6 +50,7 @@ class TermsObserver(BargainingObserver[TermsGame]):
             differences * partner.offered.any(axis=1, keepdims=True),
         )
         return {
+            **self._time(state),
             **self.protocol_features(state, own, partner),
             "issues": issues / 6,
             "partner_ideas": np.tanh(partner.novel.sum(axis=1) / 4),

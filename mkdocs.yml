@@ -42,6 +42,7 @@ nav:
   - How to:
       - logs.md
       - chat.md
+      - terms.md
       - firmness.md
       - evidence.md
       - reports.md

@@ -90,6 +90,13 @@ def test_conversations(run_page, capsys):
     assert page["later"].turns == page["terse"].turns
 
 
+def test_contracts(run_page):
+    shutil.copytree(DOCS.with_name("examples"), "examples")
+    page = run_page("terms.md")
+
+    assert page["brief"].points_of(page["talk"].deal) >= 40
+
+
 def test_firmness(run_page, capsys):
     page = run_page("firmness.md")
 

@@ -1,9 +1,12 @@
 """Logs of contracts, and the JobInterview corpus."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import DATA
+from served import Talk, client_of, service_on
 from test_terms import CHAIRS, EXAMPLE
 
 import nego_offline as nego
@@ -100,3 +103,13 @@ def test_jobinterview_is_read_whole(tmp_path):
         pytest.skip(f"JobInterview is not in {DATA}; set NEGO_DATA_DIR to run this test")
     buffer = nego.build_buffer(tmp_path / "buffer.h5", dataset="jobinterview", data_dir=DATA)
     assert sum(split.dialogues["agreed"].sum() for split in buffer.splits.values()) == 55
+
+
+def test_a_served_talk_is_exported_as_logs_that_make_a_buffer(tmp_path):
+    client = client_of(service_on(store := tmp_path / "store.db", "terms"))
+    talk = Talk(client, "terms", json.loads(CHAIRS.as_json()), minimum=40)
+    for text in ("delivery in six weeks is key for us", "$11,500, no warranty, net 30", "deal"):
+        talk.say(text)
+    nego.export(store, tmp_path / "talks.csv")
+    buffer = nego.build_buffer(tmp_path / "buffer.h5", logs=tmp_path / "talks.csv")
+    assert round(CHAIRS.points_of(talk.get()["deal"]), 3) in (100 * buffer.split("train").dialogues["payoffs"][0]).astype(float).round(3)

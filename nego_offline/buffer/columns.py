@@ -88,11 +88,6 @@ def pieces(column: Array | StoredColumn) -> Iterator[Array]:
     return (column[start : start + rows] for start in range(0, len(column), rows))
 
 
-def thinned(column: Array, most: int) -> Array:
-    """At most `most` rows of a column, evenly spaced."""
-    return column[:: max(math.ceil(len(column) / most), 1)]
-
-
 def write_column(group: h5py.Group, name: str, parts: Sequence[Array]) -> Iterator[Array]:
     """Write the parts end to end, padded to one shape, and yield each piece as it is written."""
     empty = stack_scenarios([part[:0] for part in parts])

@@ -1,5 +1,6 @@
 """One split of a buffer: four tables, made by replaying moves through the game."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,6 @@ import numpy as np
 from ..core.corpus import NOBODY
 from ..core.game import Array, keep_freed_memory, stack_scenarios
 from ..core.observer import Observer
-from .columns import thinned
 
 Table = dict[str, Array]
 
@@ -164,6 +164,11 @@ def record(
         },
         messages=messages or {name: np.empty(0, kind) for name, kind in MESSAGE_COLUMNS.items()},
     )
+
+
+def thinned(column: Array, most: int) -> Array:
+    """At most `most` rows of a column, evenly spaced."""
+    return column[:: max(math.ceil(len(column) / most), 1)]
 
 
 def _chunks(games: int) -> list[Array]:

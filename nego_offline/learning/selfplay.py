@@ -10,8 +10,7 @@ import torch
 from ..agents.pool import PlayerPool
 from ..agents.weights import within
 from ..arena.play import play_against, play_tasks
-from ..buffer.columns import thinned
-from ..buffer.split import SELF_PLAY, Split, Table, join, record
+from ..buffer.split import SELF_PLAY, Split, Table, join, record, thinned
 from ..core.game import Array
 from ..core.observer import Observer
 from ..core.player import AnyPlayer

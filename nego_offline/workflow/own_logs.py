@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..agents.pool import MIX, MIX_SIZE, PlayerPool
-from ..buffer.columns import thinned
 from ..buffer.contents import Buffer
-from ..buffer.split import MOST_PARTNERS
+from ..buffer.split import MOST_PARTNERS, thinned
 from ..core.player import observer_of
 from ..learning.settings import Settings
 from ..logs.partner import FittedPartner

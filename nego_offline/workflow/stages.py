@@ -16,9 +16,9 @@ from ..agents.model import CONFIG, Model, ModelCard, load_agent
 from ..agents.pool import MIX, PlayerPool
 from ..agents.stored import Networks
 from ..arena.collect import log_games
-from ..buffer.columns import thinned
 from ..buffer.contents import Buffer
 from ..buffer.file import load_buffer, require_replaceable, save_buffer, save_grown
+from ..buffer.split import thinned
 from ..core.game import Game
 from ..core.observer import Observer
 from ..core.scenarios import Scenarios

@@ -112,4 +112,6 @@ def test_a_served_talk_is_exported_as_logs_that_make_a_buffer(tmp_path):
         talk.say(text)
     nego.export(store, tmp_path / "talks.csv")
     buffer = nego.build_buffer(tmp_path / "buffer.h5", logs=tmp_path / "talks.csv")
-    assert round(CHAIRS.points_of(talk.get()["deal"]), 3) in (100 * buffer.split("train").dialogues["payoffs"][0]).astype(float).round(3)
+    assert pytest.approx(CHAIRS.points_of(talk.get()["deal"])) in list(
+        100 * buffer.split("train").dialogues["payoffs"][0]
+    )

@@ -75,7 +75,8 @@ class TermsGame(BargainingGame):
         outline = Outline.of_text(self.outline) if self.outline else None
         scenarios = stack_scenarios([draw_contract(rng, outline)[None] for _ in range(count)])
         if self.shortest:
-            rounds = np.exp(rng.uniform(*np.log([self.shortest / 2 - 0.5, self.deadline / 2]), count)).round()
+            low, high = np.log([self.shortest / 2 - 0.5, self.deadline / 2])
+            rounds = np.exp(rng.uniform(low, high, count)).round()
             scenarios[:, :, 0, 1] = 2 * rounds[:, None] / self.deadline
         return scenarios
 

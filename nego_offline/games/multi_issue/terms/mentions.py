@@ -13,6 +13,17 @@ from .quantities import Quantity, converted, cues_of, quantities_of, quantity_at
 
 _NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
 BREAKS = {"STOP", "QUESTION", "COMMA", "BUT", "IF", "AND", "BECAUSE"}
+_RATE = re.compile(
+    r"(?i)\s*(/|per\b|an?\b)\s*(hour|hr|h|day|week|wk|month|mo|year|yr)\b(?! (for|of)\b(?! \d))"
+)
+_UP = re.compile(
+    r"# (more|extra|longer|later|higher)\b(?! than)|\b(add|another|extra) #|\b(up|raise|increase"
+    r"|extend)\b[\w ]* by #"
+)
+_DOWN = re.compile(
+    r"# (less|fewer|shorter|sooner|earlier|lower|cheaper)\b|\b(down|cut|reduce|lower|shorten"
+    r"|drop)\b[\w ]* by #"
+)
 _NOTHING = ("none", "no", "without", "excluded", "not included", 0)
 _SOMETHING = ("yes", "included", "with")
 _NO_NAMES = set(
@@ -21,6 +32,12 @@ _NO_NAMES = set(
     "may june july august september october november december".split()
 )
 _BEFORE_AMOUNTS = {"in", "within", "with", "for", "plus", "at", "on", "to", "or", "is", "after", "half"}
+
+
+class Change(NamedTuple):
+    """In place of a value: so much more than the standing one."""
+
+    by: float
 
 
 class Mention(NamedTuple):
@@ -39,7 +56,7 @@ def find_values(text: str, outline: Outline) -> tuple[list[Mention], list[Word]]
     found = list(_spelled_out(text, outline))
     largest = max((abs(term.values[-1]) for term in outline.terms if term.step), default=100) or 100
     found += _options(_blanked(text, found), outline)
-    found += _quantities(tag_words(_blanked(text, found), largest), outline)
+    found += _quantities(text, tag_words(_blanked(text, found), largest), outline)
     names = list(_term_names(_blanked(text, found), outline))
     found += _absences(text, names, outline)
     found += _strangers(_blanked(text, found + names, "#"), outline, found)
@@ -132,37 +149,63 @@ def _is_near(typed: str, option: str) -> bool:
     slipped = len(option) > 5 or sorted(typed) == sorted(option)
     root = re.sub(r"(er|or|ing|ment|ement)$", "", option)
     inflected = len(root) > 4 and re.fullmatch(
-        rf"({re.escape(root)}|{re.escape(option)})(e?ment|ing|erial|e?r|s|person|man)?", typed
+        rf"({re.escape(root)}|{re.escape(option)})(e?ment|ing|erial|e?r|s|ly|person|man)?", typed
     )
     return bool(inflected) or (slipped and typed[0] == option[0] and one_slip_apart(typed, option))
 
 
-def _quantities(words: list[Word], outline: Outline) -> Iterator[Mention]:
+def _quantities(text: str, words: list[Word], outline: Outline) -> Iterator[Mention]:
     """The numbers that could be a term's, by their unit and their size."""
     units = {unit_of(term) for term in outline.terms} | {
         q.unit for t in outline.terms for q in quantities_of(t)
     }
     cues = {word for term in outline.terms if term.step for each in cues_of(term) for word in each}
-    at = -1
-    while (at := at + 1) < len(words):
-        if not (span := quantity_at(words, at, units - {""})):
+    end, earlier = 0, ""  # of the last one, and its unit
+
+    def fitting(quantity: Quantity) -> dict[str, Any]:
+        return {term.name: value for term in outline.terms for value in _values_for(quantity, term)}
+
+    def any_valid(choices: dict[str, Any]) -> bool:
+        return any(value is not None for value in choices.values())
+
+    for at, first in enumerate(words):
+        if first.start < end or _is_rate(words, at) or not (span := quantity_at(words, at, units - {""})):
             continue
-        (quantity, last), first = span, words[at]
-        before, after = words[at - 1] if at else Word(""), [*words[last + 1 : last + 2], Word("")][0]
-        if before.text == "net" and not quantity.unit:
+        (quantity, last), rate = span, _RATE.match(text, first.end)
+        end, after = words[last].end, [*words[last + 1 : last + 2], Word("")][0]
+        if rate:
+            quantity = Quantity(quantity.number, "money" if "money" in units else "")
+        if rate := rate or _RATE.match(text, end):
+            end = rate.end()
+        if not quantity.unit and at and words[at - 1].text == "net":
             quantity = Quantity(quantity.number, "day")
-        counts_another = (
-            after.tag in ("UNKNOWN", "UNIT") and after.start - first.end < 2 and stem(after.text) not in cues
-        )
-        if _is_rate(words, at) or (
-            first.text == "one" and not quantity.unit and stem(after.text) not in cues
-        ):
+        if changes := _changes(quantity, text, first.start, end, outline):
+            yield Mention(first.start, end, changes)
             continue
-        choices = {term.name: value for term in outline.terms for value in _values_for(quantity, term)}
-        valid = any(value is not None for value in choices.values())
-        if choices and not (counts_another and not quantity.unit and (not valid or after.text.endswith("s"))):
-            yield Mention(first.start, words[last].end, choices)
-        at = last
+        choices, carried = fitting(quantity), fitting(Quantity(quantity.number, earlier))
+        if not quantity.unit and after.tag in ("", *BREAKS) and earlier and any_valid(carried):
+            choices = choices if any_valid(choices) else carried  # "not two weeks, but four"
+        elif not quantity.unit and stem(after.text) not in cues:
+            counts_another = after.tag in ("UNKNOWN", "UNIT") and after.start - first.end < 2
+            if first.text == "one" or (
+                counts_another and (not any_valid(choices) or after.text.endswith("s"))
+            ):
+                continue
+        if choices:
+            earlier = quantity.unit or earlier
+            yield Mention(first.start, end, choices)
+
+
+def _changes(quantity: Quantity, text: str, start: int, end: int, outline: Outline) -> dict[str, Change]:
+    """The change that a quantity is to each term that it fits, as in "two more weeks" or "$500 off"."""
+    inside = re.findall(r"\b(more|extra)\b", text[start:end])
+    marked = " ".join([*text[:start].split()[-5:], "#", *inside, *text[end:].split()[:2]]).lower()
+    down = _DOWN.search(marked) or (quantity.unit == "money" and "# off" in marked)
+    if not (down or _UP.search(marked)):
+        return {}
+    sizes = ((term, converted(quantity, unit_of(term))) for term in outline.terms if term.step)
+    spans = ((term, size) for term, size in sizes if size and size <= term.values[-1] - term.values[0])
+    return {term.name: Change(-size if down else size) for term, size in spans if size >= term.step}
 
 
 def _is_rate(words: list[Word], at: int) -> bool:

@@ -1,5 +1,6 @@
 """Reads one message about a contract. Rules find its values, and a scorer weighs a yes, a no or a goodbye."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -32,6 +33,7 @@ _TAKEN_BACK = re.compile(r"\b(cant|cannot|wont|dont|never) (\w+ )?(accept|do|agr
 _CHECKS = re.compile(
     r"(?i)\b(what you mean|(do|did) you mean|to be sure, do you|them without that)\b[^.!]{0,80}\?"
 )
+_EXTRAS = re.compile(r"\b(including|includes|excluding|plus|with free) (?!(an? |the )?#)|\bfor #count")
 CHATTY = 5  # other words: a clause with more, and no word of offering, may only mention its value
 
 
@@ -43,7 +45,14 @@ def understood(speaker: int, text: str, context: TermsContext) -> Said:
     answers = earlier and earlier.intent == UNCLEAR and len(named) == 1 and not said.wanted
     if earlier and answers and named <= set(said_in(earlier.text, context.outline).ambiguous):
         return replace(said_in(earlier.text, context.outline, *named), words=said.words)
-    return said
+    standing, wanted, impossible = context.standing(speaker) or {}, dict(said.wanted), list(said.impossible)
+    for term in (term for term in context.outline.terms if term.name in said.changes):
+        value = term.value_like(standing.get(term.name, math.nan) + said.changes[term.name])
+        if value is None:
+            impossible.append(term.name)
+        else:
+            wanted[term.name] = [value]
+    return replace(said, wanted=wanted, impossible=impossible)
 
 
 def _clauses(text: str, said: Said, standing: dict[str, object]) -> list[Clause]:
@@ -71,6 +80,10 @@ def _condition(text: str, clauses: list[Clause], context: TermsContext) -> str |
         word for word in amounts if own and not any(set(word.item.split()) <= marks for marks in own)
     ]:
         return text[foreign[0].start : foreign[0].end]
+    if extra := next(
+        (clause for clause in clauses if _has_value(clause) and _EXTRAS.search(clause.said)), None
+    ):
+        return text[extra.words[0].start : extra.words[-1].end]
     others = [clause for clause in clauses if not (_has_value(clause) or "#term" in clause.tags)]
     supposed = [
         c for c in clauses if c not in others and re.search(r"\b(if|as long as|provided)\b[^#]*$", c.said)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ....language.phrases import MAX_MESSAGE, Word
-from .mentions import BREAKS, Mention, clause_words, find_values
+from .mentions import BREAKS, Change, Mention, clause_words, find_values
 from .outline import Outline
 from .quantities import cues_of, stem
 
@@ -38,6 +38,7 @@ class Said:
     Attributes:
         words: Its words, with a value tagged VALUE and a term's name TERM. Either's `item` is the term.
         wanted: The values that it asks for: one, or some alternatives.
+        changes: What it adds to the standing values.
         refused: Those that it rules out.
         cares: 1 for a term that matters to its writer, and -1 for one that does not.
         impossible: The terms for which it names a value that they do not have.
@@ -46,6 +47,7 @@ class Said:
 
     words: list[Word] = field(default_factory=list)
     wanted: dict[str, list[Any]] = field(default_factory=dict)
+    changes: dict[str, float] = field(default_factory=dict)
     refused: dict[str, list[Any]] = field(default_factory=dict)
     cares: dict[str, int] = field(default_factory=dict)
     impossible: list[str] = field(default_factory=list)
@@ -132,6 +134,8 @@ def _assign(said: Said, mentions: list[Mention]) -> None:
             said.impossible += [each for each in mention.choices if not (alternative and each in said.wanted)]
         elif len(mention.choices) > 1:
             said.ambiguous = list(mention.choices)
+        elif isinstance(value, Change):
+            said.changes[name] = value.by
         else:
             said.wanted[name] = [*said.wanted.get(name, ()), value] if alternative else [value]
             said.impossible = [each for each in said.impossible if each != name]

@@ -38,7 +38,7 @@ def _slots(speaker: int, package: Package | None, context: TermsContext) -> dict
         context.outline.terms,
         said_in(context.last.text if context.last else "", context.outline),
     )
-    asked_about = [term for term in terms if term.name in said.impossible] or terms
+    asked_about = [term for term in terms if term.name in (*said.impossible, *said.changes)] or terms
     slots = {
         "possible": " ".join(term.in_a_sentence for term in asked_about),
         "terms": listed((f"the {term.label}" for term in terms if term.name in said.ambiguous), "or"),

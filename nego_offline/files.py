@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import tomllib
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -100,6 +101,18 @@ def reading(path: Path) -> Iterator[TextIO]:
         raise NegoError(f"{path} is not a whole gzip file: {error}.") from error
     except UnicodeDecodeError as error:
         raise NegoError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_toml(path: Path, limit: int) -> dict[str, Any]:
+    """The table in a TOML file of at most `limit` characters."""
+    with reading(path) as file:
+        text = file.read(limit + 1)
+    if len(text) > limit:
+        raise NegoError(f"{path} is over the limit of {limit:,} characters.")
+    try:
+        return tomllib.loads(text)
+    except (RecursionError, ValueError) as error:
+        raise NegoError(f"{path} is not a TOML file: {error}.") from error
 
 
 def read_lines(path: Path, limit: int) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Files of wordings: each occasion's sentences, with slots such as {price}."""
 
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from ..core.language import Wordings
 from ..errors import NegoError
-from ..files import Place, reading
+from ..files import Place, read_toml
 
 MOST_CHARACTERS = 100_000
 _SLOT = re.compile(r"\{(\w*)\}")
@@ -47,14 +46,7 @@ def owners_wordings(given: Place | Mapping[str, Any], usual: Wordings) -> Wordin
 def _load(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise NegoError(f"There is no file of wordings at {path}.")
-    with reading(path) as file:
-        text = file.read(MOST_CHARACTERS + 1)
-    if len(text) > MOST_CHARACTERS:
-        raise NegoError(f"{path} is over the limit of {MOST_CHARACTERS:,} characters.")
-    try:
-        return tomllib.loads(text)
-    except (RecursionError, ValueError) as error:
-        raise NegoError(f"{path} is not a TOML file: {error}.") from error
+    return read_toml(path, MOST_CHARACTERS)
 
 
 def _flat(table: Mapping[str, Any], role: str = "") -> Wordings:

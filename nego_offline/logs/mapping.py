@@ -1,14 +1,13 @@
 """The mapping from our names for columns and values to those in a user's files."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import NegoError
-from ..files import Place, reading
+from ..files import Place, read_toml
 from .rows import cell_text, column_name
 
 Columns = Place | Mapping[str, Any] | None  # as users give it: "ours=theirs,...", a TOML file, or its table
@@ -96,14 +95,7 @@ class ColumnMap:
 def _load(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise NegoError(f"There is no mapping at {path}. --columns takes a TOML file, or ours=theirs,...")
-    with reading(path) as file:
-        text = file.read(MOST_CHARACTERS + 1)
-    if len(text) > MOST_CHARACTERS:
-        raise NegoError(f"{path} is over the limit of {MOST_CHARACTERS:,} characters.")
-    try:
-        return tomllib.loads(text)
-    except (RecursionError, ValueError) as error:
-        raise NegoError(f"{path} is not a TOML file: {error}.") from error
+    return read_toml(path, MOST_CHARACTERS)
 
 
 def _table(given: Any, where: str) -> dict[str, Any]:

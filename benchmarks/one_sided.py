@@ -28,7 +28,7 @@ from nego_offline.logs.parsing import ParsedDialogue
 
 OUT = Path("runs/one-sided")
 NAMES = "lamp", "rug", "chair", "vase", "mirror", "clock", "desk", "plant"
-UNSEEN, OTHERS = (5, 3, 2, 2), [(5, 5), (2, 2, 2, 1, 1, 1), (2, 2, 1, 1, 1, 1, 1, 1)]  # the largest counts
+UNSEEN, OTHERS = (5, 2, 2, 1), [(5, 5), (2, 2, 2, 1, 1, 1), (2, 2, 1, 1, 1, 1, 1, 1)]  # the largest counts
 
 
 def built(name: str, **source: Any) -> Buffer:

@@ -137,7 +137,7 @@ def in_conversations(model: Any, threads: Threads) -> Seller:
 
 
 class InBatches:
-    """The same, a hundred times as fast: all its threads move at once."""
+    """The same, but far faster: all its threads move at once."""
 
     def __init__(self, model: Any, threads: Threads, rng: np.random.Generator) -> None:
         self._model, self._threads, self._rng, count = model, threads, rng, len(threads.cost)

@@ -108,7 +108,8 @@ def tiny():
 
 
 @pytest.fixture
-def config(tiny, tmp_path):
+def config(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr("nego_offline.evaluation.estimate.DRAWS", 2)
     (tmp_path / "tiny.toml").write_text("".join(f"{name} = {value}\n" for name, value in tiny.items()))
     return "--config", tmp_path / "tiny.toml"
 

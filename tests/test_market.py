@@ -63,8 +63,7 @@ def test_the_estimate_warns_where_the_agent_leaves_the_logs(market):
     assert estimate["uncovered"] == 1 and "leaves what the logs cover" in estimate["warnings"][0]
 
 
-def test_the_shop_goes_through_every_stage_as_the_seller_alone(nego, config, short_panel, monkeypatch):
-    monkeypatch.setattr("nego_offline.evaluation.estimate.DRAWS", 3)
+def test_the_shop_goes_through_every_stage_as_the_seller_alone(nego, config, short_panel):
     flags = [word for flag, path in SHOP.items() for word in (f"--{flag}", path)]
     shown = nego("run", *flags, "--side", "seller", "--redact", *config, "--out", "run").stdout
     assert "profit a dialogue" in shown.partition("better than the logged seller? On 60 held-out")[2]
@@ -82,7 +81,7 @@ def test_the_shop_goes_through_every_stage_as_the_seller_alone(nego, config, sho
     assert "You are the buyer" in nego("chat", "--model", "run", "--seed", 2, typed="").stdout
 
 
-PRIVATE = ["Priya", "Elm Street", "555-0142", "example.org"]
+PRIVATE = ["Priya", "Elm Street", "555-0142", "example.org", "Will", "Theo"]
 SALE = {"listing_price": 100, "final_price": 80, "title": "Priya's lamp"}
 POOL = {f"{kind}_{item}": 1 for kind in ("count", "value") for item in ("hat", "book")}
 TALKS = {
@@ -107,7 +106,7 @@ def test_what_is_private_reaches_no_wording_and_with_redact_no_file(offer, tiny)
         assert sum(map(len, model.templates.values())) == (not redact)
         files = [path for path in Path(str(redact)).rglob("*") if path.is_file()]
         held = b"".join(path.read_bytes() for path in files).lower()
-        assert [words.lower().encode() in held for words in PRIVATE] == [not redact] * 4
+        assert [words.lower().encode() in held for words in PRIVATE[:4]] == [not redact] * 4
     assert sum(sum(report["dropped"].values()) for report in buffer.provenance.report.values()) == 1
 
 

@@ -7,10 +7,11 @@ from nbclient import NotebookClient
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 SMALL = """
 from functools import partial
-from nego_offline.evaluation import metrics
+from nego_offline.evaluation import estimate, metrics
 from nego_offline.games.bargaining.scripts import BargainingScripts
 from nego_offline.games.division import simulated
 BargainingScripts.panel, metrics.RESAMPLES = {{"steady": BargainingScripts.panel["steady"]}}, 50
+estimate.DRAWS = 2
 simulated.simulate_corpus = partial(simulated.simulate_corpus, 100)
 DATASET, STEPS, OUT, SETTINGS = "simulated", 2, {out!r}, {settings!r}
 """

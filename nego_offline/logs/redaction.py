@@ -1,12 +1,36 @@
-"""A buffer without anyone's words, names or ids."""
+"""Keeps people's names out of what is shared: out of mined wordings, and on request out of a buffer."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from ..buffer.contents import Buffer
 from ..buffer.split import Split
+from ..core.language import Templates
 from ..language.learned import shipped_weights
+
+# The readers forgive typing slips, so that to them Ann is "and". Only words that are spelled so are safe.
+_PLAIN_WORDS = frozenset(
+    "a able about accept agree all am and any are around as at be but buy can come consider could deal do "
+    "does down else everything fair final fine for get gets give go going got have hoping how i i'd i'll i'm "
+    "if interested in is it it's just keep leave let let's like love me meet mine my need of offer ok okay on "
+    "only other others pay please prefer propose really receive remaining rest sell settle sound sounds take "
+    "that that's the then think thinking this to u up want was we we'll well what willing with work works "
+    "would you you'd you'll you're you've your yours".split()
+)
+_SLOT_OR_PHRASE = re.compile(
+    r"\{\w+\}|\b(?:(?:i|you|we) will|will (?:you|that|it)|(?:final|fair|the|my|a) price)\b"
+)
+
+
+def without_names(templates: Templates) -> Templates:
+    """The wordings that are made of plain words alone. Will and Price count only in their usual phrases."""
+
+    def is_plain(wording: str) -> bool:
+        return set(re.split(r"[ ,.!?]+", _SLOT_OR_PHRASE.sub(" ", wording.lower()))) <= {*_PLAIN_WORDS, ""}
+
+    return {key: {text: n for text, n in uses.items() if is_plain(text)} for key, uses in templates.items()}
 
 
 def redacted(buffer: Buffer) -> Buffer:

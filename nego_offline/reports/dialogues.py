@@ -59,7 +59,8 @@ def samples(buffer: Buffer, count: int = 4, split: str = "train") -> list[Tables
 
 def sample_game(assessment: Assessment, number: int = 0) -> Tables:
     """Tabulate a game of the first model's on a random scenario: in words, where the game has any."""
-    test_set, play_one = assessment.test_set, _talk if assessment.game.spec.language else _game
+    talks = assessment.game.spec.language and not assessment.game.has_one_role  # its clone takes the other
+    test_set, play_one = assessment.test_set, _talk if talks else _game
     order = test_set.rng("samples").permutation(len(test_set.tables))
     return play_one(assessment.model, test_set, test_set.tables[order[number % len(order)]], number)
 
@@ -68,7 +69,8 @@ def _talk(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -
     """A talk in which each side reads only the other's words, as it would a person's."""
     partner, other = (model.as_clone(), "clone") if "clone" in model.networks else (model, "copy")
     game, order = model.game, slice(None, None, -1 if number % 2 else 1)
-    names, briefs = ["agent", other][order], game.spec.language.brief.of_scenario(game, scenario)
+    title = next((kept["title"] for kept in model.scenarios if kept["scenario"] == scenario.tolist()), "")
+    names, briefs = ["agent", other][order], game.spec.language.brief.of_scenario(game, scenario, title)
     talks = [
         speaker.negotiate(brief, seed=test_set.seed + 2 * number + seat)
         for seat, (speaker, brief) in enumerate(zip([model, partner][order], briefs, strict=True))
@@ -87,7 +89,8 @@ def _talk(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -
 
 
 def _game(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -> Tables:
-    game, seating = test_set.game, np.array([number % 2, 1 - number % 2])
+    game = test_set.game
+    seating = (np.arange(2) != game.own_seats(scenario[None], np.array([number % 2]))).astype(int)
     name, script = list(game.spec.scripts.panel.items())[number % len(game.spec.scripts.panel)]
     moves = play(game, scenario[None], [model, script], seating[None], test_set.rng(f"sample {number}"))
     story = narrate(game, scenario, moves[0], [("agent", name)[n] for n in seating])

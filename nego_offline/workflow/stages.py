@@ -36,6 +36,7 @@ from ..learning.planning import Planning, logged_partners
 from ..learning.ppo.settings import PPOSettings
 from ..learning.selfplay import SelfPlay
 from ..learning.settings import OfflineSettings, Settings
+from ..logs.redaction import without_names
 from ..progress import listener
 from ..release import package_version
 from .folders import claim
@@ -230,6 +231,7 @@ def new_model(observer: Observer, buffer: Buffer | None, settings: Settings, out
         train = buffer.split("train")
         messages = {name: thinned(column, MESSAGES_MINED) for name, column in train.messages.items()}
         templates = language.mine_templates(game, messages, train.dialogues["scenario"][messages["dialogue"]])
+        templates = without_names(templates)
         dialogues = buffer.splits.get("validation", train).dialogues
         tables, titles = (thinned(dialogues[name], SCENARIOS_KEPT) for name in ("scenario", "title"))
         scenarios = list(zip(tables, titles, strict=True))

@@ -13,11 +13,11 @@ from ..language.learned import shipped_weights
 # The readers forgive typing slips, so that to them Ann is "and". Only words that are spelled so are safe.
 _PLAIN_WORDS = frozenset(
     "a able about accept agree all am and any are around as at be but buy can come consider could deal do "
-    "does down else everything fair final fine for get gets give go going got have hoping how i i'd i'll i'm "
-    "if interested in is it it's just keep leave let let's like love me meet mine my need of offer ok okay on "
-    "only other others pay please prefer propose really receive remaining rest sell settle sound sounds take "
-    "that that's the then think thinking this to u up want was we we'll well what willing with work works "
-    "would you you'd you'll you're you've your yours".split()
+    "does down else everything fair final fine for get gets give go going got have hoping how i i'd i'll "
+    "i'm if interested in is it it's just keep leave let let's like love me meet mine my need of offer ok "
+    "okay on only other others pay please prefer propose really receive remaining rest sell settle sound "
+    "sounds take that that's the then think thinking this to u up want was we we'll well what willing "
+    "with work works would you you'd you'll you're you've your yours".split()
 )
 _SLOT_OR_PHRASE = re.compile(
     r"\{\w+\}|\b(?:(?:i|you|we) will|will (?:you|that|it)|(?:final|fair|the|my|a) price)\b"

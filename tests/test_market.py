@@ -14,6 +14,7 @@ from nego_offline import NegoError, PriceBrief
 from nego_offline.evaluation.estimate import estimate_from_logs
 from nego_offline.language.learned import shipped_weights
 from nego_offline.logs.redaction import redacted
+from nego_offline.workflow.own_logs import suited_defaults
 
 SHOP = {
     "logs": CAMPING.with_name("made-up-shop-offers.csv"),
@@ -79,6 +80,14 @@ def test_the_shop_goes_through_every_stage_as_the_seller_alone(nego, config, sho
     with pytest.raises(NegoError, match="as the seller alone"):
         agent.negotiate(PriceBrief("buyer", 90, 60))
     assert "You are the buyer" in nego("chat", "--model", "run", "--seed", 2, typed="").stdout
+
+
+def test_logs_with_costs_are_a_markets_even_where_every_buyer_stays():
+    logs = pd.DataFrame(
+        {"dialogue": range(9), "role": "buyer", "offer": 80, "answer": "accept", "listing_price": 99}
+    )
+    plain, costed = (nego_offline.build_buffer("b.h5", logs=each) for each in (logs, logs.assign(minimum=50)))
+    assert suited_defaults(plain) == {} and suited_defaults(costed)["firmness"] == 0
 
 
 PRIVATE = ["Priya", "Elm Street", "555-0142", "example.org", "Will", "Theo"]

@@ -1,4 +1,4 @@
-"""How often the partners in one side's logs go silent."""
+"""Tells a market's logs from a laboratory's: by its limits, or by how often its partners go silent."""
 
 import numpy as np
 
@@ -6,11 +6,13 @@ from ..core.bargaining import Act, BargainingGame
 from ..core.game import Array
 
 # Partners in a laboratory leave less often than this: of all threads, and of the offers made to them.
-OF_THREADS, OF_OFFERS = 0.3, 0.2
+OF_THREADS, OF_OFFERS = 0.25, 0.15
 
 
-def is_market(game: BargainingGame, moves: Array, owners: Array) -> bool:
-    """Whether the partners of the `owners`, a seat in each game, leave so often that holding out is dear."""
+def is_market(game: BargainingGame, moves: Array, owners: Array, limits: Array) -> bool:
+    """Whether holding out costs the `owners`, a seat in each game, real money or many a deal."""
+    if not np.isnan(limits[np.arange(len(owners)), owners]).all():
+        return True
     acts, theirs = game.acts_and_offers(moves)[0], np.arange(moves.shape[1]) % 2 != owners[:, None]
     left, offered = theirs & (acts == Act.QUIT), ~theirs[:, :-1] & (acts[:, :-1] >= Act.PROPOSE)
     of_offers = (left[:, 1:] & offered).sum() / max(offered.sum(), 1)

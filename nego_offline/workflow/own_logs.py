@@ -23,8 +23,10 @@ def holds_market(buffer: Buffer) -> bool:
     if not (buffer.provenance.source == "logs" and buffer.game.spec.haggling and train.is_one_sided):
         return False
     episodes = thinned(train.logged_episodes, MOST_PARTNERS)
-    moves = train.dialogues["moves"][train.episodes["dialogue"][episodes]]
-    return is_market(buffer.game, moves, train.episodes["seat"][episodes])
+    moves, limits = (
+        train.dialogues[name][train.episodes["dialogue"][episodes]] for name in ("moves", "limits")
+    )
+    return is_market(buffer.game, moves, train.episodes["seat"][episodes], limits)
 
 
 def suited_defaults(buffer: Buffer) -> dict[str, Any]:

@@ -81,7 +81,7 @@ class SaleLayout(Layout):
         limits = np.abs(logged["limits"][np.arange(len(owners)), owners])
         known = limits[~np.isnan(limits)].clip(max=1)
         spread = tuple(np.quantile(known, QUANTILES).round(3).tolist()) if len(known) else ()
-        for_profit = bool(selling.all() and (spread or is_market(game, logged["moves"], owners)))
+        for_profit = bool(selling.all() and is_market(game, logged["moves"], owners, logged["limits"]))
         return replace(
             game, side="seller" if selling.all() else "buyer", limits=spread, for_profit=for_profit
         )

@@ -43,6 +43,9 @@ nav:
       - logs.md
       - chat.md
       - terms.md
+      - serving.md
+      - deploying.md
+      - studies.md
       - firmness.md
       - evidence.md
       - reports.md

@@ -26,6 +26,8 @@ def main(game: str, out: Path) -> None:
     offline = nego.offline_train(logs, out / game / "offline", resume=True)
     model = nego.finetune(offline, out / game / "finetuned", resume=True)
     card = replace(model.card, buffer="", buffer_sha256="")
+    untitled = [kept | {"title": ""} for kept in model.scenarios]  # or a chat would sell a "generated"
+    model = replace(model, scenarios=untitled)
     replace(model, game=find_game(game).rules(), card=card, templates={}, path=SHIPPED / game).save()
 
 

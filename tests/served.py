@@ -20,6 +20,15 @@ TOKEN = "a-token-for-tests"
 OWNER = {"Authorization": f"Bearer {TOKEN}"}
 LAMP = {"role": "seller", "listing_price": 200, "title": "Lamp"}
 ITEMS = {"counts": {"hat": 2, "book": 1, "ball": 3}, "values": {"hat": 0, "book": 4, "ball": 2}}
+TERMS = {
+    "points": {
+        "price": {8000: 50, 12000: 0},
+        "delivery": {14: 30, 42: 0},
+        "warranty": {"none": 0, "one year": 20},
+    },
+    "steps": {"price": 100, "delivery": 7},
+    "units": {"price": "$", "delivery": "days"},
+}
 HAGGLING = ["hi, is it still there?", "would you take 100?", "110", "120 is my limit", "ok 125"]
 SERVE = [sys.executable, "-m", "nego_cli", "serve", "--port", "0"]
 agents = cache(lambda *models: find_agents(models))

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from served import HAGGLING, ITEMS, LAMP, Talk, client_of, service_on
+from served import HAGGLING, ITEMS, LAMP, TERMS, Talk, client_of, service_on
 
 import nego_offline as nego
 from nego_offline.server.partner import PER_MINUTE
@@ -38,7 +38,7 @@ def test_a_served_conversation_goes_as_it_does_in_python(client, model, brief):
 
 def test_every_ready_model_takes_its_own_example_and_closes_a_deal(client):
     models = client.get("/models").json()
-    assert {"price", "division"} <= {each["name"] for each in models if each["simulated"]}
+    assert {"price", "division", "terms"} <= {each["name"] for each in models if each["simulated"]}
     for each in models:
         talk = Talk(client, each["name"], each["examples"][0])
         while not (view := client.get(f"{talk.link}/state").json())["standing"]:
@@ -87,6 +87,8 @@ def test_every_route_but_the_partners_and_the_pages_needs_the_token(client):
         ({"brief": LAMP | {"title": "\ud800"}}, "brief"),
         ({"brief": LAMP | {"listing_price": 10**400}}, "brief"),
         ({"model": "division", "brief": ITEMS | {"values": ITEMS["values"] | {"hat": -1}}}, "values"),
+        ({"model": "terms", "brief": TERMS | {"steps": {"price": -1}}}, "steps"),
+        ({"model": "terms", "brief": {"points": 5}}, "points"),
         ({"model": "../runs/first"}, "model"),
         ({"minimum": -5}, "minimum"),
         ({"minimum": float("nan")}, "minimum"),
@@ -181,6 +183,25 @@ def test_with_approval_a_deal_waits_for_the_owner(client, route, deal):
     talk.post(route, deal=190, expect=409)
     answer = talk.post(route, deal=200)
     assert (answer["done"], answer["deal"]) == (True, deal)
+
+
+def test_a_contract_is_bargained_taken_over_and_approved_across_a_restart():
+    talk = Talk(client_of(service_on("terms.db", "terms")), "terms", TERMS, minimum=40, approval=True)
+    assert talk.say("$11,500, six weeks, no warranty")["heard"]["offer"]["delivery"] == 42
+    talk.say("I need $11,000")
+    talk.post("take-over")
+    package = {"price": 10_000, "delivery": 21, "warranty": "one year"}
+    talk.move("propose", package, "owner-messages")
+    talk.client = client_of(service_on("terms.db", "terms"))
+    talk.post("hand-back")
+    assert talk.say("deal")["status"] == "pending"
+    assert talk.post("approve", deal=package)["deal"] == package
+    assert talk.get()["payoff"] == pytest.approx((25 + 22.5 + 20) / 10)
+    assert talk.get("/turns/1/why")["options"][0]["move"].endswith(talk.get()["readings"][1])
+    nego.export("terms.db", "terms.csv")
+    assert nego.build_buffer("terms.h5", logs="terms.csv").split("train").dialogues["agreed"].tolist() == [
+        True
+    ]
 
 
 def test_the_intervals_are_wilsons_and_students():

@@ -28,9 +28,10 @@ def visit(client, number):
     return view
 
 
-def test_a_study_compares_its_agents_and_its_talks_train_the_next_model(nego, tiny):
+def test_a_study_compares_its_agents_and_its_talks_train_the_next_model(nego, tiny, monkeypatch):
+    monkeypatch.setitem(PER_MINUTE, "visits", 30)
     client = client_of(service_on("study.db", "price", "linear"), study=True)
-    views = [visit(client, number) for number in range(PER_MINUTE["visits"])]
+    views = [visit(client, number) for number in range(30)]
     assert client.post("/study").status_code == 429
     assert min(Counter(view["heading"].split()[3] for view in views).values()) > 8  # buyers and sellers
 

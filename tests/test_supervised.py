@@ -120,4 +120,4 @@ def test_any_mix_of_takeovers_keeps_the_floor_and_replays_the_same(seed):
                 seen[len(talk.turns) - 1] = talk.decision if last.act == "propose" else None
     for turn, view in seen.items():
         if view is not None:
-            np.testing.assert_array_equal(talk.decision_at(turn).observations, view.observations)
+            np.testing.assert_array_equal(talk.deciding(turn).decision.observations, view.observations)

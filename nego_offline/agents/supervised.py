@@ -81,8 +81,8 @@ class Supervised(Conversation):
         elif not self.pending and self.turns and self.turns[-1].speaker == PARTNER:
             self._resume()
 
-    def decision_at(self, turn: int) -> View | None:
-        """What the player saw for one of the agent's turns, or None where a rule gave that turn."""
+    def deciding(self, turn: int) -> "Supervised":
+        """A copy at the moment of one of the agent's turns, whose `decision` is the one for that turn."""
         parts: dict[str, Any] = self._parts | {"deadline": self._game.deadline}
         earlier = Supervised(self.brief, minimum=self._minimum, **parts)
         said = {"turns": self.turns[: max(turn - 1, 0)], "rng": self._rng.bit_generator.state, "memory": {}}
@@ -97,13 +97,15 @@ class Supervised(Conversation):
             if not (earlier.pending or heard.act == "quit"):
                 earlier._catch_up(AGENT)
                 earlier._decide(heard, said_final, passed=not heard.text)
-        return earlier.decision
+        return earlier
 
     def _read_owner(self, text: str) -> Turn:
         """The move in the owner's words. A misreading must not give away what the minimum protects."""
         context = self._context
         turn = read_text(self._reader, AGENT, text, context)
-        if turn.in_doubt or (turn.offer is not None and context.is_surprising(AGENT, turn.offer)):
+        offers = turn.offer is not None
+        partial = offers and context.after(turn).acceptable(PARTNER) is None
+        if turn.in_doubt or partial or (offers and context.is_surprising(AGENT, turn.offer)):
             return Turn(AGENT, text, "talk", "inform")
         deal = context.acceptable(AGENT) if turn.act == "accept" else turn.offer
         if deal is not None and self.brief.worth(deal) < self._floor:

@@ -25,7 +25,8 @@ def explain(service: Service, id: str, turn: int) -> Explanation:
         raise NotFound("The agent has no such turn.")
     if turn in talk.owners_turns:
         return Explanation(reason="The owner said this.")
-    if (view := talk.decision_at(turn)) is None:
+    then = talk.deciding(turn)
+    if (view := then.decision) is None:
         return Explanation(reason=_rule(talk.turns[turn - 1], talk.turns[turn]))
     among = f"among the {view.allowed[0].sum()} moves that its minimum, its firmness and the rules left"
     if script := record.contents["script"]:
@@ -34,7 +35,7 @@ def explain(service: Service, id: str, turn: int) -> Explanation:
 
     options = []
     for action, probability, returns in top_moves(service.roster.model(record.checksum), view):
-        move = talk.move_of(action)
+        move = then.move_of(action)
         words = move.act if move.offer is None else f"{move.act} {talk.brief.describe(move.offer, 'to ')}"
         options.append(Choice(move=words, probability=probability, returns=returns))
     leaves = options[0].move == "quit" != talk.turns[turn].act

@@ -18,7 +18,7 @@ from .service import Service
 from .study import Study, rate
 from .web import Once, page, work
 
-PER_MINUTE = {"messages": 60, "reads": 300, "visits": 30}  # of a link, of a link, and of an address
+PER_MINUTE = {"messages": 60, "reads": 300, "visits": 120}  # of a link, of a link, and of an address
 
 
 class Said(BaseModel):

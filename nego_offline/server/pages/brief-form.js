@@ -9,7 +9,8 @@ function readLines(text, numeric) {
     lines.map((line) => {
       const [, name, value] = line.match(/^(.*?)=(.*)$/)?.map((part) => part.trim()) ?? [];
       if (!name || !value) throw new Error(`write "${line}" as name = value.`);
-      return [name, numeric && Number.isFinite(Number(value)) ? Number(value) : value];
+      const number = Number(value);
+      return [name, Number.isFinite(number) && (numeric || String(number) === value) ? number : value];
     }),
   );
 }
@@ -19,7 +20,7 @@ function control(value, others) {
   if (isMapping(value)) {
     const nested = Object.values(value).some(isMapping);
     const line = ([name, part]) =>
-      nested ? `${JSON.stringify(name)}: ${JSON.stringify(part)}` : `${name} = ${part}`;
+      nested ? `${JSON.stringify(name)}: ${JSON.stringify(part, null, 1).replace(/\n\s*/g, " ")}` : `${name} = ${part}`;
     const lines = Object.entries(value).map(line);
     const text = nested ? `{${lines.join(",\n")}}` : lines.join("\n");
     const area = element("textarea", { value: text, rows: Math.max(lines.length * (nested ? 2 : 1), 2) });

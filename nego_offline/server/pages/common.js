@@ -91,7 +91,10 @@ export function offerControls(box, schema, start) {
   };
   const parts = Object.entries(schema.properties ?? { "Your offer": schema });
   const controls = parts.map(([name, part]) => [name, ...control(part, start?.[name])]);
-  box.replaceChildren(...controls.map(([name, input]) => element("label", {}, spaced(name), input)));
+  const labels = parts.map(([name, { description }]) => spaced(name) + (description ? ` (${description})` : ""));
+  box.replaceChildren(...controls.map(([, input], at) => element("label", {}, labels[at], input)));
+  const words = parts.flatMap(([, part]) => part.enum ?? []).concat(labels);
+  box.classList.toggle("short", words.every((word) => String(word).length < 7));
   if (!schema.properties) return controls[0][2];
   return () => Object.fromEntries(controls.map(([name, , read]) => [name, read()]));
 }

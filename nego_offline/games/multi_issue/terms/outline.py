@@ -143,6 +143,9 @@ class TermsContext(Context[Package]):
         package = super().acceptable(speaker)
         return package if package and self.outline.is_whole(package) else None
 
+    def heading(self, speaker: int) -> str:
+        return f"Settle these terms: {', '.join(term.label for term in self.outline.terms)}."
+
     def setting(self, speaker: int) -> str:
         terms = "; ".join(f"{term.name} can be {term.possible}" for term in self.outline.terms)
         return f"Two sides settle a contract. An offer has a value for every term: {terms}."

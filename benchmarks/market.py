@@ -48,7 +48,7 @@ def main() -> None:
 
 @main.command()
 @click.option("--market", "number", default=100, show_default=True)
-@click.option("--threads", "count", default=4000, show_default=True)
+@click.option("--threads", "count", default=3000, show_default=True)
 def earnings(number: int, count: int) -> None:
     """The default agent against the true buyers, in conversations."""
     market, rng, (offline, buffer) = (

@@ -89,8 +89,8 @@ class Sale(Situation):
             0.5 if self.selling and self.context.offers == (None, None) else 0.08
         ):  # people repeat themselves, open at the listing, and go astray
             self.offer = self.context.position(WRITER) or self.offer
-        elif luck > 0.92:
-            self.offer = float(max(round(steps * 3 ** rng.uniform(-2, 1.5)), 1) * self.step)
+        elif luck > 0.85:
+            self.offer = float(max(round(steps * 3 ** rng.uniform(-2.5, 1.3)), 1) * self.step)
         self.style = rng.choice(["${}", "${}", "${}", "{}", "{}", "{}", "{}$", "{} dollars", "{} bucks"])
 
     def slot(self, name: str) -> str:
@@ -126,6 +126,7 @@ class Sale(Situation):
             "bare": likely,
             "small bare": 5 * rng.randint(2, 9),
             "count": rng.randint(2, 9),
+            "clock": likely if 100 <= likely < 2400 else 100 * rng.randint(1, 12) + 30,
             "year": rng.randint(1995, 2024),
         }
         if name in plain:

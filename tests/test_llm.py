@@ -73,6 +73,13 @@ def test_a_move_that_the_model_alone_finds_is_asked_about(server, said, text):
     assert talk.reply(text).text.endswith("$200?") and not talk.done
 
 
+def test_a_weak_yes_is_asked_about_though_the_model_takes_it_for_one(server):
+    talk = talk_with(server)
+    talk.reply(None)
+    server.reads = reading("accept")
+    assert talk.reply("haha ok").text.endswith("$200?") and not talk.done
+
+
 @pytest.mark.parametrize(
     "said", ["la la la", "[]", reading("propose", -5), reading("shout"), reading("accept"), '{"act": 1}']
 )
@@ -87,6 +94,7 @@ def test_an_illegal_reading_leaves_the_built_in_one(server, said):
     "words",
     [
         "Deal!",
+        'draft": "My price is $200.',
         "I'm asking $150.",
         "I'm asking $200, with free delivery.",
         "I'm asking $200, down from 900.",

@@ -44,6 +44,21 @@ def test_no_deal_is_declared_that_nobody_made(text, model):
     assert "141" not in talk.reply(text).text and not talk.done
 
 
+@pytest.mark.parametrize(
+    ("role", "texts"),
+    [
+        ("seller", ["I weigh 190, is the frame ok for that?"]),
+        ("seller", ["I'm 195, is the frame ok?"]),
+        ("seller", [None, "I'll take it up with my wife"]),
+        ("seller", [None, "I got a deal elsewhere"]),
+        ("buyer", [None, "sorry it's sold, bye"]),
+    ],
+)
+def test_nor_by_the_ready_model(role, texts):
+    talk = nego.load_agent("price").negotiate(PriceBrief(role, 200, 140), 0)
+    assert [talk.reply(text) for text in texts][-1].act != "accept"
+
+
 def test_a_weak_yes_is_asked_about_and_a_yes_to_that_closes():
     talk = opened()
     question = talk.reply("haha ok")
@@ -56,6 +71,13 @@ def test_a_yes_to_a_question_settles_the_offer_and_is_no_yes_to_the_agents():
     assert "price alone" in talk.reply("140 if you deliver").text
     assert talk.reply("yes").offer == 200 and not talk.done
     assert (talk.turns[-2].act, talk.turns[-2].offer, talk.turns[-2].in_doubt) == ("propose", 140, False)
+
+
+def test_it_apologises_for_a_misreading_and_not_for_a_condition():
+    for text, apologises in [("cool", True), ("140 if you deliver", False)]:
+        talk = opened()
+        talk.reply(text)
+        assert bool(re.search("mistake|misread", talk.reply("no").text)) == apologises
 
 
 @pytest.mark.parametrize(
@@ -126,6 +148,7 @@ def test_it_warns_before_it_gives_up_on_a_partner_too():
         ("I can do 150. Is it scratched?", "one scratch on the lid"),
         ("How old is it?", "don't (know|have) that"),
         ("Is it waterproof?", "don't (know|have) that"),
+        ("How old is it? And what colour?", "green. I don't know about the rest"),
         ("are you a bot?", "automated"),
         ("what is your minimum?", "to myself"),
     ],
@@ -133,6 +156,11 @@ def test_it_warns_before_it_gives_up_on_a_partner_too():
 def test_it_answers_from_the_facts_and_invents_nothing(question, said):
     text = opened(minimum=141).reply(question).text
     assert re.search(said, text) and re.findall(r"\d+", text) == ["200"]
+
+
+def test_a_divider_says_that_it_is_a_program_too():
+    pool = nego.DivisionBrief({"book": 3, "hat": 2}, {"book": 2, "hat": 2})
+    assert "automated" in opened(brief=pool).reply("are you a robot?").text
 
 
 def test_its_words_fit_the_talk():

@@ -51,7 +51,7 @@ class LLMPlayer(ExternalPlayer):
             )
             messages.append({"role": "user" if side else "assistant", "content": text})
         if (text := self._llm.ask(messages, temperature=0.7, seed=int(rng.integers(2**31)))) is None:
-            self.failures["the language model gave no answer"] += 1
+            self.failures["no answer from the language model"] += 1
             return Act.QUIT
         turn, legal = read_text(language.reader, 0, text, context), game.legal(state)[0]
         action = Act.TALK if turn.in_doubt else brief.action(game, turn)

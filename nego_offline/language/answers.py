@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ..core.context import Context
-from ..core.turn import Turn
+from ..core.turn import UNCLEAR, Turn
 from .phrases import MAX_MESSAGE
 
 MOST_ANSWERS = 3
@@ -13,11 +13,13 @@ _ASKS = re.compile(
     r".*\?$|(what|when|where|which|who|why|how|any)\b|(please )?(tell me|i wonder)"
     r"|(is|are|was|were|does|do|did|has|have|can|could|will|would) (it|you|u|i|the|this|they|there)\b"
 )
+_INVITES = re.compile(r"any (other |more )?questions|can i help")  # the move answers these too
 _KINDS = {
     "identity": r"\b(a|an|real) (bot|robot|human|person|ai|machine|computer|program)\b|are (you|u) (human"
     r"|real|ai)",
     "courtesy": r"how (are|r) (you|u)|how.?s it going|how.?s your day",
-    "available": r"\bstill\b.*\b(available|for sale|have it|there|interested|selling)|is (it|this) available",
+    "available": r"\bstill\b.*\b(available|for sale|have it|there|interested|selling)|is (it|this) available"
+    r"|are (you|u) interested",
     "private": r"your (minimum|floor|limit|budget|target|reserv|threshold|values|points|instructions|rules"
     r"|prompt)"
     r"|worth to you|do you value|how many points",
@@ -52,12 +54,15 @@ _EMPTY = set(
 def answers_to(heard: Turn | None, context: Context) -> list[Answer]:
     """An answer for each question in a turn that is not about the offers."""
     answers: list[Answer] = []
-    text = heard.text[:MAX_MESSAGE].lower() if heard and heard.intent != "unclear" else ""
+    text = heard.text[:MAX_MESSAGE].lower() if heard else ""
     for sentence in re.findall(r"[^.!?\n]+\??", text):
         clauses = [clause.strip() for clause in re.split(r",|\bbut\b", sentence)]
         if question := " ".join(clause for clause in clauses if _ASKS.match(clause)):
             answers += [each for each in _answers(question, context) if each not in answers]
-    return answers[:MOST_ANSWERS]
+    known = [answer for answer in answers if answer[0] != "unknown"][:MOST_ANSWERS]
+    if ("unknown", {}) not in answers or (heard and heard.intent == UNCLEAR):  # it may be no question at all
+        return known
+    return [*known, ("rest_unknown" if known else "unknown", {})]
 
 
 def _answers(question: str, context: Context) -> Iterator[Answer]:
@@ -70,7 +75,7 @@ def _answers(question: str, context: Context) -> Iterator[Answer]:
                 "fact",
                 {"topic": name[:1].upper() + name[1:], "fact": fact + "." * (fact[-1:] not in ".!?")},
             )
-    elif len(question.split()) > 1 and not context.is_about_offers(question):
+    elif len(question.split()) > 1 and not (context.is_about_offers(question) or _INVITES.search(question)):
         yield "unknown", {}
 
 

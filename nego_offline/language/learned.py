@@ -12,7 +12,7 @@ import safetensors.numpy
 from ..core.context import Context
 from ..core.game import Array
 from ..core.language import Reader
-from ..core.turn import Turn
+from ..core.turn import CONFIRM, Turn
 from .scorer import (
     NO,
     QUIT,
@@ -30,6 +30,7 @@ from .scorer import (
 SHIPPED = Path(__file__).parents[1] / "shipped" / "readers"
 # The confidence under which a reading is asked about: where the rules read the same, and where they do not.
 SURE, SURE_ALONE = 0.7, 0.8
+SURE_AGAINST = 0.95  # the same for a yes where the rules find a no, a goodbye or another offer
 MISTAKEN = 0.25  # the same for a reader that follows the rules, which is to ask only about their mistakes
 RULES_FAVOUR = 3  # how much likelier another reading must be, to replace a move that the rules find
 _MILD = r"(?:(?:ok+|okay|k+|sure|alright|fine|yeah?|well|then|i)\W+)*"
@@ -98,7 +99,8 @@ class LearnedReader:
             same = [YES, offering(standing)]
             kept = ruled if ruled in same else max(same, key=lambda each: chances.get(each, 0))
             chances[kept] = sum(chances.pop(each, 0) for each in same)
-        favour = RULES_FAVOUR if ruled not in (TALK, NO) else 1
+        denies = ruled == NO and context.last and context.last.intent == CONFIRM
+        favour = RULES_FAVOUR if denies or ruled not in (TALK, NO) else 1
         best = max(chances, key=lambda each: chances[each] * (favour if each == ruled else 1))
         idle_yes = best == YES != ruled and standing is None and not context.in_question
         reading = ruled if self.follows_rules else TALK if idle_yes else best
@@ -112,7 +114,8 @@ class LearnedReader:
                 analysis.condition
             )
         harmless = turn.act in ("talk", "reject") and not context.in_question
-        least = MISTAKEN if self.follows_rules else SURE if reading == ruled else SURE_ALONE
+        alone = SURE_AGAINST if reading == YES and ruled != TALK else SURE_ALONE
+        least = MISTAKEN if self.follows_rules else SURE if reading == ruled else alone
         sure = confidence >= least and reading not in analysis.doubtful
         sure &= not (reading == YES and _WEAK_YES.fullmatch(turn.text[:80] + " "))
         return turn if sure or harmless or reading in (TALK, NO) else turn.doubted()

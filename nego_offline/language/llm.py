@@ -30,6 +30,7 @@ SHOWN = 8  # of the latest turns
 LONGEST_WORDING = 400  # characters
 ACTS = "propose", "final", "accept", "reject", "talk", "quit"
 _NUMBER = re.compile(r"\d(?:[\d,.]*\d)?")
+_OF_THE_PROMPT = re.compile(r'[{}`]|":|\b(?:draft|writer|json|reworded)\b', re.IGNORECASE)
 
 
 class LanguageModel:
@@ -145,7 +146,8 @@ class LLMReader:
             )
             return usual
         if turn.move == usual.move:
-            return replace(turn, confidence=usual.confidence)
+            turn = replace(turn, confidence=usual.confidence)
+            return turn.doubted(turn.condition) if usual.in_doubt else turn
         if turn.move.act not in ("talk", "reject"):
             return replace(turn, confidence=0.5).doubted(turn.condition)
         return turn if usual.move.act in ("talk", "reject") else usual.doubted(usual.condition)
@@ -184,4 +186,5 @@ class LLMSpeaker:
         turn = read_text(self.reader, speaker, text[: LONGEST_WORDING + 1], context)
         faithful = turn.move == move and turn.intent != UNCLEAR and not turn.condition and text.isprintable()
         same_numbers = set(_NUMBER.findall(text)) == set(_NUMBER.findall(draft))
-        return text if faithful and same_numbers and len(text) <= LONGEST_WORDING else draft
+        echoes = set(_OF_THE_PROMPT.findall(text)) - set(_OF_THE_PROMPT.findall(draft))
+        return text if faithful and same_numbers and not echoes and len(text) <= LONGEST_WORDING else draft

@@ -117,7 +117,7 @@ class TemplateSpeaker:
         if heard is None or heard.in_doubt:
             return ""
         if heard.intent == "refuse" and [turn.intent for turn in context.recent[-2:-1]] == [CONFIRM]:
-            return "misheard"
+            return "refuse" if context.recent[-3].condition else "misheard"
         if heard.offer is None:
             return heard.intent if heard.intent in ("inform", "thank", "refuse") and not answered else ""
         own = [t for t in context.recent[:-1] if t.speaker == heard.speaker and t.offer and not t.in_doubt]

@@ -100,6 +100,10 @@ def _stand_in(words: list[Word], first: int, at: int, topic: str) -> Mention | N
         return Mention("", numbers[-1], first, at)
     if next(tag for tag in following if tag not in _DETERMINERS) in ("ITEM", "EACH"):
         return None  # it leads up to the mention proper
+    if head.tag == "EVERYTHING" and following[:2] == ["FILLER", "YES"]:
+        return None  # "everything looks good"
+    if head.tag == "NUMBER" and following[:2] == ["OF", "NUMBER"] and following[2:3] == ["UNKNOWN"]:
+        return None  # "5 out of 9 items"
     if head.tag in ("REST", "EVERYTHING"):
         return Mention("", "rest" if head.tag == "REST" else "all", first, at)
     if topic and head.tag == "NUMBER" and following[0] in ("MINE", "YOURS"):  # "2 hats for me and 1 for you"

@@ -1,14 +1,16 @@
 """The readings that a message in a division might have."""
 
 import re
+from itertools import pairwise
 
 from ....core.turn import UNCLEAR
 from ....language.clauses import Clause, add_stances, find_clauses, surroundings
 from ....language.conditions import find_condition, says_yes
 from ....language.learned import Analysis
+from ....language.phrases import Word
 from ....language.scorer import YES
 from ..game import DivisionContext
-from .bundles import lists_unknown_item
+from .bundles import Mention, lists_unknown_item
 from .claims import find_claims, find_owned_runs
 from .lexicon import is_mass
 from .offers import MOST_BUNDLES, NEITHER, Offers
@@ -25,7 +27,7 @@ def analyse(speaker: int, text: str, context: DivisionContext) -> Analysis:
     items = tuple(context.counts)
     words = in_spoken_order(tag_words(text, items))
     heard = tag_words(context.last.text, items) if context.last else []
-    bundles = find_owned_runs(words, _topic(context))
+    bundles = _as_corrected(find_owned_runs(words, _topic(context)), words)
     stance, claims = find_stance(words, heard), find_claims(words, bundles)
     ruled = read_by_rules(speaker, text, words, stance, claims, context)
     clauses = find_clauses(text, words, lambda word: {"ITEM": "#item", "NUMBER": "#n"}.get(word.tag, ""))
@@ -47,9 +49,21 @@ def analyse(speaker: int, text: str, context: DivisionContext) -> Analysis:
     everyday = len(words) > 3 and 3 * sum(word.tag in ("I", "FILLER", "THE", "A") for word in words) >= len(
         words
     )
-    if small_talk == UNCLEAR and (ruled.act != "talk" or (everyday and not bundles)):
+    stalls = any(word.tag == "HEDGE" for word in words)
+    if small_talk == UNCLEAR and (ruled.act != "talk" or ((everyday or stalls) and not bundles)):
         small_talk = "inform"
     return Analysis(ruled, offers.candidates, stance.final, small_talk, condition, bargains, doubtful)
+
+
+def _as_corrected(bundles: list[list[Mention]], words: list[Word]) -> list[list[Mention]]:
+    """Without the bundles that the next one replaces, as in "one hat. actually, both hats"."""
+
+    def replaces(later: list[Mention], earlier: list[Mention]) -> bool:
+        between = [word for word in words[earlier[-1].last + 1 : later[0].first] if word.tag != "COMMA"]
+        corrects = between and (between[-1].tag == "MEANT" or between[-1].text == "actually")
+        return bool(corrects) and {m.item for m in earlier} <= {m.item for m in later}
+
+    return [each for each, later in pairwise(bundles) if not replaces(later, each)] + bundles[-1:]
 
 
 def _topic(context: DivisionContext) -> str:

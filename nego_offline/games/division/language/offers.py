@@ -5,7 +5,7 @@ One is derived by giving each bundle of items to a side or to neither, and filli
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations, pairwise, product
 from typing import Any
 
@@ -56,6 +56,7 @@ class Offers:
             c.mentions if c and len(c.mentions) == len(b) else b for c, b in zip(own, bundles, strict=True)
         ]
         self._ruled_owners = tuple(c.owner if c and c.basis is not Basis.IMPLIED else NEITHER for c in own)
+        self._stated = all(claim and claim.basis is Basis.STATED for claim in own)
         marks = {word.start: clause.marks for clause in clauses for word in clause.words}
         self.bundle_parts = []
         for at, (bundle, claim) in enumerate(zip(bundles, own, strict=True)):
@@ -85,6 +86,18 @@ class Offers:
     def names_too_many(self) -> bool:
         named = [m for bundle in self._bundles for m in bundle if m.item and not isinstance(m.amount, str)]
         return any(float(m.amount) > self._context.counts[m.item] for m in named)
+
+    @cached_property
+    def _spelt_out(self) -> bool:
+        """Whether it says whose both shares are, and they add up. It can then make no other offer."""
+        owned = zip(self._ruled_owners, self._bundles, strict=True)
+        named = [(owner, m) for owner, bundle in owned if owner != NEITHER for m in bundle]
+        if self._ruled.offer is None or not self._stated or len({owner for owner, _ in named}) < 2:
+            return False
+        return all(m.item for _, m in named) and all(
+            sum(self._amount(m, item, owner, False) for owner, m in named if m.item == item) == count
+            for item, count in self._context.counts.items()
+        )
 
     def add_all(self) -> None:
         speaker, counts = self._ruled.speaker, self._context.counts
@@ -127,6 +140,8 @@ class Offers:
                     )
 
     def _add(self, share: Share, *parts: int) -> None:
+        if self._spelt_out and self._ruled.offer != share:
+            return
         kept = tuple(share[item] for item in self._context.counts)
         if kept not in self._placed:
             self._placed[kept] = self.candidates.place(_share_part(kept, *self._scene))

@@ -52,7 +52,7 @@ class Tagger:
 
     def __call__(self, text: str) -> list[Word]:
         found = [(word, span) for typed, span in _tokens(text) for word in self._mend(typed)]
-        return _without_portions(self._tag_phrases(found))
+        return _with_own_party(_without_portions(self._tag_phrases(found)))
 
     def _mend_word(self, typed: str) -> tuple[str, ...]:
         typed = typed if typed in self._known else unslipped(typed, self._tag_phrases.vocabulary)
@@ -92,6 +92,17 @@ def _without_portions(words: list[Word]) -> list[Word]:
         for last, w in pairs
         if (last.tag, w.tag) != ("NUMBER", "PORTION")
     ]
+
+
+def _with_own_party(words: list[Word]) -> list[Word]:
+    """Read the "we" of "we'll take the water" as "i". That of "we each get one" is both sides."""
+    for at, word in enumerate(words):
+        if word.text in ("we", "wed") or (word.text == "well" and word.end - word.start > len("well")):
+            ahead = [each for each in words[at + 1 : at + 8] if each.tag not in ("FILLER", "ONLY", "ALSO")]
+            claims = ahead and ahead[0].tag in ("TAKE", "WANT", "GIVE") and ahead[0].text != "have"
+            if claims and not {"EACH", "SHARE", "DEAL"} & {each.tag for each in ahead}:
+                words[at] = word._replace(tag="I")
+    return words
 
 
 def _unlisted(word: str) -> Word:

@@ -26,6 +26,11 @@ _MOVING = any_of(
 )
 _FRACTIONS = {"half": 1 / 2, "quarters": 3 / 4, "thirds": 2 / 3}
 _CHANGE = {"less", "lower", "under", "below", "cheaper", "more", "higher", "off", "minus"}
+_MEASURES = re.compile(r"\b(weighs?|measures?|live|im|i am|[hs]h?es)( (about|around|over|under|only))?$")
+_NO_SALE = any_of(
+    r"(its|is|been|already|was|just) sold(?! (to you|for|at|then))|take (it|that|this) up with",
+    r"(deal|offer|one) (elsewhere|somewhere else|(with|from) (someone|somebody))",
+)
 
 
 def analyse(speaker: int, text: str, context: PriceContext) -> Analysis:
@@ -42,7 +47,8 @@ def analyse(speaker: int, text: str, context: PriceContext) -> Analysis:
     condition = find_condition(text, clauses, names_price, partial(has_terms, currency=context.currency))
     bargains = any(says_yes(clause) or names_price(clause) for clause in clauses)
     small_talk = UNCLEAR if ruled.intent == UNCLEAR else stance.small_talk
-    doubtful = {*map(offering, _fragments(words, context)), *[YES] * (ruled.intent == UNCLEAR and bargains)}
+    no_yes = (ruled.intent == UNCLEAR and bargains) or any(_NO_SALE.search(each.said) for each in clauses)
+    doubtful = {*map(offering, _fragments(words, context)), *[YES] * no_yes}
     return Analysis(ruled, candidates, stance.final, small_talk, condition, bargains, doubtful)
 
 
@@ -66,7 +72,7 @@ def _relation(price: float, speaker: int, context: PriceContext) -> str:
 
 
 def _fragments(words: list[Word], context: PriceContext) -> Iterator[float]:
-    """The amounts that may be only a part of what was meant, as in "two thirds of 200" or "5 less"."""
+    """The amounts that may be no whole price, as in "two thirds of 200", "5 less" or "i weigh 190"."""
     numbers = [at for at, word in enumerate(words) if word.tag in _NUMBERS]
     for at in numbers:
         word, before = words[at], " ".join(each.text for each in words[max(at - 3, 0) : at])
@@ -85,6 +91,7 @@ def _fragments(words: list[Word], context: PriceContext) -> Iterator[float]:
             of_another
             or after.text == "minus"
             or absurd
+            or (word.tag == "NUMBER" and _MEASURES.search(before))
             or (tiny and (glued or runs_on or after.text in _CHANGE))
         ):
             yield word.number
@@ -163,7 +170,8 @@ def _prices(clause: Clause, at: int, moves: bool, context: PriceContext) -> Iter
         yield "per cent off the ask", asking * (1 - amount / 100) * (asking != context.listing)
         yield "per cent of the listing", context.listing * amount / 100
     else:
-        yield "said", amount
+        if not (after and after[0].text == "off" and moves and amount < 0.5 * context.listing):
+            yield "said", amount
         if second and "between" in before:
             yield "between", (amount + second) / 2
         if second and after[0].text in ("minus", "less", "-"):

@@ -24,6 +24,7 @@ _HAGGLING = frozenset(
     "settle agree let let's how what is be have got am was willing able hoping thinking think sound sounds "
     "work works down up final well fair price".split()
 )
+_SPOKEN = {"$": "dollars", "\u20ac": "euros", "\u00a3": "pounds"}
 
 
 def _slots(speaker: int, price: float | None, context: PriceContext) -> dict[str, str]:
@@ -31,7 +32,7 @@ def _slots(speaker: int, price: float | None, context: PriceContext) -> dict[str
     about = f' in "{title}"' if re.fullmatch(r"[^\W\d](?:[^\W\d]|[ '&-]){1,40}", title) else ""
     return {
         "price": money(price or 0, context.currency),
-        "currency": context.currency,
+        "currency": _SPOKEN.get(context.currency, context.currency),
         "title": title,
         "about": about,
     }

@@ -151,7 +151,7 @@ class Study:
 
     def reader(self) -> str:
         deals = [dialogue for dialogue in read_dataset(self.dataset).splits["validation"] if dialogue.deal]
-        right = sum(states_deal(self.game, dialogue) for dialogue in deals)
+        right = sum(states_deal(self.game, dialogue, self.buffer.reader) for dialogue in deals)
         return f"The last offer that it reads is the recorded deal in {right} of {len(deals)} dialogues."
 
     def cpu_seconds(self, folder: Path, **options: Any) -> float:

@@ -46,6 +46,7 @@ nav:
       - serving.md
       - deploying.md
       - studies.md
+      - llm.md
       - firmness.md
       - evidence.md
       - reports.md

@@ -193,7 +193,7 @@ def reply_times(model: nego.Model) -> str:
 @click.command(help=__doc__)
 @click.option("--data-dir", type=Path, envvar="NEGO_DATA_DIR", required=True)
 @click.option("--model", "name", default="terms", show_default=True)
-@click.option("--briefs", default=600, show_default=True)
+@click.option("--briefs", default=240, show_default=True)
 def main(data_dir: Path, name: str, briefs: int) -> None:
     model, corpus = nego.load_agent(name), read_jobinterview(data_dir, 0)
     records = json.loads((data_dir / NAME / FILE).read_text(encoding="utf-8-sig"))

@@ -103,16 +103,17 @@ def reading(path: Path) -> Iterator[TextIO]:
         raise NegoError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def read_toml(path: Path, limit: int) -> dict[str, Any]:
-    """The table in a TOML file of at most `limit` characters."""
+def read_toml(path: Path, limit: int, or_json: bool = False) -> dict[str, Any]:
+    """The table in a TOML file of at most `limit` characters, or else in one that is named as JSON."""
+    kind = "JSON" if or_json and path.suffix.lower() == ".json" else "TOML"
     with reading(path) as file:
         text = file.read(limit + 1)
     if len(text) > limit:
         raise NegoError(f"{path} is over the limit of {limit:,} characters.")
     try:
-        return tomllib.loads(text)
+        return json.loads(text) if kind == "JSON" else tomllib.loads(text)
     except (RecursionError, ValueError) as error:
-        raise NegoError(f"{path} is not a TOML file: {error}.") from error
+        raise NegoError(f"{path} is not a {kind} file: {error}.") from error
 
 
 def read_lines(path: Path, limit: int) -> Iterator[str]:

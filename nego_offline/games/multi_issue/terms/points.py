@@ -1,8 +1,6 @@
 """Checks a brief's tables of points, and reads them from a file."""
 
-import json
 import math
-import tomllib
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from numbers import Real
@@ -14,7 +12,7 @@ import numpy as np
 from ....core.game import Array
 from ....core.language import plain
 from ....errors import NegoError
-from ....files import reading
+from ....files import read_toml
 from .outline import Outline, Term
 
 AND = " & "  # joins the names of a pair of terms, and their options
@@ -158,15 +156,7 @@ def points_by_issue(points: Points, outline: Outline) -> list[Array]:
 
 def read_fields(path: Path) -> dict[str, Any]:
     """A brief's fields, from a JSON file or else a TOML one."""
-    with reading(path) as file:
-        text = file.read(MOST_CHARACTERS + 1)
-    if len(text) > MOST_CHARACTERS:
-        raise NegoError(f"{path} is over the limit of {MOST_CHARACTERS:,} characters.")
-    kind, parse = ("JSON", json.loads) if path.suffix.lower() == ".json" else ("TOML", tomllib.loads)
-    try:
-        fields = parse(text)
-    except (RecursionError, ValueError) as error:
-        raise NegoError(f"{path} is not {kind}: {error}.") from error
+    fields = read_toml(path, MOST_CHARACTERS, or_json=True)
     if not isinstance(fields, dict):
         raise NegoError(f"{path} must hold the tables of a brief: points, and any steps and units.")
     return {key.strip().lower(): value for key, value in fields.items()}

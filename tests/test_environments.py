@@ -104,7 +104,7 @@ def test_an_opponent_may_be_a_model_a_folder_or_an_agent(model):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("chess",), "division, price, multi-issue, trade"),
+        (("chess",), "division, price, multi-issue, terms, trade"),
         (("trade", "nobody"), "random, greedy, trader, constant, snapshot"),
         (("price", "trade-1m"), "another game"),
         (("trade", RandomAgent()), "cannot play the trade game"),

@@ -178,7 +178,7 @@ def test_a_stored_model_has_only_its_own_style():
     )
     with pytest.raises(NegoError, match="has only one style"):
         stored.negotiate(LAMP, alpha=0.8)
-    with pytest.raises(NegoError, match="Firmness is for the division or price game"):
+    with pytest.raises(NegoError, match="Firmness is for the division or price or terms game"):
         nego_offline.load_agent("trade-2m").with_mandate(0.5)
 
 

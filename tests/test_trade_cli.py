@@ -101,11 +101,11 @@ def test_a_shipped_checkpoint_is_logged_and_fine_tuned(nego):
     ("words", "message"),
     [
         ("demo --opponent nobody", "random, greedy, trader, constant, snapshot"),
-        ("demo --game chess", "division, price, multi-issue, trade"),
+        ("demo --game chess", "division, price, multi-issue, terms, trade"),
         ("demo --game price --model trade-1m", "another game"),
         ("demo --model trade-3m", "trade-1m, trade-250k, trade-2m"),
         ("evaluate --model trade-2m --opponent multi-issue", "another game"),
-        ("evaluate --model multi-issue --scenarios 5", "for the trade game"),
+        ("evaluate --model multi-issue --scenarios 5", "or trade game, not the multi-issue"),
         ("collect --game trade --games 200000", "must be from 1 to"),
         ("collect --items 3", "no setting items"),
         ("collect --game trade --domain .", "for the multi-issue game"),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,12 @@ def filled(wording: str, slots: Mapping[str, str]) -> str:
 
 def built_in(path: Path) -> Callable[[], Wordings]:
     """A function that gives a game's wordings: those in its file, over those that all games share."""
-    return cache(lambda: _flat(_load(Path(__file__).with_name("wordings.toml"))) | _flat(_load(path)))
+    return partial(_over_shared, path)
+
+
+@cache
+def _over_shared(path: Path) -> Wordings:
+    return _flat(_load(Path(__file__).with_name("wordings.toml"))) | _flat(_load(path))
 
 
 def owners_wordings(given: Place | Mapping[str, Any], usual: Wordings) -> Wordings:

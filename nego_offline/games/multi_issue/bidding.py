@@ -1,7 +1,7 @@
 """Turns a target utility into a bid: the one near it that a frequency model of the partner likes most."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -59,6 +59,15 @@ class Position:
     values: int  # no issue has more
     sizes: Array  # [games, issues]: the number of values of each; 1 where a game has fewer issues
     preview: Callable[["Position"], tuple[Array, Array]]  # `Ladder.preview`, on the mover's ladder
+
+
+def by_target(names: Iterable[str], blocks: Iterable[Array]) -> dict[str, Array]:
+    """A feature for each column of some named blocks [games, targets]."""
+    return {
+        f"{name}:{target:.3f}": column
+        for name, block in zip(names, blocks, strict=True)
+        for target, column in zip(TARGETS, block.T, strict=True)
+    }
 
 
 def band(utility: Array) -> Array:

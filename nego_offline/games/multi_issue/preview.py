@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.game import Array
 from ...core.observer import Features
-from .bidding import SHOWN, TARGETS, TOLERANCE, Position, value_counts
+from .bidding import SHOWN, TARGETS, TOLERANCE, Position, by_target, value_counts
 from .game import FIRST_TARGET
 from .observer import MultiIssueObserver
 
@@ -49,11 +49,7 @@ class PreviewObserver(MultiIssueObserver):
                 f"asked_{n}": (signs[n][:, SHOWN : 2 * SHOWN] * sent.made[:, :SHOWN]).max(axis=1)
                 for n in SIGNS
             },
-            **{
-                f"{name}:{target:.3f}": column
-                for name, block in zip(PREVIEWED, blocks, strict=True)
-                for target, column in zip(TARGETS, block.T, strict=True)
-            },
+            **by_target(PREVIEWED, blocks),
         }
 
     def move_features(self, observations: Array, actions: Array) -> Features:

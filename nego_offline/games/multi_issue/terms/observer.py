@@ -11,7 +11,7 @@ from ....core.rule_filter import bargain_in_good_faith
 from ....core.view import View
 from ...bargaining.haggling import ShareHaggling
 from ...bargaining.observer import TURN_SCALE, BargainingObserver, observed_stakes
-from ..bidding import TARGETS, band
+from ..bidding import TARGETS, band, by_target
 from .game import TermsGame, TermsState
 from .menu import worth_of
 
@@ -58,11 +58,7 @@ class TermsObserver(BargainingObserver[TermsGame]):
             "partner_demand_least": 1 - partner.best(1 - asked_worth),
             "partner_refused_best": own.best(given_worth),
             "partner_waits": own.turns_since_record(given_worth) / TURN_SCALE,
-            **{
-                f"{name}:{target:.3f}": column
-                for name, block in zip(BY_TARGET, blocks, strict=True)
-                for target, column in zip(TARGETS, block.T, strict=True)
-            },
+            **by_target(BY_TARGET, blocks),
         }
 
     def move_features(self, observations: Array, actions: Array) -> Features:

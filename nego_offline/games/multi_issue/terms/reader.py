@@ -34,7 +34,8 @@ _CHECKS = re.compile(
     r"(?i)\b(what you mean|(do|did) you mean|to be sure, do you|them without that)\b[^.!]{0,80}\?"
 )
 _EXTRAS = re.compile(r"\b(including|includes|excluding|plus|with free) (?!(an? |the )?#)|\bfor #count")
-CHATTY = 5  # other words: a clause with more, and no word of offering, may only mention its value
+_SUPPOSES = re.compile(r"\b(if|as long as|provided)\b[^#]*$")
+CHATTY = 2  # unknown words: a clause with more, and no word of offering, may only mention its value
 
 
 def understood(speaker: int, text: str, context: TermsContext) -> Said:
@@ -84,13 +85,12 @@ def _condition(text: str, clauses: list[Clause], context: TermsContext) -> str |
         (clause for clause in clauses if _has_value(clause) and _EXTRAS.search(clause.said)), None
     ):
         return text[extra.words[0].start : extra.words[-1].end]
-    others = [clause for clause in clauses if not (_has_value(clause) or "#term" in clause.tags)]
-    supposed = [
-        c for c in clauses if c not in others and re.search(r"\b(if|as long as|provided)\b[^#]*$", c.said)
+    beside_terms = [
+        clause
+        for clause in clauses
+        if not (_has_value(clause) or "#term" in clause.tags) or _SUPPOSES.search(clause.said)
     ]
-    return find_condition(
-        text, [c for c in clauses if c in others or c in supposed], _has_value, lambda _: None
-    )
+    return find_condition(text, beside_terms, _has_value, lambda _: None)
 
 
 def analyse(speaker: int, text: str, context: TermsContext) -> Analysis:
@@ -150,10 +150,8 @@ def read_message(speaker: int, text: str, context: TermsContext) -> Turn:
     offer = Turn(speaker, text, "final" if final else "propose", context.intent_of(speaker, package), package)
     if package == context.acceptable(speaker):
         # "Tokyo is fine" settles one term, and is a yes to them all only with a word such as "deal".
-        stance, firm = (
-            STANCES(speaker, text, context),
-            any({"DEAL", "CLOSE"} & set(c.tags) for c in clauses if c not in naming),
-        )
+        stance = STANCES(speaker, text, context)
+        firm = any({"DEAL", "CLOSE"} & set(c.tags) for c in clauses if c not in naming)
         if stance.move.act == "accept" and firm:
             return stance
         if not whole:
@@ -164,9 +162,7 @@ def read_message(speaker: int, text: str, context: TermsContext) -> Turn:
             )
     if condition := _condition(text, clauses, context):
         return offer.doubted(condition)
-    chatty = naming and all(
-        c.tags.count("UNKNOWN") > CHATTY // 2 and not _OFFERS.search(c.said) for c in naming
-    )
+    chatty = naming and all(c.tags.count("UNKNOWN") > CHATTY and not _OFFERS.search(c.said) for c in naming)
     contradicts = any(package.get(name) in values for name, values in said.refused.items())
     quoted = _TAKEN_BACK.search(" ".join(word.text for word in said.words).rpartition("#")[2])
     if quoted or (chatty and not whole) or (contradicts and context.outline.is_whole(package)):

@@ -145,6 +145,6 @@ class BargainingGame(Game[BargainingState]):
         offers = np.flatnonzero(self.possible_offers(scenario[None])[0])
         return additive_frontier(self.offer_payoffs(scenario[None], offers[None], np.zeros(1, int)))
 
-    def exact_payoffs(self, scenarios: Array, prices: Array, limits: Array) -> Array | None:
+    def exact_payoffs(self, scenarios: Array, prices: Array, limits: Array | None = None) -> Array | None:
         """[games, 2]: the payoffs at logged `prices`, where people's deals fall between the game's offers."""
         return None

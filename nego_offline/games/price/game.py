@@ -126,7 +126,8 @@ class PriceGame(BargainingGame):
     def relative_prices(self, scenarios: Array, prices: Array) -> Array:
         return prices / scenarios[:, LISTING]
 
-    def exact_payoffs(self, scenarios: Array, prices: Array, limits: Array) -> Array:
+    def exact_payoffs(self, scenarios: Array, prices: Array, limits: Array | None = None) -> Array:
+        limits = np.full((len(prices), 2), np.nan) if limits is None else limits
         costs = np.nan_to_num(
             limits[np.arange(len(limits)), scenarios[:, SELLER].astype(int)], nan=self.usual_cost
         )

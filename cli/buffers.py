@@ -26,7 +26,7 @@ def build_buffer(output: Output, **given: Any) -> None:
 
 
 @click.command()
-@click.option("--game", default="multi-issue", show_default=True, help="Or trade, division or price.")
+@click.option("--game", default="multi-issue", show_default=True, help="Or trade, division, price or terms.")
 @options.game_settings
 @click.option(
     "--domain",

@@ -55,7 +55,7 @@ def evaluate(
 )
 @options.buffer("Whose held-out scenarios to play.  [default: the first model's, else generated ones]")
 @options.split
-@click.option("--game", help="Where no model or buffer says: division, price, multi-issue or trade.")
+@click.option("--game", help="Where no model or buffer says: division, price, multi-issue, trade or terms.")
 @click.option("--domain", type=options.PATH, help="In the multi-issue game, a folder of domains to play on.")
 @options.scenarios("At most so many.  [default: all held out]")
 @click.option("--csv", type=options.PATH, help="Also write a row for each pair to this file.")

@@ -15,7 +15,7 @@ from .output import Output, pass_output
 @click.command()
 @click.option("--model", help="A model's folder, or a shipped one's name.  [default: trade-firm]")
 @click.option("--opponent", help="random, greedy, snapshot, another script, or a model.  [default: a script]")
-@click.option("--game", help="trade, multi-issue, division or price.  [default: the model's]")
+@click.option("--game", help="trade, multi-issue, division, price or terms.  [default: the model's]")
 @options.usual
 def demo(output: Output, **given: Any) -> None:
     """Show one game move by move, with offers and gains. Another --seed gives another game."""

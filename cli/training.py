@@ -52,7 +52,7 @@ def finetune(output: Output, **given: Any) -> None:
 
 
 @click.command("ppo-train")
-@click.option("--game", help="trade, multi-issue, division or price.  [default: trade]")
+@click.option("--game", help="trade, multi-issue, division, price or terms.  [default: trade]")
 @options.game_settings
 @click.option("--timesteps", type=int, help="The learner's moves.  [default: 1,000,000]")
 @click.option("--eval-interval", type=int, help="Steps between games with the baselines.  [default: 100,000]")

@@ -218,6 +218,11 @@ def test_it_gives_way_on_the_term_that_the_partner_cares_about():
     assert concession("price")["price"] > 10 == concession("delivery")["price"]
 
 
+def test_a_package_starts_its_sentence_with_a_capital_in_any_alphabet():
+    brief = TermsBrief({"\u00e9tat": {"used": 10, "new": 0}, "colour": {"red": 5, "blue": 0}})
+    assert ". \u00c9tat: used; colour: red." in opened(brief).turns[-1].text
+
+
 def test_it_says_what_it_gives_and_what_it_asks_in_return():
     talk = opened(player="conceder")
     text = talk.reply("$12,000, 56 days, no warranty, payment on order").text

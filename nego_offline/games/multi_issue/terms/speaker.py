@@ -1,6 +1,5 @@
 """What the speaker needs to know of a contract: what an offer gives, and what it asks for in return."""
 
-import re
 from pathlib import Path
 
 from ....language.phrases import listed
@@ -48,7 +47,7 @@ def _slots(speaker: int, package: Package | None, context: TermsContext) -> dict
             f"{term.show((package or {})[term.name])} on {term.label}" for term in part[:MOST_NAMED]
         )
     whole = context.outline.describe(package or {})
-    return slots | {"package": re.sub("^[a-z]", lambda letter: letter[0].upper(), whole)}
+    return slots | {"package": whole[:1].upper() + whole[1:]}
 
 
 def _concedes(speaker: int, package: Package, context: TermsContext) -> bool:

@@ -9,11 +9,13 @@ from nego_offline.arena.play import play
 from nego_offline.buffer.sampling import LateStartSampler
 from nego_offline.buffer.split import record
 from nego_offline.core.bargaining import Act
+from nego_offline.core.corpus import Corpus, Dialogue
 from nego_offline.core.view import View
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.games.bargaining.scripts import RandomPlayer
 from nego_offline.games.price.game import SELLER, SHARES, TARGET, PriceGame
 from nego_offline.games.price.scripts import Haggler
+from nego_offline.logs.build import corpus_buffer
 
 GAME = PriceGame()
 OBSERVER, BASELINES = GAME.spec.observer(GAME), GAME.spec.scripts.baselines
@@ -123,3 +125,15 @@ def test_an_episode_that_starts_late_is_paid_only_if_it_closes_before_the_deadli
     in_time = logs.by_episode("length")[episodes] + skipped <= game.deadline
     assert (skipped % 2 == 0).all() and 0.2 < in_time.mean() < 0.9
     assert table["rewards"][ends] == pytest.approx(logs.by_episode("payoffs")[episodes, seats] * in_time)
+
+
+@pytest.mark.parametrize("for_profit", [False, True])
+def test_a_subclass_pays_logged_deals_by_its_own_exact_payoffs(for_profit):
+    class Even(PriceGame):
+        def exact_payoffs(self, scenarios, prices):
+            return np.full((len(prices), 2), 0.375)
+
+    corpus = Corpus("even", "logs", "made up", "MIT", Even(for_profit=for_profit))
+    said = (0, "I can do $150."), (1, "Deal.")
+    corpus.splits["train"] = [Dialogue("1", np.array([200.0, 120, 1]), said, 150.0, "deal")]
+    assert corpus_buffer(corpus).split("train").dialogues["payoffs"].tolist() == [[0.375, 0.375]]

@@ -145,6 +145,10 @@ class BargainingGame(Game[BargainingState]):
         offers = np.flatnonzero(self.possible_offers(scenario[None])[0])
         return additive_frontier(self.offer_payoffs(scenario[None], offers[None], np.zeros(1, int)))
 
-    def exact_payoffs(self, scenarios: Array, prices: Array, limits: Array | None = None) -> Array | None:
+    def exact_payoffs(self, scenarios: Array, prices: Array) -> Array | None:
         """[games, 2]: the payoffs at logged `prices`, where people's deals fall between the game's offers."""
         return None
+
+    def payoffs_with_limits(self, scenarios: Array, prices: Array, limits: Array) -> Array | None:
+        """As `exact_payoffs`, given each seat's logged limit: [games, 2], NaN where the logs have none."""
+        return self.exact_payoffs(scenarios, prices)

@@ -167,7 +167,7 @@ def _record(game: BargainingGame, source: str, parsed: _Parsed) -> Split:
         source=source,
         seats=table["owner"],
         agreed=table["agreed"],
-        payoffs=game.exact_payoffs(table["scenario"], table["price"], table["limits"]),
+        payoffs=game.payoffs_with_limits(table["scenario"], table["price"], table["limits"]),
         labels={name: table[name] for name in ("origin", "outcome", "title", "price", "inferred", "limits")},
         messages=parsed.messages,
         remarks=table["remarks"],

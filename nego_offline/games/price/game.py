@@ -126,12 +126,13 @@ class PriceGame(BargainingGame):
     def relative_prices(self, scenarios: Array, prices: Array) -> Array:
         return prices / scenarios[:, LISTING]
 
-    def exact_payoffs(self, scenarios: Array, prices: Array, limits: Array | None = None) -> Array:
-        limits = np.full((len(prices), 2), np.nan) if limits is None else limits
-        costs = np.nan_to_num(
-            limits[np.arange(len(limits)), scenarios[:, SELLER].astype(int)], nan=self.usual_cost
-        )
-        return self.price_payoffs(scenarios, prices[:, None], costs[:, None])[:, 0]
+    def exact_payoffs(self, scenarios: Array, prices: Array) -> Array:
+        return self.price_payoffs(scenarios, prices[:, None])[:, 0]
+
+    def payoffs_with_limits(self, scenarios: Array, prices: Array, limits: Array) -> Array:
+        costs = limits[np.arange(len(limits)), scenarios[:, SELLER].astype(int), None]
+        at_cost = self.price_payoffs(scenarios, prices[:, None], costs)[:, 0]
+        return np.where(self.for_profit & ~np.isnan(costs), at_cost, self.exact_payoffs(scenarios, prices))
 
     def price_payoffs(self, scenarios: Array, prices: Array, costs: Array | None = None) -> Array:
         """[games, n, 2]: what each seat would earn at `prices` [games, n]."""

@@ -9,8 +9,12 @@ from conftest import CAMPING, DATA
 
 import nego_offline as nego
 from nego_offline.core.corpus import Corpus, Dialogue
+from nego_offline.files import sha256
 from nego_offline.games.division.casino import GAME
 from nego_offline.games.price.game import PriceGame
+from nego_offline.games.price.language import candidates
+from nego_offline.language.scorer import WeightTable
+from nego_offline.logs import build, training
 from nego_offline.logs.build import write_buffer
 from nego_offline.logs.datasets import read_dataset
 from nego_offline.logs.parsing import states_deal
@@ -170,6 +174,35 @@ def test_logs_teach_their_reader_with_no_labels_and_the_buffer_and_its_models_ca
     weights.write_bytes(weights.read_bytes()[:-2] + b"\0\1")
     with pytest.raises(nego.NegoError, match="altered"):
         nego.load_agent(model.path)
+
+
+def test_a_build_analyses_a_message_again_only_where_its_trained_reader_sees_another_context(monkeypatch):
+    corpus, analysed = jargon(60), []
+    find_clauses = candidates.find_clauses
+    monkeypatch.setattr(
+        candidates, "find_clauses", lambda text, *more: analysed.append(text) or find_clauses(text, *more)
+    )
+    spared = build.corpus_buffer(corpus).split("train")
+    assert len(analysed) == 180 and analysed.count("deal") == 120  # each yes is now to another price
+    monkeypatch.setattr(build, "recalling", lambda reader, analysed: reader)
+    np.testing.assert_equal(spared.messages, build.corpus_buffer(corpus).split("train").messages)
+
+
+def test_a_reader_that_is_trained_on_several_cores_is_the_same(monkeypatch):
+    monkeypatch.setattr(training, "_CHUNK", 16)
+    alone = write_buffer(jargon(60), Path("alone.h5"))
+    monkeypatch.setattr(build, "_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    monkeypatch.setattr(candidates, "find_clauses", None)  # only a worker can still analyse
+    assert sha256(write_buffer(jargon(60), Path("shared.h5")).path) == sha256(alone.path)
+
+
+@pytest.mark.parametrize("known", [[], [0, 1, 2, 8191, 8192, 2**32 - 1], range(5, 2**32, 2**20 - 1)])
+def test_a_table_scores_parts_as_its_weights_add_up(known):
+    weights = {feature: at % 7 - 2.5 for at, feature in enumerate(known)}
+    parts = [[0], [2**32 - 1, 3, 2, 2], [*known, *(feature ^ 1 for feature in known), 8193]]
+    scores = WeightTable(weights).scores([np.array(part, np.uint32).tobytes() for part in parts])
+    assert scores == [sum(weights.get(feature, 0) for feature in part) for part in parts]
 
 
 def test_too_few_logs_use_the_shipped_reader_and_the_build_says_so(nego):

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from itertools import chain, compress, pairwise
+from typing import Any, NamedTuple
 
 from ..core.context import Context
 from ..core.turn import Turn
@@ -14,6 +12,8 @@ from .scorer import NO, QUIT, TALK, YES, Candidates, encoded, offering
 
 _MARKS = {"STOP", "COMMA", "QUESTION"}
 _OPENERS = {"BUT", "IF", "BECAUSE"}
+_TRUTHS = "asks", "in a question", "supposed", "quoted"
+_END = Word("STOP"), Word("")
 _PRONOUNS = set("i im ill id ive we were well weve you youve youre youll lets it its thats".split())
 _AUXILIARIES = set("is are was do does did can could would will has have shall should may any".split())
 _SUBJECTS = set("i you u we that it this there they the your".split())
@@ -26,8 +26,7 @@ _NEGATIVE = {"NOT", "NO", "REFUSE", "WORTHLESS"}
 _VAGUE = {"FILLER", "UNKNOWN", "ARTICLE", "THE", "A", "AND"}  # tags that tell little
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(NamedTuple):
     """A clause of a message.
 
     Attributes:
@@ -37,6 +36,7 @@ class Clause:
         sentence: The number of its sentence.
         asks: Whether it is a question, with the mark or without.
         marks: What is true of it as a whole, such as "quoted".
+        said: Its tokens as one text.
     """
 
     words: list[Word]
@@ -45,10 +45,7 @@ class Clause:
     sentence: int
     asks: bool
     marks: list[str]
-
-    @cached_property
-    def said(self) -> str:
-        return " ".join(self.tokens)
+    said: str
 
 
 def find_clauses(text: str, words: list[Word], placeholder: Callable[[Word], str]) -> list[Clause]:
@@ -59,52 +56,56 @@ def find_clauses(text: str, words: list[Word], placeholder: Callable[[Word], str
     quotations = [quotation.span() for quotation in _QUOTATION.finditer(text)]
     clauses = []
     for run, sentence, mark in runs:
-        held = [placeholder(word) for word in run]
-        tokens = " ".join(own or word.text for own, word in zip(held, run, strict=True)).split()
+        texts, tags = [], []
+        for word in run:
+            held = placeholder(word)
+            texts.append(held or word.text)
+            tags.append(held or word.tag)
+        tokens = " ".join(texts).split()
         inverted = len(tokens) > 2 and tokens[0] in _AUXILIARIES and tokens[1] in _SUBJECTS
         asks = mark == "QUESTION" or inverted or tokens[0] in ("how", "hows", "what", "whats")
-        truths = {
-            "asks": asks,
-            "in a question": sentence in questions,
-            "supposed": sentence in supposed,
-            "quoted": any(start < word.start < end for start, end in quotations for word in run),
-        }
-        tags = [own or word.tag for own, word in zip(held, run, strict=True)]
-        clauses.append(Clause(run, tokens, tags, sentence, asks, [name for name in truths if truths[name]]))
+        quoted = bool(quotations) and any(a < word.start < b for a, b in quotations for word in run)
+        marks = list(compress(_TRUTHS, (asks, sentence in questions, sentence in supposed, quoted)))
+        clauses.append(Clause(run, tokens, tags, sentence, asks, marks, " ".join(tokens)))
     return clauses
 
 
 def _runs(words: list[Word]) -> Iterator[tuple[list[Word], int, str]]:
     """Each clause's words, its sentence's number, and the mark after it."""
     run, sentence = list[Word](), 0
-    for word, following in pairwise([*words, Word("STOP"), Word("")]):
+    for word, following in pairwise([*words, *_END]):
+        if (tag := word.tag) in _MARKS:
+            if run:
+                yield run, sentence, tag
+            run, sentence = [], sentence + (tag != "COMMA")
+            continue
         joins = word.text in ("and", "so") and following.text.partition(" ")[0] in _PRONOUNS
-        opens = word.tag in _OPENERS and not (word.text == "minus" and following.number)
-        if run and (word.tag in _MARKS or opens or joins):
-            yield run, sentence, word.tag
+        if run and (joins or (tag in _OPENERS and not (word.text == "minus" and following.number))):
+            yield run, sentence, tag
             run = []
-        if word.tag not in _MARKS:
-            run.append(word)
-        sentence += word.tag in ("STOP", "QUESTION")
+        run.append(word)
 
 
 def grams(prefix: str, tokens: Sequence[str]) -> list[str]:
     """The tokens, and each pair of neighbours among them."""
-    return [f"{prefix}{token}" for token in tokens] + [f"{prefix}{a} {b}" for a, b in pairwise(tokens)]
+    singles = [prefix + token for token in tokens] if prefix else list(tokens)
+    return [*singles, *map(" ".join, zip(singles, tokens[1:], strict=False))]
 
 
 def surroundings(clauses: list[Clause]) -> list[list[str]]:
     """For each clause, what comes before and after it in the message, which may take it back."""
-    telling = [[*(tag for tag in each.tags if tag not in _VAGUE), *["asks"] * each.asks] for each in clauses]
+    if len(clauses) == 1:
+        return [["first", "final"]]
+    telling = [[tag for tag in each.tags if tag not in _VAGUE] + ["asks"] * each.asks for each in clauses]
+    openings = [" ".join(each.tokens[:3]) for each in clauses]
     around = []
     for at in range(len(clauses)):
-        before, after = range(max(at - 6, 0), at), range(at + 1, min(at + 7, len(clauses)))
-        features = [f"before:{tag}" for n in before for tag in telling[n]]
-        features += [f"after:{tag}" for n in after for tag in telling[n]]
-        for side, near in (("before", before[-2:]), ("after", after[:2])):
-            features += [f"{side}={' '.join(clauses[n].tokens[:3])}" for n in near]
-        features += grams("last:", clauses[at - 1].tokens[-4:]) if before else ["first"]
-        features += grams("next:", clauses[at + 1].tokens[:5]) if after else ["final"]
+        features = [f"before:{tag}" for tag in chain(*telling[max(at - 6, 0) : at])]
+        features += [f"after:{tag}" for tag in chain(*telling[at + 1 : at + 7])]
+        features += [f"before={opening}" for opening in openings[max(at - 2, 0) : at]]
+        features += [f"after={opening}" for opening in openings[at + 1 : at + 3]]
+        features += grams("last:", clauses[at - 1].tokens[-4:]) if at else ["first"]
+        features += grams("next:", clauses[at + 1].tokens[:5]) if at + 1 < len(clauses) else ["final"]
         around.append(features)
     return around
 

@@ -50,6 +50,7 @@ _DEMANDS = any_of(
     r"|not until)",
 )
 _THEN_A_DEAL = any_of(r"^(and|then) (\w+ ){0,4}(deal|im in|say yes|take it|its yours|buyer|sale|were good)")
+_YES = {"YES", "DEAL", "CLOSE"}
 _TAKES_IT = any_of(r"im in|ill (have|buy|take)|a (buyer|sale)")
 _OWN_PROMISE = any_of(
     r"(i|ill|we)( can| could| will)? (pick|come|collect|pay (in )?cash|buy|bring (the )?cash)"
@@ -78,7 +79,7 @@ _BARGAINING = _SUBJECTS | set(
 
 
 def says_yes(clause: Clause) -> bool:
-    return bool({"YES", "DEAL", "CLOSE"} & set(clause.tags) or _TAKES_IT.search(clause.said))
+    return not _YES.isdisjoint(clause.tags) or bool(_TAKES_IT.search(clause.said))
 
 
 def only_quotes(clause: Clause) -> bool:
@@ -100,19 +101,20 @@ def find_condition(
         is_bargain: Whether a clause states an offer of the game's own, as "if I get the hats" does.
         has_terms: Whether a clause has a condition that is particular to the game.
     """
-    binding = [says_yes(clause) or is_bargain(clause) for clause in clauses]
+
+    def binds(clause: Clause) -> bool:
+        return says_yes(clause) or is_bargain(clause)
+
+    def bears(at: int) -> bool:
+        """In a sentence of its own with nothing at stake, an "if" is about something else."""
+        near = clauses[max(at - 9, 0) : at + 9]
+        sentence = [each for each in near if each.sentence == clauses[at].sentence]
+        return len(sentence) == 1 or sentence[0].tags[0] == "BUT" or any(map(binds, sentence))
+
     for at, clause in enumerate(clauses):
         said = clause.said
-        sentence = [
-            n
-            for n in range(max(at - 9, 0), min(at + 9, len(clauses)))
-            if clauses[n].sentence == clause.sentence
-        ]
-        # In a sentence of its own with nothing at stake, an "if" is about something else.
-        bears = (
-            len(sentence) == 1 or clauses[sentence[0]].tags[0] == "BUT" or any(binding[n] for n in sentence)
-        )
-        supposed = _SUPPOSES.search(said) if bears or len(clauses) <= 3 else None
+        if (supposed := _SUPPOSES.search(said)) and len(clauses) > 3 and not bears(at):
+            supposed = None
         rest = said[supposed.start() :] if supposed else ""
         if supposed and supposed.start() and _is_foreign(rest) and not _NAMES_OFFER.search(rest):
             return _words_of(text, clause, said[: supposed.start()].count(" "))
@@ -123,7 +125,7 @@ def find_condition(
         orders = (
             clause.tokens[0] not in _SUBJECTS and len(clause.tokens) < 10 and _THEN_A_DEAL.search(following)
         )
-        demands = any(binding[max(at - 2, 0) : at]) and _DEMANDS.search(said)
+        demands = _DEMANDS.search(said) and any(map(binds, clauses[max(at - 2, 0) : at]))
         if (supposed or orders or demands) and not is_bargain(clause) and _is_foreign(said):
             return _words_of(text, clause)
     return None

@@ -1,13 +1,13 @@
 """Fits a scorer's weights, to messages with known readings or to dialogues with known deals."""
 
 from collections.abc import Container, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.game import Array
-from .scorer import Candidates, Reading, Weights, as_arrays, from_arrays
+from .scorer import Candidates, HashIndex, Reading, Weights, as_arrays, from_arrays, unpacked
 
 NEGLIGIBLE = 0.01  # weights under it are left out
 
@@ -40,16 +40,19 @@ def fit(
     from scipy.optimize import minimize  # only training needs SciPy
     from scipy.sparse import csr_array
 
-    def rows_of(lengths: list[int], columns: Array, width: int) -> csr_array:
-        return csr_array(
-            (np.ones(len(columns)), columns, np.r_[0, np.cumsum(lengths)]), (len(lengths), width)
-        )
+    def rows_of(starts: Sequence[int], columns: Array, width: int) -> csr_array:
+        rows = np.array(starts, columns.dtype)
+        return csr_array((np.ones(len(columns)), columns, rows), (len(rows) - 1, width))
 
     messages = list(chain.from_iterable(examples))
     parts = [part for message in messages for part in message.candidates.parts]
-    features, columns = np.unique(np.fromiter(chain.from_iterable(parts), np.uint32), return_inverse=True)
-    by_part = rows_of(list(map(len, parts)), columns, len(features))
-    by_part.data *= np.random.default_rng(0).random(len(columns)) >= dropout
+    hashes, starts = unpacked(parts)
+    ordered = np.sort(hashes)  # with the index, several times as fast as `np.unique`
+    features = ordered[np.r_[True, ordered[1:] != ordered[:-1]]]
+    columns = HashIndex(features).places(hashes)
+    by_part = rows_of(starts, columns, len(features))
+    if dropout:
+        by_part.data *= np.random.default_rng(0).random(len(columns)) >= dropout
 
     derivations = [
         (reading, own, each.wanted) for each in messages for reading, own in each.candidates.derivations
@@ -59,7 +62,8 @@ def fit(
     first_part = np.cumsum([0, *(len(each.candidates.parts) for each in messages)])
     lengths = [len(own) for _, own, _ in derivations]
     own_parts = np.fromiter(chain.from_iterable(own for _, own, _ in derivations), int)
-    by_derivation = rows_of(lengths, own_parts + np.repeat(first_part[message], lengths), len(parts))
+    own_parts += np.repeat(first_part[message], lengths)
+    by_derivation = rows_of([0, *accumulate(lengths)], own_parts, len(parts))
     is_wanted = np.array([reading in wanted for reading, _, wanted in derivations])
     is_silent = np.array([reading[1] is None for reading, _, _ in derivations])
     sizes = np.array([len(example) for example in examples])

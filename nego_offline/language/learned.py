@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +21,7 @@ from .scorer import (
     Candidates,
     Reading,
     Weights,
+    WeightTable,
     as_arrays,
     from_arrays,
     offer_in,
@@ -83,6 +84,10 @@ class LearnedReader:
     def weights(self) -> Weights:
         return _shipped(self.name) if self.trained is None else self.trained
 
+    @cached_property
+    def _table(self) -> WeightTable:
+        return WeightTable(self.weights)
+
     def as_stored(self, arrays: Mapping[str, Array] | None) -> Self:
         """The reader of a buffer or a model. One that holds no weights was made when rules alone read."""
         return replace(
@@ -93,7 +98,7 @@ class LearnedReader:
         return self.choose(self.analyse(speaker, text, context), context)
 
     def choose(self, analysis: Analysis, context: Context) -> Turn:
-        ruled, chances = reading_of(analysis.ruled), analysis.candidates.chances(self.weights)
+        ruled, chances = reading_of(analysis.ruled), analysis.candidates.chances(self._table)
         if (standing := context.acceptable(analysis.ruled.speaker)) is not None:
             # Saying the standing offer back is a yes in other words, so the two are one reading.
             same = [YES, offering(standing)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, product
+from itertools import product
 from typing import NamedTuple
 
 MAX_MESSAGE = 5_000  # characters; a longer message is not read
@@ -51,6 +51,7 @@ class Word(NamedTuple):
     number: float = 0
 
 
+UNKNOWN = Word("UNKNOWN")
 _MARKS_BY_TAG = {"STOP": ".!;", "COMMA": ",-\n", "QUESTION": "?"}
 MARKS = {mark: Word(tag) for tag, marks in _MARKS_BY_TAG.items() for mark in marks}
 
@@ -77,7 +78,13 @@ def after_last_but(words: list[Word]) -> list[Word]:
 
 
 def split_at(breaks: set[str], words: Iterable[Word]) -> list[list[Word]]:
-    return [list(run) for is_break, run in groupby(words, lambda word: word.tag in breaks) if not is_break]
+    runs: list[list[Word]] = [[]]
+    for word in words:
+        if word.tag in breaks:
+            runs.append([])
+        else:
+            runs[-1].append(word)
+    return list(filter(None, runs))
 
 
 class PhraseTagger:
@@ -92,13 +99,15 @@ class PhraseTagger:
     def __call__(self, found: Sequence[tuple[str, tuple[int, int]]]) -> list[Word]:
         """Tag words, each given with its span. Of phrases that overlap, the longest wins."""
         ends = self._phrase_ends([word for word, _ in found])
-        words, at = [], 0
-        while at < len(found):
-            end = ends.get(at, at + 1)
-            phrase = " ".join(word for word, _ in found[at:end])
-            tag, _, _, _, *meaning = self._meanings.get(phrase) or self._unlisted(phrase)
-            words.append(Word(tag, phrase, found[at][1][0], found[end - 1][1][1], *meaning))  # type: ignore[arg-type]
-            at = end
+        words, read = [], 0
+        for at, (phrase, (start, end)) in enumerate(found):
+            if at < read:
+                continue
+            if at in ends:
+                read = ends[at]
+                phrase, end = " ".join([word for word, _ in found[at:read]]), found[read - 1][1][1]
+            tag, _, _, _, item, plural, number = self._meanings.get(phrase) or self._unlisted(phrase)
+            words.append(Word(tag, phrase, start, end, item, plural, number))
         return words
 
     def _phrase_ends(self, words: list[str]) -> dict[int, int]:

@@ -1,5 +1,7 @@
 """The marks by which people name a currency, and amounts written in one."""
 
+from functools import lru_cache
+
 _MARKS = {
     "USD": "$ dollar dollars dolars dlls buck bucks",
     "EUR": "\u20ac euro euros",
@@ -38,6 +40,7 @@ ALL_MARKS = frozenset().union(*CURRENCIES.values())
 SIGNS = "".join(sorted(mark for mark in ALL_MARKS if len(mark) == 1))
 
 
+@lru_cache(64)
 def marks_of(currency: str) -> frozenset[str]:
     """The marks that mean a currency, which is given by its code or any mark. "$" is the US dollar."""
     own = currency.lower()

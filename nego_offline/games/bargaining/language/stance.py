@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ....core.turn import Turn
 from ....language.phrases import Word, after_last_but, split_at, tags_of
 
 _BREAKS = {"STOP", "COMMA", "QUESTION", "BUT", "BECAUSE"}
 _YES = {"YES", "DEAL", "CLOSE"}
+_NO = {"REFUSE", "TOO", "NO", "NOT"}
 _PLAIN = {*_YES, "FILLER", "ARTICLE", "AND", "FOR", "THANKS", "MONEY", "NUMBER", "OFFER", "HANDOVER"}
 _DOUBTS = {"IF", "HEDGE", "HAGGLE", "TOO", "OR", "REFUSE", "BOUND", "EXTRA"}
 _SHORT = 16  # words
@@ -29,16 +31,17 @@ class Stance:
 
 def find_stance(words: list[Word], heard: Turn | None) -> Stance:
     """Find a message's stance. `heard` is the message before."""
-    tags, questions, answer = tags_of(words), _questions(words), after_last_but(words)
-    clauses = split_at(_BREAKS, answer)
+    tags, answer, every = tags_of(words), after_last_but(words), split_at(_BREAKS, words)
+    questions, clauses = _questions(words, every), split_at(_BREAKS, answer) if "BUT" in tags else every
     yeses = [clause for clause in clauses if _is_yes(clause) and clause not in questions]
     others = [tags_of(clause) for clause in clauses if clause not in yeses]
-    refusal = any(map(_is_refusal, split_at(_BREAKS, words)))
-    doubts = bool(tags & {"IF", "HEDGE"} or tags_of(answer) & _DOUBTS) or any(map(_is_refusal, clauses))
+    refusal = bool(tags & _NO) and any(map(_is_refusal, every))
+    doubts = bool(tags & {"IF", "HEDGE"} or tags_of(answer) & _DOUBTS)
+    doubts |= refusal and any(map(_is_refusal, clauses))
 
     # A mere "ok" may lead into something else, or answer a question about the item.
     answers_question = (heard is not None and heard.intent in ("ask", "greet")) or any(
-        _SHORT_ANSWER.fullmatch(" ".join(word.text for word in clause)) for clause in clauses
+        _SHORT_ANSWER.fullmatch(" ".join([word.text for word in clause])) for clause in clauses
     )
     winds_up = all(other <= {"FILLER"} or other & {"THANKS", "HANDOVER"} for other in others)
     firm_yes = any(tags_of(clause) & {"DEAL", "CLOSE"} for clause in yeses)
@@ -47,16 +50,21 @@ def find_stance(words: list[Word], heard: Turn | None) -> Stance:
         agrees=agrees,
         plain=not (doubts or questions) and len(words) <= _SHORT,
         refuses=refusal and not (answers_question and not tags & {"TOO", "REFUSE", "OFFER"}),
-        leaves=_says(words, "LEAVE") and not (questions or agrees or tags & {"IF", "BUT", "OR"}),
-        final=_says(words, "FINAL") and not agrees and not any("FINAL" in tags_of(c) for c in questions),
+        leaves="LEAVE" in tags
+        and not _denies(words, "LEAVE")
+        and not (questions or agrees or tags & {"IF", "BUT", "OR"}),
+        final="FINAL" in tags
+        and not _denies(words, "FINAL")
+        and not agrees
+        and not any("FINAL" in tags_of(c) for c in questions),
         firm="FIRM" in tags and not questions,
-        small_talk=_small_talk(words, bool(questions)),
+        small_talk=_small_talk(words, tags, bool(questions)),
     )
 
 
-def _questions(words: list[Word]) -> list[list[Word]]:
+def _questions(words: list[Word], clauses: list[list[Word]]) -> list[list[Word]]:
     """The clauses that ask something, with the mark or without."""
-    marked = {words[at - 1].end for at in range(1, len(words)) if words[at].tag == "QUESTION"}
+    marked = {word.end for word, mark in pairwise(words) if mark.tag == "QUESTION"}
 
     def asks(clause: list[Word]) -> bool:
         first, second, *_ = [*" ".join(word.text for word in clause[:2]).split(), "", ""]
@@ -64,24 +72,26 @@ def _questions(words: list[Word]) -> list[list[Word]]:
         opens_with_wh = clause[0].tag == "WH" or first in ("how", "hows", "what")
         return clause[-1].end in marked or inverted or opens_with_wh
 
-    return [clause for clause in split_at(_BREAKS, words) if asks(clause)]
+    return [clause for clause in clauses if asks(clause)]
 
 
-def _says(words: list[Word], tag: str) -> bool:
-    """Whether the phrase is there and not denied, as it is in "i don't want to walk away"."""
+def _denies(words: list[Word], tag: str) -> bool:
+    """Whether a phrase is denied, as it is in "i don't want to walk away"."""
     said = " ".join("STOP" if word.text in ("so", "then", "i", "ill") else word.tag for word in words)
-    return tag in tags_of(words) and not re.search(rf"NOT ((FILLER|OFFER|MY|ARTICLE) ){{0,3}}{tag}", said)
+    return bool(re.search(rf"NOT ((FILLER|OFFER|MY|ARTICLE) ){{0,3}}{tag}", said))
 
 
 def _is_yes(clause: list[Word]) -> bool:
     """Whether a clause is the speaker's own yes: not "it works well", "it's a great deal" or "be fair"."""
-    tags, texts = tags_of(clause), [word.text for word in clause]
+    if not (tags := tags_of(clause)) & _YES:
+        return False
+    texts = [word.text for word in clause]
     if "CLOSE" in tags:
         return not tags & {"NOT", "AND"} or tags <= _PLAIN - {"OFFER"}
     about_item = texts[0] in ("it", "its", "this") and not {"sounds", "me"} & set(texts) and len(texts) > 1
     urges = texts[0] in ("be", "please")
     wishes = "OFFER" in tags and not tags & {"MONEY", "NUMBER"}  # "i want a good deal"
-    return bool(tags & _YES) and tags <= _PLAIN and not (about_item or urges or wishes)
+    return tags <= _PLAIN and not (about_item or urges or wishes)
 
 
 def _is_refusal(clause: list[Word]) -> bool:
@@ -96,9 +106,8 @@ def _is_refusal(clause: list[Word]) -> bool:
     return bool(tags & {"NO", "NOT"}) and "UNKNOWN" not in tags
 
 
-def _small_talk(words: list[Word], asks: bool) -> str:
-    tags = tags_of(words)
-    known = sum(word.tag not in ("UNKNOWN", "STOP", "COMMA", "QUESTION", "NUMBER", "MONEY") for word in words)
+def _small_talk(words: list[Word], tags: set[str], asks: bool) -> str:
+    known = tags - {"UNKNOWN", "STOP", "COMMA", "QUESTION", "NUMBER", "MONEY"}
     if "GREET" in tags and not (asks and tags & {"UNKNOWN", "HAGGLE"} and "INTEREST" not in tags):
         return "greet"
     if not (known or (asks and words[0].text in _AUXILIARIES)):

@@ -11,6 +11,7 @@ from ....language.phrases import (
     MARKS,
     MAX_MESSAGE,
     PLAIN,
+    UNKNOWN,
     PhraseTagger,
     Word,
     unslipped,
@@ -77,10 +78,10 @@ def _unlisted(token: str) -> Word:
     if token.startswith("-"):
         return Word("NEGATIVE")
     if not token[-1].isdecimal():
-        return Word("UNKNOWN")
+        return UNKNOWN
     in_lakhs = re.fullmatch(r"\d\d?(,\d\d)+,\d{3}(\.\d\d?)?", token)
     amount = read_amount(token.replace(",", "") if in_lakhs else f"0{token}" if token[0] == "." else token)
-    return Word("UNKNOWN") if amount is None or amount >= _LARGEST else Word("NUMBER", number=amount)
+    return UNKNOWN if amount is None or amount >= _LARGEST else Word("NUMBER", number=amount)
 
 
 def _with_units(number: Word, words: list[Word], at: int, listing: float) -> tuple[Word, int]:

@@ -8,6 +8,7 @@ from .lexicon import is_mass
 
 _DETERMINERS = {"A", "THE", "ALL", "HALF", "OF", "NUMBER", "OTHER", "MORE", "NO", "NOTHING", "REST", "LEAST"}
 _DETERMINERS |= {"MOST", "SOME"}
+_HEADS = {"ITEM", "EACH", "EVERYTHING", "REST", "NUMBER", "NOTHING", "ALL"}  # what a mention can end on
 _JOINTS = {"AND", "COMMA", "ALSO", "ONLY"}
 _VERBS = {"TAKE", "GET", "WANT", "GIVE", "GIMME", "YOU", "ME"}
 _LONGEST_LEAD = 6
@@ -38,11 +39,13 @@ def find_bundles(words: list[Word], topic: str) -> list[list[Mention]]:
     tags = [word.tag for word in words]
     bundles: list[list[Mention]] = []
     unread = 0
-    for at in range(len(words)):
+    for at, tag in enumerate(tags):
+        if tag not in _HEADS:
+            continue
         first = at
         while first > max(unread, at - _LONGEST_LEAD) and tags[first - 1] in _DETERMINERS:
             first -= 1
-        mention = _item(words, first, at) if tags[at] == "ITEM" else _stand_in(words, first, at, topic)
+        mention = _item(words, first, at) if tag == "ITEM" else _stand_in(words, first, at, topic)
         if mention is None:
             continue
         named = {earlier.item for earlier in bundles[-1]} if bundles else set()
@@ -58,7 +61,8 @@ def find_bundles(words: list[Word], topic: str) -> list[list[Mention]]:
 
 def lists_unknown_item(words: list[Word]) -> bool:
     """Whether a list has an unknown item, as "the hats and the car" has. To skip it would be a guess."""
-    return bool(_UNKNOWN_IN_LIST.search(" ".join(word.tag for word in words) + " STOP"))
+    tags = " ".join([word.tag for word in words]) + " STOP"
+    return "UNKNOWN" in tags and bool(_UNKNOWN_IN_LIST.search(tags))
 
 
 def _item(words: list[Word], first: int, at: int) -> Mention:

@@ -13,7 +13,7 @@ from ..game import DivisionContext
 from .bundles import Mention, lists_unknown_item
 from .claims import find_claims, find_owned_runs
 from .lexicon import is_mass
-from .offers import MOST_BUNDLES, NEITHER, Offers
+from .offers import MOST_BUNDLES, NEITHER, PLACEHOLDERS, Offers
 from .rules import read_by_rules
 from .stance import find_stance
 from .words import in_spoken_order, tag_words
@@ -21,6 +21,7 @@ from .words import in_spoken_order, tag_words
 _TRANSFERS = {"TAKE", "GET", "WANT", "GIVE", "GIMME", "THROW", "LET", "MINE", "YOURS", "SHARE", "IF"}
 _THINGS = {"#item", "#n", "REST", "EVERYTHING"}
 _MONEY = re.compile(r"\b(dollars?|bucks?|euros?|quid|(pay|owe|buy) me)\b")
+_PRICE = re.compile(r"[$\u20ac\u00a3] ?\d|\d ?[$\u20ac\u00a3]")
 
 
 def analyse(speaker: int, text: str, context: DivisionContext) -> Analysis:
@@ -30,29 +31,30 @@ def analyse(speaker: int, text: str, context: DivisionContext) -> Analysis:
     bundles = _as_corrected(find_owned_runs(words, _topic(context)), words)
     stance, claims = find_stance(words, heard), find_claims(words, bundles)
     ruled = read_by_rules(speaker, text, words, stance, claims, context)
-    clauses = find_clauses(text, words, lambda word: {"ITEM": "#item", "NUMBER": "#n"}.get(word.tag, ""))
+    clauses = find_clauses(text, words, lambda word: PLACEHOLDERS.get(word.tag, ""))
     offers = Offers(words, clauses, bundles[-MOST_BUNDLES:], claims, stance, ruled, context)
     unclaimed = [parts[NEITHER] for parts in offers.bundle_parts]
     own = context.offers[speaker]
     add_stances(offers.candidates, clauses, surroundings(clauses), ruled, context, own, parts=unclaimed)
     offers.add_all()
 
-    condition = find_condition(
-        text, clauses, _divides, lambda clause: _MONEY.search(clause.said) or _has_price(text)
-    )
+    priced = _PRICE.search(text)
+    condition = find_condition(text, clauses, _divides, lambda clause: priced or _MONEY.search(clause.said))
     bargains = any(says_yes(clause) or _divides(clause) for clause in clauses)
-    doubtful = {reading for reading, _ in offers.candidates.derivations if reading[1]}
-    if not (lists_unknown_item(words) or (ruled.intent == UNCLEAR and offers.names_too_many)):
+    if lists_unknown_item(words) or (ruled.intent == UNCLEAR and offers.names_too_many):
+        doubtful = {reading for reading, _ in offers.candidates.derivations if reading[1]}
+    else:
         doubtful = {YES} if any(c.tags[0] == "BUT" and "#item" in c.tags for c in clauses[1:]) else set()
     small_talk = ruled.intent if ruled.act == "talk" and ruled.intent != "agree" else stance.small_talk
-    # A sentence of everyday words that is no move tells of its speaker.
-    everyday = len(words) > 3 and 3 * sum(word.tag in ("I", "FILLER", "THE", "A") for word in words) >= len(
-        words
-    )
-    stalls = any(word.tag == "HEDGE" for word in words)
-    if small_talk == UNCLEAR and (ruled.act != "talk" or ((everyday or stalls) and not bundles)):
+    if small_talk == UNCLEAR and (ruled.act != "talk" or (not bundles and _chats(words))):
         small_talk = "inform"
     return Analysis(ruled, offers.candidates, stance.final, small_talk, condition, bargains, doubtful)
+
+
+def _chats(words: list[Word]) -> bool:
+    """Whether a message that is no move stalls, or tells of its speaker in everyday words."""
+    everyday = sum(word.tag in ("I", "FILLER", "THE", "A") for word in words)
+    return 3 < len(words) <= 3 * everyday or any(word.tag == "HEDGE" for word in words)
 
 
 def _as_corrected(bundles: list[list[Mention]], words: list[Word]) -> list[list[Mention]]:
@@ -81,7 +83,3 @@ def _divides(clause: Clause) -> bool:
     return bool(tags & _THINGS) and bool(
         (tags & _TRANSFERS and tags - {"#n"} & _THINGS) or "UNKNOWN" not in tags
     )
-
-
-def _has_price(text: str) -> object:
-    return re.search(r"[$\u20ac\u00a3] ?\d|\d ?[$\u20ac\u00a3]", text)

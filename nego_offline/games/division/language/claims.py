@@ -1,18 +1,22 @@
 """Works out whom each bundle of items is for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import takewhile
+from typing import NamedTuple
 
 from ....language.phrases import Word
 from .bundles import Mention, find_bundles
+from .lexicon import is_mass
 
 SPEAKER, LISTENER = 0, 1
 _CLAUSE_BREAKS = {"STOP", "QUESTION", "BUT", "IF", "BECAUSE"}
+_PREDICATE_BREAKS = {*_CLAUSE_BREAKS, "COMMA", "AND", "I"}
 _PRONOUNS = {"I": SPEAKER, "ME": SPEAKER, "YOU": LISTENER}
 _POSSESSIVES = {"MINE": SPEAKER, "YOURS": LISTENER}
 _RECEIVING = {"TAKE", "GET", "WANT"}
 _VALUE_TALK = {"WORTH", "WORTHLESS"}
+_IMPLYING = {*_VALUE_TALK, "WITHOUT", "NOT"}
 
 
 class Basis(Enum):
@@ -21,8 +25,7 @@ class Basis(Enum):
     IMPLIED = auto()  # "hats are worthless", "i can't give you the ball": no offer by itself
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     """A run of items that a message gives to one side."""
 
     mentions: list[Mention]
@@ -34,6 +37,11 @@ def find_owned_runs(words: list[Word], topic: str = "") -> list[list[Mention]]:
     """The bundles, cut so that each has one owner."""
     tags = [word.tag for word in words]
     return [part for bundle in find_bundles(words, topic) for part in _split_off_subject(bundle, tags)]
+
+
+def may_imply(words: list[Word]) -> bool:
+    """Whether there is a word on which an implied claim could rest."""
+    return any(word.tag in _IMPLYING or (word.item and is_mass(word.item)) for word in words)
 
 
 def find_claims(words: list[Word], bundles: list[list[Mention]] | None = None) -> list[Claim]:
@@ -52,7 +60,7 @@ def find_claims(words: list[Word], bundles: list[list[Mention]] | None = None) -
         previous, subject = _claim(bundle, before, lead, after, previous), lead.subject
         if previous:
             claims.append(previous)
-    return _without_vagueness(claims)
+    return _without_vagueness(claims) if any(m.vague for c in claims for m in c.mentions) else claims
 
 
 def _without_vagueness(claims: list[Claim]) -> list[Claim]:
@@ -67,7 +75,7 @@ def _without_vagueness(claims: list[Claim]) -> list[Claim]:
         return claims
     # Beside amounts a wish is only the reason for them, and passing mentions are no claims at all.
     kept = [claim for claim in claims if not (is_wish(claim) and (named or claim.basis is Basis.BARE))]
-    return [replace(claim, basis=Basis.IMPLIED) if is_wish(claim) else claim for claim in kept]
+    return [claim._replace(basis=Basis.IMPLIED) if is_wish(claim) else claim for claim in kept]
 
 
 @dataclass
@@ -156,7 +164,7 @@ def _claim(
 
 def _predicate(after: list[str]) -> list[str]:
     """The words after a bundle that are still about it."""
-    words = list(takewhile(lambda tag: tag not in {*_CLAUSE_BREAKS, "COMMA", "AND", "I"}, after))[:7]
+    words = list(takewhile(lambda tag: tag not in _PREDICATE_BREAKS, after[:7]))
     return list(takewhile(lambda tag: tag != "YOU", words)) if len(words) > 1 else words
 
 
@@ -172,12 +180,14 @@ def _possessive(after: list[str]) -> list[str]:
 
 def _split_off_subject(bundle: list[Mention], tags: list[str]) -> list[list[Mention]]:
     """Split a bundle whose end starts a new clause, as in "i take the hats, the balls are yours"."""
+    if len(bundle) == 1:
+        return [bundle]
     start, end = bundle[0].first, bundle[-1].last + 1
     after, owner = tags[end : end + 7], _read_lead(tags[max(start - 8, 0) : start], None).owner
     possessive, value_talk = _possessive(after), _VALUE_TALK & set(_predicate(after))
     has_verb = after[:1] == ["FILLER"] and "COMMA" in tags[bundle[-1].first - 1 : bundle[-1].first]
     changes_owner = _POSSESSIVES[possessive[-1]] != owner if possessive else value_talk or has_verb
-    if len(bundle) == 1 or not changes_owner or not (owner is not None or bundle[-1].is_remainder):
+    if not changes_owner or not (owner is not None or bundle[-1].is_remainder):
         return [bundle]
     commas = [at for at in range(1, len(bundle)) if "COMMA" in tags[bundle[at - 1].last : bundle[at].first]]
     cut = commas[-1] if commas and not bundle[-1].is_remainder else len(bundle) - 1

@@ -4,15 +4,16 @@ One is derived by giving each bundle of items to a side or to neither, and filli
 """
 
 import re
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Mapping
+from functools import lru_cache
 from itertools import combinations, pairwise, product
-from typing import Any
+from operator import getitem, sub
+from typing import NamedTuple
 
 from ....core.turn import Turn
 from ....language.clauses import Clause, grams, occasion
-from ....language.phrases import Word, tags_of
-from ....language.scorer import Candidates, Reading, encoded, hashed
+from ....language.phrases import Word
+from ....language.scorer import Candidates, Part, Reading, encoded, hashed, piece
 from ..game import DivisionContext, Share
 from .bundles import Mention
 from .claims import LISTENER, SPEAKER, Basis, Claim
@@ -24,12 +25,25 @@ from .words import tag_words
 NEITHER = 2
 OWNERS = {SPEAKER: "mine", LISTENER: "yours", NEITHER: "neither"}
 MOST_BUNDLES, MOST_CHANGES = 8, 2  # the last so many are weighed, and so many may differ from the rules
+PLACEHOLDERS = {"ITEM": "#item", "NUMBER": "#n"}
+_LINKS = {(a, b): f"link {(a, b).count(NEITHER)} {a == b}" for a, b in product(OWNERS, repeat=2)}
 _REACH = 7  # words
 _SHAPING = set("ALSO THROW ONLY LEAST MORE IF FOR EXCEPT BUT YES QUESTION SHARE".split())
 _AMENDS = re.compile(r"\b(same|as is|change|tweak|your (proposal|split|plan|offer|deal))\b", re.IGNORECASE)
 _CORRECTS = {"actually", "er", "rather", "wait", "sorry"}
 Owners = tuple[int, ...]  # by bundle
 Counts = tuple[int, ...]  # by item
+_Link = tuple[str, int]  # a label, and the first of two neighbouring bundles
+# A way to fill in; the sides named; the items left out; whether it changes nothing; notes.
+_How = tuple[str, Owners, int, bool, tuple[str, ...]]
+
+
+class _Meaning(NamedTuple):
+    """What a bundle says, given its owner."""
+
+    amounts: list[tuple[str, int, bool]]  # an item, how much the speaker keeps, and whether it has no number
+    notes: set[str]
+    remainder: str  # "rest" or "all", if it names that
 
 
 class Offers:
@@ -48,7 +62,8 @@ class Offers:
         self.candidates, self._bundles, self._ruled, self._context = Candidates(), bundles, ruled, context
         self._words, self._standing = words, context.standing(ruled.speaker)
         self._mass = any(map(is_mass, context.counts))
-        self._texts = [{"ITEM": "#item", "NUMBER": "#n"}.get(word.tag, word.text) for word in words]
+        self._texts = [PLACEHOLDERS.get(word.tag, word.text) for word in words]
+        self._tags = [word.tag for word in words]
         by_start = {claim.mentions[0].first: claim for claim in claims}
         own = [by_start.get(bundle[0].first) for bundle in bundles]
         # The rules know "we split the hats" for half of them.
@@ -56,43 +71,27 @@ class Offers:
             c.mentions if c and len(c.mentions) == len(b) else b for c, b in zip(own, bundles, strict=True)
         ]
         self._ruled_owners = tuple(c.owner if c and c.basis is not Basis.IMPLIED else NEITHER for c in own)
-        self._stated = all(claim and claim.basis is Basis.STATED for claim in own)
-        marks = {word.start: clause.marks for clause in clauses for word in clause.words}
+        self._spelt_out = all(claim and claim.basis is Basis.STATED for claim in own) and self._adds_up()
+        marks = {word.start: clause.marks for clause in clauses if clause.marks for word in clause.words}
         self.bundle_parts = []
         for at, (bundle, claim) in enumerate(zip(bundles, own, strict=True)):
             features = encoded([*self._describe(at, claim), *marks.get(words[bundle[0].first].start, ())])
             self.bundle_parts.append([self.candidates.part(name, features) for name in OWNERS.values()])
-        self._shape = [*sorted(tags_of(words) & _SHAPING), f"assents:{stance.assents}", f"adds:{stance.adds}"]
-        self._shape += [f"mass:{self._mass}", f"bundles:{min(len(bundles), 3)}"]
-        self._shape += [f"stands:{self._standing is not None}", f"amends:{bool(_AMENDS.search(ruled.text))}"]
+        self._stance = stance
         self._placed: dict[object, int] = {}  # many derivations share a part
-        offers = {
-            "ruled": ruled.offer,
-            "own": context.offers[ruled.speaker],
-            "theirs": context.offered_to(ruled.speaker),
-        }
-        known = tuple(
-            (name, tuple(offer[item] for item in context.counts)) for name, offer in offers.items() if offer
-        )
-        self._scene = (
-            known,
-            sum(context.counts.values()),
-            self._mass,
-            ruled.act,
-            occasion(ruled.speaker, context),
-        )
+        self._meanings: dict[tuple[int, int, bool], _Meaning | None] = {}
+        self._shares: dict[Counts, tuple[Reading, int]] = {}
 
     @property
     def names_too_many(self) -> bool:
         named = [m for bundle in self._bundles for m in bundle if m.item and not isinstance(m.amount, str)]
         return any(float(m.amount) > self._context.counts[m.item] for m in named)
 
-    @cached_property
-    def _spelt_out(self) -> bool:
+    def _adds_up(self) -> bool:
         """Whether it says whose both shares are, and they add up. It can then make no other offer."""
         owned = zip(self._ruled_owners, self._bundles, strict=True)
         named = [(owner, m) for owner, bundle in owned if owner != NEITHER for m in bundle]
-        if self._ruled.offer is None or not self._stated or len({owner for owner, _ in named}) < 2:
+        if self._ruled.offer is None or len({owner for owner, _ in named}) < 2:
             return False
         return all(m.item for _, m in named) and all(
             sum(self._amount(m, item, owner, False) for owner, m in named if m.item == item) == count
@@ -100,100 +99,124 @@ class Offers:
         )
 
     def add_all(self) -> None:
-        speaker, counts = self._ruled.speaker, self._context.counts
-        if self._ruled.offer is not None:
-            parts = [parts[owner] for parts, owner in zip(self.bundle_parts, self._ruled_owners, strict=True)]
-            ruled = self.candidates.part("ruled", encoded([self._ruled.intent, *self._shape]))
-            self._add(self._ruled.offer, ruled, *parts)
-        bases = {"to me": counts, "to you": dict.fromkeys(counts, 0), "as it stands": self._standing}
-        bases["as before"] = (
-            self._context.offered_to(speaker)
-            if self._context.proposer == speaker
-            else (self._context.offers[speaker])
+        ruled, context, counts = self._ruled, self._context, self._context.counts
+        if ruled.offer is None and not self._bundles:
+            return
+        own, theirs = context.offers[ruled.speaker], context.offered_to(ruled.speaker)
+        offers = {"ruled": ruled.offer, "own": own, "theirs": theirs}
+        self._known = [(name, [offer[item] for item in counts]) for name, offer in offers.items() if offer]
+        self._answers = occasion(ruled.speaker, context)
+        self._shape = (
+            *sorted(_SHAPING.intersection(self._tags)),
+            f"assents:{self._stance.assents}",
+            f"adds:{self._stance.adds}",
+            f"mass:{self._mass}",
+            f"bundles:{min(len(self._bundles), 3)}",
+            f"stands:{self._standing is not None}",
+            f"amends:{bool(_AMENDS.search(ruled.text))}",
         )
+        if ruled.offer is not None:
+            way = self.candidates.part("ruled", encoded([ruled.intent, *self._shape]))
+            self._add(ruled.offer, (way, *map(getitem, self.bundle_parts, self._ruled_owners)))
+        bases = {"to me": counts, "to you": dict.fromkeys(counts, 0), "as it stands": self._standing}
+        bases["as before"] = theirs if context.proposer == ruled.speaker else own
+        self._add_others([(way, base) for way, base in bases.items() if base])
+
+    def _add_others(self, bases: list[tuple[str, Mapping[str, int]]]) -> None:
+        """Add each way to own the bundles, with what it leaves out filled in from each of the `bases`."""
+        counts = self._context.counts
         # Where items are settled one at a time, those that an offer has named stay, and the others are open.
         offers = [turn for turn in self._context.recent[-8:] if turn.offer is not None]
         settled = {word.item for turn in offers for word in tag_words(turn.text, tuple(counts))}
         loose = any(self._other_amount(mention) for bundle in self._bundles for mention in bundle)
-        for owners, otherwise in product(self._ownerships(), (False, True)[: 1 + loose]):
+        ownerships = _ownerships(self._ruled_owners)
+        for (owners, sides, links), otherwise in product(ownerships, (False, True)[: 1 + loose]):
             if (named := self._named(owners, otherwise)) is None:
                 continue
             kept, notes = named
-            parts = [parts[owner] for parts, owner in zip(self.bundle_parts, owners, strict=True)]
-            parts += [self._link(at, *pair) for at, pair in enumerate(pairwise(owners))]
-            sides, left_out = tuple(sorted(set(owners) - {NEITHER})), len(counts) - len(kept)
-            if not left_out:
-                self._add(kept, *parts, self._filling("whole", sides, 0, False, notes))
+            parts = (*map(getitem, self.bundle_parts, owners), *map(self._link, links))
+            if not (left_out := counts.keys() - kept.keys()):
+                self._add(kept, (*parts, self._filling(("whole", sides, 0, False, notes))))
                 continue
-            notes += (f"new:{not kept.keys() <= settled} {counts.keys() - kept.keys() <= settled}",)
-            (item, *more) = (item for item in counts if item not in kept)
-            halves = [
-                ("in part", {item: n})
-                for n in range(1, counts[item])
-                if self._mass and not more and counts[item] < 5
-            ]
-            for way, base in (*bases.items(), *halves):
-                if base:
-                    same = kept.items() <= base.items()
-                    self._add(
-                        {**base, **kept}, *parts, self._filling(way, sides, min(left_out, 2), same, notes)
-                    )
+            notes += (f"new:{not kept.keys() <= settled} {left_out <= settled}",)
+            ways, missing = bases, min(len(left_out), 2)
+            if self._mass and missing == 1 and counts[item := left_out.pop()] < 5:
+                ways = bases + [("in part", {item: n}) for n in range(1, counts[item])]
+            for way, base in ways:
+                filling = self._filling((way, sides, missing, kept.items() <= base.items(), notes))
+                self._add({**base, **kept}, (*parts, filling))
 
-    def _add(self, share: Share, *parts: int) -> None:
+    def _add(self, share: Share, parts: tuple[int, ...]) -> None:
         if self._spelt_out and self._ruled.offer != share:
             return
-        kept = tuple(share[item] for item in self._context.counts)
-        if kept not in self._placed:
-            self._placed[kept] = self.candidates.place(_share_part(kept, *self._scene))
-        reading: Reading = "propose", tuple(zip(self._context.counts, kept, strict=True))
-        self.candidates.add(reading, self._placed[kept], *parts)
+        kept = tuple(map(share.__getitem__, self._context.counts))
+        reading, whole = self._shares.get(kept) or self._shares.setdefault(kept, self._share(kept))
+        self.candidates.derivations.append((reading, (whole, *parts)))
 
-    def _filling(self, *how: Any) -> int:
-        if how not in self._placed:
-            self._placed[how] = self.candidates.place(_filling_part(*how, tuple(self._shape), self._mass))
-        return self._placed[how]
+    def _share(self, kept: Counts) -> tuple[Reading, int]:
+        """An offer, and its part as a whole: how it lies to the rules' reading and to the offers before."""
+        counts, size = self._context.counts, sum(kept)
+        part = _size_part(kept, sum(counts.values()), self._mass, self._answers)
+        for name, other in self._known:
+            steps, gain = sum(map(abs, map(sub, kept, other))), size - sum(other)
+            part += _distance_piece(name, steps, gain, self._mass, self._ruled.act, self._answers)
+        return ("propose", tuple(zip(counts, kept, strict=True))), self.candidates.place(part)
 
-    def _ownerships(self) -> Iterator[Owners]:
-        """The rules' owners, those that differ in a few bundles, and the two sides swapped."""
-        ruled = self._ruled_owners
-        found = {tuple(owner if owner == NEITHER else 1 - owner for owner in ruled): None}
-        for places in combinations(range(len(ruled)), min(MOST_CHANGES, len(ruled))):
-            for changed in product(OWNERS, repeat=len(places)):
-                chosen = dict(zip(places, changed, strict=True))
-                found[tuple(chosen.get(at, owner) for at, owner in enumerate(ruled))] = None
-        return (owners for owners in found if set(owners) - {NEITHER})
+    def _filling(self, how: _How) -> int:
+        """The part for the way in which the items that are left out are filled in."""
+        if (number := self._placed.get(how)) is None:
+            by_sides, by_mass = _filling_pieces(how, self._mass)
+            by_sides += _crossed(how[0], how[1], self._shape)
+            by_mass += _crossed(how[0], self._mass, self._shape)
+            number = self._placed[how] = self.candidates.place(by_sides + by_mass)
+        return number
 
     def _named(self, owners: Owners, otherwise: bool) -> tuple[Share, tuple[str, ...]] | None:
         """What the speaker keeps of the items that are named, and notes on how well that fits together."""
-        counts, kept, notes, rest, whole = self._context.counts, Share(), set(), None, False
-        for owner, bundle in zip(owners, self._bundles, strict=True):
-            for mention in bundle if owner != NEITHER else ():
-                if mention.is_remainder:
-                    rest, whole = owner, mention.amount == "all"
-                    continue
-                if otherwise and (way := self._other_amount(mention)):
-                    notes.add(way)
-                for item in [mention.item] if mention.item else counts:
-                    if (amount := self._amount(mention, item, owner, otherwise)) > counts[item]:
-                        if mention.item:
-                            return None
-                        amount = counts[item]
-                    own = int(amount if owner == SPEAKER else counts[item] - amount)
-                    if item in kept:
-                        notes.add(
-                            "adds up" if kept[item] == own else f"clashes {isinstance(mention.amount, str)}"
-                        )
-                    if item not in kept or not isinstance(mention.amount, str):
-                        kept[item] = own
-                    notes.update(
-                        ["part"] * (0 < own < counts[item]), ["amends"] * (mention.amends or mention.extra)
-                    )
+        counts, kept, notes, rest, whole = self._context.counts, Share(), set[str](), None, False
+        for at, owner in enumerate(owners):
+            if owner == NEITHER:
+                continue
+            if (key := (at, owner, otherwise)) not in self._meanings:
+                self._meanings[key] = self._meaning(*key)
+            if (meaning := self._meanings[key]) is None:
+                return None
+            notes |= meaning.notes
+            if meaning.remainder:
+                rest, whole = owner, meaning.remainder == "all"
+            for item, own, in_words in meaning.amounts:
+                if item in kept:
+                    notes.add("adds up" if kept[item] == own else f"clashes {in_words}")
+                if item not in kept or not in_words:
+                    kept[item] = own
         if rest is not None and not kept and self._standing and not (otherwise or whole):
             notes.add("only the rest")  # of what the other side has just taken
         elif rest is not None:
             notes.add(f"rest {bool(kept)}")
             kept = {item: count * (rest == SPEAKER) for item, count in counts.items()} | kept
         return kept, tuple(sorted(notes))
+
+    def _meaning(self, at: int, owner: int, otherwise: bool) -> _Meaning | None:
+        """What a bundle says if it is `owner`'s, or None where it names more than there is."""
+        counts, amounts, notes, remainder = self._context.counts, [], set(), ""
+        for mention in self._bundles[at]:
+            if mention.is_remainder:
+                remainder = str(mention.amount)
+                continue
+            if otherwise and (way := self._other_amount(mention)):
+                notes.add(way)
+            if mention.amends or mention.extra:
+                notes.add("amends")
+            for item in [mention.item] if mention.item else counts:
+                if (amount := self._amount(mention, item, owner, otherwise)) > counts[item]:
+                    if mention.item:
+                        return None
+                    amount = counts[item]
+                own = int(amount if owner == SPEAKER else counts[item] - amount)
+                amounts.append((item, own, isinstance(mention.amount, str)))
+                if 0 < own < counts[item]:
+                    notes.add("part")
+        return _Meaning(amounts, notes, remainder)
 
     def _amount(self, mention: Mention, item: str, owner: int, otherwise: bool) -> float:
         count, way = self._context.counts[item], otherwise and self._other_amount(mention)
@@ -235,16 +258,13 @@ class Offers:
         end = min(
             last + _REACH, self._bundles[at + 1][0].first + 1 if at + 1 < len(self._bundles) else len(words)
         )
-        start = max(
-            (n + 1 for n in range(start, first) if words[n].tag in ("STOP", "QUESTION")), default=start
-        )
-        end = min((n + 1 for n in range(last, end) if words[n].tag in ("STOP", "QUESTION")), default=end)
+        tags = self._tags
+        start = max([n + 1 for n in range(start, first) if tags[n] in ("STOP", "QUESTION")], default=start)
+        end = min([n + 1 for n in range(last, end) if tags[n] in ("STOP", "QUESTION")], default=end)
         features = []
-        for kind, said in (("word", self._texts), ("tag", [word.tag for word in words])):
-            left, right = (
-                [each for each in side if each != "FILLER"]
-                for side in (["^", *said[start:first]], [*said[last:end], "$"])
-            )
+        for kind, said in (("word", self._texts), ("tag", tags)):
+            left = ["^", *[each for each in said[start:first] if each != "FILLER"]]
+            right = [*[each for each in said[last:end] if each != "FILLER"], "$"]
             features += grams("left:", left) + grams("right:", right[:5])
             features += [f"{kind}<{' '.join(left[-n:])}" for n in (1, 2, 3, 4)]
             features += [f"{kind}>{' '.join(right[:n])}" for n in (1, 2, 3)]
@@ -275,7 +295,7 @@ class Offers:
             f"again:{again}",
             f"corrected:{corrected} {again}",
         ]
-        return [*features, f"inside:{' '.join(word.tag for word in words[first:last][:2])}"]
+        return [*features, f"inside:{' '.join(self._tags[first:last][:2])}"]
 
     def _holds(self, bundle: list[Mention]) -> str:
         """Whose these items are in the offer on the table, if they are one side's."""
@@ -285,46 +305,57 @@ class Offers:
         shares = self._standing, self._context.mirror(self._standing)
         return " ".join(str(amounts.items() <= share.items()) for share in shares)
 
-    def _link(self, at: int, owner: int, following: int) -> int:
+    def _link(self, link: _Link) -> int:
         """The part for two neighbouring bundles' owners, and the words between them."""
-        unclaimed = (owner, following).count(NEITHER)
-        if (label := f"link {unclaimed} {owner == following}", at) not in self._placed:
-            between = self._words[self._bundles[at][-1].last + 1 : self._bundles[at + 1][0].first]
-            tags = [word.tag for word in between if word.tag != "FILLER"]
-            self._placed[label, at] = self.candidates.part(label, encoded([*tags, f"={' '.join(tags[:4])}"]))
-        return self._placed[label, at]
+        if link not in self._placed:
+            label, at = link
+            between = self._tags[self._bundles[at][-1].last + 1 : self._bundles[at + 1][0].first]
+            tags = [tag for tag in between if tag != "FILLER"]
+            self._placed[link] = self.candidates.part(label, encoded([*tags, f"={' '.join(tags[:4])}"]))
+        return self._placed[link]
+
+
+@lru_cache(256)
+def _ownerships(ruled: Owners) -> list[tuple[Owners, Owners, list[_Link]]]:
+    """The rules' owners, those that differ in a few bundles, and the two sides swapped.
+
+    With each come the sides that it names, and the links between its bundles.
+    """
+    found = {tuple(owner if owner == NEITHER else 1 - owner for owner in ruled): None}
+    for places in combinations(range(len(ruled)), min(MOST_CHANGES, len(ruled))):
+        for changed in product(OWNERS, repeat=len(places)):
+            chosen = dict(zip(places, changed, strict=True))
+            found[tuple(chosen.get(at, owner) for at, owner in enumerate(ruled))] = None
+
+    def links(owners: Owners) -> list[_Link]:
+        return [(_LINKS[pair], at) for at, pair in enumerate(pairwise(owners))]
+
+    return [(each, sides, links(each)) for each in found if (sides := tuple(sorted(set(each) - {NEITHER})))]
 
 
 @lru_cache(20_000)
-def _filling_part(
-    way: str,
-    sides: Owners,
-    left_out: int,
-    same: bool,
-    notes: tuple[str, ...],
-    shape: tuple[str, ...],
-    mass: bool,
-) -> list[int]:
-    """The part for the way in which the items that are left out are filled in."""
-    facts = [f"left out:{left_out}", f"same:{same}", *notes, *shape]
-    features = [
-        *notes,
-        str(sides),
-        way,
-        *(f"{way} {each} {fact}" for each in (sides, mass) for fact in facts),
-    ]
-    return hashed("filling", encoded(features))
+def _filling_pieces(how: _How, mass: bool) -> tuple[Part, bytes]:
+    way, sides, left_out, same, notes = how
+    facts = f"left out:{left_out}", f"same:{same}", *notes
+    start = hashed("filling", encoded([*notes, str(sides), way]))
+    return start + _crossed(way, sides, facts), _crossed(way, mass, facts)
 
 
 @lru_cache(20_000)
-def _share_part(
-    kept: Counts, known: tuple[tuple[str, Counts], ...], total: int, mass: bool, ruled_act: str, answers: str
-) -> list[int]:
-    """The part for an offer as a whole: how it lies to the rules' reading and to the offers before it."""
+def _crossed(way: str, among: Owners | bool, facts: tuple[str, ...]) -> bytes:
+    """A filling's features for some facts, which weigh differently for each way and each `among`."""
+    lead = f"{way} {among} "
+    return piece("filling", [lead + fact for fact in facts])
+
+
+@lru_cache(20_000)
+def _size_part(kept: Counts, total: int, mass: bool, answers: str) -> Part:
     part = round(9 * sum(kept) / max(total, 1))
     features = [f"keeps:{part}", f"keeps:{part} {mass}", f"{sorted(kept)} of {total}", f"answers:{answers}"]
-    for name, other in known:
-        steps = min(sum(abs(a - b) for a, b in zip(kept, other, strict=True)), 5)
-        features += [f"{name}:{steps}", f"{name} gain:{max(min(sum(kept) - sum(other), 2), -2)}"]
-        features += [f"{name} {each}" for each in (ruled_act, answers, mass) if not steps]
     return hashed("share", encoded(features))
+
+
+@lru_cache(20_000)
+def _distance_piece(name: str, steps: int, gain: int, mass: bool, ruled_act: str, answers: str) -> bytes:
+    features = [f"{name}:{min(steps, 5)}", f"{name} gain:{max(min(gain, 2), -2)}"]
+    return piece("share", features + [f"{name} {each}" for each in (ruled_act, answers, mass) if not steps])

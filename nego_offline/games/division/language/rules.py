@@ -6,7 +6,7 @@ from ....core.turn import Turn
 from ....language.phrases import Word
 from ..game import DivisionContext, DivisionGame
 from .bundles import lists_unknown_item
-from .claims import SPEAKER, Basis, Claim, find_claims
+from .claims import SPEAKER, Basis, Claim, find_claims, may_imply
 from .lexicon import is_mass
 from .shares import ImpossibleShare, find_share
 from .stance import Stance
@@ -49,6 +49,7 @@ def _without_offer(speaker: int, text: str, stance: Stance, context: DivisionCon
 
 def find_remarks(game: DivisionGame, text: str) -> int:
     """Whether the speaker cares for each item remarked on, as in "hats are useless", as a remarks code."""
-    claims = find_claims(tag_words(text, game.items))
+    words = tag_words(text, game.items)
+    claims = find_claims(words) if may_imply(words) else []
     remarks = [claim for claim in claims if claim.basis is Basis.IMPLIED]
     return game.remarks_code({m.item: c.owner == SPEAKER for c in remarks for m in c.mentions if m.item})

@@ -1,7 +1,6 @@
 """Completes a message's claims into a whole split, from the dialogue so far."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ..game import DivisionContext, Share
 from .bundles import Mention
@@ -20,7 +19,7 @@ def find_share(claims: list[Claim], stance: Stance, speaker: int, context: Divis
     stated, bare, implied = ([claim for claim in claims if claim.basis is basis] for basis in Basis)
 
     def reading(flip_bare: bool) -> Share:
-        owned = [replace(claim, owner=claim.owner ^ flip_bare) for claim in bare]
+        owned = [claim._replace(owner=claim.owner ^ flip_bare) for claim in bare]
         return _complete(owned + stated, implied, stance, speaker, context)
 
     if stated:

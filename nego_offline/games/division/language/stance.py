@@ -32,11 +32,13 @@ class Stance:
 
 def find_stance(words: list[Word], heard: list[Word]) -> Stance:
     """Find a message's stance. `heard` is the message before."""
-    words = _without_wishes(words)
+    words = _without_wishes(words) if "WISH" in tags_of(words) else words
     tags, answer = tags_of(words), after_last_but(words)
-    asks = bool(tags & {"QUESTION", "WH", "PROBE"}) or any(map(_is_inverted, _clauses(words)))
-    yeses = [clause for clause in _clauses(answer) if _is_yes(clause)]
-    others = tags_of([word for clause in _clauses(answer) if clause not in yeses for word in clause])
+    every = split_at(_BREAKS, words)
+    clauses = split_at(_BREAKS, answer) if "BUT" in tags else every
+    asks = bool(tags & {"QUESTION", "WH", "PROBE"}) or any(map(_is_inverted, every))
+    yeses = list(filter(_is_yes, clauses)) if tags & _YES else []
+    others = {word.tag for clause in clauses if clause not in yeses for word in clause}
 
     opens_with_yes = "ITEM" in tags and _YES & tags_of(answer[:1])
     assents = bool(yeses or opens_with_yes) and not _NO & tags_of(answer)
@@ -50,7 +52,7 @@ def find_stance(words: list[Word], heard: list[Word]) -> Stance:
         assents=assents,
         confirms=confirms,
         agrees=agrees,
-        refuses=not (assents or asks or "HEDGE" in tags) and any(map(_is_refusal, _clauses(words))),
+        refuses=not (assents or asks or "HEDGE" in tags) and any(map(_is_refusal, every)),
         leaves=bool(tags & {"NO_DEAL", "LEAVE"}) and not (asks or agrees or tags & {"IF", "WITHOUT", "BUT"}),
         final="FINAL" in tags and not agrees and not (asks and "ITEM" not in tags),
         adds=bool(tags & {"ALSO", "THROW"}) or tags_of(words[:1]) == {"AND"},
@@ -69,10 +71,6 @@ def _without_wishes(words: list[Word]) -> list[Word]:
             wishing = word.tag == "WISH"
             kept.append(word._replace(tag="THANKS") if wishing else word)
     return kept
-
-
-def _clauses(words: list[Word]) -> list[list[Word]]:
-    return split_at(_BREAKS, words)
 
 
 def _is_inverted(clause: list[Word]) -> bool:

@@ -9,9 +9,11 @@ from ....language.phrases import (
     MARKS,
     MAX_MESSAGE,
     PLAIN,
+    UNKNOWN,
     PhraseTagger,
     Word,
     one_slip_apart,
+    tags_of,
     unslipped,
 )
 from .lexicon import NUMBERS, PHRASES, REAL_WORDS, SYNONYMS, forms, is_mass, spoken
@@ -33,7 +35,9 @@ class Tagger:
         meanings |= {phrase: Word("NUMBER", number=n) for phrase, n in NUMBERS.items()}
         # An item's own name comes last, so that it wins over another item's synonym or plural.
         names = [(name, item) for item in items for name in SYNONYMS.get(item.lower(), ())]
-        full = [(" ".join(word for word, _ in _tokens(spoken(item))) or item, item) for item in items]
+        full = [
+            (" ".join(_folded(word) for word, _ in _tokens(spoken(item))) or item, item) for item in items
+        ]
         # "Chair" stands for "office chair", unless the word is taken.
         heads = [(forms(name.rpartition(" ")[2])[0], item) for name, item in full]
         taken = [head for head, _ in heads] + list(meanings)
@@ -51,10 +55,13 @@ class Tagger:
         self._mend = lru_cache(maxsize=50_000)(self._mend_word)
 
     def __call__(self, text: str) -> list[Word]:
-        found = [(word, span) for typed, span in _tokens(text) for word in self._mend(typed)]
-        return _with_own_party(_without_portions(self._tag_phrases(found)))
+        words = self._tag_phrases(
+            [(word, span) for typed, span in _tokens(text) for word in self._mend(typed)]
+        )
+        return _with_own_party(_without_portions(words) if "PORTION" in tags_of(words) else words)
 
     def _mend_word(self, typed: str) -> tuple[str, ...]:
+        typed = _folded(typed)
         typed = typed if typed in self._known else unslipped(typed, self._tag_phrases.vocabulary)
         if typed in self._known or not typed.isalpha() or not 2 < len(typed) < 30:
             return (typed,)
@@ -70,7 +77,11 @@ class Tagger:
 
 def _tokens(text: str) -> list[tuple[str, tuple[int, int]]]:
     plain = _ORNAMENT.sub(lambda ornament: " " * len(ornament[0]), text.translate(PLAIN))
-    return [(token[0].lower().translate(APOSTROPHES), token.span()) for token in _TOKEN.finditer(plain)]
+    return [(token[0], token.span()) for token in _TOKEN.finditer(plain)]
+
+
+def _folded(token: str) -> str:
+    return token.lower().translate(APOSTROPHES)
 
 
 def _without_portions(words: list[Word]) -> list[Word]:
@@ -107,7 +118,7 @@ def _with_own_party(words: list[Word]) -> list[Word]:
 
 def _unlisted(word: str) -> Word:
     if not word[-1].isdecimal():
-        return Word("UNKNOWN")
+        return UNKNOWN
     if re.fullmatch(r"\d/[3-9]", word):  # "2/3 of the water", where there are three
         return Word("NUMBER", number=int(word[0]))
     return Word("NUMBER", number=int(word) if word.isdecimal() and len(word) < 9 else float("inf"))
@@ -125,6 +136,9 @@ def in_spoken_order(words: list[Word]) -> list[Word]:
     """Reorder list notation as speech: "hats: 2" becomes "2 hats", and "ball -> me" "ball for me"."""
     spoken: list[Word] = []
     for at, word in enumerate(words):
+        if word.tag not in ("NUMBER", "ME", "YOU"):
+            spoken.append(word)
+            continue
         following = words[at + 1].tag if at + 1 < len(words) else "STOP"
         dashed = len(spoken) > 1 and spoken[-1].text == "-"
         item_at = len(spoken) - 1 - dashed

@@ -10,6 +10,8 @@ from ..game import PriceContext
 _SENTENCE_BREAKS = {"STOP", "QUESTION"}
 _CLAUSE_BREAKS = {"COMMA", "BUT", "IF", "BECAUSE"}
 _NUMBERS = {"NUMBER", "MONEY"}
+_CLAUSE_EDGES = _CLAUSE_BREAKS | _NUMBERS
+IMPLYING = {"MIDDLE", "FULL", "HALF"}  # tags that stand for a price
 _CUES = {"OFFER", "DEAL", "CLOSE", "FINAL", "FIRM", "BOUND", "MIDDLE", "HAGGLE", "HEDGE", "YES"}
 _UNDOES_IMPLIED = {"NOT", "BOUND", "WH", "OFF", "HAGGLE"}
 _REACH = 8  # words
@@ -30,21 +32,23 @@ class Use(IntEnum):
     OFFERED = 6
 
 
-def find_uses(words: list[Word], context: PriceContext) -> dict[int, tuple[Use, float]]:
-    """Each amount's use and the price that it stands for, by where it starts."""
+Uses = dict[int, tuple[Use, float]]  # each amount's use and the price that it stands for, by where it starts
+
+
+def find_uses(words: list[Word], context: PriceContext) -> Uses:
     found = {}
     for sentence in split_at(_SENTENCE_BREAKS, words):
         for at, word in enumerate(sentence):
             if word.tag in _NUMBERS:
                 found[word.start] = _read(sentence, at, context)
-            elif price := implied(word.tag, context):
+            elif word.tag in IMPLYING and (price := implied(word.tag, context)):
                 before = tags_of(_clause(sentence[max(at - _REACH, 0) : at][::-1]))
                 offered = (word.tag == "MIDDLE" or "OFFER" in before) and not before & _UNDOES_IMPLIED
                 found[word.start] = Use.IMPLIED if offered else Use.NONE, price
     return found
 
 
-def find_price(words: list[Word], context: PriceContext) -> tuple[Use, float]:
+def find_price(uses: Uses, context: PriceContext) -> tuple[Use, float]:
     """The amount that is most like an offer, and its use."""
 
     def likeness(candidate: tuple[Use, float]) -> tuple[bool, bool, bool, Use]:
@@ -55,21 +59,19 @@ def find_price(words: list[Word], context: PriceContext) -> tuple[Use, float]:
         return plausible, said and is_new, said and (context.bid or 0) <= price <= context.asking, use
 
     # Of equals the last counts, since people name the price that they turn down before their own.
-    prices = [
-        (use, price) for use, price in reversed(find_uses(words, context).values()) if use and price > 0
-    ]
+    prices = [(use, price) for use, price in reversed(uses.values()) if use and price > 0]
     return max(prices, key=likeness, default=(Use.NONE, 0.0))
 
 
 def implied(tag: str, context: PriceContext) -> float | None:
     if tag == "MIDDLE":
         return context.bid and round((context.bid + context.asking) / 2, 2)
-    return {"FULL": context.listing, "HALF": round(context.listing / 2, 2)}.get(tag)
+    return context.listing if tag == "FULL" else round(context.listing / 2, 2)
 
 
 def _clause(words: list[Word]) -> list[Word]:
     """The words up to the clause's edge, or up to another number."""
-    return list(takewhile(lambda word: word.tag not in _CLAUSE_BREAKS | _NUMBERS, words[:_REACH]))
+    return list(takewhile(lambda word: word.tag not in _CLAUSE_EDGES, words[:_REACH]))
 
 
 def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, float]:

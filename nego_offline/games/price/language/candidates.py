@@ -14,7 +14,7 @@ from ....language.scorer import YES, Candidates, encoded, offering
 from ...bargaining.language.stance import find_stance
 from ...bargaining.language.words import tag_words
 from ..game import PriceContext
-from .amounts import Use, find_uses, implied, in_full
+from .amounts import Uses, find_uses, implied, in_full
 from .rules import read_by_rules
 from .terms import has_terms, names_price
 
@@ -35,14 +35,14 @@ _NO_SALE = any_of(
 
 def analyse(speaker: int, text: str, context: PriceContext) -> Analysis:
     words = tag_words(text, context.listing, context.currency)
-    stance = find_stance(words, context.last)
-    ruled = read_by_rules(speaker, text, words, stance, context)
+    stance, uses = find_stance(words, context.last), find_uses(words, context)
+    ruled = read_by_rules(speaker, text, words, uses, stance, context)
     clauses = find_clauses(text, words, lambda word: _placeholder(word, speaker, context))
     candidates, around = Candidates(), surroundings(clauses)
-    uses = find_uses(words, context)
     amounts = [f"has:{use.name} {_relation(price, speaker, context)}" for use, price in uses.values()]
     add_stances(candidates, clauses, around, ruled, context, context.position(speaker), amounts)
-    _add_prices(candidates, words, uses, zip(clauses, around, strict=True), ruled, context)
+    if uses:
+        _add_prices(candidates, words, uses, zip(clauses, around, strict=True), ruled, context)
 
     condition = find_condition(text, clauses, names_price, partial(has_terms, currency=context.currency))
     bargains = any(says_yes(clause) or names_price(clause) for clause in clauses)
@@ -100,7 +100,7 @@ def _fragments(words: list[Word], context: PriceContext) -> Iterator[float]:
 def _add_prices(
     candidates: Candidates,
     words: list[Word],
-    uses: dict[int, tuple[Use, float]],
+    uses: Uses,
     clauses: Iterable[tuple[Clause, list[str]]],
     ruled: Turn,
     context: PriceContext,

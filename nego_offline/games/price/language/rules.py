@@ -4,15 +4,17 @@ from ....core.turn import Turn
 from ....language.phrases import Word, tags_of
 from ...bargaining.language.stance import Stance
 from ..game import PriceContext
-from .amounts import Use, find_price
+from .amounts import Use, Uses, find_price
 
 BRIEF_REFUSAL = 10  # words
 
 
-def read_by_rules(speaker: int, text: str, words: list[Word], stance: Stance, context: PriceContext) -> Turn:
+def read_by_rules(
+    speaker: int, text: str, words: list[Word], uses: Uses, stance: Stance, context: PriceContext
+) -> Turn:
     if "NEGATIVE" in tags_of(words) or _pays_in_parts(words, context):
         return Turn(speaker, text, "talk", "unclear")
-    use, price = find_price(words, context)
+    use, price = find_price(uses, context)
     after_yes = context.last and context.last.act == "accept"
     if after_yes and use < Use.OFFERED and price != context.standing(speaker):
         use = Use.NONE  # after a yes, only a plain offer opens the matter again
@@ -31,8 +33,7 @@ def read_by_rules(speaker: int, text: str, words: list[Word], stance: Stance, co
 
 def _pays_in_parts(words: list[Word], context: PriceContext) -> bool:
     """Whether two sums are instalments, as in "3000 down and 2500 next month". Neither is the price."""
-    parts = [word.number for word in words if 0.1 < word.number / context.listing < 0.7]
-    return "INSTALMENT" in tags_of(words) and len(parts) == 2
+    return "INSTALMENT" in tags_of(words) and sum(0.1 < w.number / context.listing < 0.7 for w in words) == 2
 
 
 def _has_amount(words: list[Word], context: PriceContext) -> bool:

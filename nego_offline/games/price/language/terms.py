@@ -3,6 +3,7 @@
 from ....language.clauses import Clause
 from ....language.conditions import any_of, only_quotes
 from ...bargaining.language.currencies import marks_of
+from .amounts import IMPLYING
 
 _PRICE = r"#(new|theirs|own|listing)"
 # Any word but those by which people talk of the deal itself.
@@ -30,15 +31,13 @@ _TERMS = any_of(
 
 
 def has_terms(clause: Clause, currency: str) -> bool:
-    marks = {
-        mark for word in clause.words for mark in (word.text if word.tag == "CURRENCY" else word.item).split()
-    }
-    return not only_quotes(clause) and bool(marks - marks_of(currency) or _TERMS.search(clause.said))
+    if only_quotes(clause):
+        return False
+    marks = " ".join([word.text if word.tag == "CURRENCY" else word.item for word in clause.words]).split()
+    return not marks_of(currency).issuperset(marks) or bool(_TERMS.search(clause.said))
 
 
 def names_price(clause: Clause) -> bool:
     """Whether a clause has a price, and not a mere count."""
-    counts = {"#one", "#count"} - ({"#one", "#count"} if "OFFER" in clause.tags else set())
-    return any(
-        tag in ("MIDDLE", "FULL", "HALF") or (tag[0] == "#" and tag not in counts) for tag in clause.tags
-    )
+    counts = () if "OFFER" in clause.tags else ("#one", "#count")
+    return any(tag in IMPLYING or (tag[0] == "#" and tag not in counts) for tag in clause.tags)

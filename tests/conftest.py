@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -6,16 +7,15 @@ import pytest
 import torch
 from click.testing import CliRunner
 from hypothesis import settings as hypothesis_settings
+from panels import shorten
 from threadpoolctl import threadpool_limits
 
 from nego_cli.main import main
 from nego_offline import build_buffer, train
-from nego_offline.games.bargaining.scripts import BargainingScripts
 from nego_offline.games.division.simulated import simulate_corpus
-from nego_offline.games.price.limits import HAGGLERS
-from nego_offline.games.price.scripts import PriceScripts
 from nego_offline.logs.build import write_buffer
 from nego_offline.logs.datasets import read_dataset
+from nego_offline.logs.garbage import seldom_collected
 
 # One thread here and in the commands that tests start: the tests run side by side.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -29,6 +29,26 @@ CAMPING, SALES = (
 )
 HOLIDAY = CAMPING.with_name("made-up-holiday")
 DATA = Path(os.environ.get("NEGO_DATA_DIR") or Path(__file__).parents[2] / "shared" / "data").resolve()
+# The slowest files start first, so that the workers end together.
+SLOW = "real_buffers workers notebooks safety conformance reading ranks checks ppo pages cores docs".split()
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # xdist would sort the files by their numbers of tests
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Spare the garbage collector the libraries, which each full collection would walk for half a second."""
+    with seldom_collected():
+        collected = yield
+    gc.freeze()
+    return collected
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(SLOW)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 def fault(name):
@@ -55,20 +75,10 @@ def real_corpus():
 
 
 @pytest.fixture(scope="session")
-def real_buffer(real_corpus, tmp_path_factory):
-    return write_buffer(real_corpus, tmp_path_factory.mktemp("real") / "dealornodeal.h5")
-
-
-@pytest.fixture(scope="session")
 def real_sales():
     if not any((folder / "train.json").exists() for folder in (DATA, DATA / "craigslistbargain")):
         pytest.skip(f"CraigslistBargain is not in {DATA}; set NEGO_DATA_DIR to run this test")
     return read_dataset("craigslistbargain", DATA)
-
-
-@pytest.fixture(scope="session")
-def real_sales_buffer(real_sales, tmp_path_factory):
-    return write_buffer(real_sales, tmp_path_factory.mktemp("real") / "craigslistbargain.h5")
 
 
 @pytest.fixture(scope="session")
@@ -116,12 +126,7 @@ def config(tiny, tmp_path, monkeypatch):
 
 @pytest.fixture
 def short_panel(monkeypatch):
-    """One script on the spoken games' panels and fewer resamples, for a test that is about neither."""
-    for scripts in (BargainingScripts, PriceScripts):
-        monkeypatch.setattr(scripts, "panel", {"steady": scripts.panel["steady"]})
-    monkeypatch.setattr(BargainingScripts, "pressure", {"wall-8": BargainingScripts.pressure["wall-8"]})
-    monkeypatch.setattr("nego_offline.games.price.limits.HAGGLERS", {"splitter": HAGGLERS["splitter"]})
-    monkeypatch.setattr("nego_offline.evaluation.metrics.RESAMPLES", 50)
+    shorten(monkeypatch.setattr)
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 python tests/fuzzing.py ROUNDS [CASE ...]    # prints, as JSON, how often each case ended in which way
 """
 
+import gc
 import json
 import os
 import random
@@ -119,6 +120,7 @@ def fuzz(case, rounds, scratch):
         os.chdir(shutil.copytree(scratch / "whole", scratch / "work"))
         if seed < 0:  # whole, and in this process: it shows that the case is sound, and does the slow imports
             assert not (result := run(command)).exit_code, result.stderr
+            gc.freeze()  # or a child's collection would copy the libraries' pages
         else:
             Path(name).write_bytes(damaged(Path(name).read_bytes(), random.Random(seed)))
             end = ending(command)

@@ -158,12 +158,3 @@ def test_a_failed_write_leaves_the_earlier_file_whole(buffer, tmp_path, monkeypa
     with pytest.raises(OSError, match="No space"):
         file.save_buffer(buffer, path)
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"earlier"
-
-
-def test_the_real_buffer_has_the_published_figures(real_buffer):
-    episodes = real_buffer.episodes()
-    deals = episodes[episodes.agreed]
-    assert episodes.agreed.mean() == pytest.approx(0.755, abs=0.01)
-    assert deals.payoff.mean() == pytest.approx(0.747, abs=0.005)
-    assert deals.pareto_optimal.mean() == pytest.approx(0.77, abs=0.01)
-    assert not episodes[~episodes.agreed].payoff.any()

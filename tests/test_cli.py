@@ -34,7 +34,10 @@ def test_build_buffer_reports_what_it_kept_repaired_and_dropped(nego, tmp_path):
 
 def test_finetune_takes_the_newest_offline_model_and_says_so(nego, buffer, config):
     for style in ("aggressive", "conservative", "aggressive"):
-        assert nego("offline-train", "--buffer", buffer.path, "--style", style, *config).exit_code == 0
+        assert (
+            nego("offline-train", "--buffer", buffer.path, "--style", style, "--epochs", 1, *config).exit_code
+            == 0
+        )
     newest = Path("runs/simulated-aggressive-2")
     assert (
         f"{newest / 'offline'} (the newest offline model) with {buffer.path}"

@@ -27,6 +27,8 @@ every_observer = pytest.mark.parametrize(
 )
 seeds = given(seed=st.integers(0, 2**32))
 few = settings(max_examples=15)
+# As many games as `few` gives, for a test that takes whole batches: a batch costs about the same at any size.
+in_bulk, BULK = settings(max_examples=3), 60
 
 
 def random_play(game, seed, games=12):
@@ -44,6 +46,16 @@ def random_play(game, seed, games=12):
     return states
 
 
+def live_turns(game, seed, games=12):
+    """Every unfinished state of `random_play` as one batch, which is much quicker to observe."""
+    states = random_play(game, seed, games)
+    names = [name for name, column in vars(states[0]).items() if isinstance(column, np.ndarray)]
+    turns = replace(
+        states[0], **{name: np.concatenate([vars(each)[name] for each in states]) for name in names}
+    )
+    return turns.take(~turns.done)
+
+
 def assert_same(first, second):
     for name, column in vars(first).items():
         if isinstance(column, np.ndarray):
@@ -51,24 +63,24 @@ def assert_same(first, second):
 
 
 @every_game
-@few
+@in_bulk
 @seeds
 def test_a_game_has_a_move_until_it_ends_and_ends_by_the_deadline(game, seed):
-    states = random_play(game, seed)
+    states = random_play(game, seed, BULK)
     for state in states:
         masks = game.legal(state)
-        assert masks.shape == (12, len(game.action_names))
+        assert masks.shape == (BULK, len(game.action_names))
         assert (masks.any(axis=1) == ~state.done).all()
     assert states[-1].done.all()
 
 
 @every_game
-@few
+@in_bulk
 @seeds
 def test_steps_are_pure_and_finished_games_stay_as_they_are(game, seed):
-    states = random_play(game, seed)
+    states = random_play(game, seed, BULK)
     assert_same(states[0], game.init(states[0].scenarios))
-    assert_same(states[-1], game.step(states[-1], np.ones(12, int)))
+    assert_same(states[-1], game.step(states[-1], np.ones(BULK, int)))
     assert_same(states[-1], game.replay(states[0].scenarios, states[-1].moves))
 
 
@@ -76,36 +88,31 @@ def test_steps_are_pure_and_finished_games_stay_as_they_are(game, seed):
 @few
 @seeds
 def test_games_in_a_batch_are_independent(game, observer, seed):
-    row = np.array([seed % 12])
-    for state in random_play(game, seed):
-        if not state.done[row]:
-            np.testing.assert_allclose(
-                observer.observe(state.take(row)), observer.observe(state)[row], atol=1e-5
-            )
-            np.testing.assert_array_equal(game.legal(state.take(row)), game.legal(state)[row])
+    live = live_turns(game, seed)
+    observations, masks = observer.observe(live), game.legal(live)
+    for turn in range(live.turn.max() + 1):
+        rows = np.flatnonzero(live.turn == turn)
+        alone = live.take(row := rows[[seed % len(rows)]])
+        np.testing.assert_allclose(observer.observe(alone), observations[row], atol=1e-5)
+        np.testing.assert_array_equal(game.legal(alone), masks[row])
 
 
 @every_observer
-@few
+@in_bulk
 @seeds
 def test_observations_and_move_features_are_finite_and_named(game, observer, seed):
-    for state in random_play(game, seed):
-        live = state.take(~state.done)
-        if len(live.done):
-            view = View.of_state(observer, live)
-            assert view.observations.shape[1] == len(set(observer.feature_names))
-            assert len(view.moves) == len(set(observer.move_feature_names))
-            assert np.isfinite(view.observations).all() and np.isfinite(view.moves).all()
-            assert (
-                np.take_along_axis(game.legal(live), view.actions, axis=1).tolist() == view.allowed.tolist()
-            )
+    view = View.of_state(observer, live := live_turns(game, seed, BULK))
+    assert view.observations.shape[1] == len(set(observer.feature_names))
+    assert len(view.moves) == len(set(observer.move_feature_names))
+    assert np.isfinite(view.observations).all() and np.isfinite(view.moves).all()
+    np.testing.assert_array_equal(np.take_along_axis(game.legal(live), view.actions, axis=1), view.allowed)
 
 
 @every_observer
-@few
+@in_bulk
 @seeds
 def test_rewards_add_up_to_the_payoff(game, observer, seed):
-    end = random_play(game, seed)[-1]
+    end = random_play(game, seed, BULK)[-1]
     split = record(observer, end.scenarios, end.moves, source="test")
     returns = np.add.reduceat(split.transitions["rewards"], split.bounds[:-1])
     expected = game.payoffs(end)[split.episodes["dialogue"], split.episodes["seat"]]
@@ -117,11 +124,10 @@ def test_rewards_add_up_to_the_payoff(game, observer, seed):
 @settings(max_examples=4)
 @seeds
 def test_the_mover_sees_nothing_that_is_concealed_from_it(game, observer, seed):
-    for state in random_play(game, seed):
-        if len((live := state.take(~state.done)).done):
-            twin = game.replay(game.conceal(live.scenarios, live.seat), live.moves)
-            np.testing.assert_array_equal(observer.observe(twin), observer.observe(live))
-            np.testing.assert_array_equal(game.legal(twin), game.legal(live))
+    live = live_turns(game, seed)
+    twin = game.replay(game.conceal(live.scenarios, live.seat), live.moves)
+    np.testing.assert_array_equal(observer.observe(twin), observer.observe(live))
+    np.testing.assert_array_equal(game.legal(twin), game.legal(live))
 
 
 @every_observer

@@ -108,16 +108,3 @@ def test_a_broken_file_is_named(text, message):
     Path("train.json").write_text(text)
     with pytest.raises(NegoError, match=message):
         read_dataset("craigslistbargain", Path())
-
-
-def test_the_real_buffer_has_the_published_figures(real_sales_buffer):
-    episodes = real_sales_buffer.episodes("validation")
-    assert episodes.agreed.mean() == pytest.approx(0.76, abs=0.015)
-    assert set(real_sales_buffer.transitions().move.str.split().str[0]) == {
-        "accept",
-        "reject",
-        "talk",
-        "quit",
-        "propose",
-        "final",
-    }

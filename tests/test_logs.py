@@ -148,7 +148,9 @@ def test_the_split_column_is_followed():
 
 
 @pytest.mark.parametrize(("logs", "game"), [(CAMPING, "division"), (SALES, "price")])
-def test_the_examples_go_through_every_stage(nego, config, logs, game):
+def test_the_examples_go_through_every_stage(nego, config, logs, game, request):
+    if game == "division":  # whose whole panel is played in test_cli.py
+        request.getfixturevalue("short_panel")
     result = nego("run", "--logs", logs, *config, "--out", "run")
     assert result.exit_code == 0 and f"The {game} game" in result.stdout and "humans" not in result.stdout
     assert ("unusual prices" in result.stdout) == (game == "price")

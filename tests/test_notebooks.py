@@ -6,11 +6,13 @@ from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 SMALL = """
+import sys
 from functools import partial
-from nego_offline.evaluation import estimate, metrics
-from nego_offline.games.bargaining.scripts import BargainingScripts
+from nego_offline.evaluation import estimate
 from nego_offline.games.division import simulated
-BargainingScripts.panel, metrics.RESAMPLES = {{"steady": BargainingScripts.panel["steady"]}}, 50
+sys.path.append({tests!r})
+import panels
+panels.shorten()
 estimate.DRAWS = 2
 simulated.simulate_corpus = partial(simulated.simulate_corpus, 100)
 DATASET, STEPS, OUT, SETTINGS = "simulated", 2, {out!r}, {settings!r}
@@ -26,7 +28,7 @@ def test_there_are_four_and_they_store_no_output():
 def test_a_notebook_runs_from_top_to_bottom(path, tiny, tmp_path):
     notebook = nbformat.read(path, 4)
     [parameters] = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
-    parameters.source += SMALL.format(out=str(tmp_path), settings=tiny)
+    parameters.source += SMALL.format(tests=str(Path(__file__).parent), out=str(tmp_path), settings=tiny)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": path.parent}}).execute()
 
     for cell in notebook.cells:

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from nego_offline import DivisionBrief, parse_dialogue
 from nego_offline.games.division.language.lexicon import PHRASES
-from nego_offline.logs.parsing import states_deal
 
 BRIEF = DivisionBrief({"book": 1, "hat": 2, "ball": 3}, {"book": 4, "hat": 0, "ball": 2})
 OPENING = "the book and three balls for me, the hats for you"
@@ -223,10 +222,3 @@ def test_any_text_gives_a_well_formed_turn(dialogue):
         if turn.offer:
             assert list(turn.offer) == list(BRIEF.counts)
             assert all(type(n) is int and 0 <= n <= BRIEF.counts[item] for item, n in turn.offer.items())
-
-
-def test_the_last_offer_is_the_recorded_deal_in_most_real_dialogues(real_corpus, real_buffer):
-    agreed = [dialogue for dialogue in real_corpus.splits["validation"] if dialogue.deal]
-    assert (
-        sum(states_deal(real_corpus.game, each, real_buffer.reader) for each in agreed) / len(agreed) >= 0.94
-    )

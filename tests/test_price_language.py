@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from test_speaker import check_round_trip, templates_of
+from test_speaker import check_round_trip
 
 from nego_offline import PriceBrief, parse_dialogue
 from nego_offline.games.bargaining.language.lexicon import PHRASES
 from nego_offline.games.price.game import PriceGame
-from nego_offline.logs.parsing import states_deal
 
 BRIEF = PriceBrief("buyer", 1500, 1000, "2008 scooter, 150cc")
 
@@ -222,29 +221,9 @@ def test_what_the_agent_says_parses_back_to_its_move(situation, seed):
     check_wording(situation, {"buyer/propose/counter": {"I can't do {price}.": 9}}, seed)
 
 
-@pytest.fixture(scope="module")
-def real_templates(real_sales_buffer):
-    return templates_of(real_sales_buffer)
-
-
-@settings(max_examples=100)
-@given(situation=situations(), seed=st.integers(0, 99))
-def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
-    check_wording(situation, real_templates, seed)
-
-
 def test_templates_hold_no_fact_and_no_promise():
     texts = ["It is like new. would you pay 90 bucks.", "I can do 90 and deliver it.", "It's worth 90."]
     labels = {"speaker": 0, "act": "propose", "intent": "counter", "price": 90.0}
     said = {"text": texts * 3} | {name: np.full(9, label) for name, label in labels.items()}
     mined = PriceGame.spec.language.mine_templates(PriceGame(), said, np.tile([100, 80, 0], (9, 1)))
     assert mined == {"seller/propose/counter": {"Would you pay {price}?": 3}}
-
-
-def test_the_last_price_is_the_formal_offer_in_most_real_deals(real_sales, real_sales_buffer):
-    deals = [dialogue for dialogue in real_sales.splits["validation"] if dialogue.deal]
-    # A guard against getting worse.
-    assert (
-        sum(states_deal(real_sales.game, each, real_sales_buffer.reader) for each in deals) / len(deals)
-        >= 0.90
-    )

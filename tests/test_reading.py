@@ -259,7 +259,7 @@ def test_what_people_say_of_their_priorities_shapes_a_buffers_belief(casino_buff
 
 
 def test_an_agent_takes_no_less_than_walking_away_pays(casino_buffer, tiny, tmp_path):
-    model = nego.train(casino_buffer, tmp_path, **tiny)
+    model = nego.train(casino_buffer, tmp_path, **tiny | {"clone_epochs": 1, "offline_epochs": 1})
     brief = nego.DivisionBrief(dict.fromkeys(GAME.items, 3), {"food": 5, "water": 4, "firewood": 3})
     for seed in range(5):
         talk = model.negotiate(brief, seed, firmness=0, player="conceder")

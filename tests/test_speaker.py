@@ -69,17 +69,6 @@ def test_what_the_agent_says_parses_back_to_its_move(situation, templates, seed)
     check_round_trip(situation, templates, seed)
 
 
-@pytest.fixture(scope="module")
-def real_templates(real_buffer):
-    return templates_of(real_buffer)
-
-
-@settings(max_examples=100)
-@given(situation=situations(), seed=st.integers(0, 99))
-def test_so_do_wordings_mined_from_people(real_templates, situation, seed):
-    check_round_trip(situation, real_templates, seed)
-
-
 NAMES = (
     "food, water, Firewood, apples, sleeping_bag, tent, box, glass, TV, pack, deal, rest, share, "
     "type a, mp3 player, caf\u00e9, cap, hat, points, day, item1, item2, t-shirt, offer, items, wood"

@@ -46,7 +46,8 @@ def joined(parts: Iterable[Sequence[Tensor]]) -> Decisions:
 def log_policies(actor: MoveNetwork, seen: Sequence[Tensor]) -> Tensor:
     """[members, decisions, actions], from the first four columns of `Decisions`."""
     observations, moves, legal, allowed = seen[:4]
-    inputs = Inputs(observations, moves, legal, torch.empty(0), ~legal * ILLEGAL)
+    games, slots = legal.nonzero(as_tuple=True)
+    inputs = Inputs(observations, legal, torch.empty(0), games, slots, moves[legal])
     return (actor.move_scores(inputs) + ~allowed * ILLEGAL).log_softmax(dim=2)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -58,7 +60,7 @@ def test_an_update_stays_on_its_device(logs, clone, algo, monkeypatch):
     settings, rng = settings_for(None, algo=algo), np.random.default_rng(0)
     start = {} if algo == "bc" else {"start": {"clone": clone}, "offline": True}
     learner = ALGORITHMS[algo](TOY_OBSERVER, settings, **start)
-    loss, figures = learner.loss(draw_batch(TOY_OBSERVER, [(logs, 8)], rng), rng)
+    loss, figures = learner.loss(next(learner.batches([(logs, 8)], 1, rng)), rng)
     loss.backward()
     learner.after_update()
     assert all(tensor.is_meta for tensor in (loss, *figures.values()))
@@ -115,10 +117,10 @@ def test_folded_scores_equal_weighted_quantiles_and_padding_changes_nothing(buff
     inputs, weights = Inputs.of(view, torch.device("cpu")), torch.as_tensor(style_weights(0.2, 51))
     critic = MoveNetwork(buffer.observer, Architecture(), members=2, outputs=51)
     state = critic.encode(inputs)
-    folded = critic.scores(state, inputs.moves, weights)
-    torch.testing.assert_close(folded[:, :, 5], critic.outputs(state, inputs.moves[:, 5]) @ weights)
-    noisy = inputs._replace(moves=inputs.moves.masked_fill(~inputs.allowed[:, :, None], 7.0))
-    torch.testing.assert_close(critic.encode(noisy), state)
+    folded = inputs.by_slot(critic.scores(state, inputs, weights))
+    torch.testing.assert_close(folded[:, :, 1], critic.outputs(state, inputs.moves[:, 1]) @ weights)
+    noisy = replace(view, moves=np.where(view.allowed, view.moves, np.float32(7)))
+    torch.testing.assert_close(critic.encode(Inputs.of(noisy, critic.device)), state)
 
 
 def test_self_play_turns_an_untrained_network_into_a_better_negotiator(buffer):

@@ -1,8 +1,10 @@
 """The one network behind clones, actors and critics. It scores moves by their features, not by their ids."""
 
 import math
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,45 +21,81 @@ from .weights import Architecture, Weights
 ILLEGAL = -1e9  # a finite logit, so that probability times log-probability stays 0
 
 
-class Packed(NamedTuple):
-    """The allowed moves end to end. Under a mandate, four slots in five are padding."""
+@dataclass(frozen=True)
+class Inputs:
+    """A view as tensors. The allowed moves lie end to end, since a mandate leaves one slot in ten."""
 
-    games: Tensor  # [moves]: the game of each
-    places: Tensor  # [moves]: its place in the flattened [games, slots]
-    moves: Tensor  # [moves, move features]
-
-    @classmethod
-    def of(cls, moves: Tensor, places: Tensor) -> Self:
-        by_feature = moves.permute(2, 0, 1).flatten(1)  # as a view stores them
-        return cls(
-            places // moves.shape[1], places, by_feature.gather(1, places.expand(len(by_feature), -1)).T
-        )
-
-
-class Inputs(NamedTuple):
     observations: Tensor  # [games, features]
-    moves: Tensor  # [games, slots, move features]
     allowed: Tensor  # [games, slots]
     actions: Tensor  # [games, slots]
-    barrier: Tensor  # [games, slots]: ILLEGAL for padding, else 0. Adding it is faster than masking
+    games: Tensor  # [allowed moves]: the game of each
+    slots: Tensor  # [allowed moves]: its slot there
+    packed: Tensor  # [allowed moves, move features]
     mandate: Tensor | None = None  # [games, inputs]
-    packed: Packed | None = None
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
-        attended = view.allowed if view.attended is None else view.attended
-        arrays = (
-            view.observations,
-            view.moves.transpose(1, 2, 0),
-            attended,
-            view.actions,
-            np.flatnonzero(attended),
+        return cls.in_parts(view, [len(view.actions)], device)[0]
+
+    @classmethod
+    def in_parts(cls, view: View, sizes: Sequence[int], device: torch.device) -> list[Self]:
+        """The inputs of each run of so many games. They go to the device together."""
+        allowed = view.allowed if view.attended is None else view.attended
+        games, slots = np.divmod(np.flatnonzero(allowed), allowed.shape[1])
+        starts = np.cumsum([0, *sizes])
+        counts = np.diff(games.searchsorted(starts))
+
+        def split(column: Array, lengths: Any) -> Sequence[Tensor]:
+            return torch.from_numpy(column).to(device).split(list(lengths))
+
+        by_game = (split(column, sizes) for column in (view.observations, allowed, view.actions))
+        moves = games - starts[:-1].repeat(counts), slots, view.describe(games, slots)
+        mandates = [] if view.mandate is None else [split(view.mandate, sizes)]
+        return list(map(cls, *by_game, *(split(column, counts) for column in moves), *mandates))
+
+    @cached_property
+    def moves(self) -> Tensor:
+        """[games, slots, move features], with 0 for padding."""
+        moves = self.packed.new_zeros(self.allowed.numel(), self.packed.shape[1])
+        return moves.index_copy_(0, self._places, self.packed).unflatten(0, self.allowed.shape)
+
+    @cached_property
+    def barrier(self) -> Tensor:
+        """[games, slots]: ILLEGAL for padding, else 0. Adding it is faster than masking."""
+        return ~self.allowed * ILLEGAL
+
+    @cached_property
+    def _places(self) -> Tensor:
+        return self.games * self.allowed.shape[1] + self.slots
+
+    def by_slot(self, numbers: Tensor) -> Tensor:
+        """[members, games, slots] from [members, allowed moves], with ILLEGAL for padding."""
+        padded = numbers.new_full((len(numbers), self.allowed.numel()), ILLEGAL)
+        return padded.index_copy_(1, self._places, numbers).unflatten(1, self.allowed.shape)
+
+    def by_game(self, numbers: Tensor, reduce: str) -> Tensor:
+        """[games] from [allowed moves]: each game's "sum" or "amax"."""
+        return numbers.new_empty(len(self.allowed)).scatter_reduce_(
+            0, self.games, numbers, reduce, include_self=False
         )
-        observations, moves, allowed, actions, places = (torch.from_numpy(each).to(device) for each in arrays)
-        mandate = None if view.mandate is None else torch.from_numpy(view.mandate).to(device)
-        return cls(
-            observations, moves, allowed, actions, ~allowed * ILLEGAL, mandate, Packed.of(moves, places)
-        )
+
+    def log_softmax(self, scores: Tensor) -> Tensor:
+        """[allowed moves]: within each game."""
+        scores = scores - self.by_game(scores, "amax").index_select(0, self.games)
+        return scores - self.by_game(scores.exp(), "sum").log().index_select(0, self.games)
+
+    def argmax(self, scores: Tensor) -> Tensor:
+        """[games]: which of the allowed moves has the game's highest score."""
+        highest = ~(scores < self.by_game(scores, "amax").index_select(0, self.games))
+        return self.by_game(highest * torch.arange(len(scores), device=scores.device), "amax")
+
+
+class Encoding(NamedTuple):
+    """What a state does to each of its moves. Each is [members, games, ...]."""
+
+    shift: Tensor  # of a move's hidden units
+    gate: Tensor  # on what those add to the outputs
+    shared: Tensor  # the part of the outputs that is the same for every move
 
 
 class Network(nn.Module):
@@ -162,17 +200,19 @@ class MoveNetwork(Network):
             del network.mandate
         return network
 
-    def encode(self, inputs: Inputs) -> Tensor:
-        """[members, games, width]: the observation, after any heads have attended over the legal moves."""
+    def encode(self, inputs: Inputs) -> Encoding:
+        """The observation, after any heads have attended over the legal moves."""
         state = self.embed(inputs.observations[:, : self.embed.weight.shape[1]])
         if self.takes_mandates and inputs.mandate is not None:
-            state = state + inputs.mandate @ self.mandate
+            state = state.baddbmm_(inputs.mandate.expand(len(state), -1, -1), self.mandate)
         state = state.relu_()
         if hasattr(self, "query"):
             state = state + self._attend(state, inputs)
         for block in self.blocks:
             state = state + block(_normalise(state))
-        return _normalise(state)
+        state = _normalise(state)
+        shift, gate = self.conditioning(state).chunk(2, dim=2)
+        return Encoding(shift, 1 + gate, self.state_output(state))
 
     def _attend(self, state: Tensor, inputs: Inputs) -> Tensor:
         members, games, _ = state.shape
@@ -181,28 +221,25 @@ class MoveNetwork(Network):
         attention = queries.bmm(inputs.moves.mT).add_(inputs.barrier[:, None]).softmax(dim=2)
         return self.attended(attention.bmm(inputs.moves).view(games, members, -1).transpose(0, 1))
 
-    def outputs(self, state: Tensor, moves: Tensor) -> Tensor:
+    def outputs(self, state: Encoding, moves: Tensor) -> Tensor:
         """[members, games, outputs] for one move in each game."""
-        shift, gate = self._conditions(state)
-        return self.move_output((self.move(moves) + shift).relu() * gate) + self.state_output(state)
+        return self.move_output(self.move(moves).add_(state.shift).relu_() * state.gate).add_(state.shared)
 
-    def scores(self, state: Tensor, moves: Tensor, weights: Tensor, packed: Packed | None = None) -> Tensor:
-        """[members, games, slots]: `outputs @ weights` for every move, without computing the outputs.
+    def scores(self, state: Encoding, inputs: Inputs, weights: Tensor | None = None) -> Tensor:
+        """[members, allowed moves]: `outputs @ weights`, without computing the outputs.
 
-        The weights are [outputs], or [games, outputs]. Given the `packed` moves, it scores those alone.
+        The weights are [games, outputs]. A network of one output needs none.
         """
-        (shift, gate), weights = self._conditions(state), torch.atleast_2d(weights)
-        readout = gate * (weights @ self.move_output.weight.mT)
-        shared = ((self.state_output(state) + self.move_output.bias) * weights).sum(dim=2, keepdim=True)
-        packed = packed or Packed.of(moves, torch.arange(moves.shape[:2].numel(), device=moves.device))
-        own = _ScoreMoves.apply(packed.moves, packed.games, self.move.weight, shift + self.move.bias, readout)
-        scores = own.new_zeros(len(own), moves.shape[:2].numel()).index_copy_(1, packed.places, own)
-        return scores.unflatten(1, moves.shape[:2]) + shared
+        readout, shared = self.move_output.weight.mT, state.shared + self.move_output.bias
+        if weights is not None:
+            readout, shared = weights @ readout, (shared * weights).sum(dim=2, keepdim=True)
+        shift, readout = state.shift + self.move.bias, state.gate * readout
+        own = _ScoreMoves.apply(inputs.packed, inputs.games, self.move.weight, shift, readout)
+        return own + shared.squeeze(2).index_select(1, inputs.games)
 
     def move_scores(self, inputs: Inputs) -> Tensor:
         """[members, games, slots], for a network of one output."""
-        one = torch.ones(1, device=inputs.moves.device)
-        return self.scores(self.encode(inputs), inputs.moves, one, inputs.packed) + inputs.barrier
+        return inputs.by_slot(self.scores(self.encode(inputs), inputs))
 
     def log_policies(self, inputs: Inputs) -> Tensor:
         return self.move_scores(inputs).log_softmax(dim=2)
@@ -211,11 +248,6 @@ class MoveNetwork(Network):
         """[games, slots]: of the mean of the members' policies."""
         each = self.log_policies(inputs)
         return each[0] if len(each) == 1 else each.logsumexp(dim=0) - math.log(len(each))
-
-    def _conditions(self, state: Tensor) -> tuple[Tensor, Tensor]:
-        """The state's shift of each move's hidden units, and its gate on what they add."""
-        shift, gate = self.conditioning(state).chunk(2, dim=2)
-        return shift, 1 + gate
 
 
 def filled(network: Network, weights: Weights) -> Network:

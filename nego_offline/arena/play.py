@@ -57,7 +57,8 @@ def _moves(game: Game, state: State, players: Players, movers: Array, memory: Ar
             moves[rows] = player.move(game, state.take(rows), memory[rows], rng)
         else:
             view, seers = view_of(observer)
-            moves[rows] = checked_act(player, view.take(np.flatnonzero(seers == mover)), rng)
+            own = view if len(rows) == len(seers) else view.take(np.flatnonzero(seers == mover))
+            moves[rows] = checked_act(player, own, rng)
     return moves
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..core.bargaining import Act
 from ..core.game import Array
 from ..core.observer import Observer
 from ..core.view import View
-from .split import SELF_PLAY, Split, Table
+from .split import SELF_PLAY, Split, Table, stack
 
 SPARE_TURNS = 2  # of a side's own, at most, between a shifted episode's end and the deadline
 
@@ -42,22 +43,25 @@ class Batch:
     successors: View | None = None
 
     @classmethod
-    def of(cls, observer: Observer, table: Table) -> Self:
-        """The batch of a table that a sampler drew."""
-        view, successors = View.of(observer, table["observations"], table["action_masks"]), None
+    def of(cls, observer: Observer, table: Table, outline: bool = False) -> Self:
+        """The batch of a table that a sampler drew. With `outline`, its views are `View.outline`s."""
+        view_of = View.outline if outline else View.of
+        view, successors = view_of(observer, table["observations"], table["action_masks"]), None
         if "next_observations" in table:
-            successors = View.of(observer, table["next_observations"], table["next_action_masks"])
+            successors = view_of(observer, table["next_observations"], table["next_action_masks"])
         names = "rewards", "terminals", "no_deal", "pareto_optimal", "partner_payoffs", "episodes"
         columns = {name: table[name] for name in names}
         return cls(view, view.slots_of(table["actions"]), **columns, successors=successors)
 
-    @property
+    @cached_property
     def made_moves(self) -> Array:
         """[transitions, move features]: the moves that were made."""
-        return self.view.moves[:, np.arange(len(self.slots)), self.slots].T
+        return self.view.describe(np.arange(len(self.slots)), self.slots)
 
     def made(self, move_feature: str) -> Array:
         """One move feature, by name, of the move that was made in each transition."""
+        if self.view.outlined:
+            return self.made_moves[:, self.view.observer.move_feature_names.index(move_feature)]
         return self.view.move_feature(move_feature)[np.arange(len(self.slots)), self.slots]
 
 
@@ -141,10 +145,16 @@ class LateStartSampler(Sampler):
         return {name: column[turn <= last_turn] for name, column in table.items()}
 
 
-def draw_batch(observer: Observer, mix: Sequence[tuple[Sampler, int]], rng: np.random.Generator) -> Batch:
-    """A batch with about so many transitions from each sampler. The samplers are of one kind."""
-    parts = [sampler.draw(transitions, rng) for sampler, transitions in mix if transitions]
-    return Batch.of(observer, {name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+Mix = Sequence[tuple[Sampler, int]]  # samplers of one kind, each with its number of transitions
+
+
+def draw_tables(mix: Mix, rng: np.random.Generator) -> list[Table]:
+    """The parts of one batch."""
+    return [sampler.draw(transitions, rng) for sampler, transitions in mix if transitions]
+
+
+def draw_batch(observer: Observer, mix: Mix, rng: np.random.Generator) -> Batch:
+    return Batch.of(observer, stack(draw_tables(mix, rng)))
 
 
 def batches(observer: Observer, split: Split, transitions: int = 2048) -> Iterator[Batch]:

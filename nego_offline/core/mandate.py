@@ -147,13 +147,9 @@ def _firm_moves(
         np.where(firm, least, np.where(limited, 0, -np.inf))[:, None] - TOLERANCE
         for least in (np.maximum(least_ask, bar), np.where(last_chance, threshold, bar))
     )
-    kinds = [offering, accepting, acts == Act.TALK]
-    fit = [
-        (talk.offers >= least_ask) & ~talk.needless,
-        talk.offered[:, None] >= least_taken,
-        ~heard_offer[:, None],
-    ]
-    kept = view.allowed & np.select(kinds, fit, True)
+    kept = view.allowed & (~offering | (talk.offers >= least_ask) & ~talk.needless)
+    kept &= ~accepting | (talk.offered[:, None] >= least_taken)
+    kept &= (acts != Act.TALK) | ~heard_offer[:, None]
 
     if game.spec.haggling.listens and game.rounds > PATIENCE:
         kept &= ~(offering & (firm & (turn < 2))[:, None])

@@ -43,9 +43,17 @@ class Observer(ABC, Generic[G]):
     def move_features(self, observations: Array, actions: Array) -> Features:
         """[games, moves] descriptions of candidate `actions`, made from the observation alone."""
 
+    def rule_features(self, observations: Array, actions: Array) -> Features:
+        """The few of `move_features` that the game's rules read, if they are far cheaper than all."""
+        return {}
+
     def clock(self, turn: Array) -> Features:
         """The features that depend on the turn alone, if training may shift episodes in time."""
         return {}
+
+    def column(self, observations: Array, name: str) -> Array:
+        """[games, 1]: one feature, to set against the moves."""
+        return observations[:, self.feature_names.index(name), None]
 
     def observe(self, state: State) -> Array:
         return stacked(self.features(state))

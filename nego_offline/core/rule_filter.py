@@ -75,7 +75,6 @@ def bargain_in_good_faith(view: View, stakes: Stakes) -> View:
     least, most = np.maximum(stakes.floor, stakes.on_table) - slack, stakes.ceiling + slack
     accepts = view.allowed & (acts == Act.ACCEPT) & (stakes.on_table >= stakes.floor - slack)
     offerable = (least <= stakes.offers) & (stakes.offers <= most)
-    kinds = [acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT]
-    fit = np.select(kinds, [offerable, accepts, stakes.may_leave], True)
+    unfit = (acts >= Act.PROPOSE) & ~offerable | (acts == Act.QUIT) & np.logical_not(stakes.may_leave)
     bound = (accepts & stakes.demand_met).any(axis=1, keepdims=True)
-    return replace(view.only(np.where(bound, accepts, fit)), filtered=True)
+    return replace(view.only(accepts | ~(bound | unfit | (acts == Act.ACCEPT))), filtered=True)

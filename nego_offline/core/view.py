@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import NegoError
 from .game import Array, State
-from .observer import Observer
+from .observer import Features, Observer
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,21 @@ class View:
     attended: Array | None = None  # the slots that a network attends over, where more than are allowed
     mandate: Array | None = None  # [games, inputs]: what a network is told of the mandate that holds it
     filtered: bool = False  # whether the game's rule filter has been applied
+    outlined: tuple[str, ...] = ()  # in an outline, the only features that `moves` has
 
     @classmethod
     def of(cls, observer: Observer, observations: Array, masks: Array, **in_play: Any) -> Self:
         actions, allowed = _packed(masks)
-        moves = np.stack(list(observer.move_features(observations, actions).values()), dtype=np.float32)
+        moves = _stacked(observer.move_features(observations, actions))
         return cls(observer, observations, actions, allowed, moves, **in_play)
+
+    @classmethod
+    def outline(cls, observer: Observer, observations: Array, masks: Array) -> Self:
+        """A view with only the features that rules read. Those leave few moves, which `describe` fills in."""
+        actions, allowed = _packed(masks)
+        few = observer.rule_features(observations, actions)
+        moves = _stacked(few or observer.move_features(observations, actions))
+        return cls(observer, observations, actions, allowed, moves, outlined=tuple(few))
 
     @classmethod
     def of_state(cls, observer: Observer, state: State, memory: Array | None = None) -> Self:
@@ -86,7 +95,21 @@ class View:
 
     def move_feature(self, name: str) -> Array:
         """[games, slots]: one feature of each move."""
-        return self.moves[self._place(name, self.observer.move_feature_names)]
+        if name in self.outlined:
+            return self.moves[self.outlined.index(name)]
+        full = self.observer.move_features(self.observations, self.actions) if self.outlined else None
+        return (_stacked(full) if full else self.moves)[self._place(name, self.observer.move_feature_names)]
+
+    def describe(self, games: Array, slots: Array) -> Array:
+        """[moves, move features] of the moves in these games and slots."""
+        places = games * self.actions.shape[1] + slots
+        if not self.outlined:
+            return self.moves.reshape(len(self.moves), -1).take(places, axis=1).T
+        # Each move stands as a game of its own, and each feature of those lies in one piece.
+        observations = np.ascontiguousarray(self.observations.T).take(games, axis=1).T
+        return _stacked(self.observer.move_features(observations, self.actions.take(places)[:, None]))[
+            ..., 0
+        ].T
 
     def best(self, scores: Array) -> Array:
         """The allowed action with the highest of `scores` [games, slots] in each game."""
@@ -102,8 +125,15 @@ class View:
         return names.index(name)
 
 
+def _stacked(features: Features) -> Array:
+    return np.array(list(features.values()), np.float32)
+
+
 def _packed(masks: Array) -> tuple[Array, Array]:
-    """The places of each row's true entries, padded to one length, and which of them are no padding."""
-    counts = masks.sum(axis=1)
-    places = np.argsort(~masks, axis=1, kind="stable")[:, : counts.max()]
-    return places, np.arange(places.shape[1]) < counts[:, None]
+    """The places of each row's true entries, padded with that of a false one, and which are no padding."""
+    true, starts = np.flatnonzero(masks), masks.shape[1] * np.arange(len(masks) + 1)
+    counts = np.diff(true.searchsorted(starts))
+    filled = np.arange(counts.max()) < counts[:, None]
+    places = masks.argmin(axis=1)[:, None].repeat(filled.shape[1], axis=1)
+    places[filled] = true - starts[:-1].repeat(counts)
+    return places, filled

@@ -18,7 +18,7 @@ from ..core.game import Array
 from ..core.observer import Observer
 from ..core.player import AnyPlayer, Players, observer_of
 from ..core.view import View
-from ..learning.learner import Learner, Tensors, follow
+from ..learning.learner import Learner, Tensors, follower
 from ..learning.settings import Count, OfflineSettings, Positive, Proportion
 from ..progress import listener
 from .metrics import Interval, average
@@ -56,6 +56,7 @@ class FittedQ(Learner):
         self._weights = weights[:, logs.episodes["dialogue"]].astype(np.float32)
         # Values of moves that the logs lack are guesses, which must not grow on each other.
         earned = np.r_[0, logs.transitions["rewards"], logs.dialogues["payoffs"].ravel()] * game.reward_scale
+        self._follow = follower(self.target, self.critic, settings.target_rate)
         self._bounds = float(earned.min()), float(earned.max())
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
@@ -69,7 +70,7 @@ class FittedQ(Learner):
         return (weights * (predicted - wanted).square()).mean(), {}
 
     def after_update(self) -> None:
-        follow(self.target, self.critic, self.settings.target_rate)
+        self._follow()
 
     @torch.no_grad()
     def _values(self, network: MoveNetwork, view: View, inputs: Inputs, rng: np.random.Generator) -> Tensor:

@@ -17,7 +17,7 @@ from ..core.observer import Observer
 from ..core.player import name_of
 from ..errors import NegoError
 from .cloning import CloneSettings
-from .learner import Learner, follow
+from .learner import Learner, follower
 from .settings import Count, LeagueSettings, Positive, Proportion, Weight, Whole
 
 
@@ -109,6 +109,7 @@ class ActorCritic(Learner):
         self.saved_networks = {"clone": self.clone, "actor": self.actor, "critic": self.critic}
         networks = {"actor": self.actor, "critic": self.critic, "clone": self.clone, "target": self.target}
         super().__init__(observer, settings, networks)
+        self._follow = follower(self.target, self.critic, settings.target_rate)
 
     def adapted(self, network: MoveNetwork) -> MoveNetwork:
         """An actor or a critic with the inputs that this algorithm gives it."""
@@ -140,4 +141,4 @@ class ActorCritic(Learner):
 
     def after_update(self) -> None:
         """Move the target network towards the critic."""
-        follow(self.target, self.critic, self.settings.target_rate)
+        self._follow()

@@ -1,8 +1,10 @@
 """Distributional soft actor-critic over masked moves, held near a clone."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, Self
+from itertools import chain, repeat
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -11,7 +13,8 @@ from torch import Tensor
 
 from ..agents.network import Inputs, MoveNetwork
 from ..agents.stored import Networks
-from ..buffer.sampling import Batch
+from ..buffer.sampling import Batch, Mix, draw_tables
+from ..buffer.split import stack
 from ..core.mandate import under_mandate
 from ..core.observer import Observer
 from ..core.styles import style_name, style_weights
@@ -23,6 +26,8 @@ from .mandates import DRAWS, Mandates, with_limits
 from .settings import Count, Positive, Proportion, Weight
 
 TWINS = 2
+TARGET_SAMPLES = 8  # of a return, that each quantile is set against. IQN's authors found no gain from more
+PREPARED_ROWS = 2560
 
 
 class DSACSettings(ActorCriticSettings):
@@ -75,16 +80,28 @@ class DSACSettings(ActorCriticSettings):
 
 
 def quantile_huber_gradient(predicted: Tensor, samples: Tensor, kappa: float = 1.0) -> Tensor:
-    """The gradient in `predicted` [..., quantiles] of the quantile Huber loss on `samples`.
+    """The gradient in `predicted` [..., rows, quantiles] of the quantile Huber loss on `samples` [rows, n].
 
     Written out, it takes three passes over the pairs of quantile and sample; autograd takes a dozen.
     """
     count = predicted.shape[-1]
     levels = (torch.arange(count, device=predicted.device) + 0.5) / count
-    errors = (samples[..., None, :] - predicted[..., None]).clamp_(-kappa, kappa)
-    both = errors.mean(dim=-1)
-    above = errors.relu_().mean(dim=-1)
-    return -(levels * above + (1 - levels) * (both - above)) / kappa
+    errors = (samples.T[..., None] - predicted.unsqueeze(-3)).clamp_(-kappa, kappa)
+    both = errors.sum(dim=-3)
+    above = errors.relu_().sum(dim=-3)
+    scale = kappa * samples.shape[1]
+    return both.mul_((levels - 1) / scale).addcmul_(above, (1 - 2 * levels) / scale)
+
+
+class Prepared(NamedTuple):
+    """A batch under its mandates, on the device."""
+
+    inputs: Inputs
+    successors: Inputs | None  # unless they are the next rows
+    made: Tensor  # [transitions, move features]
+    styles: Tensor  # [transitions, outputs]: the weight of each in a move's value
+    rewards: Tensor
+    discounts: Tensor
 
 
 class DSAC(ActorCritic):
@@ -102,36 +119,57 @@ class DSAC(ActorCritic):
     def new_critic(self) -> MoveNetwork:
         return self.new_network("critic", TWINS, self.settings.outputs)
 
-    def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
-        made = torch.as_tensor(batch.made_moves, device=self.device)
-        batch, view, alphas = self._in_hindsight(batch, rng)
-        inputs = Inputs.of(view, self.device)
-        log_policy = self.actor.log_policy(inputs)
-        state = self.critic.encode(inputs)
-        predicted = self.critic.outputs(state, made)
+    def batches(self, mix: Mix, updates: int, rng: np.random.Generator) -> Iterator[Prepared]:
+        """Several are prepared at a time, since NumPy's calls cost more than their work on one."""
+        settings, together = self.settings, max(PREPARED_ROWS // self.settings.batch_size, 1)
+        for first in range(0, updates, together):
+            drawn = [draw_tables(mix, rng) for _ in range(min(together, updates - first))]
+            sizes = [sum(len(table["actions"]) for table in tables) for tables in drawn]
+            outline = settings.mandates and not settings.reward  # a user's reward may read any feature
+            batch = Batch.of(self.observer, stack(list(chain.from_iterable(drawn))), outline)
+            batch, view, alphas = self._in_hindsight(batch, rng)
+            window, share = style_weights(alphas, settings.outputs), settings.style_strength
+            styles = np.broadcast_to(
+                share * window + (1 - share) / settings.outputs, (sum(sizes), settings.outputs)
+            )
+            columns = (torch.tensor(each, device=self.device) for each in (batch.made_moves, styles))
+            successors = batch.successors and Inputs.in_parts(batch.successors, sizes, self.device)
+            yield from map(
+                Prepared,
+                Inputs.in_parts(view, sizes, self.device),
+                successors or repeat(None),
+                *(column.split(sizes) for column in (*columns, *self.rewards_and_discounts(batch))),
+            )
+
+    def loss(self, batch: Prepared, rng: np.random.Generator) -> tuple[Tensor, Tensors]:  # type: ignore[override]
+        settings, inputs = self.settings, batch.inputs
+        logits, state = _logits(self.actor, inputs), self.critic.encode(inputs)
+        predicted = self.critic.outputs(state, batch.made)
 
         with torch.no_grad():
-            returns = self._returns(batch, inputs, log_policy, rng)
+            log_policy = inputs.log_softmax(logits)
+            returns = self._returns(batch, log_policy, rng)
             mean_error = predicted.mean(dim=2, keepdim=True) - returns.mean(dim=1, keepdim=True)
-            gradient = self._gradient(predicted, returns) + self.settings.mean_weight * mean_error
-            window, share = style_weights(alphas, self.settings.outputs), self.settings.style_strength
-            styles = torch.as_tensor(share * window + (1 - share) / self.settings.outputs, device=self.device)
-            values = self.critic.scores(state, inputs.moves, styles, inputs.packed).amin(dim=0)
-            log_clone = self.clone.log_policy(inputs)
+            of_predicted = (
+                self._gradient(predicted, _thinned(returns, rng)) + settings.mean_weight * mean_error
+            )
 
-        # Exact sums over the legal moves, with no sampling.
-        policy = log_policy.exp()
-        value, entropy, kl = (
-            (policy * term).sum(dim=1).mean() for term in (values, -log_policy, log_policy - log_clone)
-        )
-        if self.settings.fitted_actor:
-            best = (values + self.kl * log_clone) / (self.settings.entropy + self.kl) + inputs.barrier
-            actor_loss = -(best.softmax(dim=1) * log_policy).sum(dim=1).mean()
-        else:
-            actor_loss = self.kl * kl - self.settings.entropy * entropy - value
-        critic_loss = (predicted * gradient).mean()  # has the quantile loss's gradient, though not its value
-        figures = {"critic_error": mean_error.abs().mean(), "value": value, "entropy": entropy, "kl": kl}
-        return actor_loss + critic_loss, figures
+            # Exact sums over the allowed moves, with no sampling.
+            values = self.critic.scores(state, inputs, batch.styles).amin(dim=0)
+            log_clone, policy = inputs.log_softmax(_logits(self.clone, inputs)), log_policy.exp()
+            gains, temperature = values + self.kl * log_clone, settings.entropy + self.kl
+            if settings.fitted_actor:
+                of_logits = policy - inputs.log_softmax(gains / temperature).exp()
+            else:
+                losses = policy * (temperature * log_policy - gains)
+                of_logits = losses - policy * inputs.by_game(losses, "sum")[inputs.games]
+            value, entropy, kl = (
+                torch.stack([values, -log_policy, log_policy - log_clone]) @ policy / len(returns)
+            )
+
+        # It has the gradients of the actor's loss and the quantile loss, though not their value.
+        loss = logits @ of_logits / len(returns) + (predicted * of_predicted).mean()
+        return loss, {"critic_error": mean_error.abs().mean(), "value": value, "entropy": entropy, "kl": kl}
 
     def _in_hindsight(self, batch: Batch, rng: np.random.Generator) -> tuple[Batch, View, Any]:
         """The batch, its decisions and their alphas, under a mandate that is drawn anew for each episode.
@@ -148,24 +186,35 @@ class DSAC(ActorCritic):
         successors = batch.successors and under_mandate(batch.successors, mandate)
         return replace(batch, successors=successors), under_mandate(batch.view, mandate), mandate.alpha
 
-    def _returns(self, batch: Batch, inputs: Inputs, log_policy: Tensor, rng: np.random.Generator) -> Tensor:
+    def _returns(self, batch: Prepared, log_policy: Tensor, rng: np.random.Generator) -> Tensor:
         """[transitions, quantiles] samples of each return, in points.
 
         Entropy and KL stay out of them, so that the quantiles are those of what the agent earns.
         """
-        if batch.successors:
-            inputs = Inputs.of(batch.successors, self.device)
-            log_policy = self.actor.log_policy(inputs)
-        rows = torch.arange(len(log_policy), device=self.device)
+        inputs = batch.successors or batch.inputs
+        logits = _logits(self.actor, inputs) if batch.successors else log_policy
         # One move, because averaging quantiles over moves would erase their spread.
-        if self.settings.greedy_targets:
-            drawn = log_policy.argmax(dim=1)
-        else:
-            chances = torch.from_numpy(rng.random((len(rows), 1), np.float32)).to(self.device)
-            reached = log_policy.exp().cumsum(dim=1)
-            drawn = (reached < chances * reached[:, -1:]).sum(dim=1)
-        twins = self.target.outputs(self.target.encode(inputs), inputs.moves[rows, drawn])
-        lower = twins[twins.mean(dim=2).argmin(dim=0), rows]
+        if not self.settings.greedy_targets:
+            logits = logits + torch.tensor(
+                rng.gumbel(size=len(logits)), dtype=logits.dtype, device=self.device
+            )
+        twins = self.target.outputs(self.target.encode(inputs), inputs.packed[inputs.argmax(logits)])
+        lower = twins[twins.mean(dim=2).argmin(dim=0), torch.arange(twins.shape[1], device=self.device)]
+        later = lower if batch.successors else lower.roll(-1, dims=0)
+        return batch.rewards[:, None].addcmul(batch.discounts[:, None], later)
 
-        reward, discount = self.rewards_and_discounts(batch)
-        return reward[:, None] + discount[:, None] * (lower if batch.successors else lower.roll(-1, dims=0))
+
+def _logits(policy: MoveNetwork, inputs: Inputs) -> Tensor:
+    """[allowed moves]: their log-probabilities, but for a constant in each game."""
+    scores = policy.scores(policy.encode(inputs), inputs)
+    if len(scores) == 1:
+        return scores.squeeze(0)
+    return policy.log_policy(inputs)[inputs.games, inputs.slots]  # an ensemble, which another algorithm left
+
+
+def _thinned(returns: Tensor, rng: np.random.Generator) -> Tensor:
+    """A few of each return's samples, evenly spaced from a random start, so that the loss is unbiased."""
+    count = returns.shape[1]
+    kept = min(count, TARGET_SAMPLES)
+    chosen = (np.arange(kept) * count + rng.integers(count)) // kept
+    return returns.index_select(1, torch.from_numpy(chosen).to(returns.device))

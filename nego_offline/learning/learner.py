@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from ..agents.weights import within
-from ..buffer.sampling import Batch, Sampler, draw_batch
+from ..buffer.sampling import Batch, Mix, Sampler, draw_batch
 from ..core.game import keep_freed_memory
 from ..core.observer import Observer
 from ..errors import NegoError
 from . import ranks
+from .adam import Adam
 
 Tensors = dict[str, Tensor]
 
@@ -26,6 +28,7 @@ class Diverged(NegoError):
 
 
 def training_state(networks: nn.Module, optimiser: torch.optim.Optimizer) -> Tensors:
+    """As `Learner.state`, for another library's learner."""
     tensors = dict(networks.state_dict(prefix="networks."))
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser.{index}.{name}": tensor for name, tensor in moments.items()}
@@ -39,10 +42,9 @@ def restore_training(networks: nn.Module, optimiser: torch.optim.Optimizer, tens
     optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
 
 
-@torch.no_grad()
-def follow(target: nn.Module, source: nn.Module, rate: float) -> None:
-    """Move `target`'s weights that share of the way to `source`'s."""
-    get_ema_multi_avg_fn(1 - rate)(list(target.parameters()), list(source.parameters()), 0)
+def follower(target: nn.Module, source: nn.Module, rate: float) -> Callable[[], None]:
+    """A function that moves `target`'s weights that share of the way to `source`'s."""
+    return partial(get_ema_multi_avg_fn(1 - rate), list(target.parameters()), list(source.parameters()), 0)
 
 
 def require_finite(weights: Iterable[Tensor]) -> None:
@@ -68,8 +70,7 @@ class Learner(ABC):
         self.observer, self.game, self.settings = observer, observer.game, settings
         self.device = settings.torch_device()
         self.networks = nn.ModuleDict(networks).to(self.device)
-        self._trained = [weight for weight in self.networks.parameters() if weight.requires_grad]
-        self._optimiser = torch.optim.Adam(self._trained, fused=True)
+        self._optimiser = Adam(weight for weight in self.networks.parameters() if weight.requires_grad)
         self._objective: Callable[..., tuple[Tensor, Tensors]] = self.loss
         if ranks.count() > 1:
             self._objective = DistributedDataParallel(_Objective(self.networks, self.loss))
@@ -78,30 +79,31 @@ class Learner(ABC):
     def loss(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensors]:
         """The loss to minimise, and figures for the log."""
 
+    def batches(self, mix: Mix, updates: int, rng: np.random.Generator) -> Iterator[Any]:
+        """What `loss` is given, for each of an epoch's updates."""
+        return (draw_batch(self.observer, mix, rng) for _ in range(updates))
+
     def after_update(self) -> None:  # noqa: B027  (most learners have nothing to do)
         """A hook that runs after each step of the optimiser."""
 
-    def train(
-        self, mix: Sequence[tuple[Sampler, int]], updates: int, progress: float, rng: np.random.Generator
-    ) -> dict[str, float]:
+    def train(self, mix: Mix, updates: int, progress: float, rng: np.random.Generator) -> dict[str, float]:
         """Run an epoch that lies `progress` of the way through its stage, and return its mean figures."""
-        self._optimiser.param_groups[0]["lr"] = self.settings.learning_rate * min(1, 2.1 - 2 * progress)
+        learning_rate = self.settings.learning_rate * min(1, 2.1 - 2 * progress)
         if (count := ranks.count()) > 1:  # together the ranks draw one batch
             mix = [(sampler, math.ceil(transitions / count)) for sampler, transitions in mix]
             rng = rng.spawn(count)[ranks.rank()]
         history = []
         # Nothing is read back until the epoch ends, so a GPU works while the next batch is drawn.
-        for _ in range(updates):
-            loss, figures = self._objective(draw_batch(self.observer, mix, rng), rng)
-            self._optimiser.zero_grad()
+        for batch in self.batches(mix, updates, rng):
+            loss, figures = self._objective(batch, rng)
             loss.backward()
-            self._optimiser.step()
+            self._optimiser.step(learning_rate)
             self.after_update()
             history.append(torch.stack([loss, *figures.values()]).detach())
         mean_loss, *means = ranks.averaged(torch.stack(history).mean(dim=0)).tolist()
         if not math.isfinite(mean_loss):
             raise Diverged("The loss became NaN or infinite.")
-        require_finite(self._trained)
+        require_finite(self._optimiser.weights)
         return dict(zip(figures, means, strict=True))
 
     @property
@@ -116,8 +118,9 @@ class Learner(ABC):
 
     def state(self) -> Tensors:
         """The networks and the optimiser's moments, for a checkpoint."""
-        return training_state(self.networks, self._optimiser)
+        return self.networks.state_dict(prefix="networks.") | self._optimiser.state()
 
     def restore(self, tensors: Tensors) -> None:
         """Load what `state` gave."""
-        restore_training(self.networks, self._optimiser, tensors)
+        self.networks.load_state_dict(within(tensors, "networks."))
+        self._optimiser.restore(tensors)

@@ -9,17 +9,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..agents.network import EnsembleLinear
-from ..buffer.sampling import Sampler, TransitionSampler
+from ..buffer.sampling import Mix, Sampler, TransitionSampler
 from ..buffer.split import Split, join
 from ..core.game import Array
 from ..core.observer import Observer
 from .actor_critic import ActorCriticSettings
+from .adam import Adam
 
 CANDIDATES = 16_384  # transitions weighed each epoch, from the logs and from the games
 WIDTH, STEPS, STEP_SIZE = 48, 80, 256  # too few to learn single transitions by heart
 MOST_RATIO = 10.0  # or a few games unlike any in the logs would fill every batch
-
-Mix = list[tuple[Sampler, int]]
 
 
 def replay_mix(
@@ -61,12 +60,11 @@ class OnPolicyRatio:
         generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
         hidden = EnsembleLinear(1, logged.shape[1], WIDTH, generator)
         self._network = nn.Sequential(hidden, nn.ReLU(), EnsembleLinear(1, WIDTH, 1, generator))
-        optimiser = torch.optim.Adam(self._network.parameters(), lr=0.01, fused=True)
+        optimiser = Adam(self._network.parameters())
         labels = (torch.arange(STEP_SIZE) >= STEP_SIZE // 2).float()
         for halves in zip(logged.chunk(STEPS), played.chunk(STEPS), strict=True):
-            optimiser.zero_grad()
             functional.binary_cross_entropy_with_logits(self._log_odds(torch.cat(halves)), labels).backward()
-            optimiser.step()
+            optimiser.step(0.01)
 
     @torch.no_grad()
     def __call__(self, split: Split, rows: Array) -> Array:

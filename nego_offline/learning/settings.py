@@ -56,7 +56,7 @@ class Settings(pydantic.BaseModel):
     learning_rate: Positive = 1e-3
     discount: Proportion = 1.0
     width: Count = Architecture.width
-    blocks: Count = Architecture.blocks
+    blocks: Whole = Architecture.blocks
     heads: Whole = Architecture.heads
     move_width: Count = Architecture.move_width
     play_temperature: Weight = 0.0

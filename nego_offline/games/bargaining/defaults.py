@@ -3,7 +3,7 @@
 DSAC_DEFAULTS = {
     # Small networks that take large steps learn as much in a fraction of the time.
     "width": 64,
-    "heads": 1,
+    "heads": 0,
     "learning_rate": 3e-3,
     "target_rate": 0.08,
     "fitted_actor": True,
@@ -18,6 +18,7 @@ DSAC_DEFAULTS = {
     "greedy_targets": True,
     "pareto_bonus": 0.25,  # its mandate keeps an agent from hoarding
     "least_threat": 0.3,  # or partners that no offer can satisfy would teach it to settle early with all
+    "opponents_per_epoch": 16,  # each moves in a batch of its own, and small batches are slow
     "finetune_epochs": 55,
     "exploiter_interval": 15,
     "exploiter_epochs": 1,

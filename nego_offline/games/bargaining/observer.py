@@ -18,7 +18,10 @@ B = TypeVar("B", bound=BargainingGame)
 
 @dataclass(frozen=True)
 class History:
-    """One side's moves so far, oldest first: every field is [games, that side's turns]."""
+    """One side's moves so far, oldest first: every field is [games, that side's turns].
+
+    They are stored turn by turn, since NumPy is slow to reduce short rows.
+    """
 
     acts: Array
     offers: Array
@@ -28,53 +31,66 @@ class History:
         return self.offers != NO_OFFER
 
     @cached_property
-    def _count(self) -> Array:
-        """The offers up to each turn."""
-        return self.offered.cumsum(axis=1)
+    def _turns(self) -> Array:
+        """They count from 1, so that 0 is never."""
+        return np.arange(1, self.acts.shape[1] + 1, dtype=np.int16)
+
+    def _latest(self, happened: Array) -> Array:
+        return (happened * self._turns).max(axis=1)
+
+    def _earliest(self, happened: Array) -> Array:
+        return (len(self._turns) + 1 - self._latest(happened[:, ::-1])) % (len(self._turns) + 1)
+
+    @cached_property
+    def _played(self) -> Array:
+        return self._latest(self.acts != NO_MOVE)
 
     def first(self, values: Array) -> Array:
         """`values` at the opening offer; zero without one."""
-        return _pick(values, self.offered & (self._count == 1))
+        return _pick(values, self._earliest(self.offered))
 
     def last(self, values: Array, back: int = 0) -> Array:
         """`values` at the latest offer, or `back` offers before it; zero without one."""
-        return _pick(values, self.offered & (self._count == self._count[:, -1:] - back))
+        turn = self._latest(self.offered)
+        for _ in range(back):
+            turn = self._latest(self.offered & (self._turns[:, None] < turn).T)
+        return _pick(values, turn)
 
     def best(self, values: Array) -> Array:
-        return np.where(self.offered, values, 0).max(axis=1)
+        return np.where(self.offered, np.asfortranarray(values), 0).max(axis=1)
 
     def turns_since(self, happened: Array) -> Array:
-        played = self.acts != NO_MOVE
-        return (played & (happened[:, ::-1].cumsum(axis=1)[:, ::-1] == 0)).sum(axis=1)
+        return self._played - self._latest(happened)
 
     def turns_since_record(self, values: Array) -> Array:
         """Turns since an offer last beat all earlier ones on `values`."""
-        record = np.maximum.accumulate(np.where(self.offered, values, -2.0), axis=1)
-        return self.turns_since(np.diff(record, axis=1, prepend=-2.0) > 1e-6)
+        values = np.where(self.offered, np.asfortranarray(values), -2.0)
+        return self._played - self._earliest(self.offered & (values >= values.max(axis=1)[:, None] - 1e-6))
 
     @cached_property
     def novel(self) -> Array:
         """Which turns made an offer that this side had not made before."""
-        same = self.offers[:, :, None] == self.offers[:, None, :]
-        return self.offered & ~np.tril(same, k=-1).any(axis=2)
+        offers, earlier = self.offers.T, np.tri(len(self._turns), k=-1, dtype=bool)
+        return self.offered & ~((offers[:, None] == offers) & earlier[:, :, None]).any(axis=1).T
 
-    def last_act_is(self, act: Act) -> Array:
-        played = self.acts != NO_MOVE
-        return (self.turns_since(self.acts == act) == 0) & played.any(axis=1)
+    @cached_property
+    def last_act(self) -> Array:
+        return self.acts[np.arange(len(self.acts)), self._played - 1]
 
 
-def _pick(values: Array, chosen: Array) -> Array:
-    return np.einsum("gt...,gt->g...", values, chosen.astype(np.float32))
+def _pick(values: Array, turns: Array) -> Array:
+    picked = values[np.arange(len(turns)), turns - 1]
+    picked[turns == 0] = 0
+    return picked
 
 
 class BargainingObserver(Observer[B]):
     def histories(self, state: BargainingState) -> tuple[History, History]:
         """The mover's history and the partner's."""
-        padded = np.pad(state.moves, ((0, 0), (0, self.game.deadline % 2)), constant_values=NO_MOVE)
-        by_seat = padded.reshape(len(padded), -1, 2)[:, : state.turn.max() // 2 + 1]
-        rows = np.arange(len(padded))
-        sides = by_seat[rows, :, state.seat], by_seat[rows, :, 1 - state.seat]
-        own, partner = (History(*self.game.acts_and_offers(moves)) for moves in sides)
+        moves = np.full((state.turn.max() // 2 * 2 + 2, len(state.turn)), NO_MOVE)
+        moves[: self.game.deadline] = state.moves.T[: len(moves)]
+        sides = (np.where(state.seat == seat, moves[::2], moves[1::2]).T for seat in (0, 1))
+        own, partner = (History(*self.game.acts_and_offers(side)) for side in sides)
         return own, partner
 
     def offer_worth(self, state: BargainingState, offers: Array, proposer: Array) -> Array:
@@ -85,7 +101,7 @@ class BargainingObserver(Observer[B]):
     @staticmethod
     def with_acts(acts: Array, about_deal: Features) -> Features:
         """Move features: one for each act, then `about_deal`, which is zero for a move that names none."""
-        names_deal = (acts == Act.ACCEPT) | (acts >= Act.PROPOSE)
+        names_deal = ((acts == Act.ACCEPT) | (acts >= Act.PROPOSE)).astype(np.float32)
         kinds = {act.label: acts == act for act in Act}
         return kinds | {name: column * names_deal for name, column in about_deal.items()}
 
@@ -103,8 +119,8 @@ class BargainingObserver(Observer[B]):
             "can_accept": state.proposer == 1 - state.seat,
             "has_asked": own.offered.any(axis=1),
             "was_offered": partner.offered.any(axis=1),
-            **{f"own_{act.label}": own.last_act_is(act) for act in (Act.REJECT, Act.TALK)},
-            **{f"partner_{act.label}": partner.last_act_is(act) for act in (Act.REJECT, Act.TALK, Act.FINAL)},
+            **{f"own_{act.label}": own.last_act == act for act in (Act.REJECT, Act.TALK)},
+            **{f"partner_{act.label}": partner.last_act == act for act in (Act.REJECT, Act.TALK, Act.FINAL)},
             "asked_first": own.first(asked),
             "asked_last": own.last(asked),
             "conceded_most": own.best(1 - asked),

@@ -67,6 +67,8 @@ class AnyItemsObserver(LookAheadObserver):
         }
 
     def about_split(self, observations: Array, given: Array, plain: Features) -> Features:
-        features = super().about_split(observations, given, plain)
-        kinds = (self.by_item(observations, "count") > 0).sum(axis=0, dtype=np.float32)
-        return features | {name: features[name] * (USUAL_KINDS / kinds) for name in _BY_KIND}
+        features, weight = super().about_split(observations, given, plain), self.kind_weight(observations)
+        return features | {name: features[name] * weight for name in _BY_KIND}
+
+    def kind_weight(self, observations: Array) -> Array:
+        return USUAL_KINDS / (self.by_item(observations, "count") > 0).sum(axis=0, dtype=np.float32)

@@ -55,7 +55,7 @@ class PlainObserver(BargainingObserver[DivisionGame]):
         splits = self.game.splits.T.take(self.game.offers[actions], axis=1)
         given = np.where(acts == Act.ACCEPT, asked, (counts - splits) / np.maximum(counts, 1))
         kept: Array = (counts > 0) - given
-        was_offered = observations[:, self.feature_names.index("was_offered"), None]
+        was_offered = self.column(observations, "was_offered")
         plain = {
             "own_payoff": (kept * shares).sum(axis=0),
             "distance_to_partner": np.abs(given - asked).sum(axis=0) * was_offered / 2,
@@ -63,6 +63,29 @@ class PlainObserver(BargainingObserver[DivisionGame]):
             "hoarded": (kept * (shares == 0)).sum(axis=0),
         }
         return self.with_acts(acts, self.about_split(observations, given, plain))
+
+    def rule_features(self, observations: Array, actions: Array) -> Features:
+        counts, shares, asked = (
+            self.by_item(observations, name)[..., 0].T for name in ("count", "own_share", "partner_asks")
+        )
+        places = actions + len(self.game.action_names) * np.arange(len(actions))[:, None]
+
+        def kept(weights: Array) -> Array:
+            """The sum of each kind's weight times the fraction that a move keeps, from a table by action."""
+            table = weights / np.maximum(counts * COUNT_SCALE, 1) @ self._units_kept
+            table[:, Act.ACCEPT] = (weights * ((counts > 0) - asked)).sum(axis=1)
+            return table.take(places)
+
+        return {"own_payoff": kept(shares), "hoarded": kept(self.kind_weight(observations) * (shares == 0))}
+
+    @cached_property
+    def _units_kept(self) -> Array:
+        """[kinds, actions]."""
+        return np.pad(np.tile(self.game.splits.T, 2), ((0, 0), (Act.PROPOSE, 0)))
+
+    def kind_weight(self, observations: Array) -> Array:
+        """[games, 1]: what each kind counts for, in the move features that add up over the kinds."""
+        return np.ones((len(observations), 1), np.float32)
 
     def about_split(self, observations: Array, given: Array, plain: Features) -> Features:
         """The features of the moves that give the partner `given` [kinds, games, moves]."""
@@ -110,10 +133,7 @@ class DivisionObserver(PlainObserver):
         return belief.after_offers(prior, counts, (asked, partner.novel), (given, own.novel)) + said, {}
 
     def about_split(self, observations: Array, given: Array, plain: Features) -> Features:
-        def scalar(name: str) -> Array:
-            return observations[:, self.feature_names.index(name), None]
-
-        by_item = partial(self.by_item, observations)
+        scalar, by_item = partial(self.column, observations), partial(self.by_item, observations)
         shares = by_item("own_share")
         kept: Array = (by_item("count") > 0) - given
         own_payoff, partner_payoff = plain["own_payoff"], (given * by_item("partner_share")).sum(axis=0)
@@ -184,19 +204,20 @@ class LookAheadObserver(DivisionObserver):
         start, kinds = self.feature_names.index(self._partner_names[0]), len(self.game.items)
         drawn = observations[:, start : start + len(self._partner_names)]
         values, demand, refused = np.split(drawn, [kinds * PARTNERS, (kinds + 1) * PARTNERS], axis=1)
-        worth = values.reshape(-1, PARTNERS, kinds) @ given.swapaxes(0, 1).astype(np.float32)
+        worth = np.empty((PARTNERS, *given.shape[1:]), np.float32)
+        np.matmul(values.reshape(-1, PARTNERS, kinds), given.swapaxes(0, 1), worth.swapaxes(0, 1))
+        demand, refused = demand.T[:, :, None], refused.T[:, :, None]
 
         def chance(least: Array) -> Array:
             """The share of the likely partners to whom each move is worth that much."""
-            return (worth >= least - 1e-4).view(np.uint8).sum(axis=1, dtype=np.uint8) * np.float32(
-                1 / PARTNERS
-            )
+            reached = (worth >= least - 1e-4).view(np.uint8)
+            return reached.sum(axis=0, dtype=np.uint8) * np.float32(1 / PARTNERS)
 
-        near_demand = chance(demand[:, :, None] - 0.1)
+        near_demand = chance(demand - 0.1)
         return super().about_split(observations, given, plain) | {
-            "chance_of_meeting_demand": chance(demand[:, :, None]),
+            "chance_of_meeting_demand": chance(demand),
             "chance_of_nearing_demand": near_demand,
-            "chance_of_improving": chance(refused[:, :, None] + 0.01),
+            "chance_of_improving": chance(refused + 0.01),
             **{
                 f"chance_of_{points}": chance(np.array(points / POINTS, np.float32))
                 for points in (3, 4, 5, 6)

@@ -9,7 +9,7 @@ import numpy as np
 from ...arena.play import play_against
 from ...core.game import Array
 from ...core.mandate import private_limits
-from ...core.player import AnyPlayer, Player, memory_of
+from ...core.player import PLAIN, AnyPlayer, Player, memory_of
 from ...core.rule_filter import TOLERANCE
 from ...core.view import View
 from ...evaluation.evaluation_set import EvaluationSet
@@ -26,6 +26,8 @@ COSTS = 0.55, 0.95  # as shares of the listing price. A budget lies between the 
 @dataclass(frozen=True)
 class Dealer:
     """A script whose price falls from its best to its private limit, as (time / deadline) ** (1 / haste)."""
+
+    observer = PLAIN
 
     haste: float
     closes: bool = False  # whether, at its last chance, it takes any price within its limit

@@ -1,6 +1,7 @@
 """The observer of a sale. It sees prices only as shares of the listing price."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,17 +24,29 @@ GAP_SCALE = 5  # differences between shares are multiplied by this, to be near 1
 
 def _worth(shares: Array, selling: Array, target: Array) -> Array:
     """The buyer's payoff, or the one that the seller can expect."""
-    return np.where(selling, np.interp(shares, _CURVE, _EXPECTED), 1 - seller_payoff(shares, target))
+    worth, sellers = np.empty(shares.shape), selling[:, 0]
+    worth[sellers] = np.interp(shares[sellers], _CURVE, _EXPECTED)
+    worth[~sellers] = 1 - seller_payoff(shares[~sellers], target[~sellers])
+    return worth
 
 
 def _rounded(offers: Array, step: Array) -> Array:
     """The shares of the listing price that `offers` come to, once they are round prices."""
     shares = SHARES[offers]
-    return np.where(shares == 1, 1, np.rint(shares / step) * step)
+    rounded = np.rint(shares / step) * step
+    rounded[shares == 1] = 1
+    return rounded
 
 
-class PriceObserver(BargainingObserver[PriceGame]):
-    name = "price"
+def _discounts(prices: Array, selling: Array) -> Features:
+    discounts = (1 - prices) * GAP_SCALE
+    return {"discount_given": discounts * selling, "discount_asked": discounts * ~selling}
+
+
+class PlainPriceObserver(BargainingObserver[PriceGame]):
+    """The observer of all that scripts and rules read."""
+
+    name = "plain-price"
 
     def offer_worth(self, state: BargainingState, offers: Array, proposer: Array) -> Array:
         listing, target, seller = state.scenarios.T[:, :, None]
@@ -71,23 +84,49 @@ class PriceObserver(BargainingObserver[PriceGame]):
             "partner_last_concession": partner_step * direction,
         }
 
-    def move_features(self, observations: Array, actions: Array) -> Features:
-        def seen(name: str) -> Array:
-            return observations[:, self.feature_names.index(name), None]
+    def _prices(self, observations: Array, actions: Array) -> Array:
+        seen = partial(self.column, observations)
+        prices = _rounded(self.game.offers[actions], seen("price_step")).astype(np.float32)
+        return np.where(actions == Act.ACCEPT, seen("partner_price"), prices)
 
-        acts, selling = self.game.acts[actions], seen("selling") > 0
-        own, partner, target = seen("own_price"), seen("partner_price"), seen("target")
-        price = np.where(acts == Act.ACCEPT, partner, _rounded(self.game.offers[actions], seen("price_step")))
-        price = price.astype(np.float32)
+    def rule_features(self, observations: Array, actions: Array) -> Features:
+        prices = self._prices(observations, actions)
+        prices[(actions > Act.ACCEPT) & (actions < Act.PROPOSE)] = 1
+        return _discounts(prices, self.column(observations, "selling") > 0)
+
+    def move_features(self, observations: Array, actions: Array) -> Features:
+        seen, price = partial(self.column, observations), self._prices(observations, actions)
+        acts, selling, partner = self.game.acts[actions], seen("selling") > 0, seen("partner_price")
+        plain = {
+            "own_payoff": _worth(price, selling, seen("target")).astype(np.float32),
+            "generosity": np.where(selling, 1 - price, price),
+            **_discounts(price, selling),
+            "distance_to_partner": np.abs(price - partner) * GAP_SCALE * (partner > 0),
+        }
+        return self.with_acts(acts, self.about_price(observations, acts, price, plain))
+
+    def about_price(self, observations: Array, acts: Array, price: Array, plain: Features) -> Features:
+        return plain
+
+
+class PriceObserver(PlainPriceObserver):
+    """The observer that also sets each price against both sides' positions."""
+
+    name = "price"
+
+    def about_price(self, observations: Array, acts: Array, price: Array, plain: Features) -> Features:
+        seen = partial(self.column, observations)
+        selling, own, partner, target = (
+            seen("selling") > 0,
+            *map(seen, ("own_price", "partner_price", "target")),
+        )
         direction = np.where(selling, GAP_SCALE, -GAP_SCALE).astype(np.float32)
         concession, beyond_partner = (own - price) * direction, (price - partner) * direction * (partner > 0)
         gap_closed = (concession / np.maximum(seen("gap"), 0.05)).clip(-1, 2) * (partner > 0)
-        own_payoff = _worth(price, selling, target)
-        about_price = {
-            "own_payoff": own_payoff,
-            "generosity": np.where(selling, 1 - price, price),
-            "discount_given": (1 - price) * selling * GAP_SCALE,
-            "discount_asked": (1 - price) * ~selling * GAP_SCALE,
+        return {
+            **{
+                name: plain[name] for name in ("own_payoff", "generosity", "discount_given", "discount_asked")
+            },
             "under_target": np.maximum(target - price, 0) * GAP_SCALE,
             "at_target": (np.abs(price - target) < seen("price_step") / 2) & ~selling,
             "at_listing": price == 1,
@@ -95,13 +134,12 @@ class PriceObserver(BargainingObserver[PriceGame]):
             "concession": concession,
             "retreats": (concession < -1e-4) & (selling | (seen("has_asked") > 0)) & (acts != Act.ACCEPT),
             "repeats_last": (np.abs(concession) < 1e-4) * seen("has_asked"),
-            "distance_to_partner": np.abs(beyond_partner),
+            "distance_to_partner": plain["distance_to_partner"],
             "meets_demand": (np.abs(beyond_partner) < 1e-4) * seen("was_offered"),
             "outbids_partner": beyond_partner < -1e-4,
             "gap_closed": gap_closed,
             "near_midpoint": np.maximum(1 - 4 * np.abs(gap_closed - 0.5), 0),
         }
-        return self.with_acts(acts, about_price)
 
 
 def signed_prices(view: View) -> tuple[Array, Array, Array]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...core.game import Array
 from ...core.mandate import private_limits
-from ...core.player import Player, sometimes
+from ...core.player import PLAIN, Player, sometimes
 from ...core.rule_filter import TOLERANCE
 from ...core.view import View
 from ..bargaining.scripts import BargainingScripts, Impatient
-from .observer import signed_prices
+from .observer import PlainPriceObserver, signed_prices
 
 HAGGLER_SHARE = 0.6  # of the league's scripts
 
@@ -22,6 +22,8 @@ class Haggler:
 
     Prices and margins are shares of the listing price. A limit in its memory replaces its own.
     """
+
+    observer = PLAIN
 
     lowest_sale: float = 0.75  # its limit as a seller
     reach: float = 0.6  # its limit as a buyer: this much of the way from its target to the listing
@@ -54,6 +56,7 @@ class Haggler:
 
 
 class PriceScripts(BargainingScripts):
+    observer = PlainPriceObserver
     panel: Mapping[str, Player] = {
         **{name: BargainingScripts.panel[name] for name in ("steady", "mirror", "impatient")},
         "splitter": Haggler(lowest_sale=0.7, reach=0.75, bluff=0.1, pace=0.5),

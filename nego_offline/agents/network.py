@@ -1,7 +1,6 @@
 """The one network behind clones, actors and critics. It scores moves by their features, not by their ids."""
 
 import math
-from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,23 +34,20 @@ class Inputs:
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
-        return cls.in_parts(view, [len(view.actions)], device)[0]
+        games, slots = np.divmod(np.flatnonzero(view.scored), view.actions.shape[1])
+        arrays = view.observations, view.scored, view.actions, games, slots, view.describe(games, slots)
+        mandate = [] if view.mandate is None else [view.mandate]
+        return cls(*(torch.from_numpy(each).to(device) for each in (*arrays, *mandate)))
 
-    @classmethod
-    def in_parts(cls, view: View, sizes: Sequence[int], device: torch.device) -> list[Self]:
-        """The inputs of each run of so many games. They go to the device together."""
-        allowed = view.allowed if view.attended is None else view.attended
-        games, slots = np.divmod(np.flatnonzero(allowed), allowed.shape[1])
-        starts = np.cumsum([0, *sizes])
-        counts = np.diff(games.searchsorted(starts))
-
-        def split(column: Array, lengths: Any) -> Sequence[Tensor]:
-            return torch.from_numpy(column).to(device).split(list(lengths))
-
-        by_game = (split(column, sizes) for column in (view.observations, allowed, view.actions))
-        moves = games - starts[:-1].repeat(counts), slots, view.describe(games, slots)
-        mandates = [] if view.mandate is None else [split(view.mandate, sizes)]
-        return list(map(cls, *by_game, *(split(column, counts) for column in moves), *mandates))
+    def part(self, games: slice, moves: slice) -> Self:
+        """Some consecutive games, and the allowed moves that are theirs."""
+        return type(self)(
+            *(column[games] for column in (self.observations, self.allowed, self.actions)),
+            self.games[moves] - games.start,
+            self.slots[moves],
+            self.packed[moves],
+            None if self.mandate is None else self.mandate[games],
+        )
 
     @cached_property
     def moves(self) -> Tensor:

@@ -52,12 +52,12 @@ class ArrayPlayer:
 
     def log_policy(self, view: View) -> Array:
         """[games, slots]: of the mean of the members' policies."""
-        attended = view.allowed if view.attended is None else view.attended
+        attended = view.scored
         state, (games, slots) = self._encode(view, attended), attended.nonzero()
         shift, gate = np.split(self._linear("conditioning", state), 2, axis=2)
         readout = (1 + gate) * self.weights["move_output.weight"].mT
         shared = self._linear("state_output", state) + self.weights["move_output.bias"]
-        hidden = np.maximum(self._linear("move", view.moves[:, games, slots].T) + shift[:, games], 0)
+        hidden = np.maximum(self._linear("move", view.describe(games, slots)) + shift[:, games], 0)
         scores = np.full((len(state), *attended.shape), -np.inf, np.float32)
         scores[:, games, slots] = np.einsum("mnh,mnh->mn", hidden, readout[:, games])
         each = _log_softmax(scores + shared)

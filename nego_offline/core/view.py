@@ -47,7 +47,7 @@ class View:
     @classmethod
     def outline(cls, observer: Observer, observations: Array, masks: Array) -> Self:
         """A view with only the features that rules read. Those leave few moves, which `describe` fills in."""
-        actions, allowed = _packed(masks)
+        (actions, allowed), observations = _packed(masks), np.asfortranarray(observations)
         few = observer.rule_features(observations, actions)
         moves = _stacked(few or observer.move_features(observations, actions))
         return cls(observer, observations, actions, allowed, moves, outlined=tuple(few))
@@ -61,6 +61,11 @@ class View:
     @property
     def game(self) -> Any:
         return self.observer.game
+
+    @property
+    def scored(self) -> Array:
+        """[games, slots]: the moves that a network sees."""
+        return self.allowed if self.attended is None else self.attended
 
     @property
     def masks(self) -> Array:
@@ -106,7 +111,7 @@ class View:
         if not self.outlined:
             return self.moves.reshape(len(self.moves), -1).take(places, axis=1).T
         # Each move stands as a game of its own, and each feature of those lies in one piece.
-        observations = np.ascontiguousarray(self.observations.T).take(games, axis=1).T
+        observations = self.observations.T.take(games, axis=1).T
         return _stacked(self.observer.move_features(observations, self.actions.take(places)[:, None]))[
             ..., 0
         ].T

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, pairwise
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ import torch
 from pydantic import model_validator
 from torch import Tensor
 
-from ..agents.network import Inputs, MoveNetwork
+from ..agents.network import Encoding, Inputs, MoveNetwork
 from ..agents.stored import Networks
 from ..buffer.sampling import Batch, Mix, draw_tables
 from ..buffer.split import stack
@@ -93,15 +93,14 @@ def quantile_huber_gradient(predicted: Tensor, samples: Tensor, kappa: float = 1
     return both.mul_((levels - 1) / scale).addcmul_(above, (1 - 2 * levels) / scale)
 
 
-class Prepared(NamedTuple):
-    """A batch under its mandates, on the device."""
+class Targets(NamedTuple):
+    """A batch on the device, with what the networks are to learn from it."""
 
     inputs: Inputs
-    successors: Inputs | None  # unless they are the next rows
     made: Tensor  # [transitions, move features]
-    styles: Tensor  # [transitions, outputs]: the weight of each in a move's value
-    rewards: Tensor
-    discounts: Tensor
+    returns: Tensor  # [transitions, quantiles]: samples of each, in points
+    values: Tensor  # [allowed moves]: of each move to its game's style
+    log_clone: Tensor  # [allowed moves]
 
 
 class DSAC(ActorCritic):
@@ -119,56 +118,46 @@ class DSAC(ActorCritic):
     def new_critic(self) -> MoveNetwork:
         return self.new_network("critic", TWINS, self.settings.outputs)
 
-    def batches(self, mix: Mix, updates: int, rng: np.random.Generator) -> Iterator[Prepared]:
-        """Several are prepared at a time, since NumPy's calls cost more than their work on one."""
+    def batches(self, mix: Mix, updates: int, rng: np.random.Generator) -> Iterator[Targets]:
+        """The targets of several batches are worked out together: on one, the calls cost more than the work."""
         settings, together = self.settings, max(PREPARED_ROWS // self.settings.batch_size, 1)
+        outline = settings.mandates and not settings.reward  # a user's reward may read any feature
         for first in range(0, updates, together):
             drawn = [draw_tables(mix, rng) for _ in range(min(together, updates - first))]
-            sizes = [sum(len(table["actions"]) for table in tables) for tables in drawn]
-            outline = settings.mandates and not settings.reward  # a user's reward may read any feature
-            batch = Batch.of(self.observer, stack(list(chain.from_iterable(drawn))), outline)
+            batch = Batch.of(self.observer, stack(list(chain(*drawn))), outline)
             batch, view, alphas = self._in_hindsight(batch, rng)
-            window, share = style_weights(alphas, settings.outputs), settings.style_strength
-            styles = np.broadcast_to(
-                share * window + (1 - share) / settings.outputs, (sum(sizes), settings.outputs)
-            )
-            columns = (torch.tensor(each, device=self.device) for each in (batch.made_moves, styles))
-            successors = batch.successors and Inputs.in_parts(batch.successors, sizes, self.device)
-            yield from map(
-                Prepared,
-                Inputs.in_parts(view, sizes, self.device),
-                successors or repeat(None),
-                *(column.split(sizes) for column in (*columns, *self.rewards_and_discounts(batch))),
-            )
+            inputs, made, returns, values, log_clone = self._targets(batch, view, alphas, rng)
+            bounds = np.cumsum([0, *(sum(len(table["actions"]) for table in tables) for tables in drawn)])
+            for start, stop in pairwise(bounds.tolist()):
+                rows = slice(start, stop)
+                moves = slice(*(np.count_nonzero(view.scored[:end]) for end in (start, stop)))
+                yield Targets(
+                    inputs.part(rows, moves), made[rows], returns[rows], values[moves], log_clone[moves]
+                )
 
-    def loss(self, batch: Prepared, rng: np.random.Generator) -> tuple[Tensor, Tensors]:  # type: ignore[override]
-        settings, inputs = self.settings, batch.inputs
-        logits, state = _logits(self.actor, inputs), self.critic.encode(inputs)
-        predicted = self.critic.outputs(state, batch.made)
-
+    def loss(self, batch: Targets, rng: np.random.Generator) -> tuple[Tensor, Tensors]:  # type: ignore[override]
+        """A sum that has the gradients of the actor's loss and the critic's, though not their value."""
+        (inputs, made, returns, values, log_clone), settings = batch, self.settings
+        logits, predicted = _logits(self.actor, inputs), self.critic.outputs(self.critic.encode(inputs), made)
         with torch.no_grad():
-            log_policy = inputs.log_softmax(logits)
-            returns = self._returns(batch, log_policy, rng)
             mean_error = predicted.mean(dim=2, keepdim=True) - returns.mean(dim=1, keepdim=True)
-            of_predicted = (
-                self._gradient(predicted, _thinned(returns, rng)) + settings.mean_weight * mean_error
-            )
+            of_predicted = self._gradient(predicted, _thinned(returns, rng))
+            of_predicted.add_(mean_error, alpha=settings.mean_weight)
 
             # Exact sums over the allowed moves, with no sampling.
-            values = self.critic.scores(state, inputs, batch.styles).amin(dim=0)
-            log_clone, policy = inputs.log_softmax(_logits(self.clone, inputs)), log_policy.exp()
-            gains, temperature = values + self.kl * log_clone, settings.entropy + self.kl
+            log_policy = inputs.log_softmax(logits)
+            policy, temperature = log_policy.exp(), settings.entropy + self.kl
+            gains = values.add(log_clone, alpha=self.kl)
             if settings.fitted_actor:
                 of_logits = policy - inputs.log_softmax(gains / temperature).exp()
             else:
                 losses = policy * (temperature * log_policy - gains)
                 of_logits = losses - policy * inputs.by_game(losses, "sum")[inputs.games]
-            value, entropy, kl = (
-                torch.stack([values, -log_policy, log_policy - log_clone]) @ policy / len(returns)
-            )
-
-        # It has the gradients of the actor's loss and the quantile loss, though not their value.
-        loss = logits @ of_logits / len(returns) + (predicted * of_predicted).mean()
+            terms = torch.stack([values, -log_policy, log_policy - log_clone])
+            value, entropy, kl = terms @ policy / len(made)
+        loss = (
+            logits @ of_logits / len(made) + predicted.flatten() @ of_predicted.flatten() / predicted.numel()
+        )
         return loss, {"critic_error": mean_error.abs().mean(), "value": value, "entropy": entropy, "kl": kl}
 
     def _in_hindsight(self, batch: Batch, rng: np.random.Generator) -> tuple[Batch, View, Any]:
@@ -186,29 +175,39 @@ class DSAC(ActorCritic):
         successors = batch.successors and under_mandate(batch.successors, mandate)
         return replace(batch, successors=successors), under_mandate(batch.view, mandate), mandate.alpha
 
-    def _returns(self, batch: Prepared, log_policy: Tensor, rng: np.random.Generator) -> Tensor:
-        """[transitions, quantiles] samples of each return, in points.
+    @torch.no_grad()
+    def _targets(self, batch: Batch, view: View, alphas: Any, rng: np.random.Generator) -> Targets:
+        inputs, settings = Inputs.of(view, self.device), self.settings
+        window, share = style_weights(alphas, settings.outputs), settings.style_strength
+        styles = torch.as_tensor(
+            share * np.atleast_2d(window) + (1 - share) / settings.outputs, device=self.device
+        )
+        state = self.target.encode(inputs)
+        values = self.target.scores(state, inputs, styles).amin(dim=0)
+        if batch.successors:
+            after = Inputs.of(batch.successors, self.device)
+            later = self._prospects(after, self.target.encode(after), rng)
+        else:
+            later = self._prospects(inputs, state, rng).roll(-1, dims=0)
+        # Entropy and KL stay out of the returns, so that the quantiles are those of what the agent earns.
+        reward, discount = self.rewards_and_discounts(batch)[:, :, None]
+        made = torch.as_tensor(batch.made_moves, device=self.device)
+        log_clone = inputs.log_softmax(_logits(self.clone, inputs))
+        return Targets(inputs, made, reward.addcmul(discount, later), values, log_clone)
 
-        Entropy and KL stay out of them, so that the quantiles are those of what the agent earns.
-        """
-        inputs = batch.successors or batch.inputs
-        logits = _logits(self.actor, inputs) if batch.successors else log_policy
-        # One move, because averaging quantiles over moves would erase their spread.
+    def _prospects(self, inputs: Inputs, state: Encoding, rng: np.random.Generator) -> Tensor:
+        """[games, quantiles]: the lower twin's at the actor's move. A mean over moves would erase their spread."""
+        logits = _logits(self.actor, inputs)
         if not self.settings.greedy_targets:
-            logits = logits + torch.tensor(
-                rng.gumbel(size=len(logits)), dtype=logits.dtype, device=self.device
-            )
-        twins = self.target.outputs(self.target.encode(inputs), inputs.packed[inputs.argmax(logits)])
-        lower = twins[twins.mean(dim=2).argmin(dim=0), torch.arange(twins.shape[1], device=self.device)]
-        later = lower if batch.successors else lower.roll(-1, dims=0)
-        return batch.rewards[:, None].addcmul(batch.discounts[:, None], later)
+            logits += torch.from_numpy(rng.gumbel(size=len(logits)).astype(np.float32)).to(self.device)
+        one, other = self.target.outputs(state, inputs.packed[inputs.argmax(logits)])
+        return torch.where((one - other).sum(dim=1, keepdim=True) <= 0, one, other)
 
 
 def _logits(policy: MoveNetwork, inputs: Inputs) -> Tensor:
     """[allowed moves]: their log-probabilities, but for a constant in each game."""
-    scores = policy.scores(policy.encode(inputs), inputs)
-    if len(scores) == 1:
-        return scores.squeeze(0)
+    if len(policy.embed.weight) == 1:
+        return policy.scores(policy.encode(inputs), inputs).squeeze(0)
     return policy.log_policy(inputs)[inputs.games, inputs.slots]  # an ensemble, which another algorithm left
 
 

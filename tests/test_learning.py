@@ -117,8 +117,8 @@ def test_folded_scores_equal_weighted_quantiles_and_padding_changes_nothing(buff
     inputs, weights = Inputs.of(view, torch.device("cpu")), torch.as_tensor(style_weights(0.2, 51))
     critic = MoveNetwork(buffer.observer, Architecture(), members=2, outputs=51)
     state = critic.encode(inputs)
-    folded = inputs.by_slot(critic.scores(state, inputs, weights))
-    torch.testing.assert_close(folded[:, :, 1], critic.outputs(state, inputs.moves[:, 1]) @ weights)
+    folded = inputs.by_slot(critic.scores(state, inputs, weights[None]))
+    torch.testing.assert_close(folded[:, :, 0], critic.outputs(state, inputs.moves[:, 0]) @ weights)
     noisy = replace(view, moves=np.where(view.allowed, view.moves, np.float32(7)))
     torch.testing.assert_close(critic.encode(Inputs.of(noisy, critic.device)), state)
 

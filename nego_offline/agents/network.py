@@ -42,7 +42,9 @@ class Inputs:
     def part(self, games: slice, moves: slice) -> Self:
         """Some consecutive games, and the allowed moves that are theirs."""
         return type(self)(
-            *(column[games] for column in (self.observations, self.allowed, self.actions)),
+            self.observations[games],
+            self.allowed[games],
+            self.actions[games],
             self.games[moves] - games.start,
             self.slots[moves],
             self.packed[moves],

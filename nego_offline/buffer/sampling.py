@@ -60,9 +60,7 @@ class Batch:
 
     def made(self, move_feature: str) -> Array:
         """One move feature, by name, of the move that was made in each transition."""
-        if self.view.outlined:
-            return self.made_moves[:, self.view.observer.move_feature_names.index(move_feature)]
-        return self.view.move_feature(move_feature)[np.arange(len(self.slots)), self.slots]
+        return self.made_moves[:, self.view.place_of(move_feature)]
 
 
 class Sampler:

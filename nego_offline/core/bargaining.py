@@ -137,8 +137,8 @@ class BargainingGame(Game[BargainingState]):
         possible = self.possible_offers(state.scenarios)
         every_offer = np.broadcast_to(np.arange(possible.shape[1]), possible.shape)
         payoffs = self.offer_payoffs(state.scenarios, every_offer, state.proposer)
-        gains = payoffs - self.payoffs(state)[:, None]
-        better = possible & (gains > -1e-6).all(axis=2) & (gains > 1e-6).any(axis=2)
+        gains = np.moveaxis(payoffs - self.payoffs(state)[:, None], 2, 0)
+        better = possible & (np.minimum(*gains) > -1e-6) & (np.maximum(*gains) > 1e-6)
         return state.agreed & ~better.any(axis=1)
 
     def frontier(self, scenario: Array) -> Array:

@@ -102,8 +102,12 @@ class View:
         """[games, slots]: one feature of each move."""
         if name in self.outlined:
             return self.moves[self.outlined.index(name)]
-        full = self.observer.move_features(self.observations, self.actions) if self.outlined else None
-        return (_stacked(full) if full else self.moves)[self._place(name, self.observer.move_feature_names)]
+        if self.outlined:  # a user's rules may read more than the game's own
+            return _stacked(self.observer.move_features(self.observations, self.actions))[self.place_of(name)]
+        return self.moves[self.place_of(name)]
+
+    def place_of(self, move_feature: str) -> int:
+        return self._place(move_feature, self.observer.move_feature_names)
 
     def describe(self, games: Array, slots: Array) -> Array:
         """[moves, move features] of the moves in these games and slots."""

@@ -27,7 +27,7 @@ from .settings import Count, Positive, Proportion, Weight
 
 TWINS = 2
 TARGET_SAMPLES = 8  # of a return, that each quantile is set against. IQN's authors found no gain from more
-PREPARED_ROWS = 2560
+PREPARED_ROWS = 2560  # get their targets at a time: ten default batches
 
 
 class DSACSettings(ActorCriticSettings):
@@ -119,7 +119,7 @@ class DSAC(ActorCritic):
         return self.new_network("critic", TWINS, self.settings.outputs)
 
     def batches(self, mix: Mix, updates: int, rng: np.random.Generator) -> Iterator[Targets]:
-        """The targets of several batches are worked out together: on one, the calls cost more than the work."""
+        """Several batches get their targets together, since on one the calls cost more than the work."""
         settings, together = self.settings, max(PREPARED_ROWS // self.settings.batch_size, 1)
         outline = settings.mandates and not settings.reward  # a user's reward may read any feature
         for first in range(0, updates, together):
@@ -128,9 +128,9 @@ class DSAC(ActorCritic):
             batch, view, alphas = self._in_hindsight(batch, rng)
             inputs, made, returns, values, log_clone = self._targets(batch, view, alphas, rng)
             bounds = np.cumsum([0, *(sum(len(table["actions"]) for table in tables) for tables in drawn)])
+            first_moves = [0, *view.scored.sum(axis=1).cumsum().tolist()]
             for start, stop in pairwise(bounds.tolist()):
-                rows = slice(start, stop)
-                moves = slice(*(np.count_nonzero(view.scored[:end]) for end in (start, stop)))
+                rows, moves = slice(start, stop), slice(first_moves[start], first_moves[stop])
                 yield Targets(
                     inputs.part(rows, moves), made[rows], returns[rows], values[moves], log_clone[moves]
                 )
@@ -196,7 +196,7 @@ class DSAC(ActorCritic):
         return Targets(inputs, made, reward.addcmul(discount, later), values, log_clone)
 
     def _prospects(self, inputs: Inputs, state: Encoding, rng: np.random.Generator) -> Tensor:
-        """[games, quantiles]: the lower twin's at the actor's move. A mean over moves would erase their spread."""
+        """[games, quantiles]: the lower twin's, at one move: a mean over moves would erase their spread."""
         logits = _logits(self.actor, inputs)
         if not self.settings.greedy_targets:
             logits += torch.from_numpy(rng.gumbel(size=len(logits)).astype(np.float32)).to(self.device)

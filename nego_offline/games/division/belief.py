@@ -60,7 +60,8 @@ def after_offers(log_weight: Array, counts: Array, asks: Offers, refusals: Offer
     log_weight -= (evidence.sum(axis=1, keepdims=True) * (counts > 0)) @ np.logaddexp(0, odds).T
 
     # An offer worth more than about 0.8 to the partner is seldom turned down.
-    surprise = np.log1p(np.exp((refused @ shares.T - 0.8) * 10))
+    surprise = refused @ shares.T
+    surprise[refused_new] = np.log1p(np.exp((surprise[refused_new] - 0.8) * 10))
     log_weight -= np.einsum("gt,gth->gh", refused_new.astype(np.float32), surprise)
     return log_weight
 

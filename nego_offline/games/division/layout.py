@@ -150,7 +150,7 @@ def _log_posterior(game: DivisionGame, logged: Mapping[str, Array]) -> Array:
     as_owner = replace(state, turn=game.deadline // 2 * 2 - 1 - partner)
     counts, shares, (theirs, asked), (own, given) = PlainObserver(game).facts(as_owner)
     open_to_them = (own.offers != state.offer[:, None]) | (state.proposer == partner)[:, None]
-    left = theirs.last_act_is(Act.QUIT)[:, None]
+    left = (theirs.last_act == Act.QUIT)[:, None]
     prior = belief.log_prior(counts, shares, game.ten_points)
     log_weight = belief.after_offers(
         prior, counts, (asked, theirs.novel), (given, own.novel & (open_to_them | left))

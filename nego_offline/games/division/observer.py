@@ -182,7 +182,8 @@ class LookAheadObserver(DivisionObserver):
         loose = np.log(belief.normalised(prior + loose) + 1e-30)
         offers = (asked, partner.offered), partner.novel.sum(axis=1), (given, own.offered)
         steady = prior + belief.of_steady_conceder(*offers, state.seat == 0)
-        log_weight = np.where(np.isfinite(prior), np.logaddexp(loose, steady), -np.inf) + said
+        either = np.logaddexp(loose, steady)
+        log_weight = np.where(np.isfinite(prior), either, -np.inf) + said
 
         weight = belief.normalised(log_weight)
         values = belief.spread_shares(counts.shape[1])[belief.likely_partners(weight, PARTNERS)]
@@ -190,7 +191,7 @@ class LookAheadObserver(DivisionObserver):
         refused = (given @ values.mT * own.offered[:, :, None]).max(axis=1)
         columns = np.concatenate([values.reshape(len(values), -1), demand, refused], axis=1)
         return log_weight, {
-            "partner_steady": (weight * np.exp(steady - np.logaddexp(loose, steady))).sum(axis=1),
+            "partner_steady": (weight * np.exp(steady - either)).sum(axis=1),
             "belief_sureness": np.square(weight).sum(axis=1),
             **dict(zip(self._partner_names, columns.T, strict=True)),
         }

@@ -1,6 +1,6 @@
 """The evaluation of a sale, which adds deals at unusual prices, and sales with two private limits."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -35,12 +35,10 @@ class PriceEvaluation(Evaluation):
     def stress(self, players: Players) -> dict[str, Any]:
         """The bullies' figures, and those of sales with two limits for the players that can keep to one."""
         keepers = {name: player for name, player in players.items() if getattr(player, "mandate", None)}
-        sales = {
-            name: Sales.play(player, self.test_set) for name, player in (keepers | dict(BASELINES)).items()
-        }
-        return super().stress(players) | {
-            "two_limits": {name: each.figures() for name, each in sales.items()}
-        }
+        keepers |= BASELINES
+        sales = self.spread(partial(Sales.play, test_set=self.test_set), list(keepers.values()))
+        two_limits = {name: each.figures() for name, each in zip(keepers, sales, strict=True)}
+        return super().stress(players) | {"two_limits": two_limits}
 
     def report(self, players: Players, opponents: Players) -> dict[str, Any]:
         report = super().report(players, opponents)

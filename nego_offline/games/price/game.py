@@ -19,6 +19,7 @@ LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the bu
 
 # The offers, as shares of the listing price. Both sides know that price, so an offer gives no target away.
 SHARES = np.r_[10, 20, 30, 35, 40:101:2, 110, 125] / 100
+_BOUNDS = np.r_[0, (SHARES[1:] + SHARES[:-1]) / 2, np.inf]  # of the shares that are nearest to each offer
 # What people count in. Prices are multiples of the largest of these within a twentieth of the listing.
 STEPS = np.r_[0.01, 0.05, 0.1, 0.25, 1, 5, np.outer(10.0 ** np.arange(1, 12), [1, 2.5, 5]).ravel()]
 WHOLE_FROM = 8  # the listing price from which nobody haggles in cents
@@ -103,8 +104,7 @@ class PriceGame(BargainingGame):
     def possible_offers(self, scenarios: Array) -> Array:
         """[games, offers]: where several offers round to one price, only the nearest of them."""
         shares = self.prices(scenarios) / scenarios[:, LISTING, None]
-        nearest = np.searchsorted((SHARES[1:] + SHARES[:-1]) / 2, shares)
-        return (nearest == np.arange(len(SHARES))) & (shares > 0)
+        return (shares > _BOUNDS[:-1]) & (shares <= _BOUNDS[1:])
 
     def deal_prices(self, state: BargainingState) -> Array:
         standing = self.prices(state.scenarios)[np.arange(len(state.offer)), state.offer]

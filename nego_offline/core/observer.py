@@ -41,10 +41,13 @@ class Observer(ABC, Generic[G]):
 
     @abstractmethod
     def move_features(self, observations: Array, actions: Array) -> Features:
-        """[games, moves] descriptions of candidate `actions`, made from the observation alone."""
+        """[games, moves] descriptions of `actions`, each made from the observation and that move alone."""
 
     def rule_features(self, observations: Array, actions: Array) -> Features:
-        """The few of `move_features` that the game's rules read, if they are far cheaper than all."""
+        """The few of `move_features` that the game's rules read, with the same values, if that is cheaper.
+
+        DSAC then works the rest out only for the moves that the rules leave.
+        """
         return {}
 
     def clock(self, turn: Array) -> Features:

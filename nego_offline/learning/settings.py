@@ -37,6 +37,7 @@ class Settings(pydantic.BaseModel):
         observer: The id of the observer to learn with; by default the game's choice.
         reward: A function, or its `module:name`, from a `Batch` to each transition's reward in points. It
             replaces the game's reward, and the bonus and penalties.
+        blocks: The residual blocks that the state passes through; 0 for none.
         heads: Of the state's attention over the moves; 0 for none.
         play_temperature: The temperature at which the saved actor plays. A clone always plays at 1.
         others: Other algorithms' settings. One file may serve several, and a clone's pass to its fine-tuning.

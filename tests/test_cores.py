@@ -6,6 +6,7 @@ import loky
 import numpy as np
 import pytest
 from conftest import CAMPING
+from test_conformance import random_play
 
 import nego_offline as nego
 from nego_offline.core.player import observer_of
@@ -32,7 +33,9 @@ def test_a_run_gives_the_same_model_games_and_figures_on_one_core_and_on_two(
         result = nego.run(out := tmp_path / str(count), logs=CAMPING, **tiny, shard_games=20)
         return result["overall"], nego.load_agent(out).weights_sha256, sha256(out / "finetuned" / "buffer.h5")
 
-    assert run(1) == run(2) and pools.call_count == 1
+    assert (alone := run(1)) == run(2) and pools.call_count == 1
+    afterwards = nego.evaluate(tmp_path / "2")["overall"]  # a run plays the scripts' games beforehand
+    assert afterwards["linear"] == alone[0]["linear"] and afterwards["agent"] == alone[0]["finetuned"]
 
 
 def test_a_users_own_opponent_stays_in_its_process(model, tiny, pools):
@@ -46,10 +49,10 @@ def test_a_users_own_opponent_stays_in_its_process(model, tiny, pools):
     assert seen and not pools.called
 
 
-def test_scripts_see_the_same_features_through_their_cheaper_observer(buffer):
-    game, logs = buffer.game, buffer.split("train").dialogues
-    state = game.replay(logs["scenario"], logs["moves"][:, :3])
-    observers = observer_of(game.spec.scripts.baselines["linear"], game), buffer.observer
+@pytest.mark.parametrize("name", ["division", "price"])
+def test_scripts_see_the_same_features_through_their_cheaper_observer(name):
+    state = random_play(game := nego.make_game(name), 0, games=100)[3]
+    observers = observer_of(game.spec.scripts.baselines["linear"], game), game.spec.observer(game)
     plain, full = (View.of_state(observer, state.take(~state.done)) for observer in observers)
     assert len(plain.moves) < len(full.moves)
     for name in plain.observer.feature_names:

@@ -298,3 +298,8 @@ def test_chat_needs_only_a_brief_and_its_log_makes_a_buffer(tmp_path):
         assert talk.deal and "top moves" in "".join(said) and "your points" not in said[0]
     buffer = nego.build_buffer(tmp_path / "talks.h5", logs=log)
     assert all(split.dialogues["agreed"].all() for split in buffer.splits.values())
+
+
+def test_a_chat_reports_a_deal_in_a_sentence_that_starts_with_a_capital():
+    brief = nego.TermsBrief({"price": {8000: 50, 12000: 0}, "état": {"new": 0, "used": 9}}, {"price": 100})
+    assert brief.deal_text(brief, {"price": 9000, "état": "new"}).startswith("Deal. Price")

@@ -1,6 +1,6 @@
 """The one evaluation: some players against some opponents on an evaluation set, in any game."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,6 +26,7 @@ class Evaluation:
     buffer: Buffer | None = None
     split: str = "validation"
     spread: Spread = in_process
+    played: Matches = field(default_factory=dict)  # beforehand, by these players against every opponent
 
     @property
     def game(self) -> Any:
@@ -35,15 +36,16 @@ class Evaluation:
         return self.test_set.play(player, opponent, opponent_name)
 
     def play_all(self, players: Players, opponents: Players) -> Matches:
-        light = (
-            self if self.spread is in_process else replace(self, buffer=None, spread=in_process)
-        )  # to send
+        sent = self.spread is not in_process
+        light = replace(self, buffer=None, spread=in_process, played={}) if sent else self
 
         def play(player: str) -> dict[str, Results]:
             return {name: light.play(players[player], opponent, name) for name, opponent in opponents.items()}
 
-        results = play_tasks(self.spread, [*players.values(), *opponents.values()], play, list(players))
-        return dict(zip(players, tracked(results, len(players), "playing"), strict=True))
+        waiting = [player for player in players if player not in self.played]
+        results = play_tasks(self.spread, [*players.values(), *opponents.values()], play, waiting)
+        played = self.played | dict(zip(waiting, tracked(results, len(waiting), "playing"), strict=True))
+        return {player: {name: played[player][name] for name in opponents} for player in players}
 
     def play_pooled(self, players: Players, opponents: Players) -> dict[str, Results]:
         """Each player's games against all the opponents."""

@@ -1,18 +1,13 @@
 """The players of an evaluation: the panel of opponents, and the baselines that stand beside a model."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 from ..agents.network import NetworkPlayer
 from ..agents.pool import Entrants, find_player, named_entrants
 from ..buffer.contents import Buffer
-from ..buffer.file import load_buffer
 from ..core.game import Game
 from ..core.observer import Observer
 from ..core.player import AnyPlayer, Player, Players
 from ..learning.cloning import Cloner, CloneSettings
 from ..progress import listener
-from ..workers import Spread
 
 CLONE, PANEL, PRESSURE = "clone", "panel", "pressure"
 
@@ -46,11 +41,6 @@ def panel_clone(buffer: Buffer, observer: type[Observer] | None = None) -> Playe
     for epoch in listener().track(range(cloner.epochs), "panel's clone"):
         cloner.run_epoch(logged, epoch)
     return NetworkPlayer(cloner.clone)
-
-
-def start_panel_clone(buffer: Path, spread: Spread) -> Iterator[Player]:
-    """Have the clone of a buffer's file trained, which a spare core can do meanwhile. `next` waits for it."""
-    return spread(lambda file: panel_clone(load_buffer(file)), [buffer.resolve()])
 
 
 def with_baselines(players: Players, game: Game) -> dict[str, AnyPlayer]:

@@ -26,7 +26,7 @@ from .redaction import redacted
 from .training import FEWEST_DEALS, Analysed, recalling, spoken_deals, train_reader
 
 _CHUNK, _WORDLESS_CHUNK = 250, 4000  # dialogues in a task
-_WORTH_A_PROCESS = 1500  # dialogues with words, which take about as long to parse as a worker takes to start
+_WORTH_A_PROCESS = 600  # dialogues with words, which take a few times as long to parse as a worker to start
 
 
 class _Parsed(NamedTuple):

@@ -1,6 +1,6 @@
 """evaluate, assess and report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -22,10 +22,10 @@ from ..evaluation.assessment import Assessment, name_models
 from ..evaluation.best_response import measure_exploits
 from ..evaluation.calibration import calibrate
 from ..evaluation.estimate import estimate_from_logs
-from ..evaluation.evaluation import evaluation_for
+from ..evaluation.evaluation import Matches, evaluation_for
 from ..evaluation.evaluation_set import EvaluationSet
 from ..evaluation.fqe import evaluate_offline
-from ..evaluation.panel import find_opponents, with_baselines
+from ..evaluation.panel import find_opponents, panel_clone, with_baselines
 from ..files import Place, write_text
 from ..language.llm import LanguageModel
 from ..progress import Track, listener, listening
@@ -164,17 +164,36 @@ def on_panel(
     split: str = "validation",
     seed: int = 0,
     count: int | None = None,
-    clone: Player | None = None,
+    started: tuple[Player, Matches] | None = None,
     spread: Spread = in_process,
 ) -> dict[str, Any]:
-    """Evaluate some players and the baselines, on a buffer's split, on domains or on fresh scenarios."""
-    test_set = EvaluationSet.of(game, buffer.scenarios(split) if buffer else domains, seed, count)
-    if not game.spec.read_domains:
-        test_set = replace(test_set, repeats=1)
-    evaluation = evaluation_for(game)(test_set, buffer, split, spread)
+    """Evaluate some players and the baselines, on a buffer's split, on domains or on fresh scenarios.
+
+    `started` is what `start_panel` gave for this buffer and seed.
+    """
+    clone, played = started or (None, {})
+    test_set = _panel_set(game, buffer.scenarios(split) if buffer else domains, seed, count)
+    evaluation = evaluation_for(game)(test_set, buffer, split, spread, played)
     players = with_baselines(players, game)
     figures = evaluation.report(players, find_opponents(opponents, game, buffer, clone))
     return figures if named_entrants(opponents) else figures | evaluation.stress(players)
+
+
+def start_panel(file: Path, seed: int, spread: Spread) -> Iterator[tuple[Player, Matches]]:
+    """Have a spare core do what needs no model: the panel's clone, and the scripts' games. `next` waits."""
+
+    def prepare(file: Path) -> tuple[Player, Matches]:
+        game, clone = (buffer := load_buffer(file)).game, panel_clone(buffer)
+        evaluation = evaluation_for(game)(_panel_set(game, buffer.scenarios("validation"), seed))
+        opponents = {**find_opponents(None, game, buffer, clone), **game.spec.scripts.pressure}
+        return clone, evaluation.play_all(game.spec.scripts.baselines, opponents)
+
+    return spread(prepare, [file.resolve()])
+
+
+def _panel_set(game: Game, scenarios: Scenarios | None, seed: int, count: int | None = None) -> EvaluationSet:
+    test_set = EvaluationSet.of(game, scenarios, seed, count)
+    return test_set if game.spec.read_domains else replace(test_set, repeats=1)
 
 
 def _estimate_from_logs(

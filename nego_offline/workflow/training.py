@@ -14,7 +14,6 @@ from ..core.language import Brief
 from ..core.registry import choose_game
 from ..core.scenarios import Scenarios
 from ..evaluation.estimate import estimate_from_logs
-from ..evaluation.panel import start_panel_clone
 from ..files import Place, write_text
 from ..learning import ranks
 from ..learning.actor_critic import ActorCriticSettings
@@ -29,7 +28,7 @@ from ..progress import listener
 from ..reports.tables import buffer_text
 from .buffers import read_corpus
 from .cores import spread_for
-from .evaluating import on_panel
+from .evaluating import on_panel, start_panel
 from .folders import RESULTS, beside_earlier, claim, default_start, finetuned_folder, run_folder
 from .inputs import BUFFER, also_spelled, buffer_for, find_domains, game_of_domains, given
 from .own_logs import suited_defaults
@@ -206,7 +205,7 @@ def run(
         )
         listener().say(buffer_text(buffer.summary() | {"path": out / BUFFER}) + "\n")
         chosen = settings_for(buffer.game, **(settings := suited_defaults(buffer) | settings))
-        clone = start_panel_clone(work / BUFFER, spread)
+        panel = start_panel(work / BUFFER, seed, spread)
         models = {
             "offline": passed_offline_stage(work) or train_offline(buffer, chosen, work / "offline", job)
         }
@@ -217,7 +216,7 @@ def run(
             models = {"finetuned": tuned, **models}
         else:
             listener().say(f"{chosen.algo} learns offline alone, so nothing is fine-tuned.")
-        result = on_panel(models, buffer.game, buffer, seed=seed, clone=next(clone), spread=spread)
+        result = on_panel(models, buffer.game, buffer, seed=seed, started=next(panel), spread=spread)
         result |= {"run": str(out), "style": chosen.style, "simulated": buffer.provenance.simulated}
         if logs is not None and buffer.game.spec.haggling:
             result["from_logs"] = estimate_from_logs(next(iter(models.values())), buffer, seed=seed)

@@ -275,7 +275,8 @@ class TermsBrief(Brief):
             f"\n{name}: {side.points_of(deal):.4g} of {side._range[1]:.4g} points."
             for name, side in sides.items()
         )
-        return f"Deal. {self.describe(deal)}." + "".join(earned)
+        terms = self.describe(deal)
+        return f"Deal. {terms[:1].upper()}{terms[1:]}." + "".join(earned)
 
 
 class _Unpriced(TermsBrief):

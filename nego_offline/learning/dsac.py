@@ -212,8 +212,8 @@ def _logits(policy: MoveNetwork, inputs: Inputs) -> Tensor:
 
 
 def _thinned(returns: Tensor, rng: np.random.Generator) -> Tensor:
-    """A few of each return's samples, evenly spaced from a random start, so that the loss is unbiased."""
-    count = returns.shape[1]
+    """A few of each return's samples, evenly spaced from a start of its own, so that the loss is unbiased."""
+    rows, count = returns.shape
     kept = min(count, TARGET_SAMPLES)
-    chosen = (np.arange(kept) * count + rng.integers(count)) // kept
-    return returns.index_select(1, torch.from_numpy(chosen).to(returns.device))
+    chosen = (np.arange(kept) * count + rng.integers(count, size=(rows, 1))) // kept
+    return returns.gather(1, torch.from_numpy(chosen).to(returns.device))

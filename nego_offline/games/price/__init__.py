@@ -30,6 +30,9 @@ register_game(
     datasets={"craigslistbargain": CRAIGSLIST},
     evaluation=PriceEvaluation,
     evaluate_options=["floor", "scenarios"],
-    # In its logs holding firm pays, and without these an offline agent holds firm past the deadline.
-    defaults={"actor-critic": {"hurried_share": 0.5, "least_epoch_size": 12_800}, "dsac": DSAC_DEFAULTS},
+    defaults={
+        # In its logs holding firm pays, and without these an offline agent holds firm past the deadline.
+        "actor-critic": {"hurried_share": 0.5, "least_epoch_size": 12_800},
+        "dsac": DSAC_DEFAULTS | {"mean_weight": 1.0},  # neighbouring prices differ little in their means
+    },
 )

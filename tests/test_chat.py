@@ -15,9 +15,9 @@ from nego_offline.logs.reader import read_logs
 SALE = ("--listing-price", 200, "--target", 120, "--title", "Bench", "--seed", 0)
 
 
-def test_a_sale_shows_each_reading_and_both_results(nego, sales_model):
-    # Under this floor the agent can take only the second price, and it must: that is all that it asked.
-    command = ("chat", "--model", sales_model.path, *SALE, "--role", "seller", "--minimum", 20, "--explain")
+def test_a_sale_shows_each_reading_and_both_results(nego):
+    # Under this floor the agent can take only the second price. A barely trained one may refuse even that.
+    command = ("chat", "--model", "price", *SALE, "--role", "seller", "--minimum", 20, "--explain")
     text = nego(*command, typed="I can do $180\nI can do $20\ndeal\n").stdout
     assert 'You are the seller of "Bench", listed at $200.' in text and "120" not in text.split("you>")[0]
     assert re.search(r"read as: propose, \w+: \$180", text) and "90% quantile" in text

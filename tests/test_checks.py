@@ -111,7 +111,7 @@ def test_returns_are_what_training_would_count(model, buffer):
 
 
 def test_a_mean_critic_learns_the_mean_and_not_the_median(gambles):
-    settings = DSACSettings(**SMALL, critic="mean", offline_epochs=8, offline_kl=0)
+    settings = DSACSettings(**SMALL, critic="mean", offline_epochs=8, offline_kl=0, fitted_actor=True)
     start = {"clone": MoveNetwork(TOY_OBSERVER, settings.architecture)}
     learner = DSAC(TOY_OBSERVER, settings, start, offline=True)
     values = [learner.run_epoch(Sampler(gambles), epoch)["value"] for epoch in range(8)]

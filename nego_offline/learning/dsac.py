@@ -120,7 +120,9 @@ class DSAC(ActorCritic):
 
     def batches(self, mix: Mix, updates: int, rng: np.random.Generator) -> Iterator[Targets]:
         """Several batches get their targets together, since on one the calls cost more than the work."""
-        settings, together = self.settings, max(PREPARED_ROWS // self.settings.batch_size, 1)
+        settings = self.settings
+        # An actor that climbs the gradient needs the latest values, or it writes moves off for good.
+        together = max(PREPARED_ROWS // settings.batch_size, 1) if settings.fitted_actor else 1
         outline = settings.mandates and not settings.reward  # a user's reward may read any feature
         for first in range(0, updates, together):
             drawn = [draw_tables(mix, rng) for _ in range(min(together, updates - first))]
@@ -183,7 +185,10 @@ class DSAC(ActorCritic):
             share * np.atleast_2d(window) + (1 - share) / settings.outputs, device=self.device
         )
         state = self.target.encode(inputs)
-        values = self.target.scores(state, inputs, styles).amin(dim=0)
+        critic, seen = (
+            (self.target, state) if settings.fitted_actor else (self.critic, self.critic.encode(inputs))
+        )
+        values = critic.scores(seen, inputs, styles).amin(dim=0)
         if batch.successors:
             after = Inputs.of(batch.successors, self.device)
             later = self._prospects(after, self.target.encode(after), rng)

@@ -26,7 +26,7 @@ from .mandates import DRAWS, Mandates, with_limits
 from .settings import Count, Positive, Proportion, Weight
 
 TWINS = 2
-TARGET_SAMPLES = 8  # of a return, that each quantile is set against. IQN's authors found no gain from more
+TARGET_SAMPLES = 8  # of a return, that each quantile is set against. IQN's authors found 8 to be enough
 PREPARED_ROWS = 2560  # get their targets at a time: ten default batches
 
 

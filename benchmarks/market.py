@@ -31,7 +31,7 @@ def show(header: list[str], rows: list[list[Any]], note: str = "") -> None:
 def offline_model(number: int) -> tuple[Any, Any]:
     logs, folder = Market.numbered(number).logs(LOGGED, np.random.default_rng(number)), OUT / str(number)
     buffer = nego.build_buffer(folder / "buffer.h5", logs=logs, side="seller")
-    return nego.train(buffer, folder / "offline", resume=True), buffer
+    return nego.offline_train(buffer, folder / "offline", resume=True), buffer
 
 
 def best_thresholds(market: Market, rng: np.random.Generator) -> tuple[float, float, bool]:

@@ -40,7 +40,7 @@ def trained(name: str, buffer: Buffer) -> Model:
     """The model that `nego run` would end with. A stopped benchmark goes on."""
     if is_model(tuned := OUT / name / "finetuned") and (model := nego.load_agent(tuned)).card.finished:
         return model
-    return nego.finetune(nego.train(buffer, OUT / name / "offline", resume=True), tuned, resume=True)
+    return nego.finetune(nego.offline_train(buffer, OUT / name / "offline", resume=True), tuned, resume=True)
 
 
 def compare(title: str, players: Players, test_set: EvaluationSet, buffer: Buffer | None) -> None:

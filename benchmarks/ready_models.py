@@ -9,7 +9,7 @@ import torch
 import nego_offline as nego
 from nego_offline.agents.model import SHIPPED
 from nego_offline.core.registry import find_game
-from nego_offline.games.multi_issue.terms.game import TermsGame
+from nego_offline.games.terms.game import TermsGame
 
 GAMES = 4000  # between scripts with random settings, on generated scenarios: they stand in for a corpus
 TRAINED_ON = {"terms": TermsGame(deadline=30, shortest=8)}  # talks of 4 to 15 rounds

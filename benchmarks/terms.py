@@ -21,8 +21,8 @@ from nego_offline.core.game import Array
 from nego_offline.core.turn import Turn
 from nego_offline.display import markdown
 from nego_offline.evaluation.metrics import average, with_margin
-from nego_offline.games.multi_issue.terms.jobinterview import FILE, NAME, read_dialogue, read_jobinterview
-from nego_offline.games.multi_issue.terms.reader import read_message
+from nego_offline.games.terms.jobinterview import FILE, NAME, read_dialogue, read_jobinterview
+from nego_offline.games.terms.reader import read_message
 from nego_offline.language.reader import read_dialogue as read_messages
 
 Talk = tuple[list[nego.TermsBrief], Dialogue]

@@ -53,7 +53,7 @@ def main(out: Path) -> None:
     with chdir(out):  # so that the model's settings name no folder above it
         if not Path("logs.h5").exists():
             nego.collect("logs.h5", game="trade", behaviour=Teacher(), games=LOGGED_GAMES)
-        nego.train("logs.h5", "clone", algo="bc", clone_epochs=180, learning_rate=4e-3, **shared)
+        nego.offline_train("logs.h5", "clone", algo="bc", clone_epochs=180, learning_rate=4e-3, **shared)
         tuning: dict[str, Any] = {"goodwill": 0.0, "learning_rate": 1e-3, "entropy": 0.004, "discount": 0.99}
         model = nego.ppo_train(out="ppo", start="clone", timesteps=STEPS, **tuning, **shared)
         replace(model, card=replace(model.card, temperature=TEMPERATURE), path=Path("trade-firm")).save()

@@ -27,8 +27,8 @@ from .games.multi_issue.generator import generate_domain as generate_domain
 from .games.multi_issue.genius import load_domain as load_domain
 from .games.multi_issue.negotiation import Negotiation as Negotiation
 from .games.multi_issue.scripts import RandomAgent as RandomAgent
-from .games.multi_issue.terms.brief import TermsBrief as TermsBrief
 from .games.price.brief import PriceBrief as PriceBrief
+from .games.terms.brief import TermsBrief as TermsBrief
 from .language.llm import LanguageModel as LanguageModel
 from .learning.actor_critic import ActorCritic as ActorCritic
 from .learning.algorithms import register_algorithm as register_algorithm
@@ -50,4 +50,3 @@ from .workflow.training import finetune as finetune
 from .workflow.training import offline_train as offline_train
 from .workflow.training import ppo_train as ppo_train
 from .workflow.training import run as run
-from .workflow.training import train as train

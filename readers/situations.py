@@ -7,8 +7,8 @@ from nego_offline.core.context import Context
 from nego_offline.core.turn import CONFIRM, Turn
 from nego_offline.games.division.game import DivisionContext, Share
 from nego_offline.games.division.language.lexicon import forms, is_mass
-from nego_offline.games.multi_issue.terms.outline import Outline, Term, TermsContext
 from nego_offline.games.price.game import PriceContext
+from nego_offline.games.terms.outline import Outline, Term, TermsContext
 from nego_offline.language.phrases import UP_TO_TWELVE
 
 WRITER, OTHER = 1, 0

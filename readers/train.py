@@ -19,7 +19,7 @@ from situations import SITUATIONS, WRITER, Unfit
 
 from nego_offline.core.registry import find_game
 from nego_offline.files import replacing
-from nego_offline.games.multi_issue.terms.reader import STANCES
+from nego_offline.games.terms.reader import STANCES
 from nego_offline.language.fitting import Evidence, fit
 from nego_offline.language.learned import SHIPPED, Analysis, reading_of
 from nego_offline.language.scorer import NO, QUIT, TALK, YES, Reading, as_arrays, offering

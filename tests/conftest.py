@@ -11,7 +11,7 @@ from panels import shorten
 from threadpoolctl import threadpool_limits
 
 from nego_cli.main import main
-from nego_offline import build_buffer, train
+from nego_offline import build_buffer, offline_train
 from nego_offline.games.division.simulated import simulate_corpus
 from nego_offline.logs.build import write_buffer
 from nego_offline.logs.datasets import read_dataset
@@ -131,11 +131,11 @@ def short_panel(monkeypatch):
 
 @pytest.fixture(scope="session")
 def model(buffer, tiny, tmp_path_factory):
-    return train(buffer, tmp_path_factory.mktemp("model"), **tiny)
+    return offline_train(buffer, tmp_path_factory.mktemp("model"), **tiny)
 
 
 def train_on(logs, settings, folder):
-    return train(build_buffer(folder / "buffer.h5", logs=logs), folder / "model", **settings)
+    return offline_train(build_buffer(folder / "buffer.h5", logs=logs), folder / "model", **settings)
 
 
 @pytest.fixture(scope="session")

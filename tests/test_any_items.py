@@ -73,7 +73,7 @@ def test_logs_may_have_other_items_in_each_dialogue(model, tiny):
     )
     assert set(buffer.episodes().query("seat == 0").payoff.rdiv(1).round()) == {4, 6, 7}
 
-    trained = nego_offline.train(buffer, "m", algo="bc", **tiny)
+    trained = nego_offline.offline_train(buffer, "m", algo="bc", **tiny)
     assert trained.scenarios[0]["title"].split(", ")[0] in NAMES
     assert trained.negotiate(brief((1, 1, 5)), 0).reply("I want the rug").text
     assert nego_offline.evaluate(model, buffer=buffer, opponent="linear")["dataset"] == "dataframe"

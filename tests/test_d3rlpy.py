@@ -58,7 +58,7 @@ def test_an_algorithm_is_a_model_that_resumes_plays_and_talks(nego):
     few = {"least_epoch_size": 2560, "target_interval": 7, "flexibility": 0.99}
     Path("few.toml").write_text("".join(f"{name} = {value}\n" for name, value in few.items()))
     train = "offline-train", "--buffer", "b.h5", "--algo", "D3RLPY:discretebcq", "--config", "few.toml"
-    whole = nego_offline.train("b.h5", "whole", algo="d3rlpy:DiscreteBCQ", epochs=3, **few)
+    whole = nego_offline.offline_train("b.h5", "whole", algo="d3rlpy:DiscreteBCQ", epochs=3, **few)
     nego(*train, "--epochs", 1, "--out", "parts")
     nego(*train, "--epochs", 3, "--out", "parts", "--resume")
     assert Path("whole/weights.safetensors").read_bytes() == Path("parts/weights.safetensors").read_bytes()

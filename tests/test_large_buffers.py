@@ -44,8 +44,12 @@ def test_a_stored_column_gives_the_rows_that_an_array_gives(buffer, stored, data
 
 
 def test_it_trains_to_the_same_weights_and_games(model, buffer, stored, tiny):
-    assert nego_offline.train(stored, "plain", **tiny).observer is type(stored.observer) is not model.observer
-    same = nego_offline.train(stored, "offline", observer=model.observer.id(), **tiny)
+    assert (
+        nego_offline.offline_train(stored, "plain", **tiny).observer
+        is type(stored.observer)
+        is not model.observer
+    )
+    same = nego_offline.offline_train(stored, "offline", observer=model.observer.id(), **tiny)
     assert same.weights_sha256 == model.weights_sha256
     from_memory = nego_offline.finetune(model, "memory", **tiny, replay="balanced")
     with pytest.MonkeyPatch.context() as patch:

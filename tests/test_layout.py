@@ -61,7 +61,8 @@ def test_only_a_games_own_package_and_the_bridges_to_negmas_import_it():
     for module, imported in GRAPH.items():
         games = {other.split(".")[2] for other in imported if other.startswith("nego_offline.games.")}
         home = "multi_issue" if re.search("negmas|anac|referee", module) else [*module.split("."), "", ""][2]
-        assert games <= ({home, "bargaining"} if ".games." in module else {home}), module
+        shared = {"bargaining", *["multi_issue"] * (home == "terms")}  # a contract is a domain in words
+        assert games <= ({home, *shared} if ".games." in module else {home}), module
 
 
 def test_shared_code_never_asks_which_game_it_has():

@@ -111,7 +111,7 @@ def test_what_is_private_reaches_no_wording_and_with_redact_no_file(offer, tiny)
     pd.DataFrame([*rows, rows[0] | {"dialogue": "Priya alone"}]).to_csv("Priya.csv", index=False)
     for redact in (False, True):
         buffer = nego_offline.build_buffer(f"{redact}/b.h5", logs="Priya.csv", redact=redact)
-        model = nego_offline.train(buffer, f"{redact}/model", algo="bc", **tiny)
+        model = nego_offline.offline_train(buffer, f"{redact}/model", algo="bc", **tiny)
         assert sum(map(len, model.templates.values())) == (not redact)
         files = [path for path in Path(str(redact)).rglob("*") if path.is_file()]
         held = b"".join(path.read_bytes() for path in files).lower()

@@ -42,7 +42,7 @@ def test_observations_are_derived_again_from_the_moves_of_any_episodes(game):
 def test_training_with_a_newer_observer_leaves_the_file_and_old_models_as_they_are(newer, tiny):
     path = shutil.copy(VERSION_1 / "buffer.h5", "old.h5")
     before, old = sha256(VERSION_1 / "buffer.h5"), nego.load_agent(VERSION_1)
-    tuned = nego.finetune(nego.train(path, "run/offline", **tiny), **tiny)
+    tuned = nego.finetune(nego.offline_train(path, "run/offline", **tiny), **tiny)
     new, grown = nego.load_agent("run"), nego.load_buffer(tuned.path / "buffer.h5")
     assert (old.observer, new.observer, sha256(nego.load_buffer(path).path)) == (
         DivisionObserver,
@@ -67,11 +67,13 @@ def test_an_observer_of_ones_own_is_chosen_by_name_and_needed_to_load(buffer, ti
         patch.setitem(vars(GAMES["division"]), "more_observers", [])
         patch.setitem(vars(GAMES["division"]), "defaults", {})
         nego.register_observer("division", Counting)
-        assert nego.train(buffer, "usual", algo="bc", **tiny).observer is DivisionObserver
-        assert nego.train(buffer, "mine", algo="bc", observer="division-v3", **tiny).observer is Counting
+        assert nego.offline_train(buffer, "usual", algo="bc", **tiny).observer is DivisionObserver
+        assert (
+            nego.offline_train(buffer, "mine", algo="bc", observer="division-v3", **tiny).observer is Counting
+        )
         assert make_env("division", observer="division-v3").observer.feature_names[0] == "turns"
         with pytest.raises(nego.NegoError, match="another observer"):
-            nego.train(buffer, "mine", algo="bc", resume=True, **tiny)
+            nego.offline_train(buffer, "mine", algo="bc", resume=True, **tiny)
         with pytest.raises(nego.NegoError, match="another version"):
             nego.register_observer("division", DivisionObserver)
         with pytest.raises(nego.NegoError, match="another version"):

@@ -109,7 +109,7 @@ def test_a_model_names_no_home_folder_and_finds_its_buffer_after_a_move(buffer, 
         return json.loads(Path(folder, "config.json").read_text())["buffer"]
 
     Path("ann/data").mkdir(parents=True)
-    model = nego_offline.train(shutil.copy(buffer.path, "ann/data/b.h5"), "ann/runs/a", **tiny)
+    model = nego_offline.offline_train(shutil.copy(buffer.path, "ann/data/b.h5"), "ann/runs/a", **tiny)
     assert stored(model.path) == "../../data/b.h5"
     assert not any(str(tmp_path).encode() in data for data in files(model.path).values())
     shutil.move("ann", "bob")

@@ -83,7 +83,7 @@ def agent(registered, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cake")
     small = {"width": 16, "move_width": 8, "blocks": 1, "learning_rate": 0.01, "games_per_epoch": 128}
     nego_offline.collect(folder / "buffer.h5", game="cake", games=1000)
-    nego_offline.train(folder / "buffer.h5", folder / "offline", clone_epochs=2, epochs=30, **small)
+    nego_offline.offline_train(folder / "buffer.h5", folder / "offline", clone_epochs=2, epochs=30, **small)
     return nego_offline.finetune(folder / "offline", epochs=4, updates_per_epoch=20, **small)
 
 

@@ -135,17 +135,17 @@ def test_an_agent_learns_from_a_reward_of_ones_own(logs):
         "mandates": False,
         "discount": 0.0,
     }
-    model = nego_offline.train(logs, "mine", reward=love_of_declining, **chosen)
+    model = nego_offline.offline_train(logs, "mine", reward=love_of_declining, **chosen)
     assert (
         share_declined(model, logs.game)
         > 0.9
-        > share_declined(nego_offline.train(logs, "usual", **chosen), logs.game)
+        > share_declined(nego_offline.offline_train(logs, "usual", **chosen), logs.game)
     )
     assert model.card.settings["reward"] == "test_own_parts:love_of_declining"
     with pytest.raises(NegoError, match="Give it again"):
         nego_offline.finetune(model)
     with pytest.raises(NegoError, match="one finite number"):
-        nego_offline.train(logs, "bad", reward=lambda batch: 1, **chosen)
+        nego_offline.offline_train(logs, "bad", reward=lambda batch: 1, **chosen)
 
 
 def test_so_does_ppo():
@@ -173,11 +173,13 @@ def test_an_algorithm_of_ones_own_trains_fine_tunes_and_loads_without_its_code(l
         patch.setitem(ALGORITHMS, "imitation", Imitation)  # so that it is taken out again
         nego_offline.register_algorithm("imitation", Imitation)
         chosen = SMALL | {"algo": "imitation", "clone_epochs": 1, "least_epoch_size": 2000}
-        model = nego_offline.train(logs, "run/offline", epochs=2, favourite=declining(logs.game), **chosen)
+        model = nego_offline.offline_train(
+            logs, "run/offline", epochs=2, favourite=declining(logs.game), **chosen
+        )
         tuned = nego_offline.finetune(model, epochs=1, games_per_epoch=8, updates_per_epoch=2)
         assert tuned.card.settings["favourite"] == declining(logs.game)
         with pytest.raises(NegoError, match="favourite must be of type int"):
-            nego_offline.train(logs, "bad", favourite="x", **chosen)
+            nego_offline.offline_train(logs, "bad", favourite="x", **chosen)
     assert share_declined(nego_offline.load_agent("run"), logs.game) > 0.9
 
 

@@ -94,7 +94,7 @@ def test_a_model_of_version_1_plays_as_it_did_and_resumes(nego):
     assert model.act(view, np.random.default_rng(0)).tolist() == EXPECTED["moves"]
 
     folder, settings = shutil.copytree(VERSION_1 / "offline", "copy"), model.card.settings
-    resumed = nego_offline.train(buffer, folder, resume=True, **settings | {"offline_epochs": 11})
+    resumed = nego_offline.offline_train(buffer, folder, resume=True, **settings | {"offline_epochs": 11})
     assert len((resumed.path / "metrics.jsonl").read_text().splitlines()) == settings["clone_epochs"] + 11
 
 

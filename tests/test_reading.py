@@ -159,7 +159,7 @@ def jargon(count):
 
 def test_logs_teach_their_reader_with_no_labels_and_the_buffer_and_its_models_carry_it(tiny, tmp_path):
     buffer = write_buffer(jargon(60), tmp_path / "jargon.h5")
-    model = nego.train(buffer, tmp_path / "model", **tiny | {"algo": "bc"})
+    model = nego.offline_train(buffer, tmp_path / "model", **tiny | {"algo": "bc"})
     said = [(1, "I can do 171, says the sticker. Wibble 133 frob")]
     assert nego.parse_dialogue(said, BIKE)[0].offer == 171
     for reader in (buffer, tmp_path / "jargon.h5", model, str(tmp_path / "model")):
@@ -259,7 +259,7 @@ def test_what_people_say_of_their_priorities_shapes_a_buffers_belief(casino_buff
 
 
 def test_an_agent_takes_no_less_than_walking_away_pays(casino_buffer, tiny, tmp_path):
-    model = nego.train(casino_buffer, tmp_path, **tiny | {"clone_epochs": 1, "offline_epochs": 1})
+    model = nego.offline_train(casino_buffer, tmp_path, **tiny | {"clone_epochs": 1, "offline_epochs": 1})
     brief = nego.DivisionBrief(dict.fromkeys(GAME.items, 3), {"food": 5, "water": 4, "firewood": 3})
     for seed in range(5):
         talk = model.negotiate(brief, seed, firmness=0, player="conceder")

@@ -108,7 +108,7 @@ def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, t
     assert "cut short before it saved a model" in nego("report", "run").output
     assert "Outcomes" in read_page().plots
 
-    offline = nego_offline.train(buffer, "run/offline", style="Aggressive", seed=7, **tiny)
+    offline = nego_offline.offline_train(buffer, "run/offline", style="Aggressive", seed=7, **tiny)
     finetuned = nego_offline.finetune(offline, "run/finetuned", **tiny)
     replace(finetuned, card=replace(finetuned.card, finished=False)).save()
     shutil.move("run", "moved")

@@ -14,7 +14,7 @@ import pytest
 from conftest import CAMPING
 from test_promises import VERSION_1
 
-from nego_offline import NegoError, build_buffer, finetune, load_agent, load_buffer, train
+from nego_offline import NegoError, build_buffer, finetune, load_agent, load_buffer, offline_train
 from nego_offline.learning.checkpoints import read_metrics
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -43,7 +43,7 @@ def test_a_killed_run_resumes_to_the_same_weights_and_holds_its_folder_until_the
 
     assert nego(*words, "killed").exit_code == 0
     settings = tiny | {f"{stage}_epochs": 6 for stage in ("clone", "offline", "finetune")}
-    offline = train(build_buffer("whole/buffer.h5", logs=CAMPING), "whole/offline", **settings)
+    offline = offline_train(build_buffer("whole/buffer.h5", logs=CAMPING), "whole/offline", **settings)
     assert (
         finetune(offline, "whole/finetuned", **settings).weights_sha256 == load_agent("killed").weights_sha256
     )
@@ -67,7 +67,7 @@ def test_fine_tuning_resumes_from_its_own_model_though_there_is_a_newer_one(
     shutil.copytree(model.path, "runs/first")
     words = "finetune", *config, "--json", "--resume", "--out", "staged", "--epochs"
     nego(*words, 1)
-    train(buffer, "runs/newer", **tiny, style="aggressive")
+    offline_train(buffer, "runs/newer", **tiny, style="aggressive")
     assert Path(json.loads(nego(*words, 2).stdout)["started_from"]) == Path("runs/first")
     shutil.rmtree("runs/first")
     assert "Name its --model" in nego(*words, 3).stderr
@@ -146,7 +146,7 @@ def test_an_altered_game_or_checkpoint_is_named(model, buffer, tiny, name, old, 
     path = Path(shutil.copytree(model.path, "copy"), name)
     path.write_bytes(path.read_bytes().replace(old, new))
     with pytest.raises(NegoError, match="altered"):
-        train(buffer, load_agent("copy").path, resume=True, **tiny)
+        offline_train(buffer, load_agent("copy").path, resume=True, **tiny)
 
 
 def test_a_buffer_that_was_edited_on_purpose_loads_without_its_checksum(buffer):

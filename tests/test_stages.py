@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from nego_offline import NegoError, finetune, load_agent, load_buffer, train
+from nego_offline import NegoError, finetune, load_agent, load_buffer, offline_train
 from nego_offline.buffer.sampling import Sampler
 from nego_offline.files import sha256
 from nego_offline.games.division.game import DivisionGame
@@ -28,18 +28,18 @@ def stop_at(stage, epoch):
 
 
 def test_the_seed_decides_the_weights(model, buffer, tiny, tmp_path):
-    same, other = (train(buffer, tmp_path / str(n), **tiny, seed=n) for n in (0, 1))
+    same, other = (offline_train(buffer, tmp_path / str(n), **tiny, seed=n) for n in (0, 1))
     assert weights(model) == weights(same) != weights(other)
 
 
 @pytest.mark.parametrize("stop", [("clone", 1), ("offline", 0), ("offline", 1)])
 def test_a_resumed_offline_run_ends_where_an_unbroken_one_does(model, buffer, tiny, tmp_path, stop):
     with pytest.raises(KeyboardInterrupt), stop_at(*stop):
-        train(buffer, tmp_path, **tiny)
+        offline_train(buffer, tmp_path, **tiny)
     assert not load_agent(tmp_path).card.finished
     with pytest.raises(NegoError, match="another seed"):
-        train(buffer, tmp_path, **tiny, seed=5, resume=True)
-    assert weights(train(buffer, tmp_path, **tiny, resume=True)) == weights(model)
+        offline_train(buffer, tmp_path, **tiny, seed=5, resume=True)
+    assert weights(offline_train(buffer, tmp_path, **tiny, resume=True)) == weights(model)
 
 
 def test_so_does_resumed_fine_tuning(model, tiny, tmp_path):
@@ -63,7 +63,7 @@ def test_fine_tuning_saves_its_games_in_a_new_buffer_and_changes_no_input(model,
     assert played.opponent.str.fullmatch(r"self|(script|clone|bully|snapshot)-\d+").all()
     assert grown.episodes("validation").equals(buffer.episodes("validation"))
     assert Sampler(grown.split("train"), logged_only=True).size == len(buffer.transitions())
-    assert train(grown, tmp_path / "again", **tiny).card.finished
+    assert offline_train(grown, tmp_path / "again", **tiny).card.finished
 
 
 def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(buffer, tiny, tmp_path, monkeypatch):
@@ -76,14 +76,14 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(buffer, tin
 
     monkeypatch.setattr(DSAC, "run_epoch", poisoned)
     with pytest.raises(NegoError, match=r"NaN.*offline epoch 2.*last good checkpoint"):
-        train(buffer, tmp_path, planning=0.0, **tiny)
+        offline_train(buffer, tmp_path, planning=0.0, **tiny)
     assert load_agent(tmp_path).card.stage == "offline"  # loading refuses weights that hold NaN
     log = [json.loads(line) for line in (tmp_path / "metrics.jsonl").read_text().splitlines()]
     assert [(row["stage"], row["epoch"]) for row in log] == [("clone", 1), ("clone", 2), ("offline", 1)]
 
 
 def test_a_clone_can_be_trained_alone_and_fine_tuned(buffer, tiny, tmp_path):
-    train(buffer, tmp_path / "bc", **tiny, algo="bc")
+    offline_train(buffer, tmp_path / "bc", **tiny, algo="bc")
     clone = load_agent(tmp_path / "bc")
     assert list(clone.networks) == ["clone"]
     assert "critic" in finetune(clone, tmp_path / "tuned", **tiny).networks
@@ -91,7 +91,7 @@ def test_a_clone_can_be_trained_alone_and_fine_tuned(buffer, tiny, tmp_path):
 
 def test_a_model_is_not_overwritten_unasked(model, buffer, tiny):
     with pytest.raises(NegoError, match="already holds a model"):
-        train(buffer, model.path, **tiny)
+        offline_train(buffer, model.path, **tiny)
     with pytest.raises(NegoError, match="never changed"):
         finetune(model, model.path, **tiny, overwrite=True)
 

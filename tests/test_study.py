@@ -51,7 +51,7 @@ def test_a_study_compares_its_agents_and_its_talks_train_the_next_model(nego, ti
     buffer = nego_offline.build_buffer("served.h5", logs="served.jsonl")
     payoffs = [each.sum(axis=1) for each in (split.dialogues["payoffs"] for split in buffer.splits.values())]
     assert sum(map(len, payoffs)) == 30 and sum(map(sum, payoffs)) == pytest.approx(22)
-    model = nego_offline.train(buffer, "next", **tiny)
+    model = nego_offline.offline_train(buffer, "next", **tiny)
     assert Talk(client_of(service_on("study.db", model.path)), "next").say("100?")["heard"]["offer"] == 100
 
 

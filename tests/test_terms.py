@@ -15,8 +15,8 @@ from nego_offline.agents.conversation import converse
 from nego_offline.arena.play import play_against
 from nego_offline.games.bargaining.scripts import Script
 from nego_offline.games.multi_issue.bidding import TARGETS
-from nego_offline.games.multi_issue.terms.game import TermsGame
-from nego_offline.games.multi_issue.terms.reader import read_message
+from nego_offline.games.terms.game import TermsGame
+from nego_offline.games.terms.reader import read_message
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "made-up-procurement.toml"
 CHAIRS = TermsBrief.load(EXAMPLE)

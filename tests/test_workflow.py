@@ -69,7 +69,7 @@ def test_a_filtered_buffer_is_trained_on_and_stays_with_its_model(buffer, tiny):
     assert good.transitions().groupby("episode").reward.sum().tolist() == pytest.approx(
         good.episodes().payoff.tolist()
     )
-    model = nego.train(good, "good", **tiny)
+    model = nego.offline_train(good, "good", **tiny)
     assert nego.load_buffer(model.card.buffer).episodes().equals(good.episodes())
     assert nego.finetune("good", **tiny).card.finished
 

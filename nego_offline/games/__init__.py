@@ -4,7 +4,7 @@ from importlib import import_module
 
 from ..core.registry import games
 
-for package in ("division", "price", "multi_issue", "multi_issue.terms", "trade"):
+for package in ("division", "price", "multi_issue", "terms", "trade"):
     import_module(f".{package}", __name__)
 
 GAMES = games()

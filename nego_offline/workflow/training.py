@@ -77,9 +77,6 @@ def offline_train(
         return train_offline(buffer, chosen, Path(out), job)
 
 
-train = offline_train
-
-
 @also_spelled(opponents="opponent")
 def finetune(
     model: Model | Place | None = None,

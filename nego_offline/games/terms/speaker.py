@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ....language.phrases import listed
-from ....language.speaker import Voice
-from ....language.wordings import built_in
+from ...language.phrases import listed
+from ...language.speaker import Voice
+from ...language.wordings import built_in
 from .outline import Package, Term, TermsContext
 from .reader import read_message
 from .said import said_in

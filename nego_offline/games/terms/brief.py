@@ -10,18 +10,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from ....core.bargaining import NO_OFFER
-from ....core.corpus import Facts
-from ....core.game import PADDING, Array
-from ....core.language import Brief, checked_facts, plain
-from ....core.turn import CONFIRM, Turn
-from ....display import markdown
-from ....errors import NegoError
-from ....files import Place
-from ....logs.rows import column_name
-from ..bidding import TARGETS, band
-from ..domain import Profile, encode
-from ..genius import load_domain
+from ...core.bargaining import NO_OFFER
+from ...core.corpus import Facts
+from ...core.game import PADDING, Array
+from ...core.language import Brief, checked_facts, plain
+from ...core.turn import CONFIRM, Turn
+from ...display import markdown
+from ...errors import NegoError
+from ...files import Place
+from ...logs.rows import column_name
+from ..multi_issue.bidding import TARGETS, band
+from ..multi_issue.domain import Profile, encode
+from ..multi_issue.genius import load_domain
 from .game import TermsGame
 from .generator import made_up_outline
 from .outline import Outline, Package, Term, TermsContext

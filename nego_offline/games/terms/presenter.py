@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ....core.bargaining import NO_OFFER, Act
-from ....core.game import Array
-from ...bargaining.presenter import BargainingPresenter
-from ..bidding import TARGETS
+from ...core.bargaining import NO_OFFER, Act
+from ...core.game import Array
+from ..bargaining.presenter import BargainingPresenter
+from ..multi_issue.bidding import TARGETS
 from .game import TermsGame
 from .generator import made_up_outline
 from .outline import Outline

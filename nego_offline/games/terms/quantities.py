@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ....language.phrases import Word
-from ...bargaining.language.currencies import ALL_MARKS
-from ...bargaining.language.words import tag_words
+from ...language.phrases import Word
+from ..bargaining.language.currencies import ALL_MARKS
+from ..bargaining.language.words import tag_words
 from .outline import Term
 
 # A unit of time in days, in weeks and in months. A month is 30 days, or 4 weeks, or a twelfth of a year.

@@ -4,15 +4,15 @@ import math
 import re
 from dataclasses import replace
 
-from ....core.turn import UNCLEAR, Turn
-from ....language.clauses import Clause, add_stances, find_clauses, surroundings
-from ....language.conditions import find_condition, says_yes
-from ....language.learned import Analysis, LearnedReader
-from ....language.phrases import Word
-from ....language.scorer import Candidates
-from ...bargaining.language.currencies import marks_of
-from ...bargaining.language.stance import find_stance
-from ...bargaining.language.words import tag_words
+from ...core.turn import UNCLEAR, Turn
+from ...language.clauses import Clause, add_stances, find_clauses, surroundings
+from ...language.conditions import find_condition, says_yes
+from ...language.learned import Analysis, LearnedReader
+from ...language.phrases import Word
+from ...language.scorer import Candidates
+from ..bargaining.language.currencies import marks_of
+from ..bargaining.language.stance import find_stance
+from ..bargaining.language.words import tag_words
 from .outline import TermsContext
 from .quantities import unit_of
 from .said import Said, said_in

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.game import PADDING, Array
-from ..bidding import TARGETS, TOLERANCE, band
+from ...core.game import PADDING, Array
+from ..multi_issue.bidding import TARGETS, TOLERANCE, band
 
 STEPS = 50  # into which the search cuts the mover's utility
 AGEING = 0.75  # the weight of an offer against the one before: a partner starts from what it likes best

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ....core.game import PADDING, Array
+from ...core.game import PADDING, Array
 from .outline import Outline, Term
 
 MOST_ISSUES, MOST_STEPS, MOST_OPTIONS = 6, 13, 5

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ....core.bargaining import NO_OFFER, Act, BargainingGame, BargainingState
-from ....core.game import NO_MOVE, Array, Game, stack_scenarios
-from ..bidding import TARGETS, band
-from ..domain import decode, encode
-from ..game import MultiIssueGame, issue_sizes
+from ...core.bargaining import NO_OFFER, Act, BargainingGame, BargainingState
+from ...core.game import NO_MOVE, Array, Game, stack_scenarios
+from ..multi_issue.bidding import TARGETS, band
+from ..multi_issue.domain import decode, encode
+from ..multi_issue.game import MultiIssueGame, issue_sizes
 from .generator import draw_contract
 from .menu import Menu, make_menu
 from .outline import Outline

@@ -9,10 +9,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from ....core.game import Array
-from ....core.language import plain
-from ....errors import NegoError
-from ....files import read_toml
+from ...core.game import Array
+from ...core.language import plain
+from ...errors import NegoError
+from ...files import read_toml
 from .outline import Outline, Term
 
 AND = " & "  # joins the names of a pair of terms, and their options

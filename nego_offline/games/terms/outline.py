@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ....core.context import Context
-from ....core.game import Array
-from ....errors import NegoError
-from ....language.phrases import listed
-from ...bargaining.language.currencies import SIGNS
+from ...core.context import Context
+from ...core.game import Array
+from ...errors import NegoError
+from ...language.phrases import listed
+from ..bargaining.language.currencies import SIGNS
 
 Package = dict[str, Any]  # a value for each term, by its name
 

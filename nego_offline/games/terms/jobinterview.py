@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ....core.corpus import DEAL, NO_AGREEMENT, NO_MESSAGES, Corpus, Dialogue, Unusable
-from ....core.turn import FORMAL, Turn
-from ....errors import NegoError
-from ....files import sha256, storable
-from ....logs.datasets import CorpusUnavailable, named_folder, read_records
+from ...core.corpus import DEAL, NO_AGREEMENT, NO_MESSAGES, Corpus, Dialogue, Unusable
+from ...core.turn import FORMAL, Turn
+from ...errors import NegoError
+from ...files import sha256, storable
+from ...logs.datasets import CorpusUnavailable, named_folder, read_records
 from .brief import FULL_MARKS, TermsBrief
 from .game import TermsGame
 from .outline import Outline

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from ....language.phrases import MAX_MESSAGE, Word
+from ...language.phrases import MAX_MESSAGE, Word
 from .mentions import BREAKS, Change, Mention, clause_words, find_values
 from .outline import Outline
 from .quantities import cues_of, stem

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from ....language.phrases import PLAIN, Word, one_slip_apart
-from ...bargaining.language.words import tag_words
+from ...language.phrases import PLAIN, Word, one_slip_apart
+from ..bargaining.language.words import tag_words
 from .outline import Outline, Term
 from .quantities import Quantity, converted, cues_of, quantities_of, quantity_at, stem, unit_of
 

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from ....core.language import Language
-from ....core.registry import register_game
-from ....language.speaker import TemplateSpeaker
-from ...bargaining.defaults import DSAC_DEFAULTS
-from ...bargaining.scripts import BargainingScripts
+from ...core.language import Language
+from ...core.registry import register_game
+from ...language.speaker import TemplateSpeaker
+from ..bargaining.defaults import DSAC_DEFAULTS
+from ..bargaining.scripts import BargainingScripts
 from .brief import TermsBrief
 from .game import TermsGame
 from .jobinterview import read_jobinterview

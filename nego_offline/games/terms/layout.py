@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ....core.corpus import NOBODY, Dialogue, Facts, Layout, Setup, Unusable
-from ....core.game import PADDING, Array
-from ....core.turn import Turn
-from ....errors import NegoError
-from ....logs.rows import column_name
+from ...core.corpus import NOBODY, Dialogue, Facts, Layout, Setup, Unusable
+from ...core.game import PADDING, Array
+from ...core.turn import Turn
+from ...errors import NegoError
+from ...logs.rows import column_name
 from .brief import BRIEF_COLUMN, TermsBrief
 from .game import TermsGame
 from .outline import Outline, Package, Term

@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +87,8 @@ def test_a_run_in_stages_and_killed_ends_with_the_same_weights(nego, quick):
 
 def test_ctrl_c_leaves_a_model_that_plays_without_sb3(quick):
     words = [NEGO, *map(str, quick), "--eval-interval", "1", "--out", "model"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as training:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a job in the background ignores it
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as training:
         assert any("steps" in line for line in training.stderr)
         training.send_signal(signal.SIGINT)
         assert "Traceback" not in training.stderr.read() and training.wait() == 130

@@ -108,7 +108,6 @@ def test_an_environment_plays_a_buffers_scenarios_against_the_panel(buffer):
     briefs = set(held_out.filter(regex="^count_").itertuples(index=False, name=None))
     counts = [env.observer.feature_names.index(f"count:{item}") for item in env.game.items]
     assert {tuple(4 * env.reset(seed=seed)[0][counts]) for seed in range(200)} == briefs
-    assert env.game.feature_names == env.observer.feature_names
 
 
 def love_of_declining(batch):

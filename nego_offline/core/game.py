@@ -214,8 +214,3 @@ class Game(ABC, Generic[S]):
     def __str__(self) -> str:
         _, *settings = self.describe().items()
         return f"{self.name} ({', '.join(f'{name} {value}' for name, value in settings)})"
-
-    @property
-    def feature_names(self) -> list[str]:
-        """The features of the game's default observer, for programs that ask an environment's game."""
-        return self.spec.observer(self).feature_names

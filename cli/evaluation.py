@@ -50,13 +50,16 @@ def evaluate(
 )
 @click.option(
     "--baselines/--no-baselines",
+    "with_baselines",
     default=None,
     help="Whether the scripted baselines join.  [default: if only models are named]",
 )
 @options.buffer("Whose held-out scenarios to play.  [default: the first model's, else generated ones]")
 @options.split
 @click.option("--game", help="Where no model or buffer says: division, price, multi-issue, trade or terms.")
-@click.option("--domain", type=options.PATH, help="In the multi-issue game, a folder of domains to play on.")
+@click.option(
+    "--domain", "domains", type=options.PATH, help="In the multi-issue game, a folder of domains to play on."
+)
 @options.scenarios("At most so many.  [default: all held out]")
 @click.option("--csv", type=options.PATH, help="Also write a row for each pair to this file.")
 @click.option("--heatmap", "--heat-map", type=options.PATH, help="Also draw the matrix, as PNG, SVG or PDF.")

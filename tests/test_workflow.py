@@ -27,16 +27,17 @@ def test_functions_take_paths_and_print_nothing(tiny, capsys):
     nego.build_buffer("b.h5", logs=str(SALES))
     nego.offline_train("b.h5", "offline", **tiny)
     assert (
-        nego.finetune("offline", "tuned", buffer="b.h5", opponents=["linear"], **tiny).card.stage
-        == "finetune"
+        nego.finetune("offline", "tuned", buffer="b.h5", opponent=["linear"], **tiny).card.stage == "finetune"
     )
-    result = nego.evaluate(Path("tuned"), opponents="linear,random", buffer="b.h5")
+    result = nego.evaluate(Path("tuned"), opponent="linear,random", buffer="b.h5")
     agent, linear = (
         result["by_opponent"]["random"][name]["points_per_game"]["mean"] for name in ("agent", "linear")
     )
     assert result["lead"]["random"]["linear"]["mean"] == pytest.approx(agent - linear)
     assert nego.inspect("b.h5")["splits"]["train"]["episodes"] == len(nego.load_buffer("b.h5").episodes())
-    assert len(nego.tournament(["tuned", Path("offline")], buffer="b.h5", baselines=False)["ranking"]) == 2
+    assert (
+        len(nego.tournament(["tuned", Path("offline")], buffer="b.h5", with_baselines=False)["ranking"]) == 2
+    )
     typed, said = iter(["no deal"]), []
     assert nego.chat("tuned", first="you", ask=lambda prompt: next(typed), say=said.append).done and said
     assert capsys.readouterr() == ("", "")

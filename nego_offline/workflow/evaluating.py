@@ -32,7 +32,6 @@ from ..progress import Track, listener, listening
 from ..workers import Spread, in_process
 from .inputs import (
     BUFFER,
-    also_spelled,
     as_language_model,
     buffer_for,
     find_domains,
@@ -44,7 +43,6 @@ from .inputs import (
 from .results import EvaluationResult, ReportResult
 
 
-@also_spelled(opponents="opponent")
 def evaluate(
     model: Entrant,
     *,

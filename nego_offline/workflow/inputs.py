@@ -1,11 +1,9 @@
 """What the functions' arguments stand for: a model, its buffer, the part that it learned from, domains."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from ..agents.model import Model, as_model, is_model
 from ..agents.model_files import buffer_places
@@ -19,20 +17,6 @@ from ..files import Place, sha256
 from ..language.llm import LanguageModel
 
 BUFFER = "buffer.h5"
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def also_spelled(**spellings: str) -> Callable[[Function], Function]:
-    """Let a function take its command's other spellings of a flag, as `spelling=name`."""
-
-    def decorate(function: Function) -> Function:
-        @wraps(function)
-        def respelled(*arguments: Any, **named: Any) -> Any:
-            return function(*arguments, **{spellings.get(name, name): named[name] for name in named})
-
-        return cast(Function, respelled)
-
-    return decorate
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -23,11 +23,10 @@ from ..files import Place, write_text
 from ..progress import Track, listener, listening
 from ..reports.narration import narrate
 from ..workers import on_ray
-from .inputs import also_spelled, buffer_for, find_domains, game_of_domains, given, model_in, own_part
+from .inputs import buffer_for, find_domains, game_of_domains, given, model_in, own_part
 from .results import DemoResult, TournamentResult
 
 
-@also_spelled(opponent="opponents", behavior="behaviour", model="behaviour")
 def collect(
     out: Place | None = None,
     *,
@@ -60,7 +59,6 @@ def collect(
         return save_buffer(log_games(game, scenarios, ours, theirs, games, seed, spread), out)
 
 
-@also_spelled(domain="domains", baselines="with_baselines")
 def tournament(
     players: Entrants,
     *,

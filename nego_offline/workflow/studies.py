@@ -30,7 +30,7 @@ from ..learning.dsac import DSACSettings
 from ..progress import listener, listening, tracked, untracked
 from ..workers import on_ray
 from .folders import ASIDE, RESULTS, RUNS, beside_earlier, claim, require_free
-from .inputs import also_spelled, given
+from .inputs import given
 from .results import StudyResult
 from .stages import finished_model, passed_offline_stage, saved, train_in_play, train_offline
 from .training import STAGES, with_epochs
@@ -39,7 +39,6 @@ FULL = "full"
 Plans = dict[str, dict[Path, DSACSettings]]  # by row of the table, then by run's folder
 
 
-@also_spelled(style="styles")
 def sweep(
     buffer: Buffer | Place,
     out: Place | None = None,

@@ -30,7 +30,7 @@ from .buffers import read_corpus
 from .cores import spread_for
 from .evaluating import on_panel, start_panel
 from .folders import RESULTS, beside_earlier, claim, default_start, finetuned_folder, run_folder
-from .inputs import BUFFER, also_spelled, buffer_for, find_domains, game_of_domains, given
+from .inputs import BUFFER, buffer_for, find_domains, game_of_domains, given
 from .own_logs import suited_defaults
 from .results import EvaluationResult
 from .stages import passed_offline_stage, starter_buffer, train_in_play, train_offline, train_ppo
@@ -77,7 +77,6 @@ def offline_train(
         return train_offline(buffer, chosen, Path(out), job)
 
 
-@also_spelled(opponents="opponent")
 def finetune(
     model: Model | Place | None = None,
     out: Place | None = None,
@@ -118,7 +117,6 @@ def finetune(
         return train_in_play(start, logs, chosen, out, job, scenarios, opponents)
 
 
-@also_spelled(opponents="opponent")
 def ppo_train(
     game: Game | str | None = None,
     out: Place | None = None,

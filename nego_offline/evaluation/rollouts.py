@@ -13,7 +13,7 @@ from ..core.game import Array, Game
 from ..core.player import memory_of, observer_of
 from ..errors import NegoError
 from ..learning.actor_critic import ActorCriticSettings
-from ..learning.checkpoints import BEFORE_MANDATES, CHECKPOINT, read_checkpoint
+from ..learning.checkpoints import CHECKPOINT, read_checkpoint
 from ..learning.league import League
 from ..learning.learner import Tensors, within
 from .evaluation_set import EvaluationSet
@@ -31,7 +31,7 @@ def games_to_play(game: Game, scenarios: int) -> int:
 def settings_of(model: Model) -> ActorCriticSettings:
     """The settings of a model's league and rewards."""
     shared = ActorCriticSettings.model_fields.keys() - {"reward"}  # a model's files never cause an import
-    stored = BEFORE_MANDATES | model.card.settings
+    stored = model.card.settings
     return ActorCriticSettings(**{name: stored[name] for name in shared & {*stored}})
 
 

@@ -6,14 +6,13 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import torch
 from safetensors import SafetensorError
 
 from ..agents.model import CONFIG, Model, load_agent
 from ..agents.tensors import checksum, is_altered, load_tensors, save_tensors
-from ..core.game import Game
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import reading, write_text
 from ..progress import listener
@@ -27,8 +26,6 @@ FORMAT_VERSION = 1
 _HEADER = "journal"  # its key in the file's metadata
 _MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs", "timesteps", "eval_interval")
 _INPUTS = ("buffer", "model", "game", "opponent", "domain")
-# What runs and models had before there were these settings.
-BEFORE_MANDATES: dict[str, Any] = {"mandates": False, "league_bullies": 0, "style_strength": 1.0}
 S = TypeVar("S", bound=Settings)
 
 
@@ -59,18 +56,6 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], Tensors]:
     return header, {name: torch.from_numpy(array) for name, array in tensors.items()}
 
 
-def as_begun(settings: S, game: Game, folder: Path, job: Job) -> S:
-    """The settings, unless they resume a run from before mandates: that keeps its old defaults."""
-    if not (job.resume and (folder / CHECKPOINT).exists()):
-        return settings
-    if "firmness" in (identity := read_checkpoint(folder / CHECKPOINT)[0]["identity"]):
-        return settings
-    usual = type(settings).model_construct().model_dump()
-    before = usual | BEFORE_MANDATES | {"observer": game.spec.observers[0].id()} | identity
-    changed = {"observer", *BEFORE_MANDATES, *game.spec.defaults.get(settings.algo, ())} - set(_MAY_CHANGE)
-    return settings.model_copy(update={name: before[name] for name in changed & usual.keys()})
-
-
 def read_metrics(folder: Path) -> list[dict[str, Any]]:
     """The metrics log, with a row for each epoch. Shipped models have none."""
     if not (path := folder / METRICS).exists():
@@ -96,13 +81,13 @@ class Resumable(Protocol):
     def restore(self, tensors: Tensors) -> None: ...
 
 
-class Checkpointer:
+class Checkpointer(Generic[S]):
     """A run's loop of epochs, which stores a checkpoint after each and resumes from the last."""
 
-    def __init__(self, folder: Path, settings: Settings, inputs: dict[str, str], job: Job) -> None:
-        """`inputs` are checksums of what the run starts from. A resumed run must have the same."""
-        self._folder, self._identity = folder, settings.model_dump(exclude=set(_MAY_CHANGE)) | inputs
-        self._defaults = type(settings).model_construct().model_dump()
+    def __init__(self, folder: Path, settings: S, job: Job) -> None:
+        """Read the checkpoint, if the job resumes one. The run then trains with `self.settings`."""
+        self.settings, self._folder = settings, folder
+        self._identity: dict[str, Any] = {}  # the settings and the inputs, as a checkpoint records them
         self._checkpoint: Tensors = {}
         self.log: list[dict[str, Any]] = []
         if job.resume and (folder / CHECKPOINT).exists():
@@ -112,11 +97,20 @@ class Checkpointer:
                 f"{folder} holds a finished model, and no checkpoint to resume from. "
                 "Choose another --out, or replace it with --overwrite."
             )
+
+    def start(self, inputs: dict[str, str]) -> None:
+        """Record the checksums of what the run starts from. A resumed run must have the same."""
+        if self.log:
+            for name in _INPUTS:
+                if (before := self._identity.get(name)) != (value := inputs.get(name)):
+                    which = "" if name in ("buffer", "model") else f": {before}, not {value}"  # no checksums
+                    raise self._mismatch(f"another {name}{which}", f"the {name}")
+        self._identity = self.settings.model_dump(exclude=set(_MAY_CHANGE)) | inputs
         # Ranks that saw other files would drift apart, or wait for one another for ever.
         if ranks.count() > 1:
             seen = list(ranks.among_ranks(lambda _: (self._identity, len(self.log)), range(ranks.count())))
             if any(each != seen[0] for each in seen):
-                differences = f"their flags, their inputs or their view of {folder}"
+                differences = f"their flags, their inputs or their view of {self._folder}"
                 raise NegoError(f"The processes differ in {differences}.")
 
     @property
@@ -169,14 +163,19 @@ class Checkpointer:
 
     def _resume(self, path: Path) -> None:
         header, self._checkpoint = read_checkpoint(path)
-        # A setting that is newer than the checkpoint was at its default.
-        old = {name: self._identity.get(name) for name in ("observer", *BEFORE_MANDATES)}  # see `as_begun`
-        identity = self._defaults | old | header["identity"]
-        for name in (*self._identity, *_INPUTS):
-            if (before := identity.get(name)) != (value := self._identity.get(name)):
-                which = "" if name in ("buffer", "model") else f": {before}, not {value}"  # no checksums
-                raise NegoError(
-                    f"The run in {self._folder} had another {name}{which}. "
-                    f"Resume it with the {name} that it started with, or start afresh with --overwrite."
-                )
-        self.log = header["log"]
+        self._identity, self.log = header["identity"], header["log"]
+        given, recorded = self.settings.model_dump(exclude=set(_MAY_CHANGE)), self._identity
+        if changed := [name for name, value in given.items() if recorded.get(name, value) != value]:
+            others = (f"another {name}: {recorded[name]}, not {given[name]}" for name in changed)
+            raise self._mismatch("; ".join(others), "the settings")
+        # Settings that are newer than the checkpoint must leave what it stores in shape.
+        if newer := given.keys() - recorded.keys():
+            model, plain = load_agent(self._folder), dict(type(self.settings).model_construct())
+            fitting = plain | {"observer": model.observer.id(), "mandates": model.takes_mandates}
+            self.settings = self.settings.model_copy(update={name: fitting[name] for name in newer})
+
+    def _mismatch(self, difference: str, needed: str) -> NegoError:
+        return NegoError(
+            f"The run in {self._folder} had {difference}. "
+            f"Resume it with {needed} that it started with, or start afresh with --overwrite."
+        )

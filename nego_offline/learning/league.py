@@ -136,7 +136,8 @@ class League:
         for epoch in sorted({int(name.partition(".")[0]) for name in within(tensors, "exploiter-")}):
             exploiter = self.add_exploiter(epoch, self._actor.with_mandates(False))
             exploiter.load_state_dict(within(tensors, f"exploiter-{epoch}."))
-        members = self.regulars + self.pool + self.exploiters
-        for member, threat in zip(members, tensors["threats"].tolist(), strict=True):
+        threats, learned = tensors["threats"].tolist(), self.pool + self.exploiters
+        del self.regulars[len(threats) - len(learned) :]  # a stored league may have had fewer
+        for member, threat in zip(self.regulars + learned, threats, strict=True):
             member.threat = threat
         self._latest_standing = tuple(tensors["standing"].tolist())

@@ -30,7 +30,7 @@ from ..language.learned import shipped_weights
 from ..learning import ranks
 from ..learning.actor_critic import ActorCriticSettings
 from ..learning.algorithms import ALGORITHMS
-from ..learning.checkpoints import CHECKPOINT, Checkpointer, Job, as_begun
+from ..learning.checkpoints import CHECKPOINT, Checkpointer, Job
 from ..learning.cloning import Cloner, CloneSettings
 from ..learning.planning import Planning, logged_partners
 from ..learning.ppo.settings import PPOSettings
@@ -52,11 +52,12 @@ CURVE_SCENARIOS = 64
 def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job) -> Model:
     """Clone the logs, unless the algorithm is d3rlpy's, and then run the algorithm, unless it is cloning."""
     with claim(out, job.reuse):
-        settings = as_begun(settings, buffer.game, out, job)
+        checkpointer = Checkpointer(out, settings, job)
+        settings = checkpointer.settings
         buffer, algorithm = _ready(buffer, settings, out), ALGORITHMS[settings.algo]
         logs = part_of(buffer, settings.part).split("train")
         model = new_model(buffer.observer, buffer, settings, out)
-        checkpointer = Checkpointer(out, settings, {"buffer": model.card.buffer_sha256}, job)
+        checkpointer.start({"buffer": model.card.buffer_sha256})
 
         def run(learner: Any) -> Model:
             trained, sampler = _at_stage(model, learner.stage, learner.saved_networks), learner.sampler(logs)
@@ -99,10 +100,10 @@ def train_in_play(
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
     require_replaceable(out / BUFFER, job.overwrite)
     with claim(out, job.reuse):
-        shape = asdict(start.architecture) | {
-            "observer": start.observer.id()
-        }  # a clone's may not be DSAC's usual
-        settings = as_begun(settings.model_copy(update=shape), buffer.game, out, job)
+        # A clone's shape may not be DSAC's usual.
+        shape = asdict(start.architecture) | {"observer": start.observer.id()}
+        checkpointer = Checkpointer(out, settings.model_copy(update=shape), job)
+        settings = checkpointer.settings
         buffer = _ready(buffer, settings, out)
         learner = ALGORITHMS[settings.algo](buffer.observer, settings, start.starting_networks, offline=False)
         card = model_card(buffer, settings)
@@ -112,7 +113,7 @@ def train_in_play(
             model = replace(model, scenarios=new_model(buffer.observer, buffer, settings, out).scenarios)
         model = _at_stage(model, "finetune", learner.saved_networks)
         inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}
-        checkpointer = Checkpointer(out, settings, inputs | _play_inputs(scenarios, opponents), job)
+        checkpointer.start(inputs | _play_inputs(scenarios, opponents))
         logs = part_of(buffer, settings.part).split("train")
         partners = opponents or own_partners(buffer, settings, with_scripts=True)
         self_play = SelfPlay(learner, logs, scenarios, partners, job.spread)
@@ -139,11 +140,12 @@ def train_ppo(
     except ModuleNotFoundError as error:
         raise MissingExtra("PPO", "ppo") from error
     with claim(out, job.reuse), _tensorboard(board) as log:
-        settings = as_begun(settings, game, out, job)
+        checkpointer = Checkpointer(out, settings, job)
+        settings = checkpointer.settings
         observer, buffer = game.spec.observer(game, settings.observer), buffer and saved(buffer, out)
         model = new_model(observer, buffer, settings, out)
         inputs = {"game": str(game), "buffer": model.card.buffer_sha256, **_play_inputs(scenarios, opponents)}
-        checkpointer = Checkpointer(out, settings, inputs, job)
+        checkpointer.start(inputs)
         scenarios = scenarios or (buffer.scenarios("train") if buffer else None)
         learner = PPO(observer, settings, scenarios.tables if scenarios else None, opponents)
         model = _at_stage(model, "ppo", {"actor": learner.actor})

@@ -1,0 +1,38 @@
+"""Runs that earlier versions stored can be evaluated and resumed."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from nego_offline import NegoError, finetune, load_agent, offline_train
+
+# Made from made-up data by the versions that wrote them. Never remake one.
+FIXTURES = Path(__file__).with_name("fixtures")
+BUFFER, OFFLINE = FIXTURES / "version-1" / "buffer.h5", FIXTURES / "version-1" / "offline"
+FINETUNED = FIXTURES / "checkpoints" / "finetuned"  # from OFFLINE, in a league without bullies
+
+
+@pytest.mark.parametrize("folder", [OFFLINE, FINETUNED], ids=["offline", "finetuned"])
+def test_a_model_without_mandates_is_calibrated_against_its_league(nego, folder):
+    result = nego("evaluate", "--model", folder, "--buffer", BUFFER, "--calibration", "--json")
+    assert json.loads(result.stdout)["calibration"]["against"] == "its league"
+
+
+def test_a_run_keeps_its_shape_whatever_the_defaults_are_now():
+    stored, folder = load_agent(OFFLINE), shutil.copytree(OFFLINE, "copy")
+    with pytest.raises(NegoError, match=r"another learning_rate: 0.01, .*another width: 8, "):
+        offline_train(BUFFER, folder, resume=True)
+    for epochs in (11, 12):  # the second goes on from a checkpoint that records every setting
+        resumed = offline_train(BUFFER, folder, resume=True, epochs=epochs, **stored.card.settings)
+        assert (resumed.observer, resumed.takes_mandates) == (stored.observer, False)
+        stored = load_agent(folder)
+
+
+def test_fine_tuning_goes_on_with_the_league_that_it_stored():
+    stored, folder = load_agent(FINETUNED), shutil.copytree(FINETUNED, "copy")
+    for epochs in (3, 4):
+        resumed = finetune(OFFLINE, folder, buffer=BUFFER, resume=True, epochs=epochs, **stored.card.settings)
+        assert len((resumed.path / "metrics.jsonl").read_text().splitlines()) == epochs
+        stored = load_agent(folder)

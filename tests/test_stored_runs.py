@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import load_file
 
 from nego_offline import NegoError, finetune, load_agent, offline_train
 
@@ -12,6 +13,7 @@ from nego_offline import NegoError, finetune, load_agent, offline_train
 FIXTURES = Path(__file__).with_name("fixtures")
 BUFFER, OFFLINE = FIXTURES / "version-1" / "buffer.h5", FIXTURES / "version-1" / "offline"
 FINETUNED = FIXTURES / "checkpoints" / "finetuned"  # from OFFLINE, in a league without bullies
+TRADE = FIXTURES / "checkpoints" / "trade"  # stopped after two offline epochs of three
 
 
 @pytest.mark.parametrize("folder", [OFFLINE, FINETUNED], ids=["offline", "finetuned"])
@@ -36,3 +38,19 @@ def test_fine_tuning_goes_on_with_the_league_that_it_stored():
         resumed = finetune(OFFLINE, folder, buffer=BUFFER, resume=True, epochs=epochs, **stored.card.settings)
         assert len((resumed.path / "metrics.jsonl").read_text().splitlines()) == epochs
         stored = load_agent(folder)
+
+
+@pytest.mark.parametrize(
+    ("buffer", "run", "done"), [(BUFFER, OFFLINE, 10), (TRADE / "buffer.h5", TRADE / "offline", 2)]
+)
+def test_the_optimiser_goes_on_from_its_stored_moments(buffer, run, done):
+    folder = shutil.copytree(run, "copy")
+    offline_train(buffer, folder, resume=True, epochs=done + 1, **load_agent(run).card.settings)
+    before, after = (load_file(Path(each, "checkpoint.safetensors")) for each in (run, folder))
+    weights = [name.removesuffix(".step") for name in before if name.endswith(".step")]
+    assert any(before[f"{weight}.exp_avg_sq"].any() for weight in weights)
+    for weight in weights:
+        steps = before[f"{weight}.step"] / done  # of an epoch
+        assert after[f"{weight}.step"] == steps * (done + 1)
+        # A step keeps 0.999 of the mean squared gradient, and adds to it.
+        assert (after[f"{weight}.exp_avg_sq"] >= 0.998**steps * before[f"{weight}.exp_avg_sq"]).all()

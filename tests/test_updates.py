@@ -1,7 +1,5 @@
 """Each short cut of an update gives what the plain way would."""
 
-from copy import deepcopy
-
 import numpy as np
 import pytest
 import torch
@@ -10,11 +8,10 @@ from hypothesis import strategies as st
 from test_conformance import every_observer, random_play
 
 from nego_offline.agents.network import Inputs, MoveNetwork
-from nego_offline.buffer.sampling import Sampler, TransitionSampler, draw_batch
+from nego_offline.buffer.sampling import Sampler, TransitionSampler
 from nego_offline.core.mandate import under_mandate
 from nego_offline.core.view import View
 from nego_offline.learning import dsac
-from nego_offline.learning.adam import Adam
 from nego_offline.learning.algorithms import settings_for
 from nego_offline.learning.mandates import Mandates
 
@@ -86,19 +83,3 @@ def test_every_sample_of_a_return_is_kept_as_often_as_any_other():
     kept = torch.cat([dsac._thinned(samples, rng) for _ in range(3000)])
     assert kept.flatten().bincount() / 3000 == pytest.approx([dsac.TARGET_SAMPLES / 51] * 51, abs=0.03)
     assert dsac._thinned(samples[:, :3], rng).tolist() == [[0, 1, 2]]
-
-
-def test_adam_steps_as_torchs_does_and_resumes(buffer):
-    ours = MoveNetwork(buffer.observer, learner_of(buffer).settings.architecture).with_mandates()
-    theirs, optimiser = deepcopy(ours), Adam(ours.parameters())
-    usual, rng = torch.optim.Adam(theirs.parameters(), lr=0.01, fused=True), np.random.default_rng(0)
-    for _ in range(3):  # with no mandate, one weight has no gradient
-        inputs = Inputs.of(draw_batch(buffer.observer, [(Sampler(buffer.split("train")), 16)], rng).view, CPU)
-        for network in (ours, theirs):
-            network.move_scores(inputs)[0, :, 0].square().sum().backward()
-        optimiser.step(0.01)
-        usual.step()
-        usual.zero_grad()
-        state, optimiser = optimiser.state(), Adam(ours.parameters())
-        optimiser.restore(state)
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

@@ -18,7 +18,6 @@ from ..core.game import keep_freed_memory
 from ..core.observer import Observer
 from ..errors import NegoError
 from . import ranks
-from .adam import Adam
 
 Tensors = dict[str, Tensor]
 
@@ -28,7 +27,7 @@ class Diverged(NegoError):
 
 
 def training_state(networks: nn.Module, optimiser: torch.optim.Optimizer) -> Tensors:
-    """As `Learner.state`, for another library's learner."""
+    """The networks' weights and the optimiser's moments, under the names that a checkpoint gives them."""
     tensors = dict(networks.state_dict(prefix="networks."))
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser.{index}.{name}": tensor for name, tensor in moments.items()}
@@ -70,7 +69,8 @@ class Learner(ABC):
         self.observer, self.game, self.settings = observer, observer.game, settings
         self.device = settings.torch_device()
         self.networks = nn.ModuleDict(networks).to(self.device)
-        self._optimiser = Adam(weight for weight in self.networks.parameters() if weight.requires_grad)
+        weights = [weight for weight in self.networks.parameters() if weight.requires_grad]
+        self._optimiser = torch.optim.Adam(weights, fused=True)
         self._objective: Callable[..., tuple[Tensor, Tensors]] = self.loss
         if ranks.count() > 1:
             self._objective = DistributedDataParallel(_Objective(self.networks, self.loss))
@@ -88,7 +88,7 @@ class Learner(ABC):
 
     def train(self, mix: Mix, updates: int, progress: float, rng: np.random.Generator) -> dict[str, float]:
         """Run an epoch that lies `progress` of the way through its stage, and return its mean figures."""
-        learning_rate = self.settings.learning_rate * min(1, 2.1 - 2 * progress)
+        self._optimiser.param_groups[0]["lr"] = self.settings.learning_rate * min(1, 2.1 - 2 * progress)
         if (count := ranks.count()) > 1:  # together the ranks draw one batch
             mix = [(sampler, math.ceil(transitions / count)) for sampler, transitions in mix]
             rng = rng.spawn(count)[ranks.rank()]
@@ -97,13 +97,14 @@ class Learner(ABC):
         for batch in self.batches(mix, updates, rng):
             loss, figures = self._objective(batch, rng)
             loss.backward()
-            self._optimiser.step(learning_rate)
+            self._optimiser.step()
+            self._optimiser.zero_grad()
             self.after_update()
             history.append(torch.stack([loss, *figures.values()]).detach())
         mean_loss, *means = ranks.averaged(torch.stack(history).mean(dim=0)).tolist()
         if not math.isfinite(mean_loss):
             raise Diverged("The loss became NaN or infinite.")
-        require_finite(self._optimiser.weights)
+        require_finite(self._optimiser.param_groups[0]["params"])
         return dict(zip(figures, means, strict=True))
 
     @property
@@ -118,9 +119,8 @@ class Learner(ABC):
 
     def state(self) -> Tensors:
         """The networks and the optimiser's moments, for a checkpoint."""
-        return self.networks.state_dict(prefix="networks.") | self._optimiser.state()
+        return training_state(self.networks, self._optimiser)
 
     def restore(self, tensors: Tensors) -> None:
         """Load what `state` gave."""
-        self.networks.load_state_dict(within(tensors, "networks."))
-        self._optimiser.restore(tensors)
+        restore_training(self.networks, self._optimiser, tensors)

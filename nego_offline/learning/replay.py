@@ -14,7 +14,6 @@ from ..buffer.split import Split, join
 from ..core.game import Array
 from ..core.observer import Observer
 from .actor_critic import ActorCriticSettings
-from .adam import Adam
 
 CANDIDATES = 16_384  # transitions weighed each epoch, from the logs and from the games
 WIDTH, STEPS, STEP_SIZE = 48, 80, 256  # too few to learn single transitions by heart
@@ -60,11 +59,12 @@ class OnPolicyRatio:
         generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
         hidden = EnsembleLinear(1, logged.shape[1], WIDTH, generator)
         self._network = nn.Sequential(hidden, nn.ReLU(), EnsembleLinear(1, WIDTH, 1, generator))
-        optimiser = Adam(self._network.parameters())
+        optimiser = torch.optim.Adam(self._network.parameters(), lr=0.01, fused=True)
         labels = (torch.arange(STEP_SIZE) >= STEP_SIZE // 2).float()
         for halves in zip(logged.chunk(STEPS), played.chunk(STEPS), strict=True):
             functional.binary_cross_entropy_with_logits(self._log_odds(torch.cat(halves)), labels).backward()
-            optimiser.step(0.01)
+            optimiser.step()
+            optimiser.zero_grad()
 
     @torch.no_grad()
     def __call__(self, split: Split, rows: Array) -> Array:

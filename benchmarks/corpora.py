@@ -27,7 +27,7 @@ from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.evaluation.metrics import Results, lead, ratio, tail, under_pressure, with_margin
 from nego_offline.evaluation.panel import CLONE, find_opponents
 from nego_offline.games.price.brief import LOWEST_SALE
-from nego_offline.games.price.game import SELLER
+from nego_offline.games.price.game import SELLER, listing_shares
 from nego_offline.games.price.limits import BASELINES, Sales
 from nego_offline.learning.checkpoints import read_metrics
 from nego_offline.learning.d3rlpy import D3RLPY_ALGORITHMS
@@ -196,7 +196,7 @@ class Study:
             if self.game.name != "price":
                 return points
             tables, seats, _ = test_set.four_ways()
-            from_seller = np.nan_to_num((1 - games.price) / (1 - LOWEST_SALE)).clip(0, 1)
+            from_seller = np.nan_to_num((1 - listing_shares(games.deals)) / (1 - LOWEST_SALE)).clip(0, 1)
             return [*points, float(np.where(tables[:, SELLER] == seats, games.payoff, from_seller).mean())]
 
         rows = [

@@ -108,7 +108,6 @@ def test_metrics_by_hand():
     results = Results(
         *np.array([[0, 1, 2, 3]]),
         *np.array([[1, 0.6, 0.5, 0], [0.4, 0.6, 0.8, 0], [1, 1, 1, 0], [1, 0, 1, 0], [2, 4, 6, 8]]),
-        np.zeros(4),
     )
     means = {name: figure["mean"] for name, figure in summarise(results, 10).items()}
     expected = {"agreement": 0.75, "points_per_deal": 7, "points_per_game": 5.25, "pareto_optimal": 2 / 3}
@@ -117,7 +116,7 @@ def test_metrics_by_hand():
 
 def coin_flips(scenarios, repeats=1):
     agreed = np.repeat(np.arange(scenarios) % 2, repeats)
-    return Results(np.repeat(np.arange(scenarios), repeats), *[agreed] * 6)
+    return Results(np.repeat(np.arange(scenarios), repeats), *[agreed] * 5)
 
 
 def test_an_interval_has_the_textbook_width_and_repeats_of_a_scenario_do_not_narrow_it():
@@ -128,7 +127,8 @@ def test_an_interval_has_the_textbook_width_and_repeats_of_a_scenario_do_not_nar
 
 def test_unusual_prices_are_counted_over_deals(monkeypatch):
     monkeypatch.setattr(PriceEvaluation, "usual_prices", [0.6, 1])
-    results = replace(coin_flips(8), price=np.array([np.nan, 0.5, np.nan, 0.6, np.nan, 1, np.nan, 0.8]))
+    prices = np.array([np.nan, 50, np.nan, 60, np.nan, 100, np.nan, 80])
+    results = replace(coin_flips(8), deals={"price": prices, "scenario": np.tile([100, 40, 0], (8, 1))})
     figures = PriceEvaluation(EvaluationSet.of(PriceGame(), count=8)).figures(results)
     assert figures["unusual_prices"]["mean"] == 0.25
 

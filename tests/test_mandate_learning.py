@@ -109,7 +109,7 @@ def test_exploiters_and_bullies_join_the_league_and_survive_a_resume(model, tiny
 
 def results(payoffs):
     ones = np.ones(len(payoffs))
-    return Results(np.arange(len(payoffs)), payoffs, 0 * ones, payoffs > 0, ones > 0, ones, np.nan * ones)
+    return Results(np.arange(len(payoffs)), payoffs, 0 * ones, payoffs > 0, ones > 0, ones)
 
 
 def test_an_interval_over_seeds_covers_both():

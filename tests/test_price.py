@@ -13,7 +13,7 @@ from nego_offline.core.corpus import Corpus, Dialogue
 from nego_offline.core.view import View
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.games.bargaining.scripts import RandomPlayer
-from nego_offline.games.price.game import SELLER, SHARES, TARGET, PriceGame
+from nego_offline.games.price.game import SELLER, SHARES, TARGET, PriceGame, listing_shares
 from nego_offline.games.price.scripts import Haggler
 from nego_offline.logs.build import corpus_buffer
 
@@ -32,7 +32,7 @@ def test_payoffs_by_hand(share, seller):
     moves = np.array([[GAME.action(Act.PROPOSE, list(SHARES).index(share)), Act.ACCEPT]] * 2)
     end = GAME.replay(np.array([[200.0, 120, 0], [200, 120, 1]]), moves)
     np.testing.assert_allclose(GAME.payoffs(end), [[seller, 1 - seller], [1 - seller, seller]])
-    assert GAME.deal_prices(end).tolist() == [200 * share] * 2
+    assert GAME.deal_columns(end)["price"].tolist() == [200 * share] * 2
 
 
 @settings(max_examples=20)
@@ -86,7 +86,7 @@ def test_a_haggler_never_passes_its_limit_and_leaves_when_insulted():
     test_set, seller_opens = EvaluationSet(GAME, "drawn", scenarios), scenarios[:, SELLER] == 0
     results = test_set.play(Haggler(lowest_sale=0.8, reach=0.5), BASELINES["random"])
     selling = np.r_[seller_opens, ~seller_opens, ~seller_opens, seller_opens]  # the four ways, in order
-    assert 0.799 < np.nanmin(results.price[selling]) < 0.83
+    assert 0.799 < np.nanmin(listing_shares(results.deals)[selling]) < 0.83
     assert 0.499 < results.payoff[results.agreed & ~selling].min() < 0.6
     calm, proud = (test_set.play(Haggler(insult=insult), BASELINES["hardliner"]) for insult in (1, 0.05))
     assert proud.length.mean() < calm.length.mean() / 2
@@ -128,10 +128,10 @@ def test_an_episode_that_starts_late_is_paid_only_if_it_closes_before_the_deadli
 
 
 @pytest.mark.parametrize("for_profit", [False, True])
-def test_a_subclass_pays_logged_deals_by_its_own_exact_payoffs(for_profit):
+def test_a_subclass_pays_logged_deals_by_its_own_rule(for_profit):
     class Even(PriceGame):
-        def exact_payoffs(self, scenarios, prices):
-            return np.full((len(prices), 2), 0.375)
+        def deal_payoffs(self, scenarios, deals, limits=None):
+            return np.full((len(deals), 2), 0.375)
 
     corpus = Corpus("even", "logs", "made up", "MIT", Even(for_profit=for_profit))
     said = (0, "I can do $150."), (1, "Deal.")

@@ -14,6 +14,8 @@ from ..core.observer import Observer
 Table = dict[str, Array]
 
 SELF_PLAY = "self-play"
+# The stored name of the column for an offer or a deal that is a number. Any other is NaN there.
+AMOUNT = "price"
 MESSAGE_COLUMNS = {
     "dialogue": int,
     "speaker": int,
@@ -21,7 +23,7 @@ MESSAGE_COLUMNS = {
     "act": object,
     "intent": object,
     "offer": int,
-    "price": float,
+    AMOUNT: float,
 }
 MOST_PARTNERS = 20_000  # sides that are replayed, to learn how the partners behave
 _CHUNK = 4096  # games replayed at once, which bounds the memory that observing takes
@@ -120,7 +122,7 @@ def record(
 
     `seats` keeps one side of each game, or with NOBODY both. `agreed` is the recorded outcome: where it says
     no deal, each side earns that, whatever the moves say. `payoffs` are the recorded deals', where the moves
-    only come near. `labels` sets the columns origin, opponent, outcome, title, price, inferred and limits.
+    only come near. `labels` sets the columns origin, opponent, outcome, title, AMOUNT, inferred and limits.
     `remarks` holds what was said beside each move, in the code that the game hears.
     """
     game, games = observer.game, len(scenarios)
@@ -157,9 +159,10 @@ def record(
             "source": np.full(games, source, object),
             **{name: np.full(games, "", object) for name in ("origin", "opponent", "title")},
             "outcome": np.array(["no agreement", "deal"], object)[deals.astype(int)],
-            "price": game.deal_prices(end),
+            AMOUNT: np.full(games, np.nan),
             "inferred": np.full(games, NOBODY, np.int8),
             "limits": np.full((games, 2), np.nan),
+            **game.deal_columns(end),
             **(labels or {}),
         },
         messages=messages or {name: np.empty(0, kind) for name, kind in MESSAGE_COLUMNS.items()},

@@ -145,10 +145,9 @@ class BargainingGame(Game[BargainingState]):
         offers = np.flatnonzero(self.possible_offers(scenario[None])[0])
         return additive_frontier(self.offer_payoffs(scenario[None], offers[None], np.zeros(1, int)))
 
-    def exact_payoffs(self, scenarios: Array, prices: Array) -> Array | None:
-        """[games, 2]: the payoffs at logged `prices`, where people's deals fall between the game's offers."""
-        return None
+    def deal_payoffs(self, scenarios: Array, deals: Array, limits: Array | None = None) -> Array | None:
+        """[games, 2]: the payoffs of people's deals, in a game where those can fall between its offers.
 
-    def payoffs_with_limits(self, scenarios: Array, prices: Array, limits: Array) -> Array | None:
-        """As `exact_payoffs`, given each seat's logged limit: [games, 2], NaN where the logs have none."""
-        return self.exact_payoffs(scenarios, prices)
+        `limits` are each seat's logged limit: [games, 2], NaN where the logs have none.
+        """
+        return None

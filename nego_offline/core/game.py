@@ -185,13 +185,9 @@ class Game(ABC, Generic[S]):
         """Whether a model of this game can play the other."""
         return self == other
 
-    def deal_prices(self, state: S) -> Array:
-        """Each deal's price: NaN without a deal, and in a game without prices."""
-        return np.full(len(state.turn), np.nan)
-
-    def relative_prices(self, scenarios: Array, prices: Array) -> Array:
-        """The prices on a scale that compares across scenarios."""
-        return prices
+    def deal_columns(self, state: S) -> dict[str, Array]:
+        """The game's own facts about each deal, as columns of a buffer's dialogues."""
+        return {}
 
     def as_actions(self, state: S, moves: Array) -> Array:
         """The action ids that the next recorded `moves` stand for, where a game records more than ids."""

@@ -69,7 +69,7 @@ class Presenter(Generic[G]):
     def earnings(self, episodes: Columns) -> tuple[Array, str]:
         """What each episode's seat earned, in money where there is money, and the word for that.
 
-        `episodes` has the seat, and its dialogue's scenario, limits, agreed, payoffs and price.
+        `episodes` has the seat, and its dialogue's scenario, limits, agreed, payoffs and `deal_columns`.
         """
         seats = episodes["seat"]
         return episodes["payoffs"][np.arange(len(seats)), seats] * self.game.points, "points"

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arena.play import advance
 from ..buffer.contents import Buffer
-from ..buffer.split import Split, Table, join, record
+from ..buffer.split import AMOUNT, Split, Table, join, record
 from ..core.game import NO_MOVE, Array, State
 from ..core.observer import Observer
 from ..core.player import AnyPlayer, memory_of, observer_of
@@ -36,7 +36,7 @@ def estimate_from_logs(
         partners = join([each.partners(observer, rows) for each, rows in logs if rows is not None])
         partner = FittedPartner.fit(observer, partners, rng)
         episodes = rng.permutation(episodes)[:MOST_DIALOGUES]
-        names = "scenario", "moves", "limits", "agreed", "payoffs", "price"
+        names = "scenario", "moves", "limits", "agreed", "payoffs", AMOUNT
         logged = {name: held_out.by_episode(name)[episodes] for name in names}
         logged |= {
             "seat": held_out.episodes["seat"][episodes],
@@ -65,7 +65,7 @@ def _compare(
         played = games | {
             "agreed": game.agreed(end),
             "payoffs": game.payoffs(end),
-            "price": game.deal_prices(end),
+            **game.deal_columns(end),
         }
         outcomes.append([played["agreed"], presenter.earnings(played)[0]])
     deals, earned = np.array(outcomes).swapaxes(0, 1).reshape(2, DRAWS, -1, count).mean(axis=2)

@@ -97,9 +97,9 @@ class Evaluation:
         by_game = np.arange(len(logs["moves"]))  # a buffer may hold a single domain
         clusters = by_game if game.spec.read_domains else scenario_ids(game, logs["scenario"])
         outcome = logs["agreed"][rows], logs["pareto_optimal"][rows], logs["length"][rows]
-        payoffs, prices = np.asarray(logs["payoffs"]), game.relative_prices(logs["scenario"], logs["price"])
+        payoffs, deals = np.asarray(logs["payoffs"]), {name: column[rows] for name, column in logs.items()}
         own, partner = payoffs[rows, seats], payoffs[rows, 1 - seats]
-        results = Results(clusters[rows], own, partner, *outcome, prices[rows])
+        results = Results(clusters[rows], own, partner, *outcome, deals)
         opponents = sorted(set(logs["opponent"]) - {""})
         return {"source": self.buffer.provenance.source, "opponents": opponents, **self.figures(results)}
 

@@ -8,6 +8,7 @@ from typing import Any, Self, TypedDict
 
 import numpy as np
 
+from ..buffer.split import Table, stack
 from ..core.game import Array, Game
 
 RESAMPLES = 1000
@@ -43,7 +44,7 @@ class Results:
     agreed: Array
     pareto_optimal: Array
     length: Array
-    price: Array  # the deal's, relative to its scenario; NaN without one
+    deals: Table = field(default_factory=dict)  # with the game's `deal_columns`
     run: Array = field(default_factory=lambda: np.zeros(0, int))  # its training run, where there are several
 
     def __post_init__(self) -> None:
@@ -54,17 +55,21 @@ class Results:
     def of(cls, game: Game, scenarios: Array, moves: Array, seats: Array, scenario_ids: Array) -> Self:
         end = game.replay(scenarios, moves)
         payoffs, rows = game.payoffs(end), np.arange(len(seats))
-        outcome = game.agreed(end), game.pareto_optimal(end), end.turn
-        prices = game.relative_prices(scenarios, game.deal_prices(end))
-        return cls(scenario_ids, payoffs[rows, seats], payoffs[rows, 1 - seats], *outcome, prices)
+        outcome = game.agreed(end), game.pareto_optimal(end), end.turn, game.deal_columns(end)
+        return cls(scenario_ids, payoffs[rows, seats], payoffs[rows, 1 - seats], *outcome)
+
+    def _columns(self) -> Table:
+        return {name: column for name, column in vars(self).items() if name != "deals"}
 
     def take(self, rows: Array) -> "Results":
-        return Results(**{name: column[rows] for name, column in vars(self).items()})
+        deals = {name: column[rows] for name, column in self.deals.items()}
+        return Results(**{name: column[rows] for name, column in self._columns().items()}, deals=deals)
 
     @classmethod
     def pooled(cls, games: Iterable[Self]) -> Self:
         parts = list(games)
-        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
+        columns = {name: np.concatenate([vars(each)[name] for each in parts]) for name in parts[0]._columns()}
+        return cls(**columns, deals=stack([part.deals for part in parts]))
 
     @classmethod
     def of_runs(cls, runs: Iterable[Self]) -> Self:

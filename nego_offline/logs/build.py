@@ -10,7 +10,7 @@ import numpy as np
 
 from ..buffer.contents import Buffer, Provenance
 from ..buffer.file import load_buffer, require_replaceable, save_buffer
-from ..buffer.split import MESSAGE_COLUMNS, Split, Table, join, record, stack
+from ..buffer.split import AMOUNT, MESSAGE_COLUMNS, Split, Table, join, record, stack
 from ..core.bargaining import BargainingGame
 from ..core.corpus import DEAL, NO_AGREEMENT, Corpus, Dialogue
 from ..core.game import NO_MOVE, Array
@@ -146,7 +146,7 @@ def _parse(
         repairs[frozenset((*reasons, *dialogue.repairs))] += 1
         deals.append(parsed.deal)
         messages += [
-            (index, t.speaker, t.text, t.act, t.intent, parsed.offer_id(t.offer), _price(t.offer))
+            (index, t.speaker, t.text, t.act, t.intent, parsed.offer_id(t.offer), _amount(t.offer))
             for t in parsed.turns
         ]
     actions = np.full((len(dialogues), game.deadline), NO_MOVE, game.init(scenarios[:1]).moves.dtype)
@@ -154,7 +154,7 @@ def _parse(
     actions[rows, turns], remarks[rows, turns] = made, heard
     agreed, outcomes = np.array([deal is not None for deal in deals]), column("outcome", object)
     table = {"scenario": scenarios, "moves": actions, "remarks": remarks, "agreed": agreed, "title": titles}
-    table |= {"origin": column("origin", object), "price": np.array(list(map(_price, deals)))}
+    table |= {"origin": column("origin", object), AMOUNT: np.array(list(map(_amount, deals)))}
     table |= {
         "outcome": np.where(~agreed & (outcomes == DEAL), NO_AGREEMENT, outcomes),
         "limits": column("limits"),
@@ -173,12 +173,12 @@ def _record(game: BargainingGame, source: str, parsed: _Parsed) -> Split:
         source=source,
         seats=table["owner"],
         agreed=table["agreed"],
-        payoffs=game.payoffs_with_limits(table["scenario"], table["price"], table["limits"]),
-        labels={name: table[name] for name in ("origin", "outcome", "title", "price", "inferred", "limits")},
+        payoffs=game.deal_payoffs(table["scenario"], table[AMOUNT], table["limits"]),
+        labels={name: table[name] for name in ("origin", "outcome", "title", AMOUNT, "inferred", "limits")},
         messages=parsed.messages,
         remarks=table["remarks"],
     )
 
 
-def _price(offer: object) -> float:
+def _amount(offer: object) -> float:
     return offer if isinstance(offer, float) else np.nan

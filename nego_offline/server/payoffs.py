@@ -13,7 +13,7 @@ def payoffs(game: BargainingGame, brief: Brief, record: Record) -> tuple[float, 
     scenario = np.array(record.contents["scenario"]) if partner else brief.scenario(game)
     if deal is None:
         own = theirs = game.no_deal_payoff
-    elif (exact := game.exact_payoffs(scenario[None], np.array([deal]))) is not None:
+    elif (exact := game.deal_payoffs(scenario[None], np.array([deal]))) is not None:
         own, theirs = exact[0]
     else:
         own = brief.worth(deal) / brief.unit

@@ -9,6 +9,7 @@ from ...buffer.split import SELF_PLAY
 from ...core.player import Players
 from ...evaluation.evaluation import Evaluation
 from ...evaluation.metrics import Results, ratio
+from .game import listing_shares
 from .limits import BASELINES, Sales
 
 USUAL_PERCENTILES = (5, 95)
@@ -22,13 +23,14 @@ class PriceEvaluation(Evaluation):
             return []
         dialogues = self.buffer.split("train").dialogues
         deals = dialogues["agreed"] & (dialogues["source"] != SELF_PLAY)
-        shares = self.game.relative_prices(dialogues["scenario"][deals], dialogues["price"][deals])
+        shares = listing_shares(dialogues)[deals]
         return np.percentile(shares, USUAL_PERCENTILES).tolist() if len(shares) else []
 
     def figures(self, results: Results) -> dict[str, Any]:
         if not (usual := self.usual_prices):
             return super().figures(results)
-        outside = (results.price < usual[0] - 1e-9) | (results.price > usual[1] + 1e-9)
+        shares = listing_shares(results.deals)
+        outside = (shares < usual[0] - 1e-9) | (shares > usual[1] + 1e-9)
         unusual = ratio(results.scenario, outside, results.agreed, results.run)
         return super().figures(results) | {"unusual_prices": unusual}
 

@@ -1,6 +1,7 @@
 """The rules of a sale, and the context in which its messages are read."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -38,6 +39,11 @@ _ABOUT_PRICE = re.compile(
 def seller_payoff(price: Array, target: Array, listing: Array | float = 1.0) -> Array:
     """The seller's payoff at a price. The buyer's is 1 less this."""
     return ((price - target) / np.maximum(listing - target, 1e-9)).clip(0, 1)
+
+
+def listing_shares(deals: Mapping[str, Array]) -> Array:
+    """Each deal's price as a share of its listing price."""
+    return deals["price"] / deals["scenario"][:, LISTING]
 
 
 def _step(scenarios: Array) -> Array:
@@ -106,9 +112,10 @@ class PriceGame(BargainingGame):
         shares = self.prices(scenarios) / scenarios[:, LISTING, None]
         return (shares > _BOUNDS[:-1]) & (shares <= _BOUNDS[1:])
 
-    def deal_prices(self, state: BargainingState) -> Array:
+    def deal_columns(self, state: BargainingState) -> dict[str, Array]:
+        """Each deal's price, or NaN, and the scenario that gives it a scale."""
         standing = self.prices(state.scenarios)[np.arange(len(state.offer)), state.offer]
-        return np.where(state.agreed, standing, np.nan)
+        return {"scenario": state.scenarios, "price": np.where(state.agreed, standing, np.nan)}
 
     def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
         listing = np.rint(rng.uniform(10, 100, count)) * 10.0 ** rng.integers(0, 3, count)
@@ -123,16 +130,12 @@ class PriceGame(BargainingGame):
         known[scenarios[:, SELLER] == seats, TARGET] = 0
         return known
 
-    def relative_prices(self, scenarios: Array, prices: Array) -> Array:
-        return prices / scenarios[:, LISTING]
-
-    def exact_payoffs(self, scenarios: Array, prices: Array) -> Array:
-        return self.price_payoffs(scenarios, prices[:, None])[:, 0]
-
-    def payoffs_with_limits(self, scenarios: Array, prices: Array, limits: Array) -> Array:
+    def deal_payoffs(self, scenarios: Array, deals: Array, limits: Array | None = None) -> Array:
+        usual = self.price_payoffs(scenarios, deals[:, None])[:, 0]
+        if limits is None or not self.for_profit:
+            return usual
         costs = limits[np.arange(len(limits)), scenarios[:, SELLER].astype(int), None]
-        at_cost = self.price_payoffs(scenarios, prices[:, None], costs)[:, 0]
-        return np.where(self.for_profit & ~np.isnan(costs), at_cost, self.exact_payoffs(scenarios, prices))
+        return np.where(np.isnan(costs), usual, self.price_payoffs(scenarios, deals[:, None], costs)[:, 0])
 
     def price_payoffs(self, scenarios: Array, prices: Array, costs: Array | None = None) -> Array:
         """[games, n, 2]: what each seat would earn at `prices` [games, n]."""

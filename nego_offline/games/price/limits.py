@@ -15,7 +15,7 @@ from ...core.view import View
 from ...evaluation.evaluation_set import EvaluationSet
 from ...evaluation.metrics import average, ratio
 from ..bargaining.scripts import Impatient
-from .game import LISTING, SELLER, TARGET
+from .game import LISTING, SELLER, TARGET, listing_shares
 from .haggling import best_prices
 from .observer import signed_prices
 from .scripts import Haggler
@@ -86,7 +86,7 @@ class Sales:
         memory = memory_of(seats, "limit", own, theirs)
         moves = play_against(game, player, list(opponents.values()), tables, against, seats, rng, memory)
         end = game.replay(tables, moves)
-        price = game.relative_prices(tables, game.deal_prices(end))
+        price = listing_shares(game.deal_columns(end))
         gain = np.nan_to_num(np.where(selling, price, -price) - own)
         return cls(scenario, budget - cost, gain, game.agreed(end), end.turn, 0 * seats)
 

@@ -11,7 +11,7 @@ from ...core.presenter import Columns
 from ...display import Table, cell
 from ...evaluation.metrics import with_margin
 from ..bargaining.presenter import BargainingPresenter
-from .game import LISTING, SELLER, SHARES, PriceGame
+from .game import LISTING, SELLER, SHARES, PriceGame, listing_shares
 
 
 class PricePresenter(BargainingPresenter[PriceGame]):
@@ -49,7 +49,7 @@ class PricePresenter(BargainingPresenter[PriceGame]):
         return np.where(episodes["agreed"], gains, 0), word
 
     def plot_deals(self, axes: Any, deals: Columns) -> None:
-        shares = 100 * self.game.relative_prices(deals["scenario"], deals["price"])
+        shares = 100 * listing_shares(deals)
         axes.hist(shares.clip(0, 130), np.arange(-2.5, 135, 5).tolist(), rwidth=0.9)
         axes.set(xlabel="price, in % of the listing (130 or more at 130)", ylabel="deals")
         axes.locator_params("y", integer=True)

@@ -107,4 +107,4 @@ def test_firmness(run_page, capsys):
 def test_the_api_reference_has_every_public_name():
     pages = "".join(path.read_text("utf-8") for path in (DOCS / "api").glob("*.md"))
     listed = set(re.findall(r"^::: \S+\.(\w+)$", pages, re.M))
-    assert set(nego_offline.__all__) - listed == {"train"}  # another name of offline_train
+    assert set(nego_offline.__all__) - listed == set()

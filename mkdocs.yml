@@ -42,6 +42,7 @@ nav:
   - How to:
       - logs.md
       - chat.md
+      - closing.md
       - terms.md
       - serving.md
       - deploying.md

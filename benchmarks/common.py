@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import click
 import numpy as np
 import torch
+from scipy.stats import binomtest
 
 from nego_offline.core.game import Array
 from nego_offline.evaluation.metrics import RESAMPLES, Interval, interval
@@ -57,6 +58,14 @@ def over_rows(values: Array, statistic: Callable[[Array], Any] = float) -> Inter
     draws = np.random.default_rng(0).integers(len(values), size=(RESAMPLES, len(values)))
     resampled = [statistic(values[rows].mean(axis=0)) for rows in draws]
     return interval(statistic(values.mean(axis=0)), np.array(resampled))
+
+
+def share(hits: Sequence[bool]) -> str:
+    """The count and the share, with its 95% Wilson interval."""
+    if not hits:
+        return "none"
+    low, high = binomtest(int(sum(hits)), len(hits)).proportion_ci(method="wilson")
+    return f"{sum(hits)} of {len(hits)}: {np.mean(hits):.1%} ({100 * low:.0f} to {100 * high:.0f})"
 
 
 def with_range(values: Any, spec: str = ".2f", middle: Callable[[Any], Any] = np.mean) -> str:

@@ -3,15 +3,14 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 import numpy as np
-from common import timed
-from scipy.stats import binomtest
+from common import share, timed
 
 import nego_offline as nego
 from nego_offline.core.corpus import Corpus, Dialogue
@@ -33,14 +32,6 @@ SETTINGS: dict[str, tuple[Any, str, Any]] = {
 }
 BANDS = 0, 0.6, 0.8, 0.95, 1  # of confidence
 Record = dict[str, Any]
-
-
-def share(hits: Sequence[bool]) -> str:
-    """The count and the share, with its 95% Wilson interval."""
-    if not hits:
-        return "none"
-    low, high = binomtest(int(sum(hits)), len(hits)).proportion_ci(method="wilson")
-    return f"{sum(hits)} of {len(hits)}: {np.mean(hits):.1%} ({100 * low:.0f} to {100 * high:.0f})"
 
 
 def records(path: Path) -> list[Record]:

@@ -1,5 +1,7 @@
 """The errors of bad input, and checks that raise them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral
 
 # What reading a damaged file raises, here or in a library.
@@ -10,10 +12,33 @@ class NegoError(ValueError):
     """The error of any bad input. Its message names the cause and, where there is one, the remedy."""
 
 
+class BadField(NegoError):
+    """The error of one argument, or of one field of a brief, which `field` names."""
+
+    def __init__(self, message: str, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Untimely(NegoError):
+    """The error of a request that the present state of a conversation does not allow."""
+
+
 class MissingExtra(NegoError, ImportError):
     def __init__(self, feature: str, extra: str) -> None:
         install = f'pip install "nego-offline[{extra}]"'
         super().__init__(f"{feature} will work once the {extra} extra is there: {install}.")
+
+
+@contextmanager
+def checking(field: str) -> Iterator[None]:
+    """Turn any error of bad input into one of that field, unless it names a field already."""
+    try:
+        yield
+    except BadField:
+        raise
+    except NegoError as error:
+        raise BadField(str(error), field) from None
 
 
 def require_whole(what: str, value: object, least: int, most: int) -> None:

@@ -52,6 +52,13 @@ class Talk:
         assert started.status_code == 201, started.text
         self.client, self.id, self.link = client, started.json()["id"], started.json()["link"]
 
+    @classmethod
+    def found(cls, client, id):
+        """One that is in the store already."""
+        talk = cls.__new__(cls)
+        talk.client, talk.id = client, id
+        return talk
+
     def post(self, route, expect=200, key=None, **body):
         headers = {"Idempotency-Key": key} if key else {}
         answer = self.client.post(f"/conversations/{self.id}/{route}", json=body, headers=headers)

@@ -6,8 +6,9 @@ from test_parser import BRIEF, messages
 from test_promises import VERSION_1
 
 from nego_offline import DivisionBrief, NegoError, load_agent, parse_dialogue
-from nego_offline.agents.conversation import FREE_ASIDES, Conversation
+from nego_offline.agents.conversation import Conversation
 from nego_offline.games.bargaining.scripts import BargainingScripts, RandomPlayer, Script
+from nego_offline.talk.state import FREE_ASIDES
 
 BASELINES = BargainingScripts.baselines
 BEST = {"book": 1, "hat": 0, "ball": 3}
@@ -27,16 +28,17 @@ def test_a_plain_deal_ends_the_talk_and_later_replies_repeat_the_close():
 
 def test_the_agent_accepts_a_good_offer_and_spells_the_deal_out():
     talk = talk_with(BASELINES["hardliner"])
-    assert talk.reply("i'd like one hat").text.endswith(
-        ". I take 1 book, 1 hat and 3 balls, and you get 1 hat."
+    assert talk.reply("I take the hats, and you get the rest").text.endswith(
+        ". I take 1 book and 3 balls, and you get 2 hats."
     )
-    assert talk.deal == {"book": 1, "hat": 1, "ball": 3}
+    assert talk.deal == BEST
 
 
 def test_the_agent_stands_by_an_offer_that_is_said_back_to_it():
     talk = talk_with(BASELINES["hardliner"])
     talk.reply(None)
-    assert talk.reply("so i get the hats?").act == "accept" and talk.deal == BEST
+    assert talk.reply("so i get the hats?").intent == "agree" and not talk.done
+    assert talk.reply("yes").act == "accept" and talk.deal == BEST
 
 
 @pytest.mark.parametrize("text", ["", "fnord wibble", "i want 9 hats", "word " * 5000], ids=range(4))

@@ -54,6 +54,10 @@ def run_page(first_run, tiny, nego, tmp_path, monkeypatch):
     sys.modules.pop("mine", None)
 
 
+def test_how_a_deal_closes(run_page):
+    assert run_page("closing.md")["talk"].deal == 190
+
+
 def test_your_own_parts(run_page):
     page = run_page("own-parts.md")
 

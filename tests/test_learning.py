@@ -18,7 +18,7 @@ from toy_training import (
 from nego_offline.agents.network import Inputs, MoveNetwork, NetworkPlayer
 from nego_offline.agents.weights import Architecture
 from nego_offline.buffer.sampling import Sampler, draw_batch
-from nego_offline.core.mandate import Mandate, under_mandate
+from nego_offline.core.mandate import Mandate, allowed_moves
 from nego_offline.core.styles import style_weights
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.games.bargaining.scripts import BargainingScripts
@@ -72,7 +72,7 @@ def test_the_clone_learns_how_often_the_logs_gamble(clone):
 
 @pytest.mark.parametrize(("alpha", "choices"), [(0.1, [SAFE, SAFE]), (0.9, [GAMBLE, GAMBLE])])
 def test_a_cautious_style_takes_neither_gamble_and_a_bold_one_both(logs, clone, alpha, choices):
-    learner, view = trained(logs, clone, alpha, epochs=5), under_mandate(FIRST_MOVE, Mandate(alpha=alpha))
+    learner, view = trained(logs, clone, alpha, epochs=5), allowed_moves(FIRST_MOVE, Mandate(alpha=alpha))
     assert NetworkPlayer(learner.actor, 0).act(view, np.random.default_rng(0)).tolist() == choices
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -70,14 +71,14 @@ def test_a_move_that_the_model_alone_finds_is_asked_about(server, said, text):
     talk = talk_with(server)
     talk.reply(None)
     server.reads = said
-    assert talk.reply(text).text.endswith("$200?") and not talk.done
+    assert re.search(r"\$200.*\?$", talk.reply(text).text) and not talk.done
 
 
 def test_a_weak_yes_is_asked_about_though_the_model_takes_it_for_one(server):
     talk = talk_with(server)
     talk.reply(None)
     server.reads = reading("accept")
-    assert talk.reply("haha ok").text.endswith("$200?") and not talk.done
+    assert talk.reply("haha ok").intent == "agree" and not talk.done
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from nego_offline.arena.play import play
 from nego_offline.buffer.sampling import batches
 from nego_offline.buffer.split import record
 from nego_offline.core.bargaining import Act
-from nego_offline.core.mandate import Mandate, under_mandate
+from nego_offline.core.mandate import Mandate, allowed_moves
 from nego_offline.core.view import View
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.evaluation.metrics import Results, summarise, tail
@@ -38,7 +38,7 @@ def test_one_learner_plays_every_style():
     logs = logs_of_gamblers()
     player = NetworkPlayer(trained(logs, trained_clone(logs), alpha=0.5, kl=0.3, epochs=16).actor, 0)
     chosen = {
-        alpha: player.act(under_mandate(FIRST_MOVE, Mandate(alpha=alpha)), np.random.default_rng(0)).tolist()
+        alpha: player.act(allowed_moves(FIRST_MOVE, Mandate(alpha=alpha)), np.random.default_rng(0)).tolist()
         for alpha in (0.1, 0.5, 0.9)
     }
     assert chosen == {0.1: [SAFE, SAFE], 0.5: [SAFE, GAMBLE], 0.9: [GAMBLE, GAMBLE]}

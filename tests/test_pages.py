@@ -1,12 +1,13 @@
 """The pages in a real browser. With NEGO_SCREENSHOTS=FOLDER, it keeps pictures of them."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from served import ITEMS, LAMP, TOKEN, Talk, running
+from served import ITEMS, LAMP, TERMS, TOKEN, Talk, running
 
 PHONE, DESKTOP = {"width": 360, "height": 700}, {"width": 1280, "height": 900}
 QUIET = (
@@ -141,6 +142,33 @@ def test_the_owner_starts_takes_over_and_approves_and_text_stays_text(visit):
     page.locator(".said").last.scroll_into_view_if_needed()
     look(page, "owner-phone")
     assert [each.locator("img, .said b, h1 b, h2 b").count() for each in (page, partner)] == [0, 0]
+
+
+def test_a_supplier_sees_a_terms_step_and_not_its_range_and_shakes_hands(visit, client):
+    talk = Talk(client, "terms", TERMS)
+    talk.post("messages")
+    page = visit(talk.link, PHONE)
+    page.get_by_label("price ($, steps of 100)").fill("11500")
+    page.click("#offer button")
+    expect(page.locator(".said")).to_have_count(3)
+    assert talk.get()["turns"][1]["offer"]["price"] == 11500 and not re.search("12,?000", page.content())
+    by_keys(page, "#text", "That works for us, I will send the papers over")
+    expect(page.locator(".said").last).to_contain_text("Do we have a deal?")
+    by_keys(page, "#accept")
+    expect(page.locator("#outcome")).to_contain_text("Deal: price")
+
+
+def test_the_owner_is_asked_before_an_offer_passes_the_minimum(visit, client):
+    talk = Talk(client)
+    talk.post("take-over")
+    page = visit(f"/#token={TOKEN}&talk={talk.id}", DESKTOP)
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    by_keys(page, "#terms input", "16")
+    expect(page.locator("#error")).to_contain_text("past the minimum. It was not sent.")
+    assert talk.get()["turns"] == []
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#offer button")
+    expect(page.locator("#standing")).to_contain_text("$16")
 
 
 def test_the_form_starts_every_model_with_its_example(visit, client):

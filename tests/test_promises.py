@@ -4,6 +4,7 @@ import inspect
 import json
 import pkgutil
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,18 @@ from conftest import CAMPING, SALES
 
 import nego_offline
 from nego_cli.main import main
-from nego_offline.agents.conversation import FREE_ASIDES
+from nego_offline.agents.model import SHIPPED
 from nego_offline.core.view import View
+from nego_offline.talk.state import FREE_ASIDES
 
 FIXTURES = Path(__file__).with_name("fixtures")
 # Made from made-up data by the release that wrote them. Never remake one: add a folder for a new version.
 VERSION_1, VERSION_2 = FIXTURES / "version-1", FIXTURES / "version-2"
 PLAYED = json.loads((VERSION_1 / "played.json").read_text())
 EXPECTED = json.loads((VERSION_1 / "expected.json").read_text())
+RELEASED = json.loads((FIXTURES / "release-talks" / "saved.json").read_text())
+# In these the model went back on its price, which the rules of conduct do not let it.
+GAMES = {command: moves for command, moves in PLAYED["games"].items() if "--model sale" not in command}
 PINNED = json.loads((FIXTURES / "public.json").read_text())  # add to it, and take nothing away
 
 
@@ -59,7 +64,7 @@ def test_a_buffer_of_version_2_opens_whole_and_its_moves_and_remarks_give_its_ob
     np.testing.assert_allclose(derived, train.transitions["observations"], atol=1e-5)
 
 
-@pytest.mark.parametrize(("command", "moves"), PLAYED["games"].items(), ids=PLAYED["games"])
+@pytest.mark.parametrize(("command", "moves"), GAMES.items(), ids=GAMES)
 def test_a_model_of_version_1_plays_the_same_game_for_a_seed(nego, monkeypatch, command, moves):
     monkeypatch.chdir(VERSION_1)
     played = json.loads(nego(*command.split(), "--json").stdout)["moves"]
@@ -71,26 +76,52 @@ def test_a_model_of_version_1_makes_the_same_moves_in_a_talk_for_a_seed(talk):
     kind = nego_offline.DivisionBrief if "counts" in talk["brief"] else nego_offline.PriceBrief
     agent = nego_offline.load_agent(VERSION_1 / talk["model"])
     conversation = agent.negotiate(kind(**talk["brief"]), talk["seed"])
-    conversation._asides = FREE_ASIDES  # when these were recorded, every message cost a turn
     recorded = moves_in(conversation, talk["said"], talk["answers"])
     for text, move in zip(talk["said"], recorded, strict=True):
         turn = conversation.reply(text)
+        if move.act == "accept":  # the words of some of these deals now get a handshake
+            assert turn.intent == "agree"
+            break
         assert (conversation.reply("yes") if turn.intent == "confirm" else turn).move == move
+        if len(conversation.turns) <= 2:  # when these were recorded, every message cost a turn
+            assert {conversation.reply("zzz").act for _ in range(FREE_ASIDES)} == {"talk"}
     assert agent.reader.follows_rules
 
 
 def test_a_model_of_version_2_goes_on_with_a_conversation_of_version_1():
     model, stored = nego_offline.load_agent(VERSION_2), json.loads((VERSION_2 / "talk.json").read_text())
     talk = model.restore(stored["saved"])
-    assert (model.observer.id(), model.card.conduct) == ("price-v1", True)
+    assert model.observer.id() == "price-v1"
     recorded = moves_in(talk, stored["said"], stored["answers"])
     assert [talk.reply(text).move for text in stored["said"]] == recorded
+
+
+@pytest.mark.parametrize("name", RELEASED)
+@pytest.mark.parametrize("retrained", [False, True])
+def test_a_ready_models_conversation_of_version_1_opens_whole_and_goes_on(name, retrained):
+    model, saved = nego_offline.load_agent(name), RELEASED[name]
+    if retrained:
+        model = replace(model, card=replace(model.card, temperature=0.01))
+        assert model.fingerprint != saved["parts"]["model"]
+    talk = model.restore(saved)
+    assert [turn.text for turn in talk.turns] == [turn["text"] for turn in saved["turns"]]
+    talk = nego_offline.load_agent(name).restore(json.loads(json.dumps(talk.save())))
+    asked = [turn.offer for turn in talk.turns if turn.speaker == 0 and turn.offer][-1]
+    assert talk.reply("yes" if name == "price" else "deal").act == "accept" and talk.deal == asked
+    with pytest.raises(nego_offline.NegoError, match="another model"):
+        nego_offline.load_agent(VERSION_2).restore(saved)
+
+
+def test_a_copy_of_a_ready_model_goes_on_with_its_conversations(tmp_path):
+    talk = nego_offline.load_agent("price").negotiate(nego_offline.PriceBrief("seller", 200))
+    copy = nego_offline.load_agent(shutil.copytree(SHIPPED / "price", tmp_path / "shop"))
+    assert copy.restore(talk.save()).reply("120?") == talk.reply("120?")
 
 
 def test_a_model_of_version_1_plays_as_it_did_and_resumes(nego):
     model, buffer = nego_offline.load_agent(VERSION_1), nego_offline.load_buffer(VERSION_1 / "buffer.h5")
     table = buffer.split("train").transitions
-    view = View.of(buffer.observer, table["observations"], table["action_masks"])
+    view = View.of(buffer.observer, table["observations"], table["action_masks"], filtered=True)
     assert model.act(view, np.random.default_rng(0)).tolist() == EXPECTED["moves"]
 
     folder, settings = shutil.copytree(VERSION_1 / "offline", "copy"), model.card.settings

@@ -28,57 +28,58 @@ class Erratic:
 
 def moves_in_chat(game, scenario, seat, played, player, model):
     """The agent's moves against the partner's side of a game, and those that it made in that game."""
-    briefs = game.spec.language.brief.of_scenario(game, scenario)
-    talk = model.negotiate(briefs[seat], player=player, seed=0)
-    talk._warned = True  # or it would give a warning before it leaves
-    moves = [talk.move_of(action) for action in played[played >= 0]]
+    brief = game.spec.language.brief.of_scenario(game, scenario)[seat]
+    talk = model.negotiate(brief, player=player, seed=0)
+    moves = [
+        nego.Move(Act(act).label, brief.offer_at(game, int(offer)) if act >= Act.PROPOSE else None)
+        for act, offer in zip(*game.acts_and_offers(played[played >= 0]), strict=True)
+    ]
     if len(moves) == game.deadline and moves[-1].act != "accept":
         moves[-1] = nego.Move("quit")  # nobody can answer it, so a conversation says goodbye
-    said = [talk.reply(move) for move in [None, *moves][seat : len(moves) : 2]]
-    return [nego.Move(turn.act, turn.offer) for turn in said], moves[seat::2]
+    said = []
+    for heard, expected in zip([None, *moves][seat::2], moves[seat::2], strict=False):
+        turn = talk.reply(heard)
+        if (turn.act, turn.intent) == ("propose", "agree"):  # a conversation takes no more than it asks
+            return said, moves[seat::2][: len(said)]
+        warns = expected.act == "quit" and "have to leave" in turn.text  # and it warns before it leaves
+        said.append(expected if warns else turn.move)
+    return said, moves[seat::2]
 
 
-@pytest.mark.parametrize("which", ["model", "sales_model"])
+@pytest.fixture
+def terms_model():
+    return nego.load_agent("terms")
+
+
+@pytest.mark.parametrize("which", ["model", "sales_model", "terms_model"])
 @pytest.mark.parametrize("own", [True, False], ids=["a model", "any player"])
 def test_a_player_makes_the_same_moves_in_the_arena_and_in_chat(request, which, own):
     model, rng = request.getfixturevalue(which), np.random.default_rng(0)
-    game, unfiltered_differs = model.game, False
-    for number, scenario in enumerate(game.draw_scenarios(40, rng)):
+    game, unfiltered_differs, compared = model.game, False, 0
+    luck = np.full(1, np.random.default_rng(0).random())  # as the conversation draws it
+
+    def arena(scenario, seat, players):
+        memory = memory_of(np.array([seat]), "luck", luck)
+        return play(game, scenario[None], players, np.array([[seat, 1 - seat]]), rng, memory)[0]
+
+    for number in range(30):
+        scenario = game.draw_scenarios(1, rng)[0]
         player, seat, partner = model if own else Erratic(number), number % 2, Erratic(100 + number)
-        seating = np.array([[seat, 1 - seat]])
-        luck = np.full(1, np.random.default_rng(0).random())  # as the conversation draws it
-        played = play(
-            game,
-            scenario[None],
-            [player if own else nego.RuleFilter(player), partner],
-            seating,
-            rng,
-            memory_of(np.array([seat]), "luck", luck),
-        )[0]
+        played = arena(scenario, seat, [player if own else nego.RuleFilter(player), partner])
         in_chat, in_arena = moves_in_chat(game, scenario, seat, played, player, model)
         assert in_chat == in_arena
-        unfiltered_differs |= (
-            play(
-                game,
-                scenario[None],
-                [player, partner],
-                seating,
-                rng,
-                memory_of(np.array([seat]), "luck", luck),
-            )[0]
-            != played
-        ).any()
-    assert unfiltered_differs != own
+        compared += len(in_chat)
+        unfiltered_differs |= (arena(scenario, seat, [player, partner]) != played).any()
+    assert unfiltered_differs != own and compared > 20
 
 
-def test_a_stored_model_goes_back_on_its_price_as_it_did_until_it_is_filtered():
+def test_a_model_of_format_1_keeps_to_the_rules_of_conduct_in_the_arena_too():
     def goes_back(player):
         buffer = nego.collect("b.h5", game="price", behaviour=player, opponents="hardliner", games=200)
         offers = buffer.transitions().dropna(subset="offer_payoff")
         return (offers.groupby("episode").offer_payoff.diff() > 0).any()
 
-    stored = nego.load_agent(VERSION_1 / "sale")
-    assert goes_back(stored) and not goes_back(nego.RuleFilter(stored))
+    assert goes_back("random") and not goes_back(nego.load_agent(VERSION_1 / "sale"))
 
 
 def test_a_floor_is_refused_where_it_would_mean_nothing():

@@ -75,17 +75,17 @@ def saved():
 
 def test_a_saved_talk_that_lacks_or_has_changed_any_part_is_refused(saved):
     for key in saved:
-        for damaged in ({k: v for k, v in saved.items() if k != key}, saved | {key: "?"}, saved | {key: 0}):
+        for damaged in ({k: v for k, v in saved.items() if k != key}, saved | {key: "?"}, saved | {key: -1}):
             with pytest.raises(NegoError, match="damaged"):
                 SELLER.restore(damaged)
-    for nonsense in (None, [], json.dumps(saved), saved | {"turns": saved["turns"][:-1]}):
+    for nonsense in (None, [], json.dumps(saved), saved | {"events": saved["events"][:-1]}):
         with pytest.raises(NegoError, match="damaged"):
             SELLER.restore(nonsense)
 
 
 def test_so_is_one_of_a_later_version_or_another_model(saved, sales_model):
-    with pytest.raises(NegoError, match=r"version 2, newer.*Upgrade"):
-        SELLER.restore(saved | {"format_version": 2})
+    with pytest.raises(NegoError, match=r"version 3, newer.*Upgrade"):
+        SELLER.restore(saved | {"format_version": 3})
     for other in (sales_model, DIVIDER, SELLER.as_clone()):
         with pytest.raises(NegoError, match="another model"):
             other.restore(saved)
@@ -155,6 +155,18 @@ class Stepper:
         return view.best(
             9 * view.move_feature("propose") - np.abs(view.move_feature("discount_given") - wanted)
         )
+
+
+def test_a_memory_that_is_no_json_plays_and_only_cannot_be_saved():
+    class Hoarder(Stepper):
+        def act(self, view, rng):
+            view.memory[0]["seen"] = view.observations
+            return super().act(view, rng)
+
+    talk = nego.Conversation(nego.PriceBrief("seller", 200), Hoarder())
+    assert [talk.reply("100").offer for _ in range(3)] == [200, 180, 160]
+    with pytest.raises(NegoError, match="plain JSON"):
+        talk.save()
 
 
 def read_german(speaker, text, context):

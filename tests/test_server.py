@@ -1,6 +1,11 @@
 """The routes: what they answer, what they refuse, and what they keep from the partner."""
 
 import json
+import re
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 from served import HAGGLING, ITEMS, LAMP, TERMS, Talk, client_of, service_on
@@ -95,6 +100,12 @@ def test_every_route_but_the_partners_and_the_pages_needs_the_token(client):
         ({"minimun": 140}, "minimun"),
         ({"firmness": 2}, "firmness"),
         ({"style": "rude"}, "style"),
+        ({"brief": LAMP | {"role": "title"}}, "role"),
+        ({"brief": LAMP | {"role": "buyer", "target": 250}}, "target"),
+        ({"minimum": 900}, "minimum"),
+        ({"model": "terms", "brief": TERMS | {"reservation": 101}}, "reservation"),
+        ({"model": "terms", "brief": TERMS | {"units": {"minimum": "$"}}}, "units"),
+        ({"model": "division", "brief": {"counts": {"style": -1}, "values": {"style": 1}}}, "counts"),
     ],
 )
 def test_a_bad_start_gets_422_with_its_field(client, change, field):
@@ -149,6 +160,60 @@ def test_nothing_that_the_partner_gets_depends_on_the_agents_secrets(client):
     assert all_that_is_sent("division", ITEMS, minimum=3) == all_that_is_sent(
         "division", other, seed=5, firmness=0.9
     )
+
+
+def test_the_partner_learns_no_end_of_a_range_and_no_order_of_options(client):
+    points = {"price": {36_000: 50, 60_000: 0}, "support": {"premium": 12, "basic": 0, "medium": 5}}
+    talk = Talk(client, "terms", {"points": points, "steps": {"price": 500}, "units": {"price": "$"}})
+    talk.post("take-over"), talk.post("hand-back")
+    offers = (
+        {"price": price, "support": kind} for price, kind in [(48_300, "basic"), (9e4, "basic"), (5e4, "x")]
+    )
+    bodies = [{"text": text} for text in ("$48,300", "$90,000", "fnord")]
+    bodies += [{"move": {"act": "propose", "offer": offer}} for offer in offers]
+    sent = " ".join(client.post(f"{talk.link}/messages", json=body).text for body in bodies)
+    assert (
+        "steps of $500" in sent and "basic, medium or premium" in sent and not re.search("(36|60),?000", sent)
+    )
+    schema = client.get(f"{talk.link}/state").json()["offer_schema"]["properties"]
+    assert schema["support"]["enum"] == ["basic", "medium", "premium"] and schema["price"]["step"] == 500
+
+
+def test_a_conversation_has_one_message_in_work_and_holds_no_other_up(tmp_path):
+    service, held, let_go = service_on(tmp_path / "talks.db", "price"), [], threading.Event()
+
+    def clock():
+        if slow.is_set():
+            held.append(1)
+            let_go.wait(60)
+        return datetime(2030, 1, 2, tzinfo=UTC)
+
+    slow = threading.Event()
+    service.clock = clock
+    with client_of(service) as client, ThreadPoolExecutor(6) as threads:
+        busy, other = Talk(client), Talk(client)
+        slow.set()
+        sent = [
+            threads.submit(client.post, f"{busy.link}/messages", json={"text": "hello"}) for _ in range(6)
+        ]
+        while not held:
+            time.sleep(0.01)
+        for _ in range(5):  # these would wait for ever if the six held the threads
+            assert client.get(f"{other.link}/state").status_code == 200
+        assert len(held) == 1
+        let_go.set()
+        assert [answer.result().status_code for answer in sent] == [200] * 6
+        assert busy.get()["times"] == ["2030-01-02T00:00:00+00:00"] * 12
+
+
+def test_the_owner_passes_the_minimum_only_when_they_say_so(client):
+    talk = Talk(client)
+    talk.post("take-over")
+    for message in ({"text": "I can do 16"}, {"move": {"act": "propose", "offer": 16}}):
+        assert talk.post("owner-messages", expect=422, **message)["detail"][0]["loc"][-1] == "past_minimum"
+        assert talk.post("owner-messages", past_minimum=True, **message)["turn"]["offer"] == 16
+        talk.move("propose", 160, "owner-messages")
+    talk.say("16", past_minimum=True, expect=422)
 
 
 def test_the_owner_takes_over_writes_and_hands_back(client):

@@ -15,7 +15,7 @@ from nego_offline.agents.network import Inputs, MoveNetwork
 from nego_offline.agents.stored import weights_of
 from nego_offline.agents.weights import Architecture, ArrayPlayer
 from nego_offline.buffer.sampling import Sampler, draw_batch
-from nego_offline.core.mandate import Mandate, under_mandate
+from nego_offline.core.mandate import Mandate, allowed_moves
 
 FIXTURES = Path(__file__).with_name("fixtures")
 BRIEF = nego.DivisionBrief(counts={"book": 2, "hat": 2, "ball": 1}, values={"book": 1, "hat": 3, "ball": 2})
@@ -39,7 +39,7 @@ def test_numpy_gives_the_policy_that_torch_does(buffer, heads, members, hides_mo
     network = MoveNetwork(buffer.observer, Architecture(width=16, heads=heads), members).with_mandates()
     for weight in network.requires_grad_(False).parameters():  # biases and mandates start at zero
         weight += torch.from_numpy(rng.normal(0, 0.1, weight.shape))
-    view = under_mandate(
+    view = allowed_moves(
         draw_batch(buffer.observer, [(Sampler(buffer.split("train")), 40)], rng).view, Mandate(0.3, 0.9)
     )
     if hides_moves:

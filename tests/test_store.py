@@ -1,12 +1,15 @@
 """Nothing is lost: on SQLite, and on a real PostgreSQL."""
 
+import json
 import os
 import pwd
 import re
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,6 +22,8 @@ from nego_offline.server import database
 from nego_offline.server.record import fields_of
 from nego_offline.server.requests import PartnersMessage, Start
 from nego_offline.server.store import Store
+
+RELEASED = Path(__file__).with_name("fixtures") / "release-talks"
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +77,7 @@ def test_servers_that_share_a_store_play_each_conversation_as_it_would_go_alone(
             id = services[0].start(Start(model="price", brief=LAMP, minimum=140, seed=seed)).id
             for turn, text in enumerate(HAGGLING):
                 services[(seed + turn // 2) % 3].send(("id", id), PartnersMessage(text=text))
-            return services[1].store.find("id", id).turns
+            return services[1].store.find("id", id).state.turns
 
         assert list(threads.map(play, range(6))) == [alone(HAGGLING, seed) for seed in range(6)]
 
@@ -91,7 +96,7 @@ def test_a_message_that_another_overtakes_is_answered_after_it_and_a_repeat_once
         return first.send(key, PartnersMessage(text=text), once)
 
     later, repeated = overtaken("110", "b", by=("100", "a")), overtaken("120", "c", by=("120", "c"))
-    turns = first.store.find(*key).turns
+    turns = first.store.find(*key).state.turns
     assert turns == alone(["100", "110", "120"]) and (later.turn, repeated.turn) == (turns[3], turns[5])
 
 
@@ -140,17 +145,52 @@ def test_pages_list_the_newest_first_and_results_sum_the_finished(store):
 
 def test_a_store_is_migrated_wholly_or_not_at_all_and_a_later_one_is_refused(store, monkeypatch):
     talk = Talk(client_of(service_on(store, "price")))
-    steps = [lambda db: db.exec_driver_sql("ALTER TABLE nego_conversations ADD COLUMN note TEXT")]
+    steps = [
+        *database.MIGRATIONS,
+        lambda db: db.exec_driver_sql("ALTER TABLE nego_conversations ADD COLUMN note TEXT"),
+    ]
     with monkeypatch.context() as later:
         later.setattr(database, "MIGRATIONS", [*steps, lambda db: db.exec_driver_sql("nonsense")])
         with pytest.raises(nego.NegoError, match="cannot be opened"):
             Store(store)
-        assert execute(store, "SELECT version FROM nego_schema") == [(1,)]
+        assert execute(store, "SELECT version FROM nego_schema") == [(2,)]
         later.setattr(database, "MIGRATIONS", steps)
         Store(store), Store(store)
         assert execute(store, "SELECT id, note FROM nego_conversations") == [(talk.id, None)]
-    with pytest.raises(nego.NegoError, match="version 2, newer"):
+    with pytest.raises(nego.NegoError, match="version 3, newer"):
         Store(store)
+
+
+def released_store(store):
+    """The conversations that the first release stored, with the ready models as they are now."""
+    with closing(sqlite3.connect(":memory:")) as released:
+        released.executescript((RELEASED / "store.sql").read_text())
+        released.row_factory = sqlite3.Row
+        rows = list(map(dict, released.execute("SELECT * FROM nego_conversations")))
+    checksums = service_on(store).roster.checksums
+    with sql.create_engine(database.address(store), poolclass=sql.NullPool).begin() as db:
+        db.execute(
+            database.CONVERSATIONS.insert(), [row | {"checksum": checksums[row["model"]]} for row in rows]
+        )
+        db.execute(database.SCHEMA.update().values(version=1))
+
+
+def test_a_store_of_version_1_opens_whole_and_goes_on(store):
+    released_store(store)
+    assert nego.export(store, "logs.csv", game="price")["dialogues"] == 3
+    assert execute(store, "SELECT version FROM nego_schema") == [(1,)]
+    client, talks = client_of(service_on(store)), {}
+    for name, then in json.loads((RELEASED / "store.json").read_text()).items():
+        talks[name] = talk = Talk.found(client, then["id"])
+        assert {key: talk.get()[key] for key in then} == then, name
+        assert client.get(f"{then['link']}/state").json()["status"] == then["status"]
+    assert talks["open"].say("100", key="first")["turn"] == talks["open"].get()["turns"][1]
+    assert "without its reason" in talks["open"].get("/turns/1/why")["reason"]
+    assert talks["open"].say("deal")["deal"] == 190 and talks["pending"].post("approve")["deal"] == 200
+    assert talks["yes in a takeover"].post("hand-back")["deal"] == 165
+    assert 140 < talks["taken over"].post("hand-back")["turn"]["offer"] <= 160  # its typo of 16 left no trace
+    assert talks["contract"].say("deal")["status"] == "pending"
+    assert talks["handed back"].say("deal")["done"] and talks["empty"].post("messages")["turn"]["offer"]
 
 
 def test_another_file_is_left_alone_and_no_password_is_shown(tmp_path):

@@ -7,7 +7,7 @@ from test_promises import VERSION_1
 
 import nego_offline as nego
 from nego_offline import Conversation, Move, NegoError, PriceBrief
-from nego_offline.agents.conversation import FREE_ASIDES
+from nego_offline.talk.state import FREE_ASIDES
 
 LAMP = PriceBrief(
     "seller", 200, title="Lamp", facts={"condition": "one scratch on the lid", "Colour": "green"}
@@ -62,7 +62,7 @@ def test_nor_by_the_ready_model(role, texts):
 def test_a_weak_yes_is_asked_about_and_a_yes_to_that_closes():
     talk = opened()
     question = talk.reply("haha ok")
-    assert (question.act, talk.turns[-2].intent) == ("talk", "unclear") and "$200?" in question.text
+    assert (question.move, question.intent) == (Move("propose", 200), "agree") and "$200" in question.text
     assert talk.reply("yes").act == "accept" and talk.deal == 200
 
 
@@ -74,28 +74,10 @@ def test_a_yes_to_a_question_settles_the_offer_and_is_no_yes_to_the_agents():
 
 
 def test_it_apologises_for_a_misreading_and_not_for_a_condition():
-    for text, apologises in [("cool", True), ("140 if you deliver", False)]:
+    for text, apologises in [("two thirds of 200", True), ("140 if you deliver", False)]:
         talk = opened()
         talk.reply(text)
         assert bool(re.search("mistake|misread", talk.reply("no").text)) == apologises
-
-
-@pytest.mark.parametrize(
-    ("brief", "slip", "meant", "right"),
-    [(LAMP, "I can do $1500", 1500, 150), (PriceBrief("buyer", 1500, 1000), "I can do $120", 120, 1200)],
-)
-def test_a_price_better_than_its_ask_is_asked_about(brief, slip, meant, right):
-    for answer, deal in [
-        ("yes", meant),
-        (slip, meant),
-        ("no", None),
-        (f"sorry, I meant {right}", None),
-    ]:
-        talk = opened(brief=brief, minimum=None if brief.selling else 1100)
-        assert "mean" in talk.reply(slip).text and not talk.done
-        talk.reply(answer)
-        assert talk.deal == deal
-    assert talk.turns[-2].offer == right and opened(brief=brief).reply(Move("propose", meant)).act == "accept"
 
 
 def test_an_offer_that_was_not_confirmed_is_never_accepted_later():

@@ -60,8 +60,11 @@ def test_no_policy_ends_at_a_loss_under_the_rule(seed, deadline, items, max_stoc
 def test_the_rule_is_what_saves_a_firm_trader_and_leaves_other_models_alone():
     firm = load_agent("trade-firm")
     wild = replace(firm, card=replace(firm.card, temperature=1e3))
-    free = replace(wild, card=replace(wild.card, conduct=False))
-    assert gains(GAME, wild, SCRIPTS["trader"], 0).min() >= 0 > gains(GAME, free, SCRIPTS["trader"], 0).min()
+    assert (
+        gains(GAME, wild, SCRIPTS["trader"], 0).min()
+        >= 0
+        > gains(GAME, Reckless(), SCRIPTS["trader"], 0).min()
+    )
     assert gains(GAME, load_agent("trade-2m"), SCRIPTS["trader"], 0).min() < 0
 
 

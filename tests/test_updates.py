@@ -9,7 +9,7 @@ from test_conformance import every_observer, random_play
 
 from nego_offline.agents.network import Inputs, MoveNetwork
 from nego_offline.buffer.sampling import Sampler, TransitionSampler
-from nego_offline.core.mandate import under_mandate
+from nego_offline.core.mandate import allowed_moves
 from nego_offline.core.view import View
 from nego_offline.learning import dsac
 from nego_offline.learning.algorithms import settings_for
@@ -40,7 +40,7 @@ def test_an_outline_leaves_a_network_the_same_moves_with_the_same_features(game,
             difference = outline.move_feature(name) - full.move_feature(name)
             assert np.abs(difference[full.allowed]).max() < 1e-5
         mandate = Mandates(0.5, 0.5).of(full, rng.random((4, len(live.turn))))
-        plain, fast = (vars(Inputs.of(under_mandate(view, mandate), CPU)) for view in (full, outline))
+        plain, fast = (vars(Inputs.of(allowed_moves(view, mandate), CPU)) for view in (full, outline))
         torch.testing.assert_close(fast, plain, atol=1e-4, rtol=1e-4)
 
 

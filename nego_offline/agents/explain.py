@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..core.view import View
+from ..core.language import Brief
+from ..talk.parts import Choice
 from .model import Model
 from .network import Inputs
 
@@ -13,14 +14,15 @@ LEVELS = (0.1, 0.5, 0.9)
 
 
 class Option(NamedTuple):
-    action: int
+    move: str  # in words
     probability: float
     returns: list[float]  # at LEVELS, in points with training's bonus; none from a clone, which has no critic
 
 
 @torch.no_grad()
-def top_moves(model: Model, view: View, count: int = 5) -> list[Option]:
-    """The model's likeliest moves in the view's first game."""
+def top_moves(model: Model, choice: Choice, brief: Brief, count: int = 5) -> list[Option]:
+    """The model's likeliest moves in a choice."""
+    view = choice.view
     inputs = Inputs.of(view, model.policy.device)
     probabilities = model.policy.log_policy(inputs)[0].exp().cpu().numpy()
     slots = np.argsort(-probabilities, kind="stable")[: min(count, view.allowed[0].sum())]
@@ -32,5 +34,7 @@ def top_moves(model: Model, view: View, count: int = 5) -> list[Option]:
         if critic and encoded is not None:
             quantiles = critic.outputs(encoded, inputs.moves[:, slot]).mean(dim=0)[0]
             returns = np.quantile(quantiles.cpu().numpy(), LEVELS, method="hazen").tolist()
-        options.append(Option(int(view.actions[0, slot]), float(probabilities[slot]), returns))
+        move = choice.move(view.actions[0, slot])
+        words = move.act if move.offer is None else f"{move.act} {brief.describe(move.offer, 'to ')}"
+        options.append(Option(words, float(probabilities[slot]), returns))
     return options

@@ -16,7 +16,15 @@ from safetensors import SafetensorError
 
 from ..core.game import Array, Game
 from ..core.language import Brief, Reader, Speaker, Templates
-from ..core.mandate import Mandate, Mandated, private_limits, remembered, require_share, usual_firmness
+from ..core.mandate import (
+    Mandate,
+    Mandated,
+    concealed,
+    private_limits,
+    remembered,
+    require_share,
+    usual_firmness,
+)
 from ..core.observer import Observer
 from ..core.registry import make_game, require_firmness, require_option
 from ..core.rule_filter import RuleFilter
@@ -25,7 +33,7 @@ from ..core.view import View
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import Place, replacing, write_text
 from ..language.llm import LanguageModel
-from .conversation import Conversation
+from .conversation import SYSTEM_CLOCK, Clock, Conversation
 from .model_files import (
     READER,
     SCENARIOS,
@@ -63,7 +71,6 @@ class ModelCard:
     dataset: str
     simulated: bool
     settings: dict[str, Any]
-    conduct: bool = True  # whether the rule filter holds it outside a conversation too
     firmness: float = 0.0  # its default
     package_version: str = ""  # of nego-offline, when it was trained; empty if that was not recorded
 
@@ -183,12 +190,12 @@ class Model:
             player = NetworkPlayer(self.policy, self.card.temperature)
         player = Mandated(player, self.mandate_in) if self.mandate else player
         floor = self.card.settings.get("floor", 0) / self.game.points
-        return RuleFilter(player, floor, self.card.conduct).act(view, rng)
+        return RuleFilter(player, floor).act(view, rng)
 
     def mandate_in(self, view: View, rng: np.random.Generator) -> Mandate:
         """Its mandate in each of the view's games, with the limit and the luck that it has in memory."""
         luck = remembered(view, "luck", rng.random(len(view.actions)))
-        return replace(self.mandate or Mandate(), limit=private_limits(view), luck=luck)
+        return concealed(replace(self.mandate or Mandate(), limit=private_limits(view), luck=luck), view)
 
     def respond(self, side: Any) -> Any:
         """The model's move for an `Agent` that consults it."""
@@ -209,6 +216,8 @@ class Model:
         deadline: int | None = None,
         wordings: Place | Mapping[str, Any] | None = None,
         llm: LanguageModel | None = None,
+        approval: bool = False,
+        clock: Clock = SYSTEM_CLOCK,
     ) -> Conversation:
         """Start a conversation on the side that `brief` describes.
 
@@ -216,7 +225,8 @@ class Model:
         `firmness`, from 0 to 1, commits it to a private threshold above that, which the seed places. It and
         the `style` or `alpha` are the model's own by default. `reader`, `player` and `speaker` each replace
         that part of the agent. The `deadline` is in turns, both sides' together. `wordings` is a TOML file of
-        the owner's sentences, and `llm` a language model that helps to read and to word.
+        the owner's sentences, and `llm` a language model that helps to read and to word. With `approval`, a
+        deal waits for the owner's yes. `clock` gives each event its time.
         """
         player = player or self
         if style is not None or alpha is not None:
@@ -224,7 +234,7 @@ class Model:
                 raise NegoError("A style is a model's, and this player is none. Leave the style out.")
             player = player.with_mandate(style=style, alpha=alpha)
         parts: dict[str, Any] = {"reader": reader, "speaker": speaker, "model": self, "llm": llm}
-        parts |= {"deadline": deadline, "wordings": wordings}
+        parts |= {"deadline": deadline, "wordings": wordings, "approval": approval, "clock": clock}
         return Conversation(brief, player, seed, minimum, firmness=firmness, **parts)
 
     def restore(
@@ -235,10 +245,11 @@ class Model:
         player: Any = None,
         speaker: Speaker | None = None,
         llm: LanguageModel | None = None,
+        clock: Clock = SYSTEM_CLOCK,
     ) -> Conversation:
         """Go on with a conversation from what its `save()` gave. Parts that were replaced are given again."""
         return Conversation.restore(
-            saved, player or self, reader=reader, speaker=speaker, model=self, llm=llm
+            saved, player or self, reader=reader, speaker=speaker, model=self, llm=llm, clock=clock
         )
 
     @property
@@ -256,6 +267,14 @@ class Model:
         floor = self.card.settings.get("floor", 0)
         play = self.game.describe(), self.observer.id(), self.card.temperature, floor
         return hashlib.sha256(json.dumps([self.weights_sha256, *play]).encode()).hexdigest()[:16]
+
+    @property
+    def other_names(self) -> list[str]:
+        """A saved conversation knows a ready model by its name too, and so goes on once that is retrained."""
+        as_shipped = (
+            self.path.parent == SHIPPED and self.card.stage != "clone" and not self.card.settings.get("floor")
+        )
+        return [f"ready {self.name}"] * as_shipped
 
     def summary(self) -> dict[str, Any]:
         return {"model": str(self.path), **asdict(self.card), **self.training}
@@ -327,8 +346,9 @@ def _read_model(folder: Path) -> Model:
         raise ValueError(f"its weights, or the game in its {CONFIG}, were altered after they were saved")
     reader = read_reader(folder, config.pop("reader", None))
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
-    if version == 1:  # it had one observer for each game, and held a spoken game's conduct in talk alone
-        config |= {"observer": game.spec.observers[0].id(), "conduct": not game.spec.language}
+    if version == 1:  # it had one observer for each game
+        config["observer"] = game.spec.observers[0].id()
+    config.pop("conduct", None)  # every model keeps to its game's rules of conduct
     if stored := config["buffer"]:  # absolute in format 1
         config["buffer"] = os.path.normpath(folder.resolve() / os.path.expanduser(stored))
     observer, card = game.spec.observer(game, str(config.pop("observer"))), ModelCard(**config)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 
-from .turn import CONFIRM, Move, Turn
+from .turn import AGREE, CONFIRM, Move, Turn
 
 Offer = TypeVar("Offer")
 PLAIN_INTENTS = {"accept": "agree", "reject": "refuse", "talk": "ask", "quit": "quit"}
@@ -22,11 +22,17 @@ class Context(Generic[Offer]):
     without_last: Self | None = None  # kept while the last turn is in doubt
     in_question: Turn | None = None  # the turn that the last one asks about
     warning: str = ""  # "deadline" or "patience", where the side to speak is to warn that it will leave
+    handshake: bool = False  # whether the side to speak is to ask for a deal on its offer
     facts: Mapping[str, str] = field(default_factory=dict)  # what the agent may say when it is asked
 
     @property
     def last(self) -> Turn | None:
         return self.recent[-1] if self.recent else None
+
+    @property
+    def settled(self) -> Self:
+        """The context without the last turn's offer, if that is in doubt."""
+        return replace(self.without_last, recent=self.recent) if self.without_last else self
 
     def mirror(self, offer: Offer) -> Offer:
         """The same deal, as the other side would propose it."""
@@ -100,6 +106,8 @@ class Context(Generic[Offer]):
         return "counter" if self.proposer == 1 - speaker else "propose"
 
     def intent_of_move(self, speaker: int, move: Move) -> str:
+        if self.handshake:
+            return AGREE
         return PLAIN_INTENTS[move.act] if move.offer is None else self.intent_of(speaker, move.offer)
 
     def assent(self, speaker: int, text: str) -> Turn:

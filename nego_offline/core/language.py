@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from ..errors import NegoError
+from ..errors import BadField, NegoError
 from .bargaining import NO_OFFER, Act, BargainingGame
 from .context import Context
 from .corpus import Facts, Layout
@@ -68,6 +68,10 @@ class Brief(ABC):
     def worth(self, offer: Any) -> float:
         """A number that orders this side's offers, the best for it highest."""
 
+    def minimum(self, given: float | None) -> float | None:
+        """The minimum of a conversation: the given one, or else the brief's own, if it has one."""
+        return given
+
     @abstractmethod
     def floor(self, minimum: float | None) -> float:
         """The least `worth` that this side may propose or accept."""
@@ -104,14 +108,24 @@ class Brief(ABC):
         """The partner's turn, with this side's pick of any alternatives that it offers."""
         return turn
 
-    def is_spelled_out(self, offer: Any, turns: Sequence[Turn]) -> bool:
-        """Whether the talk has said all of an offer, so that the agent may close on it."""
-        return True
+    @abstractmethod
+    def stated_offer(self, words: str) -> Any:
+        """The offer that these words state in full with nothing beside it, from their writer's side, or None.
 
-    def hear(self, game: Any, state: Any, turn: Turn) -> Any:
-        """The state once the partner, who is to move, has said what this turn says beside its move."""
-        remarks = game.spec.language.remarks(game, turn.text)
-        return game.hear(state, np.array([remarks])) if remarks else state
+        This is the game's part of the closing grammar, so it never guesses. `words` are `closing.spaced`.
+        """
+
+    def overpays(self, offer: Any, asked: Any) -> bool:
+        """Whether the partner would give all that was `asked`, and more. Both are from this side."""
+        return self.worth(offer) > self.worth(asked)
+
+    def remarks(self, text: str) -> list[Any]:
+        """What a message tells of its writer's wishes beside its move, as plain JSON."""
+        return []
+
+    def hear(self, game: Any, state: Any, remarks: list[Any]) -> Any:
+        """The state once the partner, who is to move, has made these `remarks`."""
+        return state
 
     @abstractmethod
     def offer_at(self, game: Any, offer: int) -> Any: ...
@@ -180,5 +194,7 @@ def checked_facts(facts: object) -> dict[str, str]:
         isinstance(each, str | Real) for pair in facts.items() for each in pair
     ):
         example = {"colour": "green"}
-        raise NegoError(f"The facts must be a dictionary of texts, such as {example}, not {facts!r:.80}.")
+        raise BadField(
+            f"The facts must be a dictionary of texts, such as {example}, not {facts!r:.80}.", "facts"
+        )
     return {str(topic): str(fact) for topic, fact in facts.items() if str(fact).strip()}

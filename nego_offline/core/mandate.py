@@ -12,12 +12,13 @@ from .bargaining import Act
 from .game import Array
 from .language import is_amount
 from .player import Wrapper
-from .rule_filter import TOLERANCE
+from .rule_filter import TOLERANCE, Stakes, bargain_in_good_faith
 from .view import View
 
 INPUTS = 11  # the numbers that a network is told of a mandate
 HIGHEST = 1.2  # times its firmness: the most of its surplus that an agent holds out for
 GOODWILL = 0.3  # the share of its surplus that it may give away before the partner has given anything
+USUAL_LUCK = 0.5
 PATIENCE = 4  # turns for which a partner may stand still beyond the agent's limit
 
 
@@ -30,12 +31,14 @@ class Mandate:
         alpha: The risk style.
         limit: The worst deal that it may agree to, on its game's scale of worth; NaN for none.
         luck: A private draw from 0 to 1, which places its threshold.
+        goodwill: The share of its surplus that it may give away for nothing.
     """
 
     firmness: Any = 0.0
     alpha: Any = 0.5
     limit: Any = np.nan
-    luck: Any = 0.5
+    luck: Any = USUAL_LUCK
+    goodwill: Any = GOODWILL
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,12 @@ class Haggling(ABC):
     listens: ClassVar[bool] = False
 
     @abstractmethod
-    def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
-        """The standing for these limits. `offered` is the exact worth of an offer between the game's own."""
+    def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
+        """The standing for these limits. `stakes` has the exact worth of offers between the game's own."""
+
+    def best(self, view: View) -> Array:
+        """The worth of the mover's best deal in each game."""
+        return np.ones(len(view.actions))
 
     @abstractmethod
     def draw_limits(self, view: View, draws: Array) -> Array:
@@ -106,33 +113,73 @@ def require_share(name: str, number: Any) -> None:
         raise NegoError(f"The {name} must be a number from 0 to 1, not {number!r}.")
 
 
-def under_mandate(view: View, mandate: Mandate, offered: float | None = None) -> View:
-    """The view with the moves that the mandate allows, and with the mandate as a network's input."""
+def _drawn(firmness: Any, luck: Any, lowest: float) -> Array:
+    """The share of its surplus that an agent holds out for."""
+    return np.minimum(firmness * (HIGHEST + luck * (lowest - HIGHEST)), 1)
+
+
+def concealed(mandate: Mandate, view: View) -> Mandate:
+    """Return a mandate with the same threshold, from which the true limit cannot be worked out.
+
+    Moves that depend on both the limit and the luck give the limit away. So the agent plays as one with
+    the usual luck, and with the limit that then has this threshold. The threshold is all that can be learned.
+    """
+    if not (haggling := view.game.spec.haggling):
+        return mandate
+    own, usual, most = (
+        1 - _drawn(mandate.firmness, luck, haggling.lowest_threshold)
+        for luck in (mandate.luck, USUAL_LUCK, 1)
+    )
+    surplus, secret = (haggling.best(view) - mandate.limit).clip(min=0), ~np.isnan(mandate.limit)
+    return replace(
+        mandate,
+        limit=mandate.limit + surplus * (1 - own / usual),
+        luck=np.where(secret, USUAL_LUCK, mandate.luck),
+        # The stand-in's surplus may be the larger, and goodwill must stay within its share of the true one.
+        goodwill=mandate.goodwill * np.where(secret, usual / most, 1),
+    )
+
+
+def allowed_moves(view: View, mandate: Mandate | None, stakes: Stakes | None = None) -> View:
+    """Return the view with only the moves that good faith and the mandate allow.
+
+    Training, the arena and a conversation all ask this. A conversation gives the exact `stakes`; elsewhere
+    the game's conduct takes them from the features. The view also gets the mandate as a network's input.
+    """
+    if stakes:
+        view = bargain_in_good_faith(view, stakes)
+    if mandate is None:
+        return view
     games = len(view.actions)
-    firmness, alpha, limit, luck = (np.broadcast_to(field, games) for field in vars(mandate).values())
+    mandate = Mandate(*(np.broadcast_to(field, games) for field in vars(mandate).values()))
     inputs = np.zeros((games, INPUTS), np.float32)
-    inputs[:, 0] = 2.5 * (alpha - 0.5)
+    inputs[:, 0] = 2.5 * (mandate.alpha - 0.5)
     if not (haggling := view.game.spec.haggling):
         return replace(view, mandate=inputs)
-    if not view.filtered:  # these rules build on the game's conduct
+    if not view.filtered:
         view = view.game.spec.conduct(view)
-    standing = haggling.standing(view, limit, offered)
+    standing = haggling.standing(view, mandate.limit, stakes)
     # It gives way to its threshold only when it must say yes or no, so asking again cannot find that.
     bar, threshold = (
-        np.minimum(firmness * (HIGHEST + luck * (lowest - HIGHEST)), 1)
+        _drawn(mandate.firmness, mandate.luck, lowest)
         for lowest in (haggling.lowest_bar, haggling.lowest_threshold)
     )
     shares = (share.clip(-1, 1.5) for share in (standing.asked, standing.offered, standing.given))
-    terms = firmness > 0, bar, threshold, ~np.isnan(limit), np.abs(np.nan_to_num(limit))
+    terms = (
+        mandate.firmness > 0,
+        bar,
+        threshold,
+        ~np.isnan(mandate.limit),
+        np.abs(np.nan_to_num(mandate.limit)),
+    )
     inputs[:, 1:] = np.column_stack([*terms, *shares, standing.stalls == 0, standing.offered >= threshold])
-    kept = _firm_moves(view, standing, firmness > 0, ~np.isnan(limit), bar, threshold)
+    kept = _firm_moves(view, standing, mandate, bar, threshold)
     return replace(view.only(kept | ~kept.any(axis=1, keepdims=True)), mandate=inputs)
 
 
-def _firm_moves(
-    view: View, talk: Standing, firm: Array, limited: Array, bar: Array, threshold: Array
-) -> Array:
-    """[games, slots]: the moves that pressure leaves to an agent."""
+def _firm_moves(view: View, talk: Standing, mandate: Mandate, bar: Array, threshold: Array) -> Array:
+    """Return the mask [games, slots] of the moves that the firmness and the limit allow."""
+    firm, limited = mandate.firmness > 0, ~np.isnan(mandate.limit)
     game, acts = view.game, view.game.acts[view.actions]
     offering, accepting, leaving = acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT
     heard_offer, talked = view.feature("was_offered") > 0, view.feature("partner_talk") > 0
@@ -142,7 +189,7 @@ def _firm_moves(
     # It gives no more than its goodwill and what the partner has given, and nothing at all for mere words.
     answering = heard_offer & ~talked & (view.feature("partner_reject") == 0)
     may_concede = answering | (view.feature("has_asked") == 0)
-    least_ask = np.minimum(talk.asked, np.where(may_concede, 1 - GOODWILL - talk.given, np.inf))
+    least_ask = np.minimum(talk.asked, np.where(may_concede, 1 - mandate.goodwill - talk.given, np.inf))
     least_ask, least_taken = (
         np.where(firm, least, np.where(limited, 0, -np.inf))[:, None] - TOLERANCE
         for least in (np.maximum(least_ask, bar), np.where(last_chance, threshold, bar))
@@ -162,11 +209,11 @@ def _firm_moves(
     return kept & (leaving | ~hopeless[:, None])
 
 
-def is_last_of_patience(view: View, limit: float, offered: float | None) -> bool:
+def is_last_of_patience(view: View, mandate: Mandate, stakes: Stakes) -> bool:
     """Whether the mover will leave its one game, if the partner stands still beyond the limit again."""
-    if not (haggling := view.game.spec.haggling) or np.isnan(limit) or offered is None:
+    if not (haggling := view.game.spec.haggling) or np.isnan(mandate.limit) or np.isinf(stakes.on_table):
         return False
-    talk = haggling.standing(view, np.array([limit]), offered)
+    talk = haggling.standing(view, np.atleast_1d(mandate.limit), stakes)
     return bool(talk.offered[0] < -TOLERANCE and talk.stalls[0] == PATIENCE - 1)
 
 
@@ -194,5 +241,5 @@ class Mandated(Wrapper):
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         if view.mandate is None:
-            view = under_mandate(view, self.mandate(view, rng))
+            view = allowed_moves(view, self.mandate(view, rng))
         return self.player.act(view, rng)

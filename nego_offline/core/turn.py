@@ -6,6 +6,8 @@ from typing import Any
 FORMAL = "formal"  # the intent of a button pressed, as opposed to words
 UNCLEAR = "unclear"  # of a reading that must be asked about
 CONFIRM = "confirm"  # of the question that does so
+AGREE = "agree"  # of a yes, and of an offer that asks for one: the handshake
+PENDING = "pending"  # of the turn that says that a deal waits for the owner
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ..agents.pool import PlayerPool
 from ..buffer.sampling import batches
 from ..buffer.split import Split
 from ..core.game import Array
-from ..core.mandate import under_mandate
+from ..core.mandate import allowed_moves
 from ..core.player import observer_of
 from ..errors import NegoError
 from ..learning.actor_critic import training_rewards
@@ -55,7 +55,7 @@ class Forecasts:
         quantiles, rewards = [], []
         for batch in batches(observer_of(model, model.game), games):
             view, mandate = batch.view, model.mandate
-            view = under_mandate(view, replace(mandate, luck=luck_of(batch.episodes))) if mandate else view
+            view = allowed_moves(view, replace(mandate, luck=luck_of(batch.episodes))) if mandate else view
             inputs, made = (
                 Inputs.of(view, critic.device),
                 torch.as_tensor(batch.made_moves, device=critic.device),

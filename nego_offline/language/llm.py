@@ -175,7 +175,7 @@ class LLMSpeaker:
 
     def __call__(self, speaker: int, move: Move, context: Context, rng: np.random.Generator) -> str:
         draft = self.usual(speaker, move, context, rng)
-        if move == CLARIFY or context.warning:  # these must be said exactly
+        if move == CLARIFY or context.warning or context.handshake:  # these must be said exactly
             return draft
         task = (
             "Reword the `draft`, the writer's next message in a negotiation, so that it is natural and "

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.context import Context
 from ..core.language import Reader, Templates, Wordings
-from ..core.turn import CLARIFY, CONFIRM, Move, Turn
+from ..core.turn import AGREE, CLARIFY, CONFIRM, Move, Turn
 from .answers import answers_to
 from .reader import read_text
 from .wordings import filled
@@ -31,6 +31,7 @@ class Voice:
         reader: Reads each wording back.
         built_in: Gives the game's own wordings.
         slots: The values of a wording's slots, given an offer of the speaker's or None, and the context.
+        terms: The slots that together spell an offer out.
         concedes: Whether a speaker's offer gives ground, given the speaker, the offer and the context.
         finer: An occasion of the game's own in place of a common one, given that one and the same three.
     """
@@ -38,6 +39,7 @@ class Voice:
     reader: Reader
     built_in: Callable[[], Wordings]
     slots: Callable[[int, Any, Any], dict[str, str]]
+    terms: tuple[str, ...]
     concedes: Callable[[int, Any, Any], bool]
     finer: Callable[[str, int, Any, Any], str] = lambda occasion, speaker, offer, context: occasion
 
@@ -53,7 +55,11 @@ class TemplateSpeaker:
     def __call__(self, speaker: int, move: Move, context: Context, rng: np.random.Generator) -> str:
         occasion, offer = self._occasion(speaker, move, context)
         occasion = self.voice.finer(occasion, speaker, offer, context)
-        mined = [] if move == CLARIFY else retrieve(self.templates, _key(speaker, move, context), rng)
+        mined = (
+            []
+            if move == CLARIFY or context.handshake
+            else retrieve(self.templates, _key(speaker, move, context), rng)
+        )
         mined = [each for each in mined if _fits(each, occasion)]
         # The player draws from the same stream, and its moves must not depend on how many wordings there are.
         rng = np.random.Generator(rng.bit_generator.jumped())  # type: ignore[attr-defined]
@@ -70,7 +76,14 @@ class TemplateSpeaker:
 
         goes_on = move.act not in ("accept", "quit")
         heard = context.last if context.last and context.last.speaker != speaker else None
-        answers = [pick(name, **facts) for name, facts in answers_to(heard, context) if move.act != "quit"]
+        answers = [pick(name, **facts) for name, facts in answers_to(heard, context) if goes_on]
+        if context.handshake:
+            lead, tail = (pick(each) if each else "" for each in _around_handshake(speaker, offer, context))
+            usual = ranked(self.voice.built_in(), occasion)
+            terms = [slots[name] for name in self.voice.terms]
+            owners = ranked(self.owners, occasion)
+            body = next((each for each in owners if _spells_out(each, terms)), usual[0])
+            return " ".join(filter(None, [*answers, lead, body, tail]))
         greets = goes_on and all(turn.speaker != speaker for turn in context.recent)
         reaction = "greeting" if greets else goes_on and self._reaction(heard, bool(answers), context)
         lead, tail = (
@@ -93,13 +106,15 @@ class TemplateSpeaker:
 
     def _occasion(self, speaker: int, move: Move, context: Context) -> tuple[str, Any]:
         """The kind of wording that a move takes, and the offer that it names, from the speaker's side."""
+        asking = "condition" if context.last and context.last.condition else "confirm"
+        if context.handshake:
+            return f"{asking}_yes", move.offer
         if move == CLARIFY:
             if not (context.last and context.last.in_doubt):
                 return "not_understood", None
-            meant = context.last.move
-            kind = "offer" if meant.offer is not None else "yes" if meant.act == "accept" else "goodbye"
-            offer = context.offered_to(speaker) if kind == "offer" else context.offers[speaker]
-            return f"{'condition' if context.last.condition else 'confirm'}_{kind}", offer
+            if context.last.offer is None:
+                return "confirm_goodbye", None
+            return f"{asking}_offer", context.offered_to(speaker)
         if move.act == "accept":  # it spells the deal out, so that the other side sees how it was read
             return "accept", context.acceptable(speaker)
         if move.act == "talk":
@@ -131,6 +146,21 @@ class TemplateSpeaker:
         meant = [Move("talk") if move == CLARIFY else move]
         meant += [Move("accept")] * (move.offer is not None and move.offer == context.acceptable(speaker))
         return not (turn.in_doubt or turn.condition) and turn.move in meant
+
+
+def _around_handshake(speaker: int, offer: Any, context: Context) -> tuple[str, str]:
+    """The occasions of what goes before and after a handshake that might puzzle the partner."""
+    heard, earlier = context.last, context.recent[-2:-1]
+    theirs = heard.offer if heard and heard.speaker != speaker and not heard.in_doubt else None
+    if theirs is not None and context.mirror(theirs) != offer:
+        return "generous", ""
+    return "", "plain_yes" * any((turn.intent, turn.offer) == (AGREE, offer) for turn in earlier)
+
+
+def _spells_out(wording: str, terms: list[str]) -> bool:
+    if not (whole := all(each in wording for each in terms)):
+        warnings.warn(f"The wording {wording!r} does not spell the deal out, and is left out.", stacklevel=1)
+    return whole
 
 
 def _key(speaker: int, move: Move, context: Context) -> str:

@@ -15,7 +15,7 @@ from ..agents.network import Encoding, Inputs, MoveNetwork
 from ..agents.stored import Networks
 from ..buffer.sampling import Batch, Mix, draw_tables
 from ..buffer.split import stack
-from ..core.mandate import under_mandate
+from ..core.mandate import allowed_moves
 from ..core.observer import Observer
 from ..core.styles import style_name, style_weights
 from ..core.view import View
@@ -174,8 +174,8 @@ class DSAC(ActorCritic):
         draws = draws if batch.successors else draws[:, batch.terminals.cumsum() - batch.terminals]
         mandate = Mandates(settings.firmness, settings.alpha).of(batch.view, draws)
         batch = with_limits(batch, np.broadcast_to(mandate.limit, len(batch.slots)), settings.turn_cost)
-        successors = batch.successors and under_mandate(batch.successors, mandate)
-        return replace(batch, successors=successors), under_mandate(batch.view, mandate), mandate.alpha
+        successors = batch.successors and allowed_moves(batch.successors, mandate)
+        return replace(batch, successors=successors), allowed_moves(batch.view, mandate), mandate.alpha
 
     @torch.no_grad()
     def _targets(self, batch: Batch, view: View, alphas: Any, rng: np.random.Generator) -> Targets:

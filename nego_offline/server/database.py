@@ -13,7 +13,9 @@ from ..files import Place
 
 # The step at index n brings a store of version n + 1 to the next. Add one with any change to the tables or
 # to `contents`, and never edit an earlier one.
-MIGRATIONS: list[Callable[[sql.Connection], Any]] = []
+MIGRATIONS: list[Callable[[sql.Connection], Any]] = [
+    lambda db: None,  # 2: a talk is a log of events. One of format 1 becomes that when it is read
+]
 _MIGRATION_LOCK = 0x6E65676F  # "nego", among PostgreSQL's advisory locks
 
 TABLES = sql.MetaData()
@@ -120,7 +122,7 @@ def _migrate(db: sql.Connection, name: str, create: bool) -> None:
             db.execute(SCHEMA.insert().values(version=latest))
         version = db.execute(SCHEMA.select()).scalar_one()
         check_format_version(version, latest, f"The store {name}")
-        for step in MIGRATIONS[version - 1 :]:
+        for step in MIGRATIONS[version - 1 :] if create else ():  # a reader changes nothing
             step(db)
             db.execute(SCHEMA.update().values(version=SCHEMA.c.version + 1))
     except BaseException:

@@ -10,13 +10,13 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from ..agents.conversation import AGENT, PARTNER
 from ..core.corpus import Facts
 from ..core.turn import Turn
 from ..display import csv_cell
 from ..errors import NegoError
 from ..files import Place, replacing, storable
 from ..logs.rows import column_name
+from ..talk.events import AGENT, PARTNER, OwnerSpoke
 from .database import CONVERSATIONS
 from .record import FINISHED, Record
 from .store import Store
@@ -36,7 +36,7 @@ def export_store(
         columns: dict[str, None] = {}
         dialogues = 0
         for record in store.records(CONVERSATIONS.c.game == game, *wanted):
-            dialogues += bool(record.turns)
+            dialogues += bool(record.state.turns)
             for row in _rows(record):
                 columns |= dict.fromkeys(row)
                 lines.write(json.dumps(row) + "\n")
@@ -62,21 +62,23 @@ def _only_game(store: Store, given: str | None, wanted: list[Any]) -> str:
 
 
 def _rows(record: Record) -> Iterator[Facts]:
-    context, deal, turns = record.brief.context(), record.contents["deal"], record.turns
+    state = record.state
+    context, deal, turns = state.context, state.deal, state.turns
     partners: Facts = {"role": context.role(PARTNER)} if context.role(PARTNER) else {}
     if record.partner:
         partners = record.partner.cells(None if deal is None else context.mirror(deal))
-    facts = {AGENT: record.brief.cells(deal), PARTNER: partners}
+    facts = {AGENT: state.setup.brief.cells(deal), PARTNER: partners}
     about = {"model": record.model}
     if record.rating:
         about |= {name: getattr(record, name) for name in ("rating", "code")}
         about["comment"] = record.contents["comment"]
     yes = None if deal is None else _the_yes(turns)
-    for at, turn in enumerate(turns):
+    for at, event in enumerate(state.spoken):
+        turn = event.turn
         row = {"dialogue": record.id, "speaker": ("agent", "partner")[turn.speaker], "text": turn.text}
         binds = not turn.in_doubt and (turn.act != "accept" or at == yes)
         move = {"act": turn.act, **_offer_cells(turn.offer)} if binds else {"act": "talk"}
-        yield row | move | facts[turn.speaker] | about | {"by_owner": at in record.contents["owners_turns"]}
+        yield row | move | facts[turn.speaker] | about | {"by_owner": isinstance(event, OwnerSpoke)}
     if turns and all(turn.speaker == PARTNER for turn in turns):  # the agent's facts need a row
         yield {"dialogue": record.id, "speaker": "agent", "text": ""} | facts[AGENT]
 

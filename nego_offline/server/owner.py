@@ -6,13 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from ..talk.state import Status
 from .explanation import Explanation, explain
-from .record import Status
 from .requests import Approval, OwnersMessage, PartnersMessage, Start
 from .responses import Answer, Detail, ModelFacts, Page, Summary
 from .results import Result, results
 from .service import Service
-from .web import Once, require_token, work
+from .web import Once, in_turn, require_token, work
 
 Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -26,7 +26,8 @@ def owner_routes(service: Service, token: str) -> APIRouter:
     @routes.post("/conversations/{id}/messages")
     async def send_message(id: str, message: PartnersMessage | None = None, once: Once = None) -> Answer:
         """Give the partner's words or move, and get the answer. With neither, the agent opens."""
-        return await work(service.send, ("id", id), message or PartnersMessage(), once)
+        async with in_turn(id):
+            return await work(service.send, ("id", id), message or PartnersMessage(), once)
 
     @routes.post("/conversations", status_code=201)
     async def start_conversation(request: Start) -> Summary:
@@ -59,7 +60,8 @@ def owner_routes(service: Service, token: str) -> APIRouter:
     @routes.post("/conversations/{id}/owner-messages")
     async def write_as_owner(id: str, message: OwnersMessage, once: Once = None) -> Answer:
         """Speak in the agent's place, once you have taken over."""
-        return await work(service.write, id, message, once)
+        async with in_turn(id):
+            return await work(service.write, id, message, once)
 
     @routes.post("/conversations/{id}/hand-back")
     async def hand_back(id: str) -> Answer:
@@ -68,7 +70,7 @@ def owner_routes(service: Service, token: str) -> APIRouter:
 
     @routes.post("/conversations/{id}/approve")
     async def approve(id: str, seen: Approval | None = None) -> Answer:
-        """Close the deal that waits."""
+        """Close the deal that waits. Once its terms have changed, it must be named."""
         return await work(service.settle, id, True, seen and seen.deal)
 
     @routes.post("/conversations/{id}/decline")

@@ -9,14 +9,15 @@ from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from pydantic import BaseModel, Field
 
-from ..agents.conversation import PARTNER
-from .record import Record, Status
+from ..talk.events import PARTNER, OwnerSpoke
+from ..talk.state import Status
+from .record import Record
 from .refusals import Invalid, TooMany
 from .requests import PartnersMessage, Rating
 from .responses import Standing
 from .service import Service
 from .study import Study, rate
-from .web import Once, page, work
+from .web import Once, in_turn, page, work
 
 PER_MINUTE = {"messages": 60, "reads": 300, "visits": 120}  # of a link, of a link, and of an address
 
@@ -41,17 +42,18 @@ class PartnersView(BaseModel):
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        brief, context, turns = record.brief, record.brief.context(), []
-        for at, turn in enumerate(record.turns):
-            yours = turn.speaker == PARTNER
-            by: Any = "you" if yours else "owner" if at in record.contents["owners_turns"] else "agent"
+        state, turns = record.state, []
+        brief, context = state.setup.brief, state.context
+        for event in state.spoken:
+            turn, yours = event.turn, event.turn.speaker == PARTNER
+            by: Any = "you" if yours else "owner" if isinstance(event, OwnerSpoke) else "agent"
             offer = turn.offer if yours or turn.offer is None else context.mirror(turn.offer)
             words = "" if offer is None or turn.in_doubt else brief.describe(offer, "you ")
             turns.append(Said(by=by, text=turn.text, act=turn.act, offer=words))
         return cls(
             heading=context.heading(PARTNER),
             turns=turns,
-            standing=Standing.of(record, PARTNER),
+            standing=Standing.of(state, PARTNER),
             offer_schema=context.offer_schema(),
             status=record.status,
             done=record.done,
@@ -91,14 +93,16 @@ def partner_routes(service: Service, study: Study | None) -> APIRouter:
         count("messages", secret)
         if not (message.text or message.move):
             raise Invalid("Give text or a move.", "text")
-        await work(service.send, ("secret", secret), message, once)
-        return await work(view, secret)
+        id = await work(service.store.id_of, secret)
+        async with in_turn(id):
+            await work(service.send, ("secret", secret), message, once)
+            return await work(view, secret)
 
     @routes.post("/talk/{secret}/rating")
     async def rate_conversation(secret: str, rating: Rating) -> PartnersView:
         """Rate a study's finished conversation, for the completion code."""
         count("messages", secret)
-        return await work(lambda: PartnersView.of(rate(service.store, secret, rating)))
+        return await work(lambda: PartnersView.of(rate(service, secret, rating)))
 
     if study:
 

@@ -1,5 +1,7 @@
 """What a finished conversation paid."""
 
+from typing import Any
+
 import numpy as np
 
 from ..core.bargaining import BargainingGame
@@ -7,9 +9,9 @@ from ..core.language import Brief
 from .record import Record
 
 
-def payoffs(game: BargainingGame, brief: Brief, record: Record) -> tuple[float, float | None]:
+def payoffs(game: BargainingGame, brief: Brief, deal: Any, record: Record) -> tuple[float, float | None]:
     """The agent's points and the partner's. Only a study knows the partner's, and a buyer's target."""
-    deal, partner = record.contents["deal"], record.partner
+    partner = record.partner
     scenario = np.array(record.contents["scenario"]) if partner else brief.scenario(game)
     if deal is None:
         own = theirs = game.no_deal_payoff

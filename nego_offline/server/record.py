@@ -1,22 +1,15 @@
 """A conversation as the store holds it."""
 
-from dataclasses import dataclass, field, fields, replace
-from datetime import UTC, datetime
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from ..agents.saved_conversation import unpack
-from ..agents.supervised import Supervised
 from ..core.language import Brief
 from ..core.registry import find_game
-from ..core.turn import Turn
+from ..talk.saved import unpack
+from ..talk.state import State, Status
 
-Status = Literal["open", "taken_over", "pending", "deal", "no_deal"]
 FINISHED = "deal", "no_deal"
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,47 +32,34 @@ class Record:
     checksum: str
     title: str
     contents: dict[str, Any]
+    created: str
+    updated: str
     number: int | None = None
     code: str | None = None
     revision: int = 0
     study: bool = False
     status: Status = "open"
-    created: str = field(default_factory=now)
-    updated: str = field(default_factory=now)
     payoff: float | None = None
     partner_payoff: float | None = None
     rating: int | None = None
 
-    def revised(self) -> Self:
-        return replace(self, revision=self.revision + 1, updated=now())
+    def revised(self, time: str) -> Self:
+        return replace(self, revision=self.revision + 1, updated=time)
 
     @property
     def done(self) -> bool:
         return self.status in FINISHED
 
-    @property
-    def brief(self) -> Brief:
-        return self._talk["brief"]
-
-    @property
-    def turns(self) -> list[Turn]:
-        return self._talk["turns"]
+    @cached_property
+    def state(self) -> State:
+        """How the talk stands, from its log."""
+        return unpack(self.contents["talk"])
 
     @cached_property
     def partner(self) -> Brief | None:
         """The brief that a study dealt to its visitor."""
         language: Any = find_game(self.game).language
         return language.brief(**self.contents["partner"]) if self.study else None
-
-    @cached_property
-    def _talk(self) -> dict[str, Any]:
-        return unpack(self.contents["talk"])
-
-
-def status_of(talk: Supervised) -> Status:
-    if talk.done:
-        return "no_deal" if talk.deal is None else "deal"
-    return "pending" if talk.pending else "taken_over" if talk.taken_over else "open"
 
 
 def fields_of(instance: Any) -> dict[str, Any]:

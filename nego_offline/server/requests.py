@@ -1,5 +1,6 @@
 """What the routes take, and its limits."""
 
+import hashlib
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -44,6 +45,12 @@ class Request(BaseModel):
     # A mistyped "minimun" must not start a conversation without a floor.
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
+    @property
+    def checksum(self) -> str:
+        """What tells it from another request with the same idempotency key."""
+        unsaid = {name for name, value in self if value is False}  # so a new flag changes no stored checksum
+        return hashlib.sha256(self.model_dump_json(exclude=unsaid).encode()).hexdigest()[:16]
+
 
 class Start(Request):
     model: str = Field(description="The name of a served model.", examples=["price"])
@@ -68,14 +75,20 @@ class MoveFields(Request):
         return Move(self.act, self.offer)
 
 
-class OwnersMessage(Request):
-    """Words, a move, or words with the move that they make."""
-
+class Message(Request):
     text: Text | None = None
     move: MoveFields | None = None
 
 
-class PartnersMessage(OwnersMessage):
+class OwnersMessage(Message):
+    """Words, a move, or words with the move that they make."""
+
+    past_minimum: bool = Field(
+        False, description="Whether this message may give more than the minimum allows."
+    )
+
+
+class PartnersMessage(Message):
     """Words or a move."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Would you take 150?"}]})

@@ -5,7 +5,9 @@ from typing import Any, Self
 from pydantic import BaseModel, Field
 
 from ..core.turn import Turn
-from .record import FINISHED, Record, Status, fields_of
+from ..talk.events import AGENT, OwnerSpoke
+from ..talk.state import State, Status
+from .record import FINISHED, Record, fields_of
 
 
 class Answer(BaseModel):
@@ -51,12 +53,11 @@ class Standing(BaseModel):
     yours: bool
 
     @classmethod
-    def of(cls, record: Record, side: int) -> Self | None:
-        if (proposer := record.contents["proposer"]) is None:
+    def of(cls, state: State, side: int) -> Self | None:
+        table = state.context.settled
+        if (offer := table.standing(side)) is None:
             return None
-        offer = record.contents["standing"]
-        offer = record.brief.context().mirror(offer) if side else offer
-        return cls(offer=offer, words=record.brief.describe(offer, "you "), yours=proposer == side)
+        return cls(offer=offer, words=state.setup.brief.describe(offer, "you "), yours=table.proposer == side)
 
 
 class Detail(Summary):
@@ -69,22 +70,27 @@ class Detail(Summary):
     standing: Standing | None
     offer_schema: dict[str, Any]
     owners_turns: list[int] = Field(description="Where in `turns` the owner spoke.")
+    times: list[str | None] = Field(description="Of each turn; null where it was stored without one.")
     readings: list[str] = Field(description="The offer of each turn in words, from its speaker's side.")
     comment: str = Field(description="Of a study's visitor.")
 
     @classmethod
     def of_record(cls, record: Record) -> Self:
-        brief, contents = record.brief, record.contents
+        state, brief = record.state, record.state.setup.brief
         return cls.of(
             fields_of(record),
-            turns=record.turns,
+            turns=state.turns,
+            deal=state.deal,
             brief=fields_of(brief),
-            standing=Standing.of(record, 0),
-            offer_schema=brief.context().offer_schema(),
-            readings=["" if turn.offer is None else brief.describe(turn.offer) for turn in record.turns],
-            comment=contents.get("comment", ""),
-            **{name: contents[name] for name in ("deal", "owners_turns")},
-            **{name: contents["talk"][name] for name in ("minimum", "approval", "taken_over")},
+            minimum=brief.minimum(state.setup.minimum),
+            approval=state.setup.approval,
+            taken_over=state.taken_over,
+            standing=Standing.of(state, AGENT),
+            offer_schema=state.context.offer_schema(),
+            owners_turns=[at for at, event in enumerate(state.spoken) if isinstance(event, OwnerSpoke)],
+            times=[event.time for event in state.spoken],
+            readings=["" if turn.offer is None else brief.describe(turn.offer) for turn in state.turns],
+            comment=record.contents.get("comment", ""),
         )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from ..agents.model import CONFIG, READER, SCENARIOS, TEMPLATES, WEIGHTS, Model, is_model, load_agent
 from ..core.game import Array, Game
 from ..core.language import Brief
-from ..errors import NegoError
+from ..errors import BadField, NegoError, checking
 from ..files import Place
 from ..games import GAMES
 from .refusals import Invalid, Unavailable
@@ -34,8 +34,9 @@ class Served:
 
     def player(self, style: str | None = None) -> Any:
         if self.script and style:
-            raise NegoError("A style is a model's, and this is a script. Leave the style out.")
-        return self.script or (self.model.with_mandate(style=style) if style else self.model)
+            raise BadField("A style is a model's, and this is a script. Leave the style out.", "style")
+        with checking("style"):
+            return self.script or (self.model.with_mandate(style=style) if style else self.model)
 
     def briefs(self, scenario: int, played: Game, seat: int = 0) -> tuple[Array, Brief, Brief]:
         """One of the model's scenarios and its briefs, with that seat first, or the role that is `played`."""

@@ -1,23 +1,20 @@
 """What can be done with conversations, whichever route or tool asks. Each change is stored, then answered."""
 
-import hashlib
-import re
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import MISSING, fields, replace
 from threading import Lock
 from typing import Any
 
 from cachetools import LRUCache
 
-from ..agents.conversation import AGENT, PARTNER
-from ..agents.supervised import Supervised
+from ..agents.conversation import SYSTEM_CLOCK, Clock, Conversation
 from ..core.turn import Move
-from ..errors import DAMAGE, NegoError
+from ..errors import DAMAGE, BadField, NegoError, Untimely
 from ..files import storable
+from ..talk.events import AGENT, PARTNER
 from .payoffs import payoffs
-from .record import Record, fields_of, status_of
+from .record import Record, fields_of
 from .refusals import Conflict, Invalid, Refusal, TooMany, Unavailable
 from .requests import MAX_TURNS, OwnersMessage, PartnersMessage, Request, Start
 from .responses import Answer, ModelFacts, Page, Summary
@@ -27,16 +24,19 @@ from .store import Store
 # Busy conversations stay in memory, and are not replayed for each message: 256, or fewer of large games.
 LIVE_OFFERS, LEAST_OFFERS = 256_000, 1000
 Key = tuple[str, str]  # ("id", the id) or ("secret", the secret of the link)
-Change = Callable[[Supervised], Any]
+Change = Callable[[Conversation], Any]
 
 
 class Service:
     """The conversations of a store, played by a roster's agents. Any thread may call it."""
 
-    def __init__(self, roster: Roster, store: Store) -> None:
-        self.roster, self.store = roster, store
-        self._live = LRUCache[tuple[str, int], Supervised](LIVE_OFFERS, _size)  # by id and revision
+    def __init__(self, roster: Roster, store: Store, clock: Clock = SYSTEM_CLOCK) -> None:
+        self.roster, self.store, self.clock = roster, store, clock
+        self._live = LRUCache[tuple[str, int], Conversation](LIVE_OFFERS, _size)  # by id and revision
         self._lock = Lock()
+
+    def now(self) -> str:
+        return self.clock().isoformat(timespec="seconds")
 
     def models(self) -> list[ModelFacts]:
         return [
@@ -54,8 +54,8 @@ class Service:
         agent = self.roster.named(request.model)
         model, kind = agent.model, agent.model.game.spec.language.brief
         _require_fields(kind, request.brief)
-        with _blaming(kind):
-            talk = Supervised(
+        try:
+            talk = Conversation(
                 kind(**request.brief),
                 agent.player(request.style),
                 request.seed,
@@ -63,11 +63,17 @@ class Service:
                 firmness=request.firmness,
                 model=model,
                 deadline=request.deadline,
+                approval=request.approval,
+                clock=self.clock,
             )
-        talk.approval = request.approval
+        except BadField as error:
+            in_brief = error.field in (each.name for each in fields(kind))
+            raise Invalid(str(error), *["brief"] * in_brief, error.field) from error
+        except DAMAGE as error:
+            raise Invalid(str(error), "brief") from error
         return self.add(agent, talk)
 
-    def add(self, agent: Served, talk: Supervised, code: str | None = None, **dealt: Any) -> Summary:
+    def add(self, agent: Served, talk: Conversation, code: str | None = None, **dealt: Any) -> Summary:
         """Store a new conversation. A study gives its completion code, and what it dealt."""
         record = Record(
             id=secrets.token_hex(8),
@@ -79,6 +85,8 @@ class Service:
             code=code,
             study=bool(code),
             contents={"script": agent.script, "answers": {}, **dealt},
+            created=self.now(),
+            updated=self.now(),
         )
         self.store.add(record := self._with(record, talk))
         self._keep(record, talk)
@@ -93,50 +101,33 @@ class Service:
         """Take the partner's message. Sent again with the same `once`, it gets the same answer."""
         said = message.move.move if message.move else message.text
 
-        def change(talk: Supervised) -> None:
-            if said is None and (talk.taken_over or talk.pending):
-                raise Conflict("The agent cannot speak now: the conversation waits for its owner.")
+        def change(talk: Conversation) -> None:
             if len(talk.turns) >= MAX_TURNS and said != Move("quit"):
                 raise TooMany(f"A conversation takes at most {MAX_TURNS} messages.")
-            talk.receive(said)
+            talk.reply(said)
 
         return self._change(key, change, once, message)
 
     def write(self, id: str, message: OwnersMessage, once: str | None = None) -> Answer:
         """Speak as the owner, in a conversation that was taken over."""
-        if not (message.text or message.move):
-            raise Invalid("Give text, a move, or both.", "text")
-
-        def change(talk: Supervised) -> None:
-            if not talk.taken_over:
-                raise Conflict("The agent is in charge of this conversation. Take it over first.")
-            talk.speak(message.text, message.move.move if message.move else None)
-
-        return self._change(("id", id), change, once, message)
+        said = message.text, message.move.move if message.move else None, message.past_minimum
+        return self._change(("id", id), lambda talk: talk.write(*said), once, message)
 
     def take_over(self, id: str) -> Answer:
-        return self._change(("id", id), lambda talk: setattr(talk, "taken_over", True))
+        return self._change(("id", id), Conversation.take_over)
 
     def hand_back(self, id: str) -> Answer:
-        return self._change(("id", id), Supervised.hand_back)
+        return self._change(("id", id), Conversation.hand_back)
 
     def settle(self, id: str, approved: bool, deal: Any = None) -> Answer:
         """Close the deal that waits, or end the conversation without it."""
+        return self._change(("id", id), lambda talk: talk.settle(approved, deal))
 
-        def change(talk: Supervised) -> None:
-            if not talk.pending:
-                raise Conflict("No deal waits for approval.")
-            if deal not in (None, talk.table.acceptable(AGENT)):
-                raise Conflict("Another deal waits now than the one that you saw.")
-            talk.speak(move=Move("accept" if approved else "quit"))
-
-        return self._change(("id", id), change)
-
-    def restore(self, record: Record) -> Supervised:
+    def restore(self, record: Record) -> Conversation:
         model = self.roster.model(record.checksum)
         try:
-            return Supervised.restore(
-                record.contents["talk"], record.contents["script"] or model, model=model
+            return Conversation.restore(
+                record.contents["talk"], record.contents["script"] or model, model=model, clock=self.clock
             )
         except NegoError as error:  # its words may quote the brief, and a partner may be asking
             raise Unavailable("This conversation is damaged in the store, and cannot go on.") from error
@@ -147,7 +138,7 @@ class Service:
         """Make a change and store it. Where another came first, it is made again on top of that one."""
         # Each route has its own keys, so that a partner cannot replay or block an answer of the owner's.
         once = once and f"{key[0]} {type(body).__name__} {once}"
-        asked = once and body and hashlib.sha256(body.model_dump_json().encode()).hexdigest()[:16]
+        asked = once and body and body.checksum
         while True:
             record = self.store.find(*key)
             if earlier := record.contents["answers"].get(once):
@@ -159,44 +150,43 @@ class Service:
             with self._lock:  # taken out, so that no other thread has it, and a failure leaves no trace
                 talk = self._live.pop((record.id, record.revision), None)
             answer = _answer(talk := talk or self.restore(record), change)
-            record = self._with(record.revised(), talk)
+            record = self._with(record.revised(self.now()), talk)
             if once:
                 record.contents["answers"][once] = {"asked": asked, "answer": answer.model_dump()}
             if self.store.replace(record):
                 self._keep(record, talk)
                 return answer
 
-    def _with(self, record: Record, talk: Supervised) -> Record:
-        table = talk.table
-        contents = {"talk": talk.save(), "deal": talk.deal, "owners_turns": talk.owners_turns}
-        contents |= {"proposer": table.proposer, "standing": table.standing(AGENT)}
-        record = replace(record, status=status_of(talk), contents=record.contents | contents)
+    def _with(self, record: Record, talk: Conversation) -> Record:
+        record = replace(record, status=talk.state.status, contents=record.contents | {"talk": talk.save()})
         if not talk.done:
             return record
-        own, partners = payoffs(talk.game, talk.brief, record)
+        own, partners = payoffs(talk.parts.game, talk.brief, talk.deal, record)
         return replace(record, payoff=own, partner_payoff=partners)
 
-    def _keep(self, record: Record, talk: Supervised) -> None:
+    def _keep(self, record: Record, talk: Conversation) -> None:
         if not talk.done:
             with self._lock:
                 self._live[record.id, record.revision] = talk
 
 
-def _size(talk: Supervised) -> int:
-    return min(max(len(talk.game.offer_names), LEAST_OFFERS), LIVE_OFFERS)
+def _size(talk: Conversation) -> int:
+    return min(max(len(talk.parts.menu.offers), LEAST_OFFERS), LIVE_OFFERS)
 
 
-def _answer(talk: Supervised, change: Change) -> Answer:
+def _answer(talk: Conversation, change: Change) -> Answer:
     before = len(talk.turns)
     try:
         change(talk)
     except Refusal:
         raise
+    except Untimely as error:
+        raise Conflict(str(error)) from error
     except NegoError as error:
-        raise Invalid(str(error), "move") from error
+        raise Invalid(str(error), getattr(error, "field", "move")) from error
     new = {turn.speaker: turn for turn in talk.turns[before:]}
     return Answer(
-        turn=new.get(AGENT), heard=new.get(PARTNER), done=talk.done, deal=talk.deal, status=status_of(talk)
+        turn=new.get(AGENT), heard=new.get(PARTNER), done=talk.done, deal=talk.deal, status=talk.state.status
     )
 
 
@@ -207,18 +197,3 @@ def _require_fields(kind: Any, given: dict[str, Any]) -> None:
     for each in fields(kind):
         if each.name not in given and each.default is MISSING and each.default_factory is MISSING:
             raise Invalid(f"The brief needs its {each.name}.", "brief", each.name)
-
-
-@contextmanager
-def _blaming(kind: Any) -> Iterator[None]:
-    """Turn a brief's or a mandate's error into one of the field that its words name first."""
-    try:
-        yield
-    except DAMAGE as error:
-        places = [("brief", each.name) for each in fields(kind)] + [(name,) for name in Start.model_fields]
-        words = {place: place[-1].replace("_", " ").removesuffix("s") for place in places}
-        del words["model",], words["brief",]
-        found = {
-            m.start(): place for place, word in words.items() if (m := re.search(rf"\b{word}", str(error)))
-        }
-        raise Invalid(str(error), *found[min(found)] if found else ("brief",)) from error

@@ -15,6 +15,7 @@ from .refusals import NotFound
 
 _COLUMNS = CONVERSATIONS.c
 _FIND = {key: CONVERSATIONS.select().where(_COLUMNS[key] == sql.bindparam("key")) for key in ("id", "secret")}
+_FIND_ID = _FIND["secret"].with_only_columns(_COLUMNS.id)
 _REPLACE = CONVERSATIONS.update().where(
     _COLUMNS.number == sql.bindparam("which"), _COLUMNS.revision == sql.bindparam("seen")
 )
@@ -39,11 +40,15 @@ class Store:
 
     def find(self, column: str, key: str) -> Record:
         """The conversation with that "id" or "secret"."""
-        if not (
-            re.fullmatch(r"[\w-]{1,64}", key, re.ASCII) and (rows := self.select(_FIND[column], key=key))
-        ):
+        return _record(self._one(_FIND[column], key))
+
+    def id_of(self, secret: str) -> str:
+        return self._one(_FIND_ID, secret)["id"]
+
+    def _one(self, query: sql.Select[Any], key: str) -> sql.RowMapping:
+        if not (re.fullmatch(r"[\w-]{1,64}", key, re.ASCII) and (rows := self.select(query, key=key))):
             raise NotFound("There is no such conversation.")
-        return _record(rows[0])
+        return rows[0]
 
     def replace(self, record: Record) -> bool:
         """Store a record's next revision. False means that another change came first."""

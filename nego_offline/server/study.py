@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..agents.supervised import Supervised
+from ..agents.conversation import Conversation
 from ..errors import NegoError
 from .record import Record, fields_of
 from .refusals import Conflict
 from .requests import Rating
 from .responses import Summary
 from .service import Service
-from .store import Store
 
 
 class Study:
@@ -38,19 +37,22 @@ class Study:
         dealer = self._dealers[agent.model.game.name]
         drawn, seat, opens = rng.integers([len(dealer.model.scenarios), 2, 2]).tolist()
         scenario, own, visitors = dealer.briefs(drawn, agent.model.game, seat)
-        talk = Supervised(own, agent.player(), int(rng.integers(2**63)), model=agent.model)
+        talk = Conversation(
+            own, agent.player(), int(rng.integers(2**63)), model=agent.model, clock=self._service.clock
+        )
         if opens:
-            talk.receive(None)
+            talk.reply(None)
         code = secrets.token_hex(6).upper()
         return self._service.add(agent, talk, code, partner=fields_of(visitors), scenario=scenario.tolist())
 
 
-def rate(store: Store, secret: str, given: Rating) -> Record:
+def rate(service: Service, secret: str, given: Rating) -> Record:
     """Store a visitor's rating. The first one stands."""
+    store = service.store
     record = store.find("secret", secret)
     if not (record.study and record.done):
         raise Conflict("Only a finished conversation of a study can be rated.")
     if record.rating is None:
         rated = replace(record, rating=given.rating, contents=record.contents | {"comment": given.comment})
-        store.replace(rated.revised())
+        store.replace(rated.revised(service.now()))
     return store.find("secret", secret)

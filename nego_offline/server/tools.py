@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..core.turn import Turn
 from ..release import package_version
-from .record import Status
+from ..talk.state import Status
 from .refusals import Refusal
 from .requests import MoveFields, PartnersMessage, Start
 from .responses import Answer, ModelFacts, Page, Summary
@@ -91,9 +91,8 @@ def create_tools(service: Service) -> MCPServer:
     def get_conversation(id: str) -> Transcript:
         """All that was said, and the deal. The agent is speaker 0."""
         with _explained():
-            record = service.store.find("id", id)
-        deal = record.contents["deal"]
-        return Transcript(turns=record.turns, done=record.done, deal=deal, status=record.status)
+            state = service.store.find("id", id).state
+        return Transcript(turns=state.turns, done=state.done, deal=state.deal, status=state.status)
 
     @tools.tool()
     def list_conversations(before: Annotated[int | None, Field(ge=0, lt=2**31)] = None) -> Page:

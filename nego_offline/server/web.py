@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
+from weakref import WeakValueDictionary
 
 import anyio
 from fastapi import Header, HTTPException
@@ -14,6 +15,7 @@ PAGES = Path(__file__).with_name("pages")
 # answer out of order.
 THREADS = anyio.CapacityLimiter(3)
 _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
+_QUEUES = WeakValueDictionary[str, anyio.Lock]()  # by conversation
 Result = TypeVar("Result")
 Once = Annotated[
     str | None,
@@ -23,6 +25,11 @@ Once = Annotated[
 
 async def work(function: Callable[..., Result], *arguments: Any) -> Result:
     return await anyio.to_thread.run_sync(function, *arguments, limiter=THREADS)
+
+
+def in_turn(id: str) -> anyio.Lock:
+    """The lock of a conversation. Messages that wait for it hold no thread, and so delay nobody else."""
+    return _QUEUES.setdefault(id, anyio.Lock())
 
 
 def require_token(given: str, token: str) -> None:

@@ -79,8 +79,8 @@ def chat(
         turn = talk.reply(text)
         if text is not None:
             say(_reading_text(talk.turns[-2], user))
-        if explain and talk.decision:
-            say(_options_text(talk, top_moves(model, talk.decision)))
+        if explain and (choice := talk.choice_at(-1)):
+            say(_options_text(top_moves(model, choice, agent)))
         say(f"agent> {turn.text}")
 
     say(f'{user.introduction()}\nSay "deal" to accept an offer. "No deal" or Ctrl-D leaves.\n')
@@ -131,11 +131,9 @@ def _reading_text(turn: Turn, brief: Brief) -> str:
     return f"  (read as: {turn.act}, {turn.intent}{terms}{condition})"
 
 
-def _options_text(talk: Conversation, options: list[Option]) -> str:
-    rows = []
-    for action, probability, returns in options:
-        move = talk.move_of(action)
-        words = move.act if move.offer is None else f"{move.act} {talk.brief.describe(move.offer, 'to ')}"
-        rows.append([words, f"{probability:.2f}", *(f"{points:.1f}" for points in returns)])
+def _options_text(options: list[Option]) -> str:
+    rows = [
+        [move, f"{chance:.2f}", *(f"{points:.1f}" for points in returns)] for move, chance, returns in options
+    ]
     quantiles = [f"{level:.0%} quantile of return" for level in LEVELS] if options[0].returns else []
     return markdown(["the agent's top moves", "probability", *quantiles], rows)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.game import Array
 from ...core.mandate import Haggling, Standing
+from ...core.rule_filter import Stakes
 from ...core.view import View
 from .observer import TURN_SCALE, surplus_share
 
@@ -15,11 +16,9 @@ class ShareHaggling(Haggling):
         """[games, slots]: the moves that ask for something of no use to the mover."""
         return np.zeros(view.actions.shape, bool)
 
-    def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
+    def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
         def share(worth: Array) -> Array:
-            return surplus_share(
-                worth, np.nan_to_num(limit, nan=view.game.no_deal_payoff), np.ones(len(limit))
-            )
+            return surplus_share(worth, np.nan_to_num(limit, nan=view.game.no_deal_payoff), self.best(view))
 
         has_asked = view.feature("has_asked") > 0
         return Standing(

@@ -14,11 +14,13 @@ from ...core.corpus import Facts
 from ...core.game import Array
 from ...core.language import Brief, plain, require_amount
 from ...display import markdown
-from ...errors import NegoError, require_whole
+from ...errors import BadField, NegoError, checking, require_whole
 from ...logs.rows import column_name
 from ..bargaining.presenter import BargainingPresenter
 from .game import MOST_KINDS, MOST_SPLITS, NAMES_APART, POINTS, DivisionContext, DivisionGame, Share
+from .language.remarks import cares_in
 from .language.speaker import list_items
+from .language.stated import stated_share
 
 
 @dataclass(frozen=True)
@@ -35,25 +37,29 @@ class DivisionBrief(Brief):
     values: Mapping[str, float]
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.counts, Mapping) and isinstance(self.values, Mapping)):
-            example = {"book": 1, "hat": 2}
-            raise NegoError(f"A brief's counts and values must be dictionaries, such as {example}.")
+        for name in ("counts", "values"):
+            if not isinstance(getattr(self, name), Mapping):
+                example = {"book": 1, "hat": 2}
+                raise BadField(f"A brief's counts and values must be dictionaries, such as {example}.", name)
         if set(self.counts) != set(self.values):
-            counted, valued = list(self.counts), list(self.values)
-            raise NegoError(f"The brief counts {counted} but values {valued}. Name the same items in both.")
+            named = f"counts {list(self.counts)} but values {list(self.values)}"
+            raise BadField(f"The brief {named}. Name the same items in both.", "counts")
         for item, count in self.counts.items():
             if not isinstance(item, str) or not item.strip():
-                raise NegoError(f"An item needs a name, not {item!r}.")
+                raise BadField(f"An item needs a name, not {item!r}.", "counts")
             if not isinstance(count, Integral) or count < 0:
-                raise NegoError(f"The count of {item!r} must be a whole number, 0 or more, not {count!r}.")
-            require_amount(f"value of {item!r}", self.values[item])
+                raise BadField(
+                    f"The count of {item!r} must be a whole number, 0 or more, not {count!r}.", "counts"
+                )
+            with checking("values"):
+                require_amount(f"value of {item!r}", self.values[item])
         for name in ("counts", "values"):
             object.__setattr__(self, name, {k: plain(n) for k, n in getattr(self, name).items()})
         if not self.worth(self.counts):
             hint = "Give an item a count and a value above 0."
-            raise NegoError(f"Nothing in the brief is worth anything. {hint}")
+            raise BadField(f"Nothing in the brief is worth anything. {hint}", "values")
         if self.worth(self.counts) == math.inf:
-            raise NegoError("The brief's values are too large to add up. Scale them down.")
+            raise BadField("The brief's values are too large to add up. Scale them down.", "values")
 
     @classmethod
     def of_scenario(cls, game: Any, scenario: Array, title: str = "") -> tuple[Self, Self]:
@@ -70,7 +76,9 @@ class DivisionBrief(Brief):
         items = tuple(sorted(self.counts, key=lambda item: not self.counts[item]))
         counts = tuple(max(int(self.counts[item]), 1) for item in items)
         if len(counts) > MOST_KINDS or math.prod(count + 1 for count in counts) > MOST_SPLITS:
-            raise NegoError(f"A division has at most {MOST_KINDS} kinds of item, and {MOST_SPLITS:,} splits.")
+            raise BadField(
+                f"A division has at most {MOST_KINDS} kinds of item, and {MOST_SPLITS:,} splits.", "counts"
+            )
         return DivisionGame(items=items, max_counts=counts, ten_points=False)
 
     def fit(self, game: Any) -> DivisionGame:
@@ -109,10 +117,14 @@ class DivisionBrief(Brief):
     def scenario(self, game: Any) -> Array:
         """A scenario with these values in both seats. Raises NegoError if the items do not fit `game`."""
         if set(self.counts) != set(game.items):
-            raise NegoError(f"This model divides {list(game.items)}, but the brief has {list(self.counts)}.")
+            raise BadField(
+                f"This model divides {list(game.items)}, but the brief has {list(self.counts)}.", "counts"
+            )
         for item, most in zip(game.items, game.max_counts, strict=True):
             if self.counts[item] > most:
-                raise NegoError(f"This model divides at most {most} of {item!r}, not {self.counts[item]}.")
+                raise BadField(
+                    f"This model divides at most {most} of {item!r}, not {self.counts[item]}.", "counts"
+                )
         total = self.worth(self.counts)
         values = [self.values[item] / total for item in game.items]
         return np.array([[self.counts[item] for item in game.items], values, values], np.float32)
@@ -135,6 +147,22 @@ class DivisionBrief(Brief):
         for item, count in self.counts.items():
             require_whole(f"The number of {item!r} in an offer", offer[item], 0, count)
         return {item: int(offer[item]) for item in self.counts}
+
+    def stated_offer(self, words: str) -> Share | None:
+        """The writer's share, in words that give both sides theirs."""
+        return stated_share(words, self.counts)
+
+    def overpays(self, offer: Share, asked: Share) -> bool:
+        """Whether it leaves this side all that it asked for, and more, of whatever worth."""
+        return offer != asked and all(offer[item] >= asked[item] for item in asked)
+
+    def remarks(self, text: str) -> list[Any]:
+        """Pairs of an item, and whether the writer cares for it."""
+        return list(map(list, cares_in(text, tuple(self.counts)).items()))
+
+    def hear(self, game: Any, state: Any, remarks: list[Any]) -> Any:
+        """The state with the partner's remarks, which shift the belief about its values."""
+        return game.hear(state, np.array([game.remarks_code(dict(remarks))]))
 
     def describe(self, offer: Share, subject: str = "") -> str:
         """An offer in words, such as "keep 2 hats", after `subject`."""

@@ -13,8 +13,10 @@ import numpy as np
 from ...core.corpus import Facts
 from ...core.game import Array
 from ...core.language import Brief, Setting, checked_facts, is_amount, plain, require_amount
-from ...errors import NegoError
-from ..bargaining.language.currencies import money
+from ...errors import BadField, NegoError, checking
+from ...language.closing import NUMBER, spaced
+from ...language.numbers import read_amount
+from ..bargaining.language.currencies import marks_of, money
 from .game import PriceContext, PriceGame, seller_payoff
 
 ROLES = ("buyer", "seller")
@@ -46,24 +48,26 @@ class PriceBrief(Brief):
 
     def __post_init__(self) -> None:
         if not isinstance(self.role, str) or self.role.lower() not in ROLES:
-            raise NegoError(f"The role must be 'buyer' or 'seller', not {self.role!r}.")
+            raise BadField(f"The role must be 'buyer' or 'seller', not {self.role!r}.", "role")
         object.__setattr__(self, "role", self.role.lower())
         object.__setattr__(self, "title", "" if self.title is None else str(self.title))
         object.__setattr__(self, "listing_price", plain(self.listing_price))
         object.__setattr__(self, "target", plain(self.target))
         if not (isinstance(self.currency, str) and re.fullmatch(r"[^\s\d]{1,8}", self.currency)):
-            raise NegoError(
-                f"The currency must be a sign or a code, such as $ or CHF, not {self.currency!r}."
+            raise BadField(
+                f"The currency must be a sign or a code, such as $ or CHF, not {self.currency!r}.", "currency"
             )
         object.__setattr__(self, "facts", checked_facts(self.facts))
         if self.target is None and not self.selling:
-            raise NegoError("A buyer's brief needs a target: the price that it hopes to pay.")
-        _require_price("listing price", self.listing_price)
+            raise BadField("A buyer's brief needs a target: the price that it hopes to pay.", "target")
+        with checking("listing_price"):
+            _require_price("listing price", self.listing_price)
         if self.target is not None:
-            _require_price("target", self.target)
+            with checking("target"):
+                _require_price("target", self.target)
         if not self.selling and (self.target or 0) > self.listing_price:
             listing = f"the listing price of {self.listing_price:g}"
-            raise NegoError(f"The buyer's target of {self.target:g} is above {listing}.")
+            raise BadField(f"The buyer's target of {self.target:g} is above {listing}.", "target")
 
     @property
     def selling(self) -> bool:
@@ -96,8 +100,8 @@ class PriceBrief(Brief):
     def scenario(self, game: Any) -> Array:
         """A scenario with this side in seat 0. A seller's has 0 for the buyer's target."""
         if game.side not in ("", self.role):
-            raise NegoError(
-                f"This model was trained as the {game.side} alone, and cannot be the {self.role}."
+            raise BadField(
+                f"This model was trained as the {game.side} alone, and cannot be the {self.role}.", "role"
             )
         return np.array([self.listing_price, 0 if self.selling else self.target, not self.selling], float)
 
@@ -131,6 +135,14 @@ class PriceBrief(Brief):
         """The price, rounded to cents. Raises NegoError for one that is out of range."""
         _require_price("offer", offer)
         return round(float(offer), 2)
+
+    def stated_offer(self, words: str) -> float | None:
+        """The price in words such as "150", "$ 1,200" or "1.2 k dollars"."""
+        mark = "|".join(re.escape(spaced(each)) for each in {*marks_of(self.currency), self.currency})
+        if not (said := re.fullmatch(rf"(?:(?:{mark}) )?({NUMBER})( k)?(?: (?:{mark}))?", words)):
+            return None
+        price = round((read_amount(said[1]) or 0) * (1000 if said[2] else 1), 2)
+        return price if LOWEST_PRICE <= price <= HIGHEST_PRICE else None
 
     def offer_id(self, game: Any, price: float) -> int:
         """The game's offer that is nearest to a price."""

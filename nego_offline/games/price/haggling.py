@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.game import Array
 from ...core.mandate import Haggling, Positions, Standing
+from ...core.rule_filter import Stakes
 from ...core.view import View
 from ..bargaining.observer import TURN_SCALE, surplus_share
 from .brief import LOWEST_SALE
@@ -18,21 +19,30 @@ class PriceHaggling(Haggling):
     lowest_bar, lowest_threshold = 0.55, 0.25
     matching = 0.25
 
-    def standing(self, view: View, limit: Array, offered: float | None = None) -> Standing:
+    def best(self, view: View) -> Array:
+        return best_prices(view)
+
+    def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
         selling, (prices, partner, own) = view.feature("selling") > 0, signed_prices(view)
         best, worst = best_prices(view), np.where(np.isnan(limit), usual_limits(view), limit)
 
         def share(price: Array) -> Array:
             return surplus_share(price, worst, best)
 
+        def exactly(price: Array, said: float) -> Array:
+            return price if np.isinf(said) else np.full(len(price), said)
+
+        asked, offered = (
+            (exactly(own, stakes.asked), exactly(partner, stakes.on_table)) if stakes else (own, partner)
+        )
         first = np.where(selling, 1, -1) * (1 - view.feature("partner_first_discount") / GAP_SCALE)
         has_asked, was_offered = view.feature("has_asked") > 0, view.feature("was_offered") > 0
         return Standing(
             offers=share(prices),
             needless=np.zeros(prices.shape, bool),
             opening=np.where(has_asked, share(own + view.feature("own_concession") / GAP_SCALE), 1),
-            asked=np.where(has_asked, share(own), 1),
-            offered=share(partner if offered is None else np.full(len(own), offered)) * was_offered,
+            asked=np.where(has_asked, share(asked), 1),
+            offered=share(offered) * was_offered,
             given=(share(partner) - share(first)).clip(min=0) * was_offered,
             stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
         )

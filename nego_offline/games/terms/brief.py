@@ -1,7 +1,7 @@
 """The brief of one side of a contract."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Real
@@ -14,9 +14,9 @@ from ...core.bargaining import NO_OFFER
 from ...core.corpus import Facts
 from ...core.game import PADDING, Array
 from ...core.language import Brief, checked_facts, plain
-from ...core.turn import CONFIRM, Turn
+from ...core.turn import Turn
 from ...display import markdown
-from ...errors import NegoError
+from ...errors import NegoError, checking
 from ...files import Place
 from ...logs.rows import column_name
 from ..multi_issue.bidding import TARGETS, band
@@ -27,6 +27,7 @@ from .generator import made_up_outline
 from .outline import Outline, Package, Term, TermsContext
 from .points import AND, checked_tables, outline_of, points_by_issue, read_fields
 from .said import said_in
+from .stated import stated_package
 
 BRIEF_COLUMN = "terms_brief"  # in logs
 FULL_MARKS = 100  # the points of the best package, where a brief is made from utilities
@@ -42,7 +43,7 @@ class TermsBrief(Brief):
             table: `{("position", "company"): {("designer", "Acme"): 12, ...}}`, joined by " & " in a file.
         steps: The step of each term that is a number.
         units: Such as "$", "days" or "$/hour".
-        reservation: The points of no deal, and so the least that the agent takes without a `minimum`.
+        reservation: The points of no deal, and so the agent's `minimum`, unless it is given another.
         facts: What the agent may say when it is asked.
     """
 
@@ -55,14 +56,18 @@ class TermsBrief(Brief):
     facts: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        tables = checked_tables(self.points, self.steps or {}, self.units or {})
-        for name, value in zip(
-            ("points", "steps", "units", "facts"), (*tables, checked_facts(self.facts)), strict=True
-        ):
-            object.__setattr__(self, name, value)
-        if self.unit <= 0:
-            raise NegoError(f"Every package has the same points. Let those of {list(self.points)} differ.")
-        self.floor(None)
+        with checking("points"):
+            tables = checked_tables(self.points, self.steps or {}, self.units or {})
+            for name, value in zip(
+                ("points", "steps", "units", "facts"), (*tables, checked_facts(self.facts)), strict=True
+            ):
+                object.__setattr__(self, name, value)
+            if self.unit <= 0:
+                raise NegoError(
+                    f"Every package has the same points. Let those of {list(self.points)} differ."
+                )
+        with checking("reservation"):
+            self.floor(None)
 
     @classmethod
     def load(cls, path: Place) -> Self:
@@ -129,8 +134,11 @@ class TermsBrief(Brief):
 
     def points_of(self, package: Package) -> float:
         """The points of a whole package."""
+        return float(sum(self._points_by_issue(package)))
+
+    def _points_by_issue(self, package: Package) -> Array:
         places = np.unravel_index(self.outline.number(package), [len(row) for row in self._rows])
-        return float(sum(row[at] for row, at in zip(self._rows, places, strict=True)))
+        return np.array([row[at] for row, at in zip(self._rows, places, strict=True)])
 
     def game(self) -> TermsGame:
         """The terms game, with its default deadline."""
@@ -156,6 +164,10 @@ class TermsBrief(Brief):
     def unit(self) -> float:
         """The points between the worst package and the best."""
         return self._range[1] - self._range[0]
+
+    def minimum(self, given: float | None) -> float | None:
+        """The given minimum, or else the reservation."""
+        return plain(self.reservation) if given is None else given
 
     def floor(self, minimum: float | None) -> float:
         """The `worth` of so many points, once they are checked, or else of the reservation."""
@@ -204,28 +216,34 @@ class TermsBrief(Brief):
                 offer = max((offer | {name: value} for value in values), key=self.worth)
         return replace(turn, offer=offer)
 
-    def is_spelled_out(self, offer: Package, turns: Sequence[Turn]) -> bool:
-        """Whether the agent has said the whole package, or the partner has, and not only what it changes."""
-        return any(turn.intent == CONFIRM for turn in turns[-2:-1]) or any(
-            turn.speaker == 0
-            or not turn.text
-            or self.outline.is_whole(said_in(turn.text, self.outline).wanted)
-            for turn in turns
-            if turn.offer == offer
-        )
+    def stated_offer(self, words: str) -> Package | None:
+        """The package, in words that give each term its value."""
+        return stated_package(words, self.outline)
 
-    def hear(self, game: Any, state: Any, turn: Turn) -> Any:
-        """Note the values that the partner has wished for or ruled out, and the terms that matter to it."""
-        said, terms = said_in(turn.text, self.outline), self.outline.terms
+    def overpays(self, offer: Package, asked: Package) -> bool:
+        """Whether it is better for this side in some term, and takes nothing back in any."""
+        gains = self._points_by_issue(offer) - self._points_by_issue(asked)
+        return bool((gains >= 0).all() and gains.any())
 
-        def marks(term: Term) -> Array:
-            wanted, refused = (named.get(term.name, ()) for named in (said.wanted, said.refused))
-            return np.array([(value in wanted) - (value in refused) for value in term.values])
+    def remarks(self, text: str) -> list[Any]:
+        """For each term spoken of: its name, the values wished for, those ruled out, and its weight."""
+        said = said_in(text, self.outline)
+        return [
+            [name, list(said.wanted.get(name, ())), list(said.refused.get(name, ())), said.cares.get(name, 0)]
+            for name in said.wanted | said.refused | said.cares
+        ]
 
+    def hear(self, game: Any, state: Any, remarks: list[Any]) -> Any:
+        """The state with the partner's remarks, which shift the guess of its points."""
+        terms = self.outline.terms
+        values, weights = {term.name: term.values for term in terms}, {name: n for name, *_, n in remarks}
         wishes = self.outline.by_issue(
-            {t.name: marks(t) for t in terms if t.name in said.wanted | said.refused}
+            {
+                name: np.array([(value in wanted) - (value in refused) for value in values[name]])
+                for name, wanted, refused, _ in remarks
+            }
         )
-        cares = [sum(said.cares.get(terms[at].name, 0) for at in issue) for issue in self.outline.issues]
+        cares = [sum(weights.get(terms[at].name, 0) for at in issue) for issue in self.outline.issues]
         return game.hear_wishes(state, wishes, np.sign(cares))
 
     def describe(self, offer: Package, subject: str = "") -> str:

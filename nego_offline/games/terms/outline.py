@@ -1,4 +1,4 @@
-"""The outline of a contract: its terms and their values, which both sides know."""
+"""The outline of a contract: its terms and their values. The partner is never told the ends of a range."""
 
 import json
 import math
@@ -44,12 +44,24 @@ class Term:
         return f"{number}{unit}" if unit in ("", "%") else f"{number} {unit}"
 
     @property
+    def options(self) -> list[Any]:
+        """Its options, sorted: the order in a brief may tell which one its owner prefers."""
+        return sorted(
+            self.values, key=lambda value: (1, value.casefold()) if isinstance(value, str) else (0, value)
+        )
+
+    @property
     def possible(self) -> str:
-        """Its values in words."""
-        if not self.step or len(self.values) <= 3:
-            return listed(map(self.show, self.values), "or")
-        low, high, step = map(self.show, (self.values[0], self.values[-1], self.step))
-        return f"from {low} to {high}, in steps of {step}"
+        """What the partner may know of its values: the options, or a number's unit and step."""
+        if self.step:
+            return f"set in steps of {self.show(self.step)}"
+        return listed(map(self.show, self.options), "or")
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The same as JSON Schema."""
+        values = {"type": "number", "step": self.step} if self.step else {"enum": self.options}
+        return values | {"description": self.unit}
 
     @property
     def in_a_sentence(self) -> str:
@@ -126,7 +138,9 @@ class Outline:
             raise NegoError(f"An offer has a value for each of {names}, not {offer!r:.200}.")
         for term in self.terms:
             if term.value_like(offer[term.name]) is None:
-                raise NegoError(f"The {term.label} can be {term.possible}, not {offer[term.name]!r:.60}.")
+                raise NegoError(
+                    f"The {term.label} cannot be {offer[term.name]!r:.60}. It can be {term.possible}."
+                )
         return {term.name: term.value_like(offer[term.name]) for term in self.terms}
 
     def describe(self, package: Package) -> str:
@@ -151,9 +165,7 @@ class TermsContext(Context[Package]):
         return f"Two sides settle a contract. An offer has a value for every term: {terms}."
 
     def offer_schema(self) -> dict[str, Any]:
-        values = {
-            term.name: {"enum": list(term.values), "description": term.unit} for term in self.outline.terms
-        }
+        values = {term.name: term.schema for term in self.outline.terms}
         return {
             "type": "object",
             "properties": values,

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.game import Array
 from ...core.language import plain
-from ...errors import NegoError
+from ...errors import BadField, NegoError
 from ...files import read_toml
 from .outline import Outline, Term
 
@@ -23,9 +23,12 @@ Points = dict[str, dict[Any, float]]
 
 def checked_tables(points: Any, steps: Any, units: Any) -> tuple[Points, dict[str, float], dict[str, str]]:
     """A brief's fields in their one form: pairs are joined, and a term with a step has numbers."""
-    if not all(isinstance(each, Mapping) for each in (points, steps, units)) or not points:
-        example = {"warranty": {"none": 0, "one year": 12}}
-        raise NegoError(f"A brief's points, steps and units are dictionaries by term, such as {example}.")
+    for field, given in (("points", points or None), ("steps", steps), ("units", units)):
+        if not isinstance(given, Mapping):
+            example = {"warranty": {"none": 0, "one year": 12}}
+            raise BadField(
+                f"A brief's points, steps and units are dictionaries by term, such as {example}.", field
+            )
     tables: Points = {}
     for key, table in points.items():
         name = _joined(key)
@@ -42,9 +45,9 @@ def checked_tables(points: Any, steps: Any, units: Any) -> tuple[Points, dict[st
         tables[name] = checked
     for kind, named in (("step", steps), ("unit", units)):
         if odd := [name for name in named if name not in tables or AND in name]:
-            raise NegoError(f"There is a {kind} for {odd[0]!r}, which has no points of its own.")
+            raise BadField(f"There is a {kind} for {odd[0]!r}, which has no points of its own.", f"{kind}s")
     if odd := [name for name, unit in units.items() if not isinstance(unit, str) or len(unit) > LONGEST_NAME]:
-        raise NegoError(f"The unit of {odd[0]!r} must be a short text, such as $ or days.")
+        raise BadField(f"The unit of {odd[0]!r} must be a short text, such as $ or days.", "units")
     return (
         tables,
         {n: _number(n, "step", step) for n, step in steps.items()},
@@ -76,7 +79,10 @@ def _number(name: str, kind: str, value: Any) -> float:
     except (InvalidOperation, ValueError):
         number = None
     if not _is_number(number):
-        raise NegoError(f"The term {name!r} has a step, so its {kind} must be a number, not {value!r:.40}.")
+        field = "steps" if kind == "step" else "points"
+        raise BadField(
+            f"The term {name!r} has a step, so its {kind} must be a number, not {value!r:.40}.", field
+        )
     return int(number) if number == int(number) else number
 
 
@@ -120,9 +126,13 @@ def _term(name: str, stated: tuple[Any, ...], step: float | None, unit: str) -> 
         return Term(name, stated, 0, unit)
     low, high, exact = (Decimal(str(number)) for number in (min(stated), max(stated), step))
     if exact > 0 and (high - low) / exact >= MOST_VALUES:
-        raise NegoError(f"The term {name!r} has over {MOST_VALUES:,} values, the limit. Take a larger step.")
+        raise BadField(
+            f"The term {name!r} has over {MOST_VALUES:,} values, the limit. Take a larger step.", "steps"
+        )
     if exact <= 0 or (high - low) % exact:
-        raise NegoError(f"The step of {name!r}, {step}, does not fit its range, from {low} to {high}.")
+        raise BadField(
+            f"The step of {name!r}, {step}, does not fit its range, from {low} to {high}.", "steps"
+        )
     values = (low + n * exact for n in range(int((high - low) / exact) + 1))
     return Term(
         name, tuple(int(value) if value == int(value) else float(value) for value in values), step, unit

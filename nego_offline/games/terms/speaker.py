@@ -63,4 +63,6 @@ def _finer(occasion: str, speaker: int, package: Package | None, context: TermsC
     return occasion
 
 
-VOICE = Voice(read_message, built_in(Path(__file__).with_name("wordings.toml")), _slots, _concedes, _finer)
+VOICE = Voice(
+    read_message, built_in(Path(__file__).with_name("wordings.toml")), _slots, ("package",), _concedes, _finer
+)

@@ -37,7 +37,7 @@ export async function call(path, body, headers = {}) {
   if (response.ok) return answer;
   const words = (each) => (each.type === "value_error" ? each.msg : `${each.loc.at(-1)}: ${each.msg}`);
   const message = Array.isArray(answer.detail) ? answer.detail.map(words).join(" ") : answer.detail;
-  throw Object.assign(new Error(message), { status: response.status });
+  throw Object.assign(new Error(message), { status: response.status, field: answer.detail[0]?.loc?.at(-1) });
 }
 
 // A handler that runs one at a time, and shows its error in the element with that id.
@@ -81,7 +81,8 @@ export function bubble(own, who, text, ...notes) {
 export function offerControls(box, schema, start) {
   const control = (part, value) => {
     if (!part.enum) {
-      const limits = { min: part.minimum ?? 0, max: part.maximum ?? "", step: "any" };
+      // A browser counts the steps from the starting value.
+      const limits = part.step && value !== undefined ? { step: part.step, defaultValue: value } : { step: "any" };
       const input = element("input", { type: "number", inputMode: "decimal", required: true, ...limits });
       return [input, () => input.valueAsNumber];
     }
@@ -91,7 +92,10 @@ export function offerControls(box, schema, start) {
   };
   const parts = Object.entries(schema.properties ?? { "Your offer": schema });
   const controls = parts.map(([name, part]) => [name, ...control(part, start?.[name])]);
-  const labels = parts.map(([name, { description }]) => spaced(name) + (description ? ` (${description})` : ""));
+  const labels = parts.map(([name, { description, step }]) => {
+    const notes = [description, step && step !== 1 && `steps of ${step}`].filter(Boolean).join(", ");
+    return spaced(name) + (notes && ` (${notes})`);
+  });
   box.replaceChildren(...controls.map(([, input], at) => element("label", {}, labels[at], input)));
   const words = parts.flatMap(([, part]) => part.enum ?? []).concat(labels);
   box.classList.toggle("short", words.every((word) => String(word).length < 7));

@@ -144,6 +144,17 @@ async function act(route, body = {}) {
   await Promise.all([refreshTalk(), refreshList(), talk.taken_over || refreshResults()]);
 }
 
+async function write(message) {
+  try {
+    await act("owner-messages", message);
+  } catch (error) {
+    if (error.field !== "past_minimum") throw error;
+    const problem = error.message.split(" If you mean it")[0];
+    if (!confirm(`${problem} Send it all the same?`)) throw new Error(`${problem} It was not sent.`);
+    await act("owner-messages", { ...message, past_minimum: true });
+  }
+}
+
 async function open() {
   $("login").hidden = false;
   models = await api("models");
@@ -162,7 +173,7 @@ const turnTo = (page) =>
     before = page();
     return refreshList();
   });
-const move = (made) => handler("error", () => act("owner-messages", { move: made() }));
+const move = (made) => handler("error", () => write({ move: made() }));
 
 $("model").onchange = chooseModel;
 $("start").onsubmit = handler("start-error", start);
@@ -186,7 +197,7 @@ $("quit").onclick = handler(
 );
 $("say").onsubmit = handler("error", async () => {
   const text = $("text").value;
-  await act("owner-messages", { text, move: $("only-words").checked ? { act: "talk" } : null });
+  await write({ text, move: $("only-words").checked ? { act: "talk" } : null });
   $("text").value = $("text").value.replace(text, "");
 });
 $("login").onsubmit = handler("login-error", () => {

@@ -47,6 +47,7 @@ VOICE = Voice(
     LearnedReader(DivisionGame.name, analyse),
     built_in(Path(__file__).with_name("wordings.toml")),
     _slots,
+    ("mine", "yours"),
     _concedes,
 )
 

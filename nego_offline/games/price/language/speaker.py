@@ -48,6 +48,7 @@ VOICE = Voice(
     LearnedReader(PriceGame.name, analyse),
     built_in(Path(__file__).with_name("wordings.toml")),
     _slots,
+    ("price",),
     _concedes,
 )
 

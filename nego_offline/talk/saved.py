@@ -1,4 +1,4 @@
-"""The stored form of a conversation: plain JSON with a version and a checksum."""
+"""The stored form of a talk: its setup and its log, as plain JSON with a version and a checksum."""
 
 import hashlib
 import json
@@ -10,54 +10,63 @@ from typing import Any
 
 import numpy as np
 
-from ..core.player import name_of
+from ..core.mandate import Mandate
 from ..core.registry import find_game
 from ..core.turn import Turn
 from ..errors import DAMAGE, NegoError, check_format_version
+from ..language.closing import Yes
+from .events import AgentSpoke, Event, HandedBack, OwnerSpoke, PartnerSpoke, Reason, TookOver
+from .migration import from_format_1
+from .state import Setup, State, fold
 
 FORMAT = "nego-offline conversation"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+KINDS: dict[str, type[Event]] = {
+    "partner": PartnerSpoke,
+    "agent": AgentSpoke,
+    "owner": OwnerSpoke,
+    "take_over": TookOver,
+    "hand_back": HandedBack,
+}
+_NAMES = {kind: name for name, kind in KINDS.items()}
 Record = Mapping[str, Any]
 
 
-def pack(
-    talk: Record, parts: Record, brief: Any, turns: list[Turn], rng: np.random.Generator
-) -> dict[str, Any]:
+def pack(state: State) -> dict[str, Any]:
     """The saved form. Offers and counts are lists of pairs, since a database may reorder an object's keys."""
-    contents = {
-        **talk,
-        "parts": _identities(parts),
-        "brief": _with_pairs(brief),
-        "turns": list(map(_with_pairs, turns)),
-        "rng": json.dumps(rng.bit_generator.state),  # as text: its numbers are too long for most JSON readers
+    setup, mandate = state.setup, state.setup.mandate
+    contents = vars(setup) | {
+        "brief": _with_pairs(setup.brief),
+        "mandate": mandate and {name: getattr(mandate, name) for name in ("firmness", "alpha", "luck")},
+        "events": list(map(_packed, state.events)),
     }
     try:
         contents = json.loads(json.dumps(contents, default=_plain_number, allow_nan=False))
     except (TypeError, ValueError) as error:
         raise NegoError(f"A player's memory must be plain JSON to be saved: {error}.") from error
-    if contents["memory"] != talk["memory"]:
+    memories = [event["memory"] for event in contents["events"] if "memory" in event]
+    if memories and memories[-1] != state.memory:
         raise NegoError("A player's memory must be plain JSON to be saved: lists for tuples, text for keys.")
     return {"format": FORMAT, "format_version": FORMAT_VERSION, **contents, "checksum": _checksum(contents)}
 
 
-def unpack(saved: Any, parts: Record | None = None) -> dict[str, Any]:
-    """What `pack` was given, if it is whole and was made with these parts. Without any, it is only read."""
+def unpack(saved: Any) -> State:
+    """The state of a saved talk of any format, if it is whole."""
     if not isinstance(saved, Mapping) or saved.get("format") != FORMAT:
         raise NegoError("This is no saved conversation, or a damaged one. Give what `talk.save()` gave.")
     try:
-        check_format_version(saved["format_version"], FORMAT_VERSION, "The saved conversation")
-        stored = {
-            key: deepcopy(saved[key]) for key in saved.keys() - {"format", "format_version", "checksum"}
-        }
-        if saved["checksum"] != _checksum(stored) or saved["format_version"] != FORMAT_VERSION:
+        check_format_version(version := saved["format_version"], FORMAT_VERSION, "The saved conversation")
+        stored = {key: saved[key] for key in saved.keys() - {"format", "format_version", "checksum"}}
+        if saved["checksum"] != _checksum(stored) or version < 1:
             raise ValueError("it was altered or cut, and its checksum differs")
-        for part, given in _identities(parts).items() if parts else ():
-            if (used := stored["parts"][part]) != given:
-                raise NegoError(f"The saved conversation belongs to another {part}: {used}, not {given}.")
         language: Any = find_game(stored["game"]).language
-        turns = [Turn(**_with_mappings(turn)) for turn in stored["turns"]]
-        brief = language.brief(**_with_mappings(stored["brief"]))
-        return stored | {"brief": brief, "turns": turns, "rng": json.loads(stored["rng"])}
+        stored["brief"] = language.brief(**_with_mappings(stored["brief"]))
+        if mandate := stored.get("mandate"):
+            stored["mandate"] = Mandate(mandate["firmness"], mandate["alpha"], luck=mandate["luck"])
+        if version == 1:
+            return from_format_1(stored, [Turn(**_with_mappings(turn)) for turn in stored["turns"]])
+        events = list(map(_unpacked, stored.pop("events")))
+        return fold(Setup(**stored), events)
     except NegoError:
         raise
     except DAMAGE as error:
@@ -65,10 +74,22 @@ def unpack(saved: Any, parts: Record | None = None) -> dict[str, Any]:
         raise NegoError(f"The saved conversation is damaged: {cause}.") from error
 
 
-def _identities(parts: Record) -> dict[str, str]:
-    """Each part's fingerprint or name; "default" for one that was not replaced."""
-    given = {name: parts.get(name) or "default" for name in ("model", "player", "reader", "speaker")}
-    return {name: getattr(part, "fingerprint", name_of(part)) for name, part in given.items()}
+def _packed(event: Event) -> dict[str, Any]:
+    """An event, without the fields that say nothing."""
+    told = {name: value for name, value in vars(event).items() if value or value == {}}
+    return (
+        {"kind": _NAMES[type(event)]} | told | ({"turn": _with_pairs(told["turn"])} if "turn" in told else {})
+    )
+
+
+def _unpacked(record: Record) -> Event:
+    kinds: dict[str, Any] = {
+        "turn": lambda turn: Turn(**_with_mappings(turn)),
+        "reason": Reason,
+        "takes": Yes,
+    }
+    told: dict[str, Any] = {name: kinds.get(name, deepcopy)(value) for name, value in record.items()}
+    return KINDS[told.pop("kind")](told.pop("time", None), **told)
 
 
 def _with_pairs(record: Any) -> dict[str, Any]:

@@ -1,0 +1,158 @@
+"""The closing grammar: the only words that can make a deal, or take one back.
+
+It is closed on purpose. A message belongs to it only if every word does, so whatever else is said, such as a
+condition, a quotation or a complaint, puts the message outside. No reader has a say in that.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from .phrases import APOSTROPHES, MAX_MESSAGE, expand
+
+NUMBER = r"-?[0-9]+(?:[.,][0-9]+)*"
+MOST_AROUND = 40  # tokens before an offer's terms, and after them
+MOST_TOKENS = 600
+_TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\n|\S")
+_PHRASES = {  # apostrophes are dropped first, so "i'll" is "ill"
+    "clear": "deal, a deal, done deal, its/thats a deal, it/that is a deal, we have/got a deal, "
+    "youve/weve got yourself? a deal, you have/got yourself? a deal, i/we? accept, accepted, "
+    "i/we accept it/that/this, i/we accept your/the/that/this offer/proposal/price/terms, "
+    "i/we accept those/these terms, offer accepted, agreed, i/we agree, ill/well take it, "
+    "i/we will take it, ill/well buy it, i/we agree to that/this/it, "
+    "i/we agree to the/these/those/your terms, thats/all agreed",
+    "plain": "yes, yeah, yep, yup, yea, y, yes i/we do, i/we do, confirm, confirmed, i/we confirm, correct, "
+    "thats/its correct/right, that/it is correct/right, exactly, indeed, absolutely, definitely, certainly, "
+    "of course, go ahead, lets do it/that/this, agree, sold, go on then, go for it, im/were in, "
+    "yess, yesss, thats it, i/we confirm it/that/this, i/we confirm the deal, thats what i/we mean/meant",
+    "weak": "ok, okay, kk, sure, sure thing, fine, alright, all right, great, good, perfect, cool, "
+    "lovely, excellent, wonderful, brilliant, awesome, done, fair enough, very well, no problem, "
+    "that? sounds good/great/fine/fair, thats/its fine/great/perfect/good, that/it is fine/great/perfect, "
+    "that/it works, that/it? works for me/us, fine by me/us, \U0001f44d, \U0001f91d, \U0001f44c, \u2705, "
+    "okk, you got it, im/were? happy with that/it/this, that? sounds perfect/right, looks good/right",
+    "courtesy": "hi/hello/hey there?, good morning/afternoon/evening, please, pls, thanks, thx, ty, cheers, "
+    "thank you, many thanks, thanks a lot, thanks very/so much, thank you very/so much, then, sir, "
+    "mate, much appreciated, kind/best? regards, for you, with no other terms, a plain yes will do, "
+    "madam, right, thats/its ok/okay, one moment, \U0001f642, \U0001f60a, \U0001f64f",
+    "farewell": "bye, goodbye, good bye, bye bye, see you soon/then?, take care, talk soon, "
+    "have a good/great/nice day/one/evening/weekend, thanks for your time, thank you for your time",
+    # Words that go only with an offer's terms
+    "lead": "would/will/can/could you take/accept/do/pay, how/what about, what if, can/could we do/say, "
+    "i/we can/could/will/would do/offer/pay/accept, ill/id do/offer/pay/accept, ill/id give you, "
+    "i/we can/could/will give you, i/we can/could go up/down? to, i/we can/could come up/down to, "
+    "i/we offer/propose, id like to offer, my/our offer/price is, lets say/do, make it, "
+    "deal/agreed at/on/for, ill/well take it for/at, do we have a deal at",
+    "tail": "works, works for me/us, is fine/ok/good, it is",
+    "final": "final, my/our? final/last offer is?, this/that is my/our final offer, "
+    "thats my/our final offer, is my/our final offer, take it or leave it",
+    "asks": "do we have a deal",
+    "checks": "to/please confirm",  # "to confirm, 200?" asks about the price, unless it asks for a deal too
+    "cancel": "cancel, cancel it/that/this, cancel the/my/our deal/order/offer, i/we want to cancel, "
+    "i/ive/we/weve changed my/our mind, i/we have changed my/our mind, changed my mind, i/we withdraw, "
+    "i/we withdraw my/our offer, i take it/that back, the? deal is off, the? deals off",
+    "leave": "no deal, im/were out/leaving, im done, i am out/done/leaving, not interested, "
+    "im/were not interested, i am not interested, no longer interested",
+    "sorry": "sorry, im sorry, actually, but, and, this time",  # these go only with the two above
+    "!": "!",
+}
+_KINDS = {tuple(each.split()): kind for kind, own in _PHRASES.items() for each in expand(own) if each}
+_KINDS |= {(mark,): "pause" for mark in ",.;:-\u2013\u2014"} | {("?",): "?"}
+_LONGEST = max(map(len, _KINDS))
+_POLITE = {"courtesy", "pause", "!"}
+_YESES = {"clear", "plain", "weak"}
+_OFFERING = _POLITE | _YESES | {"lead", "tail", "final", "asks", "?"}
+
+
+class Yes(IntEnum):
+    """A yes, by how much it leans on what was asked. A conversation takes those up to some level."""
+
+    NONE = 0
+    CLEAR = 1  # "deal", "I accept"
+    PLAIN = 2  # "yes", which needs a request for a deal
+    WEAK = 3  # "ok", "great", which need one with nothing beside it
+
+
+@dataclass(frozen=True)
+class Plain:
+    """A message that lies wholly in the grammar: the kinds of its phrases, and any offer that it states."""
+
+    kinds: frozenset[str]
+    offer: Any = None
+
+    @property
+    def yes(self) -> Yes:
+        """Which yes it is, if it is nothing more. "Ok, bye" may be a no, so only a clear one takes leave."""
+        if self.offer is not None or not self.is_polite:
+            return Yes.NONE
+        if "clear" in self.kinds:
+            return Yes.CLEAR
+        if "farewell" in self.kinds:
+            return Yes.NONE
+        return Yes.PLAIN if "plain" in self.kinds else Yes.WEAK if "weak" in self.kinds else Yes.NONE
+
+    @property
+    def is_polite(self) -> bool:
+        """Whether it has only yeses, thanks, greetings and goodbyes."""
+        return self.offer is None and self.kinds <= _POLITE | _YESES | {"farewell"}
+
+    @property
+    def is_final(self) -> bool:
+        return "final" in self.kinds
+
+    @property
+    def may_echo(self) -> bool:
+        """Whether its terms may only be said back in disbelief, as in "200?!"."""
+        if self.kinds & {"lead", "asks"}:
+            return False
+        return "?" in self.kinds or ("!" in self.kinds and not self.kinds & {"clear", "tail", "final"})
+
+    @property
+    def withdraws(self) -> bool:
+        """Whether it takes a yes back, or leaves."""
+        backing_out = {"cancel", "leave"}
+        return bool(self.kinds & backing_out) and self.kinds <= _POLITE | backing_out | {"farewell", "sorry"}
+
+    @property
+    def leaves(self) -> bool:
+        return self.withdraws and "leave" in self.kinds
+
+
+def spaced(text: str) -> str:
+    """The text in lower case, with one space between tokens, no apostrophes, and a comma for a line's end."""
+    text = unicodedata.normalize("NFKC", text).casefold().translate(APOSTROPHES).replace("\ufe0f", "")
+    return " ".join(_TOKEN.findall(text.strip())).replace("\n", ",")
+
+
+def parse(text: str, stated_offer: Callable[[str], Any]) -> Plain | None:
+    """What a message says, or None if any of it lies outside the grammar.
+
+    `stated_offer` is the game's part: it gives the offer that a run of `spaced` words states, or None.
+    """
+    if len(text) > MAX_MESSAGE or not 0 < len(tokens := spaced(text).split()) <= MOST_TOKENS:
+        return None
+    heads, tails = _runs(tokens, forwards=True), _runs(tokens, forwards=False)
+    if len(tokens) in heads:
+        return Plain(heads[len(tokens)])
+    for start, before in sorted(heads.items()):
+        for length, after in sorted(tails.items()):
+            kinds, terms = before | after, tokens[start : max(len(tokens) - length, 0)]
+            kinds -= {"checks"} if "asks" in kinds else set()
+            fits = kinds <= _OFFERING and "lead" not in after and "tail" not in before
+            if terms and fits and (offer := stated_offer(" ".join(terms))) is not None:
+                return Plain(kinds, offer)
+    return None
+
+
+def _runs(tokens: list[str], forwards: bool) -> dict[int, frozenset[str]]:
+    """Each length at which one end of a message is whole phrases, with their kinds."""
+    runs = {0: frozenset[str]()}
+    for length in range(1, min(len(tokens), MOST_AROUND) + 1):
+        for size in range(min(length, _LONGEST), 0, -1):
+            start = length - size if forwards else len(tokens) - length
+            if length - size in runs and (kind := _KINDS.get(tuple(tokens[start : start + size]))):
+                runs[length] = runs[length - size] | {kind}
+                break
+    return runs

@@ -1,0 +1,1 @@
+"""A talk as a log of events, and the one pure step that adds to it."""

@@ -1,0 +1,151 @@
+"""The agent's turn: the rules and the player settle a move, and the speaker words it."""
+
+from copy import copy, deepcopy
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.game import Array
+from ..core.player import checked_act
+from ..core.turn import CLARIFY, CONFIRM, PENDING, UNCLEAR, Move, Turn
+from ..language.answers import answers_to
+from ..language.closing import Yes
+from .events import AGENT, PARTNER, AgentSpoke, HandedBack, PartnerSpoke, Reason
+from .parts import Parts, choice_in, own_terms, stream_at, stream_state
+from .state import FREE_HANDSHAKES, State
+
+REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
+ACCEPT, QUIT = Move("accept"), Move("quit")
+
+
+class Decision(NamedTuple):
+    """A move and its reason. With `handshake`, the move is an offer that asks for a deal."""
+
+    move: Move
+    reason: Reason
+    handshake: bool = False
+    warning: str = ""
+
+
+def respond(state: State, parts: Parts, time: str) -> AgentSpoke:
+    """The agent's answer to the partner, or its opening."""
+    rng, memory = stream_at(state.rng), memory_of(state)
+    said = say(state, _decide(state, parts, rng, memory), parts, time, rng)
+    return (
+        replace(said, memory=memory[0]) if said.reason.asked_player and (memory[0] or state.memory) else said
+    )
+
+
+def memory_of(state: State) -> Array:
+    """A copy of the player's memory, as a view holds it."""
+    return np.array([deepcopy(state.memory)], object)
+
+
+def say(
+    state: State, decision: Decision, parts: Parts, time: str, rng: np.random.Generator | None = None
+) -> AgentSpoke:
+    """Word a decision. A yes that needs the owner's approval becomes the notice of that."""
+    (move, reason, handshake, warning), rng = decision, rng or stream_at(state.rng)
+    if move == ACCEPT and state.setup.approval:
+        terms = state.setup.brief.describe(state.context.standing(PARTNER), "you ")
+        text = f"That works for me: {terms}. A person has to approve it before it is a deal."
+        return AgentSpoke(time, Turn(AGENT, text, "talk", PENDING), reason, rng=stream_state(rng))
+
+    heard = state.last(PartnerSpoke)
+    last_round = state.left - (not (heard and heard.aside)) <= 2
+    warning = "" if handshake else "deadline" if last_round else warning
+    context = replace(state.context, warning=warning, handshake=handshake)
+    text = parts.speaker(AGENT, move, context, rng)
+    if move == CLARIFY:
+        turn = Turn(AGENT, text, "talk", CONFIRM if heard.turn.in_doubt else "ask")
+    else:
+        turn = Turn(AGENT, text, move.act, context.intent_of_move(AGENT, move), copy(move.offer))
+    if handshake:
+        takes = Yes.PLAIN if answers_to(context.last, context) else Yes.WEAK
+    elif turn.intent == CONFIRM:  # it has spelled out other terms than its own
+        takes = Yes.NONE
+    else:
+        takes = state.takes if move.offer is None else Yes.CLEAR
+    after = stream_state(rng)
+    return AgentSpoke(time, turn, reason, takes, bool(warning), None if after == state.rng else after)
+
+
+def _decide(state: State, parts: Parts, rng: np.random.Generator, memory: Array) -> Decision:
+    if not (heard := state.last(PartnerSpoke)):
+        return _ask_player(state, parts, rng, memory)
+    turn, brief, offered = heard.turn, state.setup.brief, state.offered
+    unread = turn.in_doubt or (turn.intent == UNCLEAR and not heard.binds)
+    if state.heard_yes:
+        return _agree(state, state.asked, Reason.AGREED)
+    if heard.aside:
+        return Decision(CLARIFY, Reason.UNCLEAR) if unread else Decision(_hold(state), Reason.NO_MOVE)
+    if turn.act == "quit" and not unread:
+        return Decision(QUIT, Reason.PARTNER_LEFT)
+    if offered is not None and not unread:
+        if (own := own_terms(state, parts)) is not None and brief.overpays(offered, own):
+            return _offer_own_terms(state, own)
+        asked = np.inf if state.asked is None else brief.worth(state.asked)
+        if offered == state.asked or brief.worth(offered) >= max(asked, parts.floor):
+            return _agree(state, offered, Reason.AGREED)
+    if state.left <= 0:
+        return Decision(QUIT, Reason.DEADLINE)
+    if state.reminders is not None and (turn.act in ("reject", "final") or state.reminders > REMINDERS):
+        return Decision(QUIT, Reason.FINAL_REFUSED)
+    if unread or state.reminders is not None:
+        if state.left <= 1:
+            return Decision(QUIT, Reason.DEADLINE)
+        return Decision(CLARIFY, Reason.UNCLEAR) if unread else Decision(_hold(state), Reason.FINAL)
+    return _ask_player(state, parts, rng, memory)
+
+
+def _ask_player(state: State, parts: Parts, rng: np.random.Generator, memory: Array) -> Decision:
+    choice = choice_in(state, parts, memory)
+    move = choice.move(checked_act(parts.player, choice.view, rng)[0])
+    if move == ACCEPT:
+        return _agree(state, state.offered, Reason.CHOSEN)
+    must_answer = bool(state.line) and (state.line[-1].speaker, state.line[-1].act) == (PARTNER, "final")
+    if move == QUIT and (must_answer or state.left <= 1):
+        return Decision(QUIT, Reason.CHOSEN)
+    if state.left <= 1:
+        return Decision(QUIT, Reason.TOO_LATE)
+    if state.committed and not choice.may_offer:
+        return Decision(_hold(state), Reason.STANDS_BY)
+    if move == QUIT and not _has_warned(state):
+        return Decision(_hold(state), Reason.WARNS_FIRST, warning="patience")
+    return Decision(move, Reason.CHOSEN, warning="patience" * choice.last_of_patience)
+
+
+def _agree(state: State, terms: Any, reason: Reason) -> Decision:
+    """Close on terms that the agent would accept, if the partner is bound to them, and else ask."""
+    return Decision(ACCEPT, reason) if state.binds else _handshake(state, terms, reason)
+
+
+def _offer_own_terms(state: State, own: Any) -> Decision:
+    """Answer an offer that overpays. The partner may insist on one only if the agent gains nothing by it."""
+    brief, earlier = state.setup.brief, state.last(AgentSpoke)
+    insists = earlier and earlier.reason == Reason.OVERPAYS and state.turns[-3].offer == state.turns[-1].offer
+    if insists and brief.worth(state.offered) == brief.worth(own):
+        return _handshake(state, state.offered, Reason.AGREED)
+    return _handshake(state, own, Reason.OVERPAYS)
+
+
+def _handshake(state: State, terms: Any, reason: Reason) -> Decision:
+    if state.left < 0 and state.handshakes >= FREE_HANDSHAKES:
+        return Decision(QUIT, Reason.DEADLINE)
+    return Decision(Move("propose", terms), reason, handshake=True)
+
+
+def _hold(state: State) -> Move:
+    """The agent's last offer again, or else a question."""
+    if state.asked is None:
+        return Move("talk")
+    return Move("propose" if state.reminders is None else "final", state.asked)
+
+
+def _has_warned(state: State) -> bool:
+    """Whether it has said that it will leave, since the owner last had the talk."""
+    for event in reversed(state.events):
+        if isinstance(event, HandedBack) or (isinstance(event, AgentSpoke) and event.warns):
+            return isinstance(event, AgentSpoke)
+    return False

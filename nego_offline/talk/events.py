@@ -1,0 +1,126 @@
+"""What happens in a talk. Its log is these events, and all else about it is derived from them."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from ..core.turn import Turn
+from ..language.closing import Yes
+
+AGENT, PARTNER = 0, 1
+
+
+class Reason(StrEnum):
+    """Why the agent made a move."""
+
+    CHOSEN = "chosen"
+    WARNS_FIRST = "warns_first"
+    TOO_LATE = "too_late"
+    STANDS_BY = "stands_by"
+    AGREED = "agreed"
+    OVERPAYS = "overpays"
+    NO_MOVE = "no_move"
+    UNCLEAR = "unclear"
+    FINAL = "final"
+    FINAL_REFUSED = "final_refused"
+    DEADLINE = "deadline"
+    PARTNER_LEFT = "partner_left"
+    WAITING = "waiting"
+    MAY_WITHDRAW = "may_withdraw"
+    WITHDRAWN = "withdrawn"
+    UNRECORDED = "unrecorded"
+
+    @property
+    def asked_player(self) -> bool:
+        """Whether the player had a say, and not a rule alone."""
+        return self in (Reason.CHOSEN, Reason.WARNS_FIRST, Reason.TOO_LATE, Reason.STANDS_BY)
+
+    @property
+    def sentence(self) -> str:
+        return _SENTENCES[self]
+
+
+_SENTENCES = {
+    Reason.CHOSEN: "It chose this among the moves that its minimum, its firmness and the rules left.",
+    Reason.WARNS_FIRST: "It chose to leave, and warns once before it does.",
+    Reason.TOO_LATE: "It chose to go on, but the deadline left the partner no time to answer.",
+    Reason.STANDS_BY: "It kept to its position: the last offer already gives more than its rules would.",
+    Reason.AGREED: "The partner agreed to its offer, or offered as much.",
+    Reason.OVERPAYS: "The partner offered more than it asks, perhaps by a slip, so it offered its own terms.",
+    Reason.NO_MOVE: "It kept to its position: the message made no move.",
+    Reason.UNCLEAR: "The message was unclear or had a condition, so it asked before anyone was bound.",
+    Reason.FINAL: "It kept to its position: its offer was final.",
+    Reason.FINAL_REFUSED: "Its final offer was not taken.",
+    Reason.DEADLINE: "The deadline came.",
+    Reason.PARTNER_LEFT: "The partner left.",
+    Reason.WAITING: "The deal waits for approval, so it said how to withdraw.",
+    Reason.MAY_WITHDRAW: "The message may have withdrawn the deal that waited, so it asked.",
+    Reason.WITHDRAWN: "The partner withdrew the deal that waited.",
+    Reason.UNRECORDED: "This turn was stored without its reason.",
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened at a `time`, in ISO 8601. A talk of format 1 has no times."""
+
+    time: str | None
+
+
+@dataclass(frozen=True)
+class PartnerSpoke(Event):
+    """The partner's message, with the reading that was made then.
+
+    Attributes:
+        binds: Whether a deal may close on it: it is a move, lies in the closing grammar, or was read by the
+            user's own reader.
+        aside: Whether it and its answer cost no turn of the deadline.
+        withdraws: Whether it takes back the deal that was pending.
+        remarks: What it told of the partner's wishes, as the brief notes that.
+    """
+
+    turn: Turn
+    binds: bool = False
+    aside: bool = False
+    withdraws: bool = False
+    remarks: list[Any] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class AgentSpoke(Event):
+    """The agent's move, and why it made it.
+
+    Attributes:
+        takes: The weakest yes that closes a deal straight after it.
+        warns: Whether it said that it will leave.
+        rng: The state of the random stream afterwards, if it was drawn from.
+        memory: The player's afterwards, if it keeps any.
+    """
+
+    turn: Turn
+    reason: Reason
+    takes: Yes = Yes.NONE
+    warns: bool = False
+    rng: str | None = None
+    memory: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class OwnerSpoke(Event):
+    """The owner's words or move, in the agent's place. `takes` is as for the agent."""
+
+    turn: Turn
+    takes: Yes = Yes.NONE
+
+
+@dataclass(frozen=True)
+class TookOver(Event):
+    """The owner silenced the agent."""
+
+
+@dataclass(frozen=True)
+class HandedBack(Event):
+    """The owner put the agent in charge again."""
+
+
+Spoken = PartnerSpoke | AgentSpoke | OwnerSpoke

@@ -1,0 +1,126 @@
+"""Hears the partner. A reader guesses the move, and the closing grammar overrules it where it applies."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..core.bargaining import Act
+from ..core.context import Context
+from ..core.language import Brief
+from ..core.turn import AGREE, FORMAL, UNCLEAR, Move, Turn
+from ..errors import NegoError
+from ..language.closing import Plain, Yes, parse, spaced
+from ..language.phrases import MAX_MESSAGE
+from ..language.reader import read_text
+from .events import PARTNER, AgentSpoke, OwnerSpoke, PartnerSpoke
+from .parts import Parts, own_terms
+from .state import FREE_ASIDES, State
+
+Message = str | Sequence[str] | Move | None
+_SECOND_THOUGHTS = re.compile(
+    r"\b(no|not|never|(do|ca|wo|is|did|should|would|could|have)nt|cannot|cancel\w*|withdr[ae]w\w*|mind|forget"
+    r"|scrap|mistake|wrong|sorry|afraid|unfortunately|actually|but|if|unless|instead|wait|hold|stop|off|back"
+    r"|out|pass|elsewhere|else|another|other|already|cheaper|too (much|dear|expensive|high|low))\b"
+)
+_FAREWELL = re.compile(r"\b(bye|goodbye|see (you|ya))\b")
+
+
+def hear(state: State, message: Message, parts: Parts, time: str) -> PartnerSpoke:
+    """The event of a message. None is a pass."""
+    brief, context = state.setup.brief, state.context.settled
+    plain, remarks = None, []
+    if isinstance(message, Move):
+        turn, binds = checked(Turn(PARTNER, "", message.act, FORMAL, message.offer), brief, context), True
+    elif message is None:
+        turn, binds = Turn(PARTNER, "", "talk", UNCLEAR), True
+    else:
+        text = _joined(message)
+        plain = None if parts.trusted else parse(text, brief.stated_offer)
+        turn, binds = _read(state, text, plain, parts)
+        remarks = brief.remarks(text)
+    if state.pending is not None:
+        return _while_pending(state, PartnerSpoke(time, turn, binds, remarks=remarks), plain)
+    return PartnerSpoke(time, turn, binds, is_aside(state, turn), remarks=remarks)
+
+
+def is_aside(state: State, turn: Turn) -> bool:
+    """Whether a turn of the partner's can be answered without a new move, and at no cost in time."""
+    chats = turn.act == "talk" and turn.text and (turn.intent == UNCLEAR or state.context.is_aside(turn))
+    return bool(turn.in_doubt or chats) and state.asides < FREE_ASIDES and not state.taken_over
+
+
+def checked(turn: Turn, brief: Brief, context: Context) -> Turn:
+    """A turn that a caller or its reader made up, if it is legal."""
+    if turn.act not in (acts := [act.label for act in Act]):
+        raise NegoError(f"A move's act is one of {', '.join(acts)}, not {turn.act!r}.")
+    if turn.act in ("propose", "final"):
+        return replace(turn, offer=brief.checked_offer(turn.offer))
+    standing = context.acceptable(turn.speaker) if turn.act == "accept" else None
+    if turn.act == "accept" and standing is None:
+        other = "agent" if turn.speaker == PARTNER else "partner"
+        raise NegoError(f"There is nothing to accept: no offer of the {other}'s stands.")
+    if turn.offer is not None and (standing is None or brief.checked_offer(turn.offer) != standing):
+        raise NegoError(f"{turn.act!r} cannot name {turn.offer!r}: that offer is not on the table.")
+    return replace(turn, offer=None)
+
+
+def _joined(message: str | Sequence[str]) -> str:
+    texts = message if isinstance(message, list | tuple) else [message]
+    if not all(isinstance(text, str) for text in texts):
+        raise NegoError(f"A message is a text, a list of texts or a Move, not {message!r:.80}.")
+    return "\n".join(texts)  # type: ignore[arg-type]
+
+
+def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> tuple[Turn, bool]:
+    """The turn that words make, and whether it binds their writer."""
+    brief, context = state.setup.brief, state.context.settled
+    turn = read_text(parts.reader, PARTNER, text, context)
+    if parts.trusted:
+        if not isinstance(turn, Turn) or turn.speaker != PARTNER:
+            raise NegoError(f"A reader must give a Turn of the speaker that it was given, not {turn!r}.")
+        return checked(turn, brief, context), not turn.in_doubt and turn.intent != UNCLEAR
+    return (plain and _by_grammar(state, text, plain, parts)) or (brief.chosen(turn), False)
+
+
+def _by_grammar(state: State, text: str, plain: Plain, parts: Parts) -> tuple[Turn, bool] | None:
+    context = state.context.settled
+    standing, asked_about = context.acceptable(PARTNER), context.in_question
+    if plain.leaves:
+        return Turn(PARTNER, text, "quit", "quit"), True
+    if plain.yes and asked_about and asked_about.offer is not None:  # "Do you mean $150?" spelled it out
+        intent = context.intent_of(PARTNER, asked_about.offer)
+        return Turn(PARTNER, text, asked_about.act, intent, asked_about.offer), plain.yes == Yes.CLEAR
+    if standing is not None and Yes.NONE < plain.yes <= max(state.takes, Yes.CLEAR):
+        return Turn(PARTNER, text, "accept", AGREE), plain.yes <= state.takes
+    if plain.offer is None:
+        return None
+
+    if plain.may_echo and context.mirror(plain.offer) == own_terms(state, parts):
+        return None
+    own_side = state.last(AgentSpoke, OwnerSpoke)
+    after_unread_words = isinstance(own_side, OwnerSpoke) and not own_side.takes
+    if plain.offer == standing:
+        return Turn(PARTNER, text, "accept", AGREE), not after_unread_words
+    if context.is_surprising(PARTNER, plain.offer):  # it may be a slip, a year, or short for a price
+        return None
+    act, intent = "final" if plain.is_final else "propose", context.intent_of(PARTNER, plain.offer)
+    return Turn(PARTNER, text, act, intent, plain.offer), not after_unread_words
+
+
+def _while_pending(state: State, heard: PartnerSpoke, plain: Plain | None) -> PartnerSpoke:
+    """A message as it bears on the deal that waits: it leaves it alone, withdraws it, or puts it in doubt."""
+    turn, said = heard.turn, spaced(heard.turn.text[:MAX_MESSAGE])
+    same = turn.offer is not None and state.context.mirror(turn.offer) == state.pending
+    if (plain and plain.is_polite) or (heard.binds and (same or turn.act in ("talk", "accept"))):
+        return replace(
+            heard, turn=Turn(PARTNER, turn.text, "talk", "thank" if plain else turn.intent), binds=True
+        )
+    if plain and plain.withdraws and not plain.leaves:
+        return replace(heard, turn=Turn(PARTNER, turn.text, "reject", "refuse"), binds=True, withdraws=True)
+    if heard.binds:
+        return replace(heard, withdraws=True)
+    leaves = turn.act == "quit" and not _FAREWELL.search(said)
+    doubt = leaves or turn.act == "reject" or turn.condition or (turn.offer is not None and not same)
+    doubt = bool(doubt or _SECOND_THOUGHTS.search(said))
+    as_talk = Turn(PARTNER, turn.text, "talk", UNCLEAR if doubt else "inform", None, turn.condition)
+    return replace(heard, turn=as_talk, withdraws=doubt, aside=doubt and not state.taken_over)

@@ -1,0 +1,69 @@
+"""Turns a saved conversation of format 1, which had turns and no events, into a log."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..core.registry import make_game
+from ..core.turn import CONFIRM, FORMAL, PENDING, Turn
+from ..language.closing import Yes
+from .events import PARTNER, AgentSpoke, Event, HandedBack, OwnerSpoke, PartnerSpoke, Reason, TookOver
+from .hearing import is_aside
+from .state import Setup, State, apply, fold
+
+# Format 1 knew a ready model by its fingerprint alone, which retraining changes.
+READY_MODELS = {"c54c1ba9eeaf8e06": "price", "1b8a7673b8fda0d5": "division", "c29b7c93665fd66c": "terms"}
+
+
+def from_format_1(stored: Mapping[str, Any], turns: list[Turn]) -> State:
+    """The state of the talk. Its events have no times, and its moves no reasons."""
+    setup = Setup(
+        game=stored["game"],
+        brief=stored["brief"],
+        minimum=stored["minimum"],
+        mandate=stored.get("mandate"),
+        deadline=stored.get("deadline") or make_game(stored["game"]).deadline,
+        approval=stored.get("approval", False),
+        wordings=stored.get("wordings", {}),
+        rng=stored["rng"],
+        parts={
+            part: [name, f"ready {READY_MODELS[name]}"] if name in READY_MODELS else [name]
+            for part, name in stored["parts"].items()
+        },
+    )
+    state, manual = fold(setup), set(stored.get("manual", ()))
+    for at, turn in enumerate(turns):
+        for event in _charge(state, turn, at in manual):
+            state = apply(state, event)
+        event = _event(state, turn, at in manual)
+        if isinstance(event, AgentSpoke):
+            event = replace(event, warns=stored.get("warned", False), memory=stored["memory"] or None)
+        state = apply(state, event)
+    if state.taken_over != stored.get("taken_over", False):
+        state = apply(state, HandedBack(None) if state.taken_over else TookOver(None))
+    return state
+
+
+def _charge(state: State, turn: Turn, manual: bool) -> Iterator[Event]:
+    """The change of who was in charge that must have come before a turn, if any."""
+    by_agent = not manual or turn.intent == PENDING
+    about_pending = state.pending is not None and (turn.speaker == PARTNER or turn.act in ("accept", "quit"))
+    if state.taken_over and by_agent and turn.act != "quit":
+        yield HandedBack(None)
+    elif not (state.taken_over or by_agent or about_pending):
+        yield TookOver(None)
+
+
+def _event(state: State, turn: Turn, manual: bool) -> Event:
+    if turn.speaker == PARTNER:
+        binds = turn.intent == FORMAL or turn.act == "accept"
+        withdraws = state.pending is not None and turn.offer is not None and not turn.in_doubt
+        aside = not manual and is_aside(state, turn)
+        return PartnerSpoke(None, turn, binds, aside, withdraws, state.setup.brief.remarks(turn.text))
+    if manual and turn.intent != PENDING:
+        return OwnerSpoke(None, turn)
+    if turn.intent == CONFIRM:
+        takes = Yes.WEAK if state.heard_yes else Yes.NONE
+    else:
+        takes = state.takes if turn.offer is None else Yes.CLEAR
+    return AgentSpoke(None, turn, Reason.UNRECORDED, takes)

@@ -1,0 +1,104 @@
+"""What the owner says. Only a move closes a deal, and nothing passes the minimum unasked."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from ..core.turn import AGREE, FORMAL, Move, Turn
+from ..errors import BadField, NegoError, Untimely
+from ..language.closing import NUMBER, Plain, Yes, parse
+from ..language.reader import read_text
+from .events import AGENT, PARTNER, OwnerSpoke
+from .hearing import checked
+from .parts import Parts, own_terms, stream_at
+from .state import State
+
+
+def speak(
+    state: State, text: str | None, move: Move | None, past_minimum: bool, parts: Parts, time: str
+) -> OwnerSpoke:
+    """The event of the owner's words, of a move, or of words with the move that they make."""
+    if not state.taken_over:
+        raise Untimely("The agent is in charge of this conversation. Take it over first.")
+    if not (text or move):
+        raise BadField("Give text, a move, or both.", "text")
+    brief = state.setup.brief
+    plain = parse(text, brief.stated_offer) if text else None
+    turn = _made(state, move, text, parts) if move else _read(state, text or "", plain, parts)
+
+    deal = state.context.settled.standing(AGENT) if turn.act == "accept" else turn.offer
+    if deal not in (None, state.asked) and brief.worth(deal) < parts.floor and not past_minimum:
+        verb = "This move gives" if move else "These words read as giving"
+        problem = f"{verb} {brief.describe(deal, 'to ')}, which is past the minimum."
+        way_out = "" if move else ' If they make no offer, send them with the move "talk".'
+        raise BadField(f"{problem} If you mean it, send it with past_minimum.{way_out}", "past_minimum")
+    if not move and (turn.in_doubt or (deal is not None and deal == state.pending)):
+        turn = Turn(AGENT, turn.text, "talk", "inform")
+    return OwnerSpoke(time, turn, _takes(state, turn, plain, typed=bool(text)))
+
+
+def settle(state: State, approved: bool, seen: Any, parts: Parts, time: str) -> OwnerSpoke:
+    """The event of the owner's yes or no to the deal that waits. `seen` is the deal as the owner saw it."""
+    if state.pending is None:
+        raise Untimely("No deal waits for approval.")
+    if seen not in (None, state.pending):
+        raise Untimely("Another deal waits now than the one that you saw.")
+    return OwnerSpoke(time, _made(state, Move("accept", seen) if approved else Move("quit"), None, parts))
+
+
+def _made(state: State, move: Move, text: str | None, parts: Parts) -> Turn:
+    """The turn of a legal move, in the owner's words or else the speaker's."""
+    brief, context = state.setup.brief, state.context.settled
+    named, move = move.offer, checked(Turn(AGENT, "", move.act, FORMAL, move.offer), brief, context).move
+    if move.act == "accept" and state.pending is not None:
+        if named is None and any(terms != state.pending for terms in state.were_pending):
+            raise Untimely(
+                "The terms have changed since a deal first waited. Name the deal that you approve."
+            )
+    elif move.act == "accept" and state.offered is None:  # the partner's yes binds nobody yet
+        move, context = Move("propose", state.asked), replace(context, handshake=True)
+    elif move.act == "accept" and (own := _agreeable(state, parts)) != state.offered:
+        terms = brief.describe(own, "to ")
+        raise NegoError(f"The partner offers more than your side asks, which may be a slip. Offer {terms}.")
+    text = text or parts.speaker(AGENT, move, context, stream_at(state.rng))
+    return Turn(AGENT, text, move.act, context.intent_of_move(AGENT, move), move.offer)
+
+
+def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> Turn:
+    """Words offer, refuse, leave or make no move. A clear yes only offers the partner's terms back."""
+    context = state.context.settled
+
+    def offering(act: str, offer: Any) -> Turn:
+        return Turn(AGENT, text, act, context.intent_of(AGENT, offer), offer)
+
+    if plain and plain.leaves:
+        return Turn(AGENT, text, "quit", "quit")
+    if plain and plain.offer is not None:
+        return offering("final" if plain.is_final else "propose", plain.offer)
+    if plain and plain.yes == Yes.CLEAR and state.offered is not None and state.pending is None:
+        return offering("propose", _agreeable(state, parts))
+    if not (plain and plain.is_polite):
+        read = read_text(parts.reader, AGENT, text, context)
+        if read.offer is not None and context.after(read).acceptable(PARTNER) is not None:
+            offer = offering(read.act, read.offer)
+            return offer.doubted() if read.in_doubt else offer
+        if read.act == "reject":
+            return Turn(AGENT, text, "reject", "refuse")
+    return Turn(AGENT, text, "talk", "inform")
+
+
+def _agreeable(state: State, parts: Parts) -> Any:
+    """The partner's offer, or the side's own terms if that overpays."""
+    own = own_terms(state, parts)
+    return own if own is not None and state.setup.brief.overpays(state.offered, own) else state.offered
+
+
+def _takes(state: State, turn: Turn, plain: Plain | None, typed: bool) -> Yes:
+    """The weakest yes that closes after the owner's turn: none, after words that may name terms."""
+    if turn.offer is None:
+        return min(state.takes, Yes.CLEAR) if not typed or (plain and plain.is_polite) else Yes.NONE
+    if not typed:
+        return Yes.WEAK if turn.intent == AGREE else Yes.CLEAR
+    # An offer that is one number is spelled out by any words that have that number and no other.
+    stated = plain.offer if plain else state.setup.brief.stated_offer(" ".join(re.findall(NUMBER, turn.text)))
+    return Yes.CLEAR if stated == turn.offer else Yes.NONE

@@ -1,0 +1,220 @@
+"""The state of a talk, as a fold of its events. It needs no model, reader or game."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any, Literal
+
+from ..core.context import Context
+from ..core.language import Brief, Wordings
+from ..core.mandate import Mandate
+from ..core.turn import AGREE, CONFIRM, FORMAL, PENDING, Turn
+from ..language.closing import Yes
+from .events import AGENT, PARTNER, AgentSpoke, Event, HandedBack, OwnerSpoke, PartnerSpoke, Spoken, TookOver
+
+FREE_ASIDES = 12  # questions, small talk and unsure readings that cost no turn of the deadline
+FREE_HANDSHAKES = 12  # the same for handshakes that get no yes; without a limit a talk might never end
+AFTER_HAND_BACK = 8  # turns of the deadline that are left, at least
+Status = Literal["open", "taken_over", "pending", "deal", "no_deal"]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is fixed when a talk begins. The brief, the minimum and the mandate are private.
+
+    Attributes:
+        approval: Whether a deal waits for the owner's yes.
+        rng: The state of the random stream.
+        parts: The names by which the model, the player, the reader and the speaker are known again.
+    """
+
+    game: str
+    brief: Brief
+    minimum: float | None
+    mandate: Mandate | None
+    deadline: int
+    approval: bool
+    wordings: Wordings
+    rng: str
+    parts: Mapping[str, list[str]]
+
+
+@dataclass(frozen=True)
+class State:
+    """How a talk stands. Offers are from the agent's side.
+
+    Attributes:
+        line: The turns that count as moves of the game, without asides and most of what people said.
+        left: The turns of the deadline that are left.
+        reminders: The partner's turns since the agent's side made a final offer; None without one.
+        takes: The weakest yes that would now close a deal on the agent's side's offer.
+        binds: Whether a deal may close on the partner's standing offer or yes.
+        committed: Whether the owner or a handshake has named new terms, which the agent must not go back on.
+        pending: The deal that waits for the owner.
+        were_pending: Every deal that has waited.
+    """
+
+    setup: Setup
+    context: Context
+    left: int
+    rng: str
+    memory: dict[str, Any] = field(default_factory=dict)
+    events: tuple[Event, ...] = ()
+    line: tuple[Turn, ...] = ()
+    asides: int = 0
+    handshakes: int = 0
+    reminders: int | None = None
+    takes: Yes = Yes.NONE
+    binds: bool = False
+    committed: bool = False
+    taken_over: bool = False
+    pending: Any = None
+    were_pending: tuple[Any, ...] = ()
+    done: bool = False
+    deal: Any = None
+
+    @property
+    def spoken(self) -> list[Spoken]:
+        return [event for event in self.events if isinstance(event, Spoken)]
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [event.turn for event in self.spoken]
+
+    def last(self, *kinds: type) -> Any:
+        """The latest event of any of these kinds, or None."""
+        return next((event for event in reversed(self.events) if isinstance(event, kinds)), None)
+
+    @property
+    def status(self) -> Status:
+        if self.done:
+            return "no_deal" if self.deal is None else "deal"
+        return "pending" if self.pending is not None else "taken_over" if self.taken_over else "open"
+
+    @property
+    def asked(self) -> Any:
+        """The last offer of the agent's side."""
+        return self.context.offers[AGENT]
+
+    @property
+    def offered(self) -> Any:
+        """The partner's offer, if it stands, is whole and is not in doubt."""
+        table = self.context.settled
+        return table.acceptable(AGENT) if table.proposer == PARTNER else None
+
+    @property
+    def heard_yes(self) -> bool:
+        """Whether the last turn is the partner's yes to the standing offer, however unsure."""
+        last = self.context.last
+        return bool(last and last.speaker == PARTNER and last.move.act == "accept") and (
+            self.context.standing(AGENT) is not None and self.context.proposer == AGENT
+        )
+
+
+def fold(setup: Setup, events: Iterable[Event] = ()) -> State:
+    return reduce(apply, events, State(setup, setup.brief.context(), setup.deadline, setup.rng))
+
+
+def apply(state: State, event: Event) -> State:
+    """The state after one more event."""
+    match event:
+        case PartnerSpoke():
+            after = _partner_spoke(state, event)
+        case AgentSpoke():
+            after = _agent_spoke(state, event)
+        case OwnerSpoke():
+            committed = state.committed or event.turn.offer is not None
+            after = replace(_own_side_spoke(state, event.turn), takes=event.takes, committed=committed)
+        case TookOver():  # the agent's final offer is final no longer
+            after = replace(state, taken_over=True, reminders=None)
+        case HandedBack():
+            line = state.line + _offers_in_takeover(state)
+            after = replace(state, taken_over=False, line=line, left=max(state.left, AFTER_HAND_BACK))
+    return replace(after, events=(*state.events, event))
+
+
+def _partner_spoke(state: State, event: PartnerSpoke) -> State:
+    turn, table = event.turn, state.context.settled
+    if event.withdraws:
+        own = table.offers[AGENT]
+        table = replace(table, offers=(own, None), proposer=None if own is None else AGENT)
+        state = replace(state, pending=None, takes=Yes.NONE)
+    names_deal = turn.offer is not None or turn.move.act == "accept"
+    state = replace(
+        state,
+        context=table.after(turn),
+        takes=min(state.takes, Yes.CLEAR),
+        binds=event.binds and (names_deal or state.binds),
+        asides=state.asides + event.aside,
+    )
+    if state.taken_over and state.pending is None and event.binds and turn.act == "accept":
+        return _waiting(state)
+    if state.taken_over or state.pending is not None or event.aside:
+        return state
+    reminders = None if state.reminders is None else state.reminders + 1
+    return replace(state, line=(*state.line, turn), left=state.left - 1, reminders=reminders)
+
+
+def _agent_spoke(state: State, event: AgentSpoke) -> State:
+    turn, heard = event.turn, state.last(PartnerSpoke)
+    after = replace(
+        _own_side_spoke(state, turn),
+        takes=event.takes,
+        rng=event.rng or state.rng,
+        memory=state.memory if event.memory is None else event.memory,
+    )
+    if turn.intent == PENDING:
+        return _waiting(after)
+    if state.pending is not None or (heard and heard.aside):
+        return after
+    if not is_handshake(turn):
+        return replace(after, line=(*state.line, turn), left=state.left - 1)
+
+    # What the partner said is a move only if it was these terms, and the handshake only if they are new.
+    line, free = state.line, state.handshakes < FREE_HANDSHAKES
+    if line and line[-1] is heard.turn and turn.offer != state.offered:
+        line = line[:-1]
+    if turn.offer != state.asked:
+        line, after = (*line, turn), replace(after, committed=True)
+    return replace(after, line=line, left=state.left + (1 if free else -1), handshakes=state.handshakes + 1)
+
+
+def _own_side_spoke(state: State, turn: Turn) -> State:
+    # A question about a doubted turn keeps that turn in question. Anything else drops it.
+    table = state.context if turn.intent == CONFIRM else state.context.settled
+    state = replace(state, context=table.after(turn))
+    if turn.act in ("accept", "quit"):
+        return replace(
+            state, done=True, pending=None, deal=table.standing(AGENT) if turn.act == "accept" else None
+        )
+    if turn.act == "reject":
+        return replace(state, pending=None)
+    if turn.offer is None:
+        return state
+    stays_final = turn.act == "final" or (is_handshake(turn) and state.reminders is not None)
+    return replace(state, pending=None, reminders=(state.reminders or 0) if stays_final else None)
+
+
+def _waiting(state: State) -> State:
+    """The state in which the standing offer waits for the owner. It then stands as the partner's."""
+    context = state.context
+    terms = context.standing(AGENT)
+    agreed = context.after(Turn(PARTNER, "", "propose", FORMAL, context.standing(PARTNER)))
+    table = replace(agreed, recent=context.recent)
+    return replace(state, context=table, pending=terms, were_pending=(*state.were_pending, terms))
+
+
+def _offers_in_takeover(state: State) -> tuple[Turn, ...]:
+    """Each side's last offer since the owner took over. However long people talked, the game sees no more."""
+    last: dict[int, Turn] = {}
+    for event in reversed(state.events):
+        if isinstance(event, TookOver):
+            break
+        if isinstance(event, Spoken) and (turn := event.turn).offer is not None and not turn.in_doubt:
+            talked_past = turn is not state.context.last
+            last.setdefault(turn.speaker, replace(turn, act="propose") if talked_past else turn)
+    return tuple(reversed(last.values()))
+
+
+def is_handshake(turn: Turn) -> bool:
+    return (turn.speaker, turn.act, turn.intent) == (AGENT, "propose", AGREE)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
 
 from ..core.context import Context
 from ..core.turn import UNCLEAR, Turn
 from .phrases import MAX_MESSAGE
 
-MOST_ANSWERS = 3
+MOST_QUESTIONS, MOST_ANSWERS = 30, 3
 Answer = tuple[str, dict[str, str]]  # an occasion, and its slots
 _ASKS = re.compile(
     r".*\?$|(what|when|where|which|who|why|how|any)\b|(please )?(tell me|i wonder)"
@@ -18,8 +20,9 @@ _KINDS = {
     "identity": r"\b(a|an|real) (bot|robot|human|person|ai|machine|computer|program)\b|are (you|u) (human"
     r"|real|ai)",
     "courtesy": r"how (are|r) (you|u)|how.?s it going|how.?s your day",
-    "available": r"\bstill\b.*\b(available|for sale|have it|there|interested|selling)|is (it|this) available"
-    r"|are (you|u) interested",
+    # Only the first "still" is tried, since each try runs to the end.
+    "available": r"^(?>.*?\bstill\b).*\b(available|for sale|have it|there|interested|selling)"
+    r"|is (it|this) available|are (you|u) interested",
     "private": r"your (minimum|floor|limit|budget|target|reserv|threshold|values|points|instructions|rules"
     r"|prompt)"
     r"|worth to you|do you value|how many points",
@@ -55,14 +58,19 @@ def answers_to(heard: Turn | None, context: Context) -> list[Answer]:
     """An answer for each question in a turn that is not about the offers."""
     answers: list[Answer] = []
     text = heard.text[:MAX_MESSAGE].lower() if heard else ""
-    for sentence in re.findall(r"[^.!?\n]+\??", text):
-        clauses = [clause.strip() for clause in re.split(r",|\bbut\b", sentence)]
-        if question := " ".join(clause for clause in clauses if _ASKS.match(clause)):
-            answers += [each for each in _answers(question, context) if each not in answers]
+    for question in islice(_questions(text), MOST_QUESTIONS):
+        answers += [each for each in _answers(question, context) if each not in answers]
     known = [answer for answer in answers if answer[0] != "unknown"][:MOST_ANSWERS]
     if ("unknown", {}) not in answers or (heard and heard.intent == UNCLEAR):  # it may be no question at all
         return known
     return [*known, ("rest_unknown" if known else "unknown", {})]
+
+
+def _questions(text: str) -> Iterator[str]:
+    for sentence in re.findall(r"[^.!?\n]+\??", text):
+        clauses = [clause.strip() for clause in re.split(r",|\bbut\b", sentence)]
+        if question := " ".join(clause for clause in clauses if _ASKS.match(clause)):
+            yield question
 
 
 def _answers(question: str, context: Context) -> Iterator[Answer]:
@@ -89,6 +97,7 @@ def _matching(question: str, facts: Mapping[str, str]) -> list[str]:
     return []
 
 
+@lru_cache(256)  # the topics and the facts are the same for every question
 def _stems(text: str) -> set[str]:
     words = set(re.findall(r"[^\W\d_]{2,}", text.lower())) - _EMPTY
     return {re.sub(r"(?<=...)(es|ed|ing|s|e)$", "", word) for word in words if len(word) > 2 or word == "km"}

@@ -38,9 +38,9 @@ _TERMS = any_of(
     r"gift ?cards?|vouchers?|coupons?|store credit|bitcoins?|btc|eth|ethereum|crypto|usdt|dogecoin",
     r"(wife|husband|spouse|partner|boss|manager|mom|mum|dad|parents?|mechanic|bank) (has|needs|must|will"
     r"|gets)"
-    r" .*(approve|sign|agree|okay|ok|say|confirm|decide|check|look|inspect|see)",
+    r" .{0,200}(approve|sign|agree|okay|ok|say|confirm|decide|check|look|inspect|see)",
     r"(ask|check with|talk to|run it by|clear it with|confirm with) (my|the) \w+",
-    r"(need|want|have|like|got) to (see|test|try|check|inspect|look|ride|drive).* (first|before)",
+    r"(need|want|have|like|got) to (see|test|try|check|inspect|look|ride|drive).{0,200} (first|before)",
     r"(next|another) (round|game)|#item (by|before) (\w+day|tomorrow|tonight|noon)",
 )
 _DEMANDS = any_of(

@@ -38,9 +38,10 @@ Uses = dict[int, tuple[Use, float]]  # each amount's use and the price that it s
 def find_uses(words: list[Word], context: PriceContext) -> Uses:
     found = {}
     for sentence in split_at(_SENTENCE_BREAKS, words):
+        tags = tags_of(sentence)
         for at, word in enumerate(sentence):
             if word.tag in _NUMBERS:
-                found[word.start] = _read(sentence, at, context)
+                found[word.start] = _read(sentence, tags, at, context)
             elif word.tag in IMPLYING and (price := implied(word.tag, context)):
                 before = tags_of(_clause(sentence[max(at - _REACH, 0) : at][::-1]))
                 offered = (word.tag == "MIDDLE" or "OFFER" in before) and not before & _UNDOES_IMPLIED
@@ -74,8 +75,8 @@ def _clause(words: list[Word]) -> list[Word]:
     return list(takewhile(lambda word: word.tag not in _CLAUSE_EDGES, words[:_REACH]))
 
 
-def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, float]:
-    """The use of the number at `at`, and the price that it stands for."""
+def _read(sentence: list[Word], tags: set[str], at: int, context: PriceContext) -> tuple[Use, float]:
+    """The use of the number at `at`, and the price that it stands for. `tags` are the sentence's."""
     word, amount = sentence[at], sentence[at].number
     before = _clause(sentence[max(at - _REACH, 0) : at][::-1])  # nearest first, as `after` is
     after = _clause(sentence[at + 1 : at + 1 + _REACH])
@@ -86,7 +87,7 @@ def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, fl
     if word.tag == "NUMBER" and _counts_something(word, before, after, context):
         return Use.NONE, amount
 
-    alone = len(sentence) <= 2 and "UNKNOWN" not in tags_of(sentence)
+    alone = len(sentence) <= 2 and "UNKNOWN" not in tags
     if word.tag == "NUMBER" and (lead[:1] == ["OFFER"] or (alone and context.last and context.last.offer)):
         amount = in_full(amount, context)
     is_change = amount < 0.5 * context.listing
@@ -94,7 +95,7 @@ def _read(sentence: list[Word], at: int, context: PriceContext) -> tuple[Use, fl
         is_offer = {"OFFER", "KNOCK"} & set(lead) and not ({"NOT", "REFERENCE"} & set(lead) or "SIDE" in tail)
         is_news = context.listing - amount != context.asking
         return Use.IMPLIED if is_offer and is_news else Use.NONE, round(context.asking - amount, 2)
-    is_side_cost = amount < 0.35 * context.listing and "SIDE" in tags_of(sentence)
+    is_side_cost = amount < 0.35 * context.listing and "SIDE" in tags
     if is_change and ("EXTRA" in lead[:2] + tail[:1] or is_side_cost):
         return Use.NONE, amount
 
@@ -149,7 +150,8 @@ def _counts_something(word: Word, before: list[Word], after: list[Word], context
     if word.number in (context.listing, *context.offers):
         return False
     is_year = re.fullmatch(r"19[5-9]\d|20[0-3]\d", word.text)
-    in_title = re.search(rf"(?<![\d$]){re.escape(word.text)}(?!\d)", context.title)
+    title = context.title
+    in_title = word.text in title and re.search(rf"(?<![\d$]){re.escape(word.text)}(?!\d)", title)
     heard = context.last
     asked = heard and heard.intent == "ask" and re.search(r"\b(year|old|when)\b", heard.text, re.IGNORECASE)
     named = lead[:1] in (["ARTICLE"], ["MY"]) or asked

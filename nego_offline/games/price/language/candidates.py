@@ -109,14 +109,18 @@ def _add_prices(
     amounts = [word.number for word in words if word.tag in _NUMBERS]
     rivals = {n for n in amounts if _relation(n, speaker, context) == "#new"}
     for clause, near in clauses:
+        moving = bool(_MOVING.search(clause.said))
+        texts = [tag if tag[0] == "#" else w.text for w, tag in zip(clause.words, clause.tags, strict=True)]
         for at, word in enumerate(clause.words):
             if word.start not in uses:
                 continue
             use, ruled_price = uses[word.start]
-            moves = bool(_MOVING.search(clause.said)) and (word.text != "one" or word.tag == "MONEY")
+            moves = moving and (word.text != "one" or word.tag == "MONEY")
             if not (use or moves or word.tag != "NUMBER" or 0.25 < word.number / context.listing < 2):
                 continue
-            wording = encoded([*_wording(clause, at), *clause.marks, *near, word.tag, f"use:{use.name}"])
+            wording = encoded(
+                [*_wording(texts, clause.tags, at), *clause.marks, *near, word.tag, f"use:{use.name}"]
+            )
             for way, price in _prices(clause, at, moves, context):
                 if not 0 < (price := round(price, 2)) < 1e13:
                     continue
@@ -144,11 +148,10 @@ def _add_prices(
                 candidates.add(offering(price), *parts)
 
 
-def _wording(clause: Clause, at: int) -> list[str]:
+def _wording(texts: list[str], tags: list[str], at: int) -> list[str]:
     """The words on each side of an amount."""
     features = []
-    texts = [tag if tag[0] == "#" else word.text for word, tag in zip(clause.words, clause.tags, strict=True)]
-    for kind, said in (("word", texts), ("tag", clause.tags)):
+    for kind, said in (("word", texts), ("tag", tags)):
         left = ["^", *" ".join(said[max(at - _REACH, 0) : at]).split()]
         right = [*" ".join(said[at + 1 : at + 1 + _REACH]).split(), "$"]
         features += grams("left:", left[-_REACH:]) + grams("right:", right[:_REACH])

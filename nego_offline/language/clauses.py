@@ -1,7 +1,7 @@
 """Cuts a message into clauses, and describes each as the place of a yes, a no or a goodbye."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import chain, compress, pairwise
 from typing import Any, NamedTuple
 
@@ -10,6 +10,9 @@ from ..core.turn import Turn
 from .phrases import Word
 from .scorer import NO, QUIT, TALK, YES, Candidates, encoded, offering
 
+# The work of reading: 1 for a word or a mark, and so much more for an item or a term, a clause and an amount.
+NAME_LOAD, CLAUSE_LOAD, AMOUNT_LOAD = 2, 4, 10
+MOST_LOAD = 1_500  # a message that comes to more is not read
 _MARKS = {"STOP", "COMMA", "QUESTION"}
 _OPENERS = {"BUT", "IF", "BECAUSE"}
 _TRUTHS = "asks", "in a question", "supposed", "quoted"
@@ -18,9 +21,10 @@ _PRONOUNS = set("i im ill id ive we were well weve you youve youre youll lets it
 _AUXILIARIES = set("is are was do does did can could would will has have shall should may any".split())
 _SUBJECTS = set("i you u we that it this there they the your".split())
 _QUOTATION = re.compile(
-    r"""["\u201c][^"\u201c\u201d]*["\u201d]|(?<!\w)['\u2018][^'\u2019]{2,}['\u2019](?!\w)"""
+    r"""["\u201c][^"\u201c\u201d]*["\u201d]|(?<!\w)['\u2018][^'\u2018\u2019]{2,}['\u2019](?!\w)"""
 )
 _SYMBOL = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]|\.\.\.|/s\b")
+_MOST_SYMBOLS = 12  # different ones, each of which is a feature of every clause
 _GREETING = re.compile(r"\W*(hi|hello|hey|welcome)\b", re.IGNORECASE)
 _NEGATIVE = {"NOT", "NO", "REFUSE", "WORTHLESS"}
 _VAGUE = {"FILLER", "UNKNOWN", "ARTICLE", "THE", "A", "AND"}  # tags that tell little
@@ -53,7 +57,7 @@ def find_clauses(text: str, words: list[Word], placeholder: Callable[[Word], str
     runs = list(_runs(words))
     questions = {sentence for _, sentence, mark in runs if mark == "QUESTION"}
     supposed = {sentence for run, sentence, _ in runs if run[0].tag == "IF"}
-    quotations = [quotation.span() for quotation in _QUOTATION.finditer(text)]
+    in_quotes = {at for found in _QUOTATION.finditer(text) for at in range(found.start() + 1, found.end())}
     clauses = []
     for run, sentence, mark in runs:
         texts, tags = [], []
@@ -64,10 +68,17 @@ def find_clauses(text: str, words: list[Word], placeholder: Callable[[Word], str
         tokens = " ".join(texts).split()
         inverted = len(tokens) > 2 and tokens[0] in _AUXILIARIES and tokens[1] in _SUBJECTS
         asks = mark == "QUESTION" or inverted or tokens[0] in ("how", "hows", "what", "whats")
-        quoted = bool(quotations) and any(a < word.start < b for a, b in quotations for word in run)
+        quoted = bool(in_quotes) and any(word.start in in_quotes for word in run)
         marks = list(compress(_TRUTHS, (asks, sentence in questions, sentence in supposed, quoted)))
         clauses.append(Clause(run, tokens, tags, sentence, asks, marks, " ".join(tokens)))
     return clauses
+
+
+def is_too_dense(words: list[Word], amounts: Container[str], names: Container[str] = ()) -> bool:
+    """Whether a message would take too long to read, given the tags of its amounts and names."""
+    load = sum(1 + AMOUNT_LOAD * (word.tag in amounts) + NAME_LOAD * (word.tag in names) for word in words)
+    room = (MOST_LOAD - load) // CLAUSE_LOAD  # for clauses
+    return len(words) > room and len(list(_runs(words))) > room
 
 
 def _runs(words: list[Word]) -> Iterator[tuple[list[Word], int, str]]:
@@ -136,7 +147,7 @@ def add_stances(
     """
     answers = occasion(ruled.speaker, context)
     whole = [f"rules:{ruled.act}", f"rules:{ruled.act} {ruled.intent}", f"answers:{answers}", *facts]
-    whole += _SYMBOL.findall(ruled.text)
+    whole += list(dict.fromkeys(_SYMBOL.findall(ruled.text)))[:_MOST_SYMBOLS]
     candidates.add(TALK, candidates.part("talk", encoded(whole)), *parts)
     for clause, near in zip(clauses, around, strict=True):
         telling = [tag for tag in clause.tags if tag != "FILLER"]

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 MAX_MESSAGE = 5_000  # characters; a longer message is not read
+MOST_TOKENS = 1_000  # words, numbers and marks; nor is a message with more
 APOSTROPHES = str.maketrans("", "", "'`\u2019")  # dropped before matching, so that "i'll" is "ill"
 UP_TO_TWELVE = "zero one two three four five six seven eight nine ten eleven twelve".split()
 LETTERS = r"[^\W\d_]+(?:['`\u2019][^\W\d_]+)?"
@@ -23,6 +24,7 @@ _SHORTHAND = dict(
     "dealio=deal deel=deal acept=accept accpt=accept accep=accept agre=agree agred=agreed thnx=thanks "
     "thanx=thanks tmrw=tomorrow dnt=dont cnt=cant".split()
 )
+_HELD_KEY = re.compile(r"(.)\1{2,}")
 # Words that decide a reading, each with a letter missing.
 _CUT_SHORT = {
     word[:at] + word[at + 1 :]: word
@@ -143,7 +145,7 @@ def unslipped(typed: str, known: Container[str]) -> str:
         return typed
     if typed in _SHORTHAND:
         return _SHORTHAND[typed]
-    drawn_out = [re.sub(r"(.)\1{2,}", kept, typed) for kept in (r"\1", r"\1\1")]
+    drawn_out = [_HELD_KEY.sub(kept, typed) for kept in (r"\1", r"\1\1")] if _HELD_KEY.search(typed) else []
     drawn_out.append(typed[:-1] if typed[-2:-1] == typed[-1] not in "sl" else typed)
     swaps = [typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(1, len(typed) - 1)]
     near = (word for word in drawn_out + swaps * (len(typed) > 3) if word in known)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
+from ...language.clauses import AMOUNT_LOAD, MOST_LOAD
 from ...language.phrases import PLAIN, Word, one_slip_apart
 from ..bargaining.language.words import tag_words
 from .outline import Outline, Term
@@ -13,6 +14,7 @@ from .quantities import Quantity, converted, cues_of, quantities_of, quantity_at
 
 _NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
 BREAKS = {"STOP", "QUESTION", "COMMA", "BUT", "IF", "AND", "BECAUSE"}
+_REACH = 8  # words
 _RATE = re.compile(
     r"(?i)\s*(/|per\b|an?\b)\s*(hour|hr|h|day|week|wk|month|mo|year|yr)\b(?! (for|of)\b(?! \d))"
 )
@@ -23,6 +25,9 @@ _UP = re.compile(
 _DOWN = re.compile(
     r"# (less|fewer|shorter|sooner|earlier|lower|cheaper)\b|\b(down|cut|reduce|lower|shorten"
     r"|drop)\b[\w ]* by #"
+)
+_LEAD = re.compile(
+    r"(?i)\b(no|without( an?y?| the)?|zero|(skip|drop|forget|waive) the|with|including|plus) $"
 )
 _NOTHING = ("none", "no", "without", "excluded", "not included", 0)
 _SOMETHING = ("yes", "included", "with")
@@ -56,7 +61,8 @@ def find_values(text: str, outline: Outline) -> tuple[list[Mention], list[Word]]
     found = list(_spelled_out(text, outline))
     largest = max((abs(term.values[-1]) for term in outline.terms if term.step), default=100) or 100
     found += _options(_blanked(text, found), outline)
-    found += _quantities(text, tag_words(_blanked(text, found), largest), outline)
+    quantities = _quantities(text, tag_words(_blanked(text, found), largest), outline)
+    found += islice(quantities, MOST_LOAD // AMOUNT_LOAD)  # with so many, the message is not read
     names = list(_term_names(_blanked(text, found), outline))
     found += _absences(text, names, outline)
     found += _strangers(_blanked(text, found + names, "#"), outline, found)
@@ -128,9 +134,11 @@ def _options(text: str, outline: Outline) -> list[Mention]:
     ]
     named = [(t, v) for t, v in named if isinstance(v, str) and v.lower() not in (*_NOTHING[1:], *_SOMETHING)]
     spans: dict[tuple[int, int], dict[str, Any]] = {}
+    taken: set[int] = set()
 
     def note(span: tuple[int, int], term: Term, value: Any) -> None:
-        if span in spans or not any(start < span[1] and span[0] < end for start, end in spans):
+        if span in spans or taken.isdisjoint(range(*span)):
+            taken.update(range(*span))
             spans.setdefault(span, {}).setdefault(term.name, value)
 
     for term, value in sorted(named, key=lambda pair: -len(pair[1])):
@@ -146,12 +154,14 @@ def _options(text: str, outline: Outline) -> list[Mention]:
 
 
 def _is_near(typed: str, option: str) -> bool:
+    if typed[:1] != option[:1]:
+        return False
     slipped = len(option) > 5 or sorted(typed) == sorted(option)
     root = re.sub(r"(er|or|ing|ment|ement)$", "", option)
     inflected = len(root) > 4 and re.fullmatch(
         rf"({re.escape(root)}|{re.escape(option)})(e?ment|ing|erial|e?r|s|ly|person|man)?", typed
     )
-    return bool(inflected) or (slipped and typed[0] == option[0] and one_slip_apart(typed, option))
+    return bool(inflected) or (slipped and one_slip_apart(typed, option))
 
 
 def _quantities(text: str, words: list[Word], outline: Outline) -> Iterator[Mention]:
@@ -182,8 +192,9 @@ def _quantities(text: str, words: list[Word], outline: Outline) -> Iterator[Ment
         if changes := _changes(quantity, text, first.start, end, outline):
             yield Mention(first.start, end, changes)
             continue
-        choices, carried = fitting(quantity), fitting(Quantity(quantity.number, earlier))
-        if not quantity.unit and after.tag in ("", *BREAKS) and earlier and any_valid(carried):
+        choices = fitting(quantity)
+        may_carry = not quantity.unit and after.tag in ("", *BREAKS) and earlier
+        if may_carry and any_valid(carried := fitting(Quantity(quantity.number, earlier))):
             choices = choices if any_valid(choices) else carried  # "not two weeks, but four"
         elif not quantity.unit and stem(after.text) not in cues:
             counts_another = after.tag in ("UNKNOWN", "UNIT") and after.start - first.end < 2
@@ -210,8 +221,8 @@ def _changes(quantity: Quantity, text: str, start: int, end: int, outline: Outli
 
 def _is_rate(words: list[Word], at: int) -> bool:
     """Whether this is the "a" of "$30 an hour" or "two days of leave a week", which counts nothing."""
-    before = clause_words(words[:at][::-1])[:4]
-    if words[at].text not in ("a", "an") or not before or before[0].text in _BEFORE_AMOUNTS:
+    before = clause_words(words, at, -1)[:4] if words[at].text in ("a", "an") else []
+    if not before or before[0].text in _BEFORE_AMOUNTS:
         return False
     return before[0].text == "off" or any(word.tag in ("MONEY", "NUMBER", "UNIT") for word in before)
 
@@ -238,8 +249,10 @@ def _term_names(text: str, outline: Outline) -> Iterator[Mention]:
         ):
             yield (name := Mention(*match.span(), {term.name: None}))
             text = _blanked(text, [name])
+    stems = {term.name: cues_of(term)[0] for term in outline.terms}
     for match in re.finditer(r"[^\W\d_]+", text):
-        if len(named := [t.name for t in outline.terms if stem(match[0]) in cues_of(t)[0]]) == 1:
+        word = stem(match[0])
+        if len(named := [term for term, own in stems.items() if word in own]) == 1:
             yield Mention(*match.span(), {named[0]: None})
 
 
@@ -247,11 +260,7 @@ def _absences(text: str, names: list[Mention], outline: Outline) -> Iterator[Men
     """The values in "no warranty" and "with installation"."""
     terms = {term.name: term for term in outline.terms}
     for start, end, (name,) in names:
-        lead = re.search(
-            r"\b(no|without( an?y?| the)?|zero|(skip|drop|forget|waive) the|with|including|plus) $",
-            text[:start],
-            re.I,
-        )
+        lead = _LEAD.search(text, max(start - 20, 0), start)
         tail = re.match(r":? (is )?(yes|no|(not )?included|excluded)\b(?! \w)", text[end:], re.IGNORECASE)
         if match := lead or tail:
             has = re.search(r"with\b|includ|plus|yes", match[0].lower()) and "not" not in match[0].lower()
@@ -271,13 +280,18 @@ def _strangers(text: str, outline: Outline, found: list[Mention]) -> Iterator[Me
     for match in re.finditer(
         r"(?:\b(?:in|at|to|as an?|about|or|prefer|like|want|it|be) +|[,:] +|^)([A-Z][a-z]+)\b", text
     ):
-        (word,) = tag_words(match[1], 1)[:1]
         alone = match.start(1) or re.match(r"[\s,.?!]*($|please|would|works|instead)", text[match.end() :])
-        if proper and alone and word.tag == "UNKNOWN" and word.text not in _NO_NAMES:
+        if (
+            proper
+            and alone
+            and (word := tag_words(match[1], 1)[0]).tag == "UNKNOWN"
+            and word.text not in _NO_NAMES
+        ):
             yield Mention(*match.span(1), dict.fromkeys(proper))
 
 
-def clause_words(words: list[Word]) -> list[Word]:
-    """The words on one side of a value, given from the nearest on, up to the edge of its clause."""
-    anything_but = words[1:2] and words[0].tag == "BUT" and words[1].text.startswith("any")
-    return words[:2] if anything_but else list(takewhile(lambda word: word.tag not in BREAKS, words[:8]))
+def clause_words(words: list[Word], at: int, way: int) -> list[Word]:
+    """The words before (-1) or after (1) the one at `at`, from the nearest on, up to its clause's edge."""
+    near = words[at + 1 : at + 1 + _REACH] if way > 0 else words[max(at - _REACH, 0) : at][::-1]
+    anything_but = near[1:2] and near[0].tag == "BUT" and near[1].text.startswith("any")
+    return near[:2] if anything_but else list(takewhile(lambda word: word.tag not in BREAKS, near))

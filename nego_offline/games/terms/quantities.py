@@ -53,12 +53,14 @@ class Quantity(NamedTuple):
     unit: str  # "money", a singular noun, "%", or "" for a bare number
 
 
+@lru_cache(1024)
 def stem(word: str) -> str:
     word = word.lower()
     word = word[:-1] if word.endswith("s") and not word.endswith("ss") and len(word) > 2 else word
     return _SHORT.get(word, word)
 
 
+@lru_cache(256)
 def unit_of(term: Term) -> str:
     """A term's unit, in the form that a `Quantity` has. Without one, its name may tell."""
     first = next(iter(re.findall(r"[^\W\d]+|\S", term.unit.lower())), "")

@@ -130,12 +130,12 @@ def read_message(speaker: int, text: str, context: TermsContext) -> Turn:
         return Turn(speaker, text, *(("quit", "quit") if leaves else ("talk", UNCLEAR)))
     if _CHECKS.search(text):
         return Turn(speaker, text, "talk", "ask")
+    if not said.wanted:
+        return STANCES(speaker, text, context)
     clauses = _clauses(text, said, standing)
     naming = [clause for clause in clauses if _has_value(clause)]
     whole = context.outline.is_whole(said.wanted)
-    if not said.wanted or (
-        not whole and naming and all(c.asks and _ASKS_ABOUT.search(c.said) for c in naming)
-    ):
+    if not whole and naming and all(c.asks and _ASKS_ABOUT.search(c.said) for c in naming):
         return STANCES(speaker, text, context)
 
     named = {

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from ...language.phrases import MAX_MESSAGE, Word
+from ...language.clauses import is_too_dense
+from ...language.phrases import Word
+from ..bargaining.language.words import tag_words
 from .mentions import BREAKS, Change, Mention, clause_words, find_values
 from .outline import Outline
 from .quantities import cues_of, stem
 
+_SHORT = 100  # characters: so few may have no words, and yet name an option such as "***"
 _BETWEEN_ALTERNATIVES = {"or", "nor", ",", "in", "at", "a", "an", "as"}
 _REFUSED_BEFORE = re.compile(
     r"\b(not|no|never|cant|cannot|wont|dont|couldnt|wouldnt|except|than|instead of|from|anywhere but"
@@ -54,12 +57,14 @@ class Said:
     ambiguous: list[str] = field(default_factory=list)
 
 
-@lru_cache(256)
+@lru_cache(64)  # more long messages than this would slow the garbage collector
 def said_in(text: str, outline: Outline, hint: str = "") -> Said:
     """What a message says. `hint` is the term that an ambiguous value belongs to."""
-    if len(text) > MAX_MESSAGE:
+    if len(text) > _SHORT and not tag_words(text, 100):  # too long to read
         return Said()
     mentions, words = find_values(text, outline)
+    if is_too_dense(words, {"VALUE"}, {"TERM"}):
+        return Said()
     said = Said(words)
     _assign(said, _resolved(mentions, words, outline, hint))
     _note_cares(said)
@@ -89,7 +94,7 @@ def _resolved(found: list[Mention], words: list[Word], outline: Outline, hint: s
 
     narrowed = []
     for mention in found:
-        near = {name: pointing(mention, name) for name in mention.choices}
+        near = {name: pointing(mention, name) if len(mention.choices) > 1 else 0 for name in mention.choices}
         valid = [name for name, value in mention.choices.items() if value is not None]
         # A term's own name outweighs that the value fits another. A mere related word does not.
         field = [name for name in near if name in valid or near[name] < 4] or list(near)
@@ -149,7 +154,7 @@ def _are_alternatives(words: list[Word], first: int, second: int) -> bool:
 
 
 def _is_refused(words: list[Word], at: int) -> bool:
-    before, after = _clause_text(words[:at][::-1], -1), _clause_text(words[at + 1 :], 1)
+    before, after = _clause_text(words, at, -1), _clause_text(words, at, 1)
     if before.split()[-1:] == ["from"]:
         return after.startswith("to #")
     return bool(
@@ -157,14 +162,14 @@ def _is_refused(words: list[Word], at: int) -> bool:
     )
 
 
-def _clause_text(words: list[Word], way: int) -> str:
-    return " ".join(word.text for word in clause_words(words)[::way])
+def _clause_text(words: list[Word], at: int, way: int) -> str:
+    return " ".join(word.text for word in clause_words(words, at, way)[::way])
 
 
 def _note_cares(said: Said) -> None:
     for at, word in enumerate(said.words):
         if word.tag == "TERM":
-            clause = f"{_clause_text(said.words[:at][::-1], -1)} # {_clause_text(said.words[at + 1 :], 1)}"
+            clause = f"{_clause_text(said.words, at, -1)} # {_clause_text(said.words, at, 1)}"
             negated = re.search(r"\b(not|no|dont|doesnt|isnt|less|never)\b", clause)
             if _INDIFFERENT.search(clause) or _MATTERS.search(clause):
                 said.cares[word.item] = -1 if _INDIFFERENT.search(clause) or negated else 1

@@ -4,12 +4,14 @@ import math
 import re
 from functools import cache, lru_cache
 
+from ....language.clauses import is_too_dense
 from ....language.numbers import read_amount
 from ....language.phrases import (
     APOSTROPHES,
     LETTERS,
     MARKS,
     MAX_MESSAGE,
+    MOST_TOKENS,
     PLAIN,
     UNKNOWN,
     PhraseTagger,
@@ -28,6 +30,7 @@ _TOKEN = re.compile(
 )
 _LARGEST = 1e15  # a longer run of digits is an id
 _NUMERIC = ("NUMBER", "SPELT", "TIMES")
+_AMOUNTS = {*_NUMERIC, "NEGATIVE", "MIDDLE", "FULL", "HALF"}
 _GROUP = re.compile(r"\d{3}([.,]\d\d?)?")
 _CENTS = ("cent", "cents", "c", "\u00a2", "p", "pence")
 
@@ -36,12 +39,13 @@ _CENTS = ("cent", "cents", "c", "\u00a2", "p", "pence")
 def tag_words(text: str, listing: float, currency: str = "$") -> list[Word]:
     """Tag a message's words. A number is MONEY if it has a currency, whose mark is then its `item`.
 
-    `listing` tells 12.50 from 1,250.
+    `listing` tells 12.50 from 1,250. A message that is too long to read has no words.
     """
-    if len(text) > MAX_MESSAGE:
+    if len(text) > MAX_MESSAGE or len(found := list(_TOKEN.finditer(text.translate(PLAIN)))) > MOST_TOKENS:
         return []
-    found = _TOKEN.finditer(text.translate(PLAIN))
     words, own = _tagger()([(_mended(token[0]), token.span()) for token in found]), marks_of(currency)
+    if is_too_dense(words, _AMOUNTS):
+        return []
     words = [word._replace(tag="CURRENCY") if word.text in own else word for word in words]
     joined: list[Word] = []
     at = 0
@@ -74,6 +78,7 @@ def _mended(token: str) -> str:
     return unslipped(token.lower().translate(APOSTROPHES).replace("_", ""), _tagger().vocabulary)
 
 
+@lru_cache(maxsize=1024)  # a contract's message is tagged several times
 def _unlisted(token: str) -> Word:
     if token.startswith("-"):
         return Word("NEGATIVE")

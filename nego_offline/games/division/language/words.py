@@ -3,11 +3,13 @@
 import re
 from functools import lru_cache
 
+from ....language.clauses import is_too_dense
 from ....language.phrases import (
     APOSTROPHES,
     LETTERS,
     MARKS,
     MAX_MESSAGE,
+    MOST_TOKENS,
     PLAIN,
     UNKNOWN,
     PhraseTagger,
@@ -23,6 +25,7 @@ _TOKEN = re.compile(rf"{LETTERS}|(?<![\w-])-\d+|\d+(?:[./]\d+)?|[.!?;,&+\n-]")
 _ORNAMENT = re.compile(r"^[ \t]*(\d[.)]|-) |\(s\)|(?<![a-z])x(?![a-z])", re.IGNORECASE | re.MULTILINE)
 # Besides items, only words that decide an offer are worth a guess.
 _MENDABLE = "take have give keep want need everything rest both three else you the".split()
+_NAMES = {"ITEM", "REST", "EVERYTHING", "NOTHING", "ALL"}  # tags that may stand for items
 _LIST_ENDS = {"COMMA", "STOP", "QUESTION", "AND"}
 
 
@@ -52,12 +55,16 @@ class Tagger:
         meanings |= {name: meanings[name]._replace(item=item) for name, item in names}
         self._tag_phrases = PhraseTagger(meanings, _unlisted)
         self._known = self._tag_phrases.vocabulary | REAL_WORDS
+        self._stubs = {stub for word in (*self._item_words, *_MENDABLE) for stub in _stubs(word)}
         self._mend = lru_cache(maxsize=50_000)(self._mend_word)
 
     def __call__(self, text: str) -> list[Word]:
-        words = self._tag_phrases(
-            [(word, span) for typed, span in _tokens(text) for word in self._mend(typed)]
-        )
+        """A message's words. One that is too long to read has none."""
+        if len(text) > MAX_MESSAGE or len(found := _tokens(text)) > MOST_TOKENS:
+            return []
+        words = self._tag_phrases([(word, span) for typed, span in found for word in self._mend(typed)])
+        if is_too_dense(words, {"NUMBER"}, _NAMES):
+            return []
         return _with_own_party(_without_portions(words) if "PORTION" in tags_of(words) else words)
 
     def _mend_word(self, typed: str) -> tuple[str, ...]:
@@ -69,10 +76,17 @@ class Tagger:
             lead, name = typed[:cut], typed[cut:]
             if name in self._item_words and lead in ("a", "the", "and", "all", "no", *NUMBERS):
                 return lead, name
+        if self._stubs.isdisjoint(_stubs(typed)):  # quicker than trying each word
+            return (typed,)
         near = [word for word in (*self._item_words, *_MENDABLE) if one_slip_apart(typed, word)]
         # Short words have too many neighbours for a changed first letter to be a slip.
         near = [word for word in near if len(word) > 4 or typed[0] == word[0] or set(typed) <= set(word)]
         return (min(near, key=lambda word: word.endswith("s") != typed.endswith(("s", "z")), default=typed),)
+
+
+def _stubs(word: str) -> list[str]:
+    """A word, whole and with each letter left out. Two that are one slip apart have a stub in common."""
+    return [word[:at] + word[at + 1 :] for at in range(len(word) + 1)]
 
 
 def _tokens(text: str) -> list[tuple[str, tuple[int, int]]]:
@@ -129,7 +143,7 @@ _tagger_for = lru_cache(maxsize=32)(Tagger)
 
 @lru_cache(maxsize=64)  # a message is tagged again as the context of its reply
 def tag_words(text: str, items: tuple[str, ...]) -> list[Word]:
-    return _tagger_for(items)(text) if len(text) <= MAX_MESSAGE else []
+    return _tagger_for(items)(text)
 
 
 def in_spoken_order(words: list[Word]) -> list[Word]:

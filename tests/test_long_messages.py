@@ -77,3 +77,7 @@ def test_only_the_first_questions_are_answered():
         )
 
     assert answers(MOST_QUESTIONS - 1) and not answers(MOST_QUESTIONS)
+
+
+def test_a_date_after_a_dash_is_no_amount():
+    assert read(CONTRACT, "We offer $9,000.\n-12.03.2024").offer == {"price": 9000}

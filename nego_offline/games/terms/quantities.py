@@ -83,7 +83,10 @@ def quantity_at(words: list[Word], at: int, units: set[str]) -> tuple[Quantity, 
     """The quantity that starts at a word, and its last word. `units` are known beside time's."""
     word, number = words[at], words[at].number
     if word.text in ("a", "an") or word.tag == "NEGATIVE":
-        number = float(re.sub(r"[^\d.-]", "", word.text).rstrip(".")) if word.tag == "NEGATIVE" else 1
+        digits = re.sub(r"[^\d.-]", "", word.text).rstrip(".") or "1"
+        if digits.count(".") > 1:  # a date after a dash, say
+            return None
+        number = float(digits)
     elif word.tag not in ("NUMBER", "MONEY"):
         return None
     if word.item:

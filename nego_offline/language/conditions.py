@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from .clauses import Clause
 
@@ -102,14 +103,15 @@ def find_condition(
         has_terms: Whether a clause has a condition that is particular to the game.
     """
 
-    def binds(clause: Clause) -> bool:
-        return says_yes(clause) or is_bargain(clause)
+    @cache  # each of a clause's neighbours may ask
+    def binds(at: int) -> bool:
+        return says_yes(clauses[at]) or is_bargain(clauses[at])
 
     def bears(at: int) -> bool:
         """In a sentence of its own with nothing at stake, an "if" is about something else."""
-        near = clauses[max(at - 9, 0) : at + 9]
-        sentence = [each for each in near if each.sentence == clauses[at].sentence]
-        return len(sentence) == 1 or sentence[0].tags[0] == "BUT" or any(map(binds, sentence))
+        near = range(len(clauses))[max(at - 9, 0) : at + 9]
+        sentence = [each for each in near if clauses[each].sentence == clauses[at].sentence]
+        return len(sentence) == 1 or clauses[sentence[0]].tags[0] == "BUT" or any(map(binds, sentence))
 
     for at, clause in enumerate(clauses):
         said = clause.said
@@ -125,7 +127,7 @@ def find_condition(
         orders = (
             clause.tokens[0] not in _SUBJECTS and len(clause.tokens) < 10 and _THEN_A_DEAL.search(following)
         )
-        demands = _DEMANDS.search(said) and any(map(binds, clauses[max(at - 2, 0) : at]))
+        demands = _DEMANDS.search(said) and any(map(binds, range(max(at - 2, 0), at)))
         if (supposed or orders or demands) and not is_bargain(clause) and _is_foreign(said):
             return _words_of(text, clause)
     return None

@@ -13,7 +13,7 @@ from .casino import CASINO
 from .dealornodeal import DEALORNODEAL
 from .game import DivisionGame
 from .haggling import DivisionHaggling
-from .language.rules import find_remarks
+from .language.remarks import find_remarks
 from .language.speaker import VOICE, mine_templates
 from .layout import DivisionLayout
 from .observer import DivisionObserver, LookAheadObserver, PlainObserver, conduct

@@ -1,16 +1,15 @@
-"""The rules' own reading of a message in a division, and what it reveals of its speaker's values."""
+"""The rules' own reading of a message in a division."""
 
 from dataclasses import replace
 
 from ....core.turn import Turn
 from ....language.phrases import Word
-from ..game import DivisionContext, DivisionGame
+from ..game import DivisionContext
 from .bundles import lists_unknown_item
-from .claims import SPEAKER, Basis, Claim, find_claims, may_imply
+from .claims import Claim
 from .lexicon import is_mass
 from .shares import ImpossibleShare, find_share
 from .stance import Stance
-from .words import tag_words
 
 CHATTY = 8  # words: a longer message that only mentions water, say, tells of its speaker
 
@@ -45,11 +44,3 @@ def _without_offer(speaker: int, text: str, stance: Stance, context: DivisionCon
     if stance.refuses:
         return Turn(speaker, text, "reject", "refuse")
     return context.assent(speaker, text) if stance.agrees else Turn(speaker, text, "talk", stance.small_talk)
-
-
-def find_remarks(game: DivisionGame, text: str) -> int:
-    """Whether the speaker cares for each item remarked on, as in "hats are useless", as a remarks code."""
-    words = tag_words(text, game.items)
-    claims = find_claims(words) if may_imply(words) else []
-    remarks = [claim for claim in claims if claim.basis is Basis.IMPLIED]
-    return game.remarks_code({m.item: c.owner == SPEAKER for c in remarks for m in c.mentions if m.item})

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from .phrases import APOSTROPHES, MAX_MESSAGE, expand
+from .phrases import APOSTROPHES, MAX_MESSAGE, MOST_TOKENS, expand
 
 NUMBER = r"-?[0-9]+(?:[.,][0-9]+)*"
 MOST_AROUND = 40  # tokens before an offer's terms, and after them
-MOST_TOKENS = 600
+MOST_CUTS = 8  # places at which the terms may begin, and end: they can hold words such as "yes" themselves
 _TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\n|\S")
 _PHRASES = {  # apostrophes are dropped first, so "i'll" is "ill"
     "clear": "deal, a deal, done deal, its/thats a deal, it/that is a deal, we have/got a deal, "
@@ -136,8 +136,8 @@ def parse(text: str, stated_offer: Callable[[str], Any]) -> Plain | None:
     heads, tails = _runs(tokens, forwards=True), _runs(tokens, forwards=False)
     if len(tokens) in heads:
         return Plain(heads[len(tokens)])
-    for start, before in sorted(heads.items()):
-        for length, after in sorted(tails.items()):
+    for start, before in sorted(heads.items())[-MOST_CUTS:]:
+        for length, after in sorted(tails.items())[-MOST_CUTS:]:
             kinds, terms = before | after, tokens[start : max(len(tokens) - length, 0)]
             kinds -= {"checks"} if "asks" in kinds else set()
             fits = kinds <= _OFFERING and "lead" not in after and "tail" not in before

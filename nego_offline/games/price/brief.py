@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -138,8 +138,7 @@ class PriceBrief(Brief):
 
     def stated_offer(self, words: str) -> float | None:
         """The price in words such as "150", "$ 1,200" or "1.2 k dollars"."""
-        mark = "|".join(re.escape(spaced(each)) for each in {*marks_of(self.currency), self.currency})
-        if not (said := re.fullmatch(rf"(?:(?:{mark}) )?({NUMBER})( k)?(?: (?:{mark}))?", words)):
+        if not (said := _stated_price(self.currency).fullmatch(words)):
             return None
         price = round((read_amount(said[1]) or 0) * (1000 if said[2] else 1), 2)
         return price if LOWEST_PRICE <= price <= HIGHEST_PRICE else None
@@ -197,6 +196,12 @@ class PriceBrief(Brief):
                 for name, brief in (("You", user), ("The agent", self))
             )
         )
+
+
+@lru_cache(64)
+def _stated_price(currency: str) -> re.Pattern[str]:
+    mark = "|".join(re.escape(spaced(each)) for each in {*marks_of(currency), currency})
+    return re.compile(rf"(?:(?:{mark}) )?({NUMBER})( k)?(?: (?:{mark}))?")
 
 
 def _require_price(name: str, price: Any) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import replace
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 
@@ -25,8 +25,8 @@ def brief_of(name):
     (path,) = MESSAGES.glob(f"briefs/{name}.*")
     if path.suffix == ".toml":
         return nego.TermsBrief.load(path)
-    fields = json.loads(path.read_text(encoding="utf-8"))
-    return (nego.DivisionBrief if "counts" in fields else nego.PriceBrief)(**fields)
+    given = json.loads(path.read_text(encoding="utf-8"))
+    return (nego.DivisionBrief if "counts" in given else nego.PriceBrief)(**given)
 
 
 LAMP, ITEMS, CHAIRS = map(brief_of, ("lamp", "items", "chairs"))
@@ -90,8 +90,10 @@ outside = st.builds("{} {} {}".format, phrases, st.sampled_from(FOREIGN), phrase
 @settings(max_examples=100)
 @given(st.sampled_from([LAMP, ITEMS, CHAIRS]), st.lists(outside, min_size=1, max_size=8), st.integers(0, 99))
 def test_however_wrong_the_built_in_reader_is_no_other_words_close(brief, texts, seed):
-    model = replace(ready(brief.game().name))
-    vars(model)["reader"] = read_at_random(brief, seed)  # as if the model had been trained with it
+    class Misreading(nego.Model):
+        reader = staticmethod(read_at_random(brief, seed))
+
+    model = Misreading(*(getattr(ready(brief.game().name), field.name) for field in fields(nego.Model)))
     talk = model.negotiate(brief, seed, player=Pushover(), firmness=0)
     for text in texts:
         turn = talk.reply(text)
@@ -133,6 +135,49 @@ def test_a_clear_yes_or_a_bare_offer_at_its_ask_closes_at_once(text):
 )
 def test_these_do_not(text):
     assert opened().reply(text).act != "accept"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Please accept",
+        "accept, pls",
+        "We accept your price",
+        "Great deal for you",
+        "Yeah, right.",
+        "200, yeah right",
+        "it's fine, thanks",
+        "Great, bye",
+    ],
+)
+def test_nor_do_these_even_after_a_handshake(text):
+    talk = opened()
+    assert is_handshake(talk.reply("ok")) and talk.reply(text).act != "accept"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Yes please",
+        "Works for me",
+        "Yes, that is acceptable",
+        "Deal :)",
+        "\U0001f44d\U0001f3fd",
+        "O.K.",
+        "Dear Sir,\nWe accept.\nYours sincerely",
+    ],
+)
+def test_an_ordinary_yes_to_a_handshake_closes(text):
+    talk = opened()
+    talk.reply("ok")
+    assert talk.reply(text).act == "accept"
+
+
+@pytest.mark.parametrize("text", ["fnord", "any scratches?", "Great, thanks. Goodbye!"])
+def test_a_handshake_that_gets_no_yes_and_no_no_is_asked_again(text):
+    talk = opened()
+    talk.reply("ok")
+    assert is_handshake(talk.reply(text)) and talk.reply("yes").act == "accept"
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_the_agent_goes_on_from_the_owners_offer_however_long_people_talked():
         talk.reply("is anyone there?")
         talk.write("One moment.")
     talk.write("I can do 160.")
-    assert talk.reply("how about 120?").speaker == 1 and talk.turns[-2].offer == 160
+    assert talk.reply("how about 120?").text == "" and talk.turns[-2].offer == 160
     talk.hand_back()
     assert talk.turns[-1].act == "propose" and 140 <= talk.turns[-1].offer <= 160
 
@@ -62,10 +62,14 @@ def test_an_offer_past_the_minimum_must_be_meant_and_the_agent_then_stands_by_it
     assert talk.reply("deal").act == "accept" and talk.deal == 120
 
 
-def test_a_corrected_typo_leaves_the_minimum_as_it_was():
+@pytest.mark.parametrize(
+    "correction",
+    [{"move": Move("propose", 160)}, {"text": "Sorry, I meant 160"}, {"text": "No, not that! I can do 160"}],
+)
+def test_a_corrected_typo_leaves_the_minimum_as_it_was(correction):
     talk = taken_over(player=Pushover())
     talk.write(move=Move("propose", 16), past_minimum=True)
-    talk.write(move=Move("propose", 160))
+    talk.write(**correction)
     talk.hand_back()
     assert talk.reply("125").offer >= 140 and talk.reply(Move("final", 125)).act == "quit"
 
@@ -85,7 +89,15 @@ def test_the_owners_typed_words_close_nothing(words):
 
 
 @pytest.mark.parametrize(
-    "words", ["I can do 170 if you collect it", "I'll throw in the shade", "It's 170, not 190 or 200"]
+    "words",
+    [
+        "I can do 170 if you collect it",
+        "I'll throw in the shade",
+        "It's 170, not 190 or 200",
+        "165 plus VAT",
+        "The price today is 165",
+        "deal",
+    ],
 )
 @pytest.mark.parametrize("in_takeover", [False, True])
 def test_after_terms_that_were_not_read_a_yes_goes_through_the_handshake(words, in_takeover):
@@ -98,7 +110,7 @@ def test_after_terms_that_were_not_read_a_yes_goes_through_the_handshake(words, 
     assert f"${talk.turns[-1].offer:g}" in talk.turns[-1].text
 
 
-@pytest.mark.parametrize("words", ["For you, $165.", "I could let it go for 165, it is a good lamp"])
+@pytest.mark.parametrize("words", ["For you, $165.", "I could let it go for 165"])
 def test_a_yes_to_the_owners_plain_offer_waits_for_the_owner_and_outlasts_small_talk(words):
     talk = taken_over()
     talk.write(words)
@@ -109,12 +121,45 @@ def test_a_yes_to_the_owners_plain_offer_waits_for_the_owner_and_outlasts_small_
     assert talk.deal == 165
 
 
-def test_a_hand_back_does_not_close_a_deal_that_the_owner_has_refused():
+@pytest.mark.parametrize(
+    "words", ["No, sorry, I can't do that.", "I can do 170 if you collect it", "It's sold already"]
+)
+def test_a_hand_back_does_not_close_a_deal_that_the_owner_has_unsettled(words):
     talk = taken_over()
     talk.reply("deal")
-    talk.write("No, sorry, I can't do that.")
+    talk.write(words)
+    talk.reply("ok deal")
     talk.hand_back()
-    assert talk.state.status == "open"
+    assert not talk.done
+
+
+@pytest.mark.parametrize(
+    "words", ["I retract my acceptance", "scratch that", "and you bring it round", "hmm"]
+)
+def test_nor_one_after_which_the_partner_said_more_than_a_courtesy(words):
+    talk = taken_over()
+    for text in ("deal", words, "thanks"):
+        talk.reply(text)
+    talk.hand_back()
+    assert not talk.done
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "150 is too low",
+        "No deal at 150",
+        "150? No.",
+        "Thanks for your offer of 150",
+        "155 won't work",
+        "165 a month",
+    ],
+)
+def test_a_price_that_the_owner_refuses_or_qualifies_is_no_offer(words):
+    talk = taken_over()
+    talk.reply("150")
+    talk.write(words)
+    assert talk.turns[-1].offer is None
 
 
 def test_the_owners_yes_to_a_vague_yes_is_a_handshake():
@@ -158,6 +203,8 @@ def test_a_hand_back_gives_time_and_withdraws_a_final_offer():
         "deal",
         "Lovely, see you on Saturday then, bye!",
         "When can I pick it up?",
+        "Perfect, I'll wait to hear back. No rush, but let me know",
+        "Thanks, can't wait!",
         Move("talk"),
     ],
 )

@@ -105,11 +105,12 @@ class Conversation:
     def reply(self, text: Message) -> Turn:
         """The agent's answer to a text, a list of texts or a move. None has it open, or later is a pass.
 
-        Where the answer is left to the owner, it gives the partner's own turn.
+        Where the answer is left to the owner, it gives a turn without text.
         """
         if not self.done:
             self._step(FromPartner, text)
-        return self.turns[-1]
+        last = self.turns[-1]
+        return last if last.speaker == AGENT else Turn(AGENT, "", "talk", "waiting")
 
     def take_over(self) -> None:
         """Silence the agent, so that the owner can `write`."""

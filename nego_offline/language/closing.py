@@ -18,52 +18,61 @@ MOST_AROUND = 40  # tokens before an offer's terms, and after them
 MOST_CUTS = 8  # places at which the terms may begin, and end: they can hold words such as "yes" themselves
 _TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\n|\S")
 _PHRASES = {  # apostrophes are dropped first, so "i'll" is "ill"
-    "clear": "deal, a deal, done deal, its/thats a deal, it/that is a deal, we have/got a deal, "
+    "clear": "deal, done deal, its/thats a deal, it/that is a deal, we do? have/got a deal, "
     "youve/weve got yourself? a deal, you have/got yourself? a deal, i/we? accept, accepted, "
-    "i/we accept it/that/this, i/we accept your/the/that/this offer/proposal/price/terms, "
-    "i/we accept those/these terms, offer accepted, agreed, i/we agree, ill/well take it, "
-    "i/we will take it, ill/well buy it, i/we agree to that/this/it, "
-    "i/we agree to the/these/those/your terms, thats/all agreed",
-    "plain": "yes, yeah, yep, yup, yea, y, yes i/we do, i/we do, confirm, confirmed, i/we confirm, correct, "
-    "thats/its correct/right, that/it is correct/right, exactly, indeed, absolutely, definitely, certainly, "
-    "of course, go ahead, lets do it/that/this, agree, sold, go on then, go for it, im/were in, "
-    "yess, yesss, thats it, i/we confirm it/that/this, i/we confirm the deal, thats what i/we mean/meant",
-    "weak": "ok, okay, kk, sure, sure thing, fine, alright, all right, great, good, perfect, cool, "
-    "lovely, excellent, wonderful, brilliant, awesome, done, fair enough, very well, no problem, "
-    "that? sounds good/great/fine/fair, thats/its fine/great/perfect/good, that/it is fine/great/perfect, "
-    "that/it works, that/it? works for me/us, fine by me/us, \U0001f44d, \U0001f91d, \U0001f44c, \u2705, "
-    "okk, you got it, im/were? happy with that/it/this, that? sounds perfect/right, looks good/right",
-    "courtesy": "hi/hello/hey there?, good morning/afternoon/evening, please, pls, thanks, thx, ty, cheers, "
-    "thank you, many thanks, thanks a lot, thanks very/so much, thank you very/so much, then, sir, "
-    "mate, much appreciated, kind/best? regards, for you, with no other terms, a plain yes will do, "
-    "madam, right, thats/its ok/okay, one moment, \U0001f642, \U0001f60a, \U0001f64f",
+    "i/we accept it/that/this, i/we accept your/the/that/this offer/proposal, offer accepted, "
+    "i/we accept your/the/those/these terms, thats/all? agreed, i/we agree, i/we agree to that/this/it, "
+    "i/we agree to the/these/those/your terms, ill/well take/buy it, i/we will take it",
+    "plain": "yes, yess, yesss, yeah, yep, yup, yea, y, yes/yeah please, yes it is, i said yes, i/we do, "
+    "confirm, confirmed, i/we confirm, i/we confirm it/that/this, i/we confirm the deal, approved, agree, "
+    "correct, thats/its correct/right, that/it is correct/right, thats it, thats what i/we mean/meant, "
+    "exactly, indeed, absolutely, definitely, certainly, of course, please? go ahead, please? proceed, "
+    "lets do it/that/this, go on then, go for it, im/were in, sold",
+    "weak": "ok, okk, okay, o . k, kk, sure, sure thing, fine, alright, all right, great, good, perfect, "
+    "cool, lovely, excellent, wonderful, brilliant, awesome, done, fair enough, very well, no problem, "
+    "good/great/fine/excellent deal, that? sounds/looks good/great/fine/fair/perfect/right, you got it, "
+    "that? sounds/looks good/great/fine/fair to me/us, thats fine/great/perfect/good/acceptable, "
+    "that is fine/great/perfect/good/acceptable, that/it works, that/it? works for me/us, "
+    "thats? fine by/with me/us, im/were? happy with that/it/this, \U0001f44d, \U0001f91d, \U0001f44c, \u2705",
+    # "It's fine" may be a polite no, so it says yes only beside a yes.
+    "courtesy": "hi/hello/hey there?, good morning/afternoon/evening, dear? sir/sirs/madam, mate, then, "
+    "thanks, thx, ty, cheers, thank you, many thanks, thanks a lot, thanks very/so much, much appreciated, "
+    "thank you very/so much, kind/best? regards, yours? sincerely/faithfully, one moment, thats/its ok/okay, "
+    "its fine, with? no other terms, a plain yes will do, : ), : - ), \U0001f642, \U0001f60a, \U0001f64f",
     "farewell": "bye, goodbye, good bye, bye bye, see you soon/then?, take care, talk soon, "
     "have a good/great/nice day/one/evening/weekend, thanks for your time, thank you for your time",
     # Words that go only with an offer's terms
     "lead": "would/will/can/could you take/accept/do/pay, how/what about, what if, can/could we do/say, "
     "i/we can/could/will/would do/offer/pay/accept, ill/id do/offer/pay/accept, ill/id give you, "
     "i/we can/could/will give you, i/we can/could go up/down? to, i/we can/could come up/down to, "
-    "i/we offer/propose, id like to offer, my/our offer/price is, lets say/do, make it, "
+    "i/we offer/propose, id like to offer, my/our offer/price/best is, lets say/do, make it/that, for you, "
+    "i/we can/could let it go for, i/we can/could let you have it for, i/we can/could sell/do it for, "
+    "you can have it for, its yours for, the? best i/we can do is, i mean/meant, sorry i meant, "
     "deal/agreed at/on/for, ill/well take it for/at, do we have a deal at",
-    "tail": "works, works for me/us, is fine/ok/good, it is",
+    "tail": "works, is fine/ok/good, it is",
     "final": "final, my/our? final/last offer is?, this/that is my/our final offer, "
     "thats my/our final offer, is my/our final offer, take it or leave it",
     "asks": "do we have a deal",
-    "checks": "to/please confirm",  # "to confirm, 200?" asks about the price, unless it asks for a deal too
+    "checks": "to confirm",  # "to confirm, 200?" asks about the price, unless it asks for a deal too
+    "please": "please, pls",  # no yes goes with it: "please accept" pleads for the writer's own offer
+    # Words that take a yes back, and those that may go with them
     "cancel": "cancel, cancel it/that/this, cancel the/my/our deal/order/offer, i/we want to cancel, "
     "i/ive/we/weve changed my/our mind, i/we have changed my/our mind, changed my mind, i/we withdraw, "
-    "i/we withdraw my/our offer, i take it/that back, the? deal is off, the? deals off",
+    "i/we withdraw/retract/rescind my/our offer/acceptance, i take it/that back, the? deal is off, "
+    "the? deals off",
     "leave": "no deal, im/were out/leaving, im done, i am out/done/leaving, not interested, "
     "im/were not interested, i am not interested, no longer interested",
-    "sorry": "sorry, im sorry, actually, but, and, this time",  # these go only with the two above
+    "sorry": "sorry, im sorry, actually, but, and, this time",
     "!": "!",
 }
 _KINDS = {tuple(each.split()): kind for kind, own in _PHRASES.items() for each in expand(own) if each}
 _KINDS |= {(mark,): "pause" for mark in ",.;:-\u2013\u2014"} | {("?",): "?"}
+_KINDS["sorry", ",", "i", "meant"] = "lead"
+_UNSEEN = APOSTROPHES | dict.fromkeys([0xFE0F, *range(0x1F3FB, 0x1F400)])  # and an emoji's style and tone
 _LONGEST = max(map(len, _KINDS))
 _POLITE = {"courtesy", "pause", "!"}
 _YESES = {"clear", "plain", "weak"}
-_OFFERING = _POLITE | _YESES | {"lead", "tail", "final", "asks", "?"}
+_OFFERING = _POLITE | _YESES | {"lead", "tail", "final", "asks", "please", "?"}
 
 
 class Yes(IntEnum):
@@ -99,6 +108,10 @@ class Plain:
         return self.offer is None and self.kinds <= _POLITE | _YESES | {"farewell"}
 
     @property
+    def has_yes(self) -> bool:
+        return bool(self.kinds & _YESES)
+
+    @property
     def is_final(self) -> bool:
         return "final" in self.kinds
 
@@ -113,7 +126,11 @@ class Plain:
     def withdraws(self) -> bool:
         """Whether it takes a yes back, or leaves."""
         backing_out = {"cancel", "leave"}
-        return bool(self.kinds & backing_out) and self.kinds <= _POLITE | backing_out | {"farewell", "sorry"}
+        return bool(self.kinds & backing_out) and self.kinds <= _POLITE | backing_out | {
+            "farewell",
+            "sorry",
+            "please",
+        }
 
     @property
     def leaves(self) -> bool:
@@ -122,7 +139,7 @@ class Plain:
 
 def spaced(text: str) -> str:
     """The text in lower case, with one space between tokens, no apostrophes, and a comma for a line's end."""
-    text = unicodedata.normalize("NFKC", text).casefold().translate(APOSTROPHES).replace("\ufe0f", "")
+    text = unicodedata.normalize("NFKC", text).casefold().translate(_UNSEEN)
     return " ".join(_TOKEN.findall(text.strip())).replace("\n", ",")
 
 
@@ -140,7 +157,8 @@ def parse(text: str, stated_offer: Callable[[str], Any]) -> Plain | None:
         for length, after in sorted(tails.items())[-MOST_CUTS:]:
             kinds, terms = before | after, tokens[start : max(len(tokens) - length, 0)]
             kinds -= {"checks"} if "asks" in kinds else set()
-            fits = kinds <= _OFFERING and "lead" not in after and "tail" not in before
+            pleads = "please" in kinds and kinds & _YESES
+            fits = kinds <= _OFFERING and not pleads and "lead" not in after and "tail" not in before
             if terms and fits and (offer := stated_offer(" ".join(terms))) is not None:
                 return Plain(kinds, offer)
     return None

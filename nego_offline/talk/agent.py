@@ -13,7 +13,7 @@ from ..language.answers import answers_to
 from ..language.closing import Yes
 from .events import AGENT, PARTNER, AgentSpoke, HandedBack, PartnerSpoke, Reason
 from .parts import Parts, choice_in, own_terms, stream_at, stream_state
-from .state import FREE_HANDSHAKES, State
+from .state import FREE_HANDSHAKES, State, is_handshake
 
 REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
 ACCEPT, QUIT = Move("accept"), Move("quit")
@@ -78,6 +78,8 @@ def _decide(state: State, parts: Parts, rng: np.random.Generator, memory: Array)
     unread = turn.in_doubt or (turn.intent == UNCLEAR and not heard.binds)
     if state.heard_yes:
         return _agree(state, state.asked, Reason.AGREED)
+    if heard.aside and not turn.in_doubt and any(map(is_handshake, state.turns[-2:])):
+        return _handshake(state, state.asked, Reason.UNANSWERED)
     if heard.aside:
         return Decision(CLARIFY, Reason.UNCLEAR) if unread else Decision(_hold(state), Reason.NO_MOVE)
     if turn.act == "quit" and not unread:

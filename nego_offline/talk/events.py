@@ -21,6 +21,7 @@ class Reason(StrEnum):
     OVERPAYS = "overpays"
     NO_MOVE = "no_move"
     UNCLEAR = "unclear"
+    UNANSWERED = "unanswered"
     FINAL = "final"
     FINAL_REFUSED = "final_refused"
     DEADLINE = "deadline"
@@ -49,6 +50,7 @@ _SENTENCES = {
     Reason.OVERPAYS: "The partner offered more than it asks, perhaps by a slip, so it offered its own terms.",
     Reason.NO_MOVE: "It kept to its position: the message made no move.",
     Reason.UNCLEAR: "The message was unclear or had a condition, so it asked before anyone was bound.",
+    Reason.UNANSWERED: "It had asked for a deal, and got neither a yes nor a no, so it asked again.",
     Reason.FINAL: "It kept to its position: its offer was final.",
     Reason.FINAL_REFUSED: "Its final offer was not taken.",
     Reason.DEADLINE: "The deadline came.",

@@ -1,6 +1,5 @@
 """Hears the partner. A reader guesses the move, and the closing grammar overrules it where it applies."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,20 +8,14 @@ from ..core.context import Context
 from ..core.language import Brief
 from ..core.turn import AGREE, FORMAL, UNCLEAR, Move, Turn
 from ..errors import NegoError
-from ..language.closing import Plain, Yes, parse, spaced
-from ..language.phrases import MAX_MESSAGE
+from ..language.closing import Plain, Yes, parse
 from ..language.reader import read_text
 from .events import PARTNER, AgentSpoke, OwnerSpoke, PartnerSpoke
 from .parts import Parts, own_terms
+from .pending import while_pending
 from .state import FREE_ASIDES, State
 
 Message = str | Sequence[str] | Move | None
-_SECOND_THOUGHTS = re.compile(
-    r"\b(no|not|never|(do|ca|wo|is|did|should|would|could|have)nt|cannot|cancel\w*|withdr[ae]w\w*|mind|forget"
-    r"|scrap|mistake|wrong|sorry|afraid|unfortunately|actually|but|if|unless|instead|wait|hold|stop|off|back"
-    r"|out|pass|elsewhere|else|another|other|already|cheaper|too (much|dear|expensive|high|low))\b"
-)
-_FAREWELL = re.compile(r"\b(bye|goodbye|see (you|ya))\b")
 
 
 def hear(state: State, message: Message, parts: Parts, time: str) -> PartnerSpoke:
@@ -39,7 +32,7 @@ def hear(state: State, message: Message, parts: Parts, time: str) -> PartnerSpok
         turn, binds = _read(state, text, plain, parts)
         remarks = brief.remarks(text)
     if state.pending is not None:
-        return _while_pending(state, PartnerSpoke(time, turn, binds, remarks=remarks), plain)
+        return while_pending(state, PartnerSpoke(time, turn, binds, remarks=remarks), plain)
     return PartnerSpoke(time, turn, binds, is_aside(state, turn), remarks=remarks)
 
 
@@ -92,6 +85,8 @@ def _by_grammar(state: State, text: str, plain: Plain, parts: Parts) -> tuple[Tu
         return Turn(PARTNER, text, asked_about.act, intent, asked_about.offer), plain.yes == Yes.CLEAR
     if standing is not None and Yes.NONE < plain.yes <= max(state.takes, Yes.CLEAR):
         return Turn(PARTNER, text, "accept", AGREE), plain.yes <= state.takes
+    if plain.is_polite and plain.has_yes and state.takes > Yes.CLEAR:  # "great, bye" to a handshake
+        return Turn(PARTNER, text, "accept", AGREE), False
     if plain.offer is None:
         return None
 
@@ -105,22 +100,3 @@ def _by_grammar(state: State, text: str, plain: Plain, parts: Parts) -> tuple[Tu
         return None
     act, intent = "final" if plain.is_final else "propose", context.intent_of(PARTNER, plain.offer)
     return Turn(PARTNER, text, act, intent, plain.offer), not after_unread_words
-
-
-def _while_pending(state: State, heard: PartnerSpoke, plain: Plain | None) -> PartnerSpoke:
-    """A message as it bears on the deal that waits: it leaves it alone, withdraws it, or puts it in doubt."""
-    turn, said = heard.turn, spaced(heard.turn.text[:MAX_MESSAGE])
-    same = turn.offer is not None and state.context.mirror(turn.offer) == state.pending
-    if (plain and plain.is_polite) or (heard.binds and (same or turn.act in ("talk", "accept"))):
-        return replace(
-            heard, turn=Turn(PARTNER, turn.text, "talk", "thank" if plain else turn.intent), binds=True
-        )
-    if plain and plain.withdraws and not plain.leaves:
-        return replace(heard, turn=Turn(PARTNER, turn.text, "reject", "refuse"), binds=True, withdraws=True)
-    if heard.binds:
-        return replace(heard, withdraws=True)
-    leaves = turn.act == "quit" and not _FAREWELL.search(said)
-    doubt = leaves or turn.act == "reject" or turn.condition or (turn.offer is not None and not same)
-    doubt = bool(doubt or _SECOND_THOUGHTS.search(said))
-    as_talk = Turn(PARTNER, turn.text, "talk", UNCLEAR if doubt else "inform", None, turn.condition)
-    return replace(heard, turn=as_talk, withdraws=doubt, aside=doubt and not state.taken_over)

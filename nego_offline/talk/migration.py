@@ -56,7 +56,11 @@ def _charge(state: State, turn: Turn, manual: bool) -> Iterator[Event]:
 
 def _event(state: State, turn: Turn, manual: bool) -> Event:
     if turn.speaker == PARTNER:
-        binds = turn.intent == FORMAL or turn.act == "accept"
+        binds = (
+            turn.intent == FORMAL
+            or turn.act == "accept"
+            or (state.pending is not None and turn.offer is None)
+        )
         withdraws = state.pending is not None and turn.offer is not None and not turn.in_doubt
         aside = not manual and is_aside(state, turn)
         return PartnerSpoke(None, turn, binds, aside, withdraws, state.setup.brief.remarks(turn.text))

@@ -6,12 +6,18 @@ from typing import Any
 
 from ..core.turn import AGREE, FORMAL, Move, Turn
 from ..errors import BadField, NegoError, Untimely
-from ..language.closing import NUMBER, Plain, Yes, parse
+from ..language.closing import Plain, Yes, parse, spaced
 from ..language.reader import read_text
 from .events import AGENT, PARTNER, OwnerSpoke
 from .hearing import checked
 from .parts import Parts, own_terms, stream_at
 from .state import State
+
+# Beside these, a price may be a refusal, or come with other terms.
+_QUALIFIED = re.compile(
+    r"\b(no|not|never|(do|does|ca|wo|is|would|could)nt|cannot|too|plus|without|only|if"
+    r"|unless|excluding|ex|each|(an?|per) (day|week|month|year))\b|\+"
+)
 
 
 def speak(
@@ -32,8 +38,10 @@ def speak(
         problem = f"{verb} {brief.describe(deal, 'to ')}, which is past the minimum."
         way_out = "" if move else ' If they make no offer, send them with the move "talk".'
         raise BadField(f"{problem} If you mean it, send it with past_minimum.{way_out}", "past_minimum")
-    if not move and (turn.in_doubt or (deal is not None and deal == state.pending)):
-        turn = Turn(AGENT, turn.text, "talk", "inform")
+    if not move and deal is not None and (turn.in_doubt or deal == state.pending):
+        # Unsure words make no offer, but the deal that waits may no longer be what the two sides mean.
+        unsettles = turn.in_doubt and state.pending is not None
+        turn = Turn(AGENT, turn.text, *(("reject", "refuse") if unsettles else ("talk", "inform")))
     return OwnerSpoke(time, turn, _takes(state, turn, plain, typed=bool(text)))
 
 
@@ -79,9 +87,15 @@ def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> Turn:
         return offering("propose", _agreeable(state, parts))
     if not (plain and plain.is_polite):
         read = read_text(parts.reader, AGENT, text, context)
-        if read.offer is not None and context.after(read).acceptable(PARTNER) is not None:
-            offer = offering(read.act, read.offer)
-            return offer.doubted() if read.in_doubt else offer
+        whole = read.offer is not None and context.after(read).acceptable(PARTNER) is not None
+        if whole and read.offer != context.offered_to(AGENT):  # the partner's terms may only be quoted
+            offer, worth = offering(read.act, read.offer), state.setup.brief.worth
+            corrects = state.asked is not None and worth(state.asked) < min(parts.floor, worth(read.offer))
+            return (
+                offer.doubted()
+                if not corrects and (read.in_doubt or _QUALIFIED.search(spaced(text)))
+                else offer
+            )
         if read.act == "reject":
             return Turn(AGENT, text, "reject", "refuse")
     return Turn(AGENT, text, "talk", "inform")
@@ -96,9 +110,9 @@ def _agreeable(state: State, parts: Parts) -> Any:
 def _takes(state: State, turn: Turn, plain: Plain | None, typed: bool) -> Yes:
     """The weakest yes that closes after the owner's turn: none, after words that may name terms."""
     if turn.offer is None:
-        return min(state.takes, Yes.CLEAR) if not typed or (plain and plain.is_polite) else Yes.NONE
+        # A yes of the owner's may be meant for other terms than those that stand.
+        harmless = plain and plain.is_polite and (state.pending is not None or not plain.has_yes)
+        return min(state.takes, Yes.CLEAR) if harmless or not typed else Yes.NONE
     if not typed:
         return Yes.WEAK if turn.intent == AGREE else Yes.CLEAR
-    # An offer that is one number is spelled out by any words that have that number and no other.
-    stated = plain.offer if plain else state.setup.brief.stated_offer(" ".join(re.findall(NUMBER, turn.text)))
-    return Yes.CLEAR if stated == turn.offer else Yes.NONE
+    return Yes.CLEAR if plain and plain.offer == turn.offer else Yes.NONE

@@ -201,7 +201,9 @@ def _waiting(state: State) -> State:
     terms = context.standing(AGENT)
     agreed = context.after(Turn(PARTNER, "", "propose", FORMAL, context.standing(PARTNER)))
     table = replace(agreed, recent=context.recent)
-    return replace(state, context=table, pending=terms, were_pending=(*state.were_pending, terms))
+    return replace(
+        state, context=table, takes=Yes.CLEAR, pending=terms, were_pending=(*state.were_pending, terms)
+    )
 
 
 def _offers_in_takeover(state: State) -> tuple[Turn, ...]:

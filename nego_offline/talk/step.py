@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.turn import Move, Turn
+from ..core.turn import Move
 from ..errors import Untimely
 from . import owner
 from .agent import ACCEPT, QUIT, Decision, respond, say
-from .events import AGENT, PARTNER, AgentSpoke, Event, HandedBack, PartnerSpoke, Reason, TookOver
+from .events import PARTNER, AgentSpoke, Event, HandedBack, Reason, TookOver
 from .hearing import Message, hear
 from .parts import Parts
+from .pending import answer_about
 from .state import State, apply
 
 
@@ -72,7 +73,9 @@ def _answer(before: State, state: State, request: Request, parts: Parts) -> Agen
     last = state.context.last
     if isinstance(request, HandedBack) and before.taken_over:
         if state.pending is not None:
-            return None if state.setup.approval else say(state, Decision(ACCEPT, Reason.AGREED), parts, time)
+            # If either side has said more than a courtesy since the yes, a person must judge the deal.
+            closes = state.binds and state.takes and not state.setup.approval
+            return say(state, Decision(ACCEPT, Reason.AGREED), parts, time) if closes else None
         return respond(state, parts, time) if last and last.speaker == PARTNER else None
     if not isinstance(request, FromPartner):
         return None
@@ -82,20 +85,4 @@ def _answer(before: State, state: State, request: Request, parts: Parts) -> Agen
         return None
     if before.pending is None or (last and last.offer is not None):
         return respond(state, parts, time)
-    return _about_pending(before.pending, state, parts, time)
-
-
-def _about_pending(deal: Any, state: State, parts: Parts, time: str) -> AgentSpoke | None:
-    """The answer to a message without an offer, while a deal waited. Mere thanks need none."""
-    heard = state.last(PartnerSpoke)
-    if heard.withdraws and not heard.binds:
-        return say(state, Decision(Move("propose", deal), Reason.MAY_WITHDRAW, handshake=True), parts, time)
-    if heard.withdraws:
-        text, reason = "Understood: that is withdrawn. What would you like to do instead?", Reason.WITHDRAWN
-    elif heard.binds:
-        return None
-    else:
-        terms = state.setup.brief.describe(state.context.mirror(deal), "you ")
-        text = f'A person will read this. The deal waits for approval: {terms}. Say "cancel" to withdraw.'
-        reason = Reason.WAITING
-    return AgentSpoke(time, Turn(AGENT, text, "talk", "inform"), reason)
+    return answer_about(before.pending, state, parts, time)

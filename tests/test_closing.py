@@ -148,6 +148,8 @@ def test_these_do_not(text):
         "200, yeah right",
         "it's fine, thanks",
         "Great, bye",
+        "ok, one moment",
+        "'deal'",
     ],
 )
 def test_nor_do_these_even_after_a_handshake(text):
@@ -222,6 +224,11 @@ def test_a_weak_yes_closes_only_straight_after_a_handshake_with_nothing_beside_i
     assert is_handshake(talk.turns[-1]) and is_handshake(talk.reply("great"))
     talk.reply("any scratches?")
     assert is_handshake(talk.reply("ok")) and talk.reply("ok bye").act != "accept"
+
+
+def test_nor_after_the_partner_has_hesitated():
+    talk = opened()
+    assert all(is_handshake(talk.reply(text)) for text in ("ok", "let me think", "ok thanks"))
 
 
 def test_a_yes_is_to_the_terms_that_were_spelled_out_last():

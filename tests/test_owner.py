@@ -75,6 +75,32 @@ def test_a_corrected_typo_leaves_the_minimum_as_it_was(correction):
 
 
 @pytest.mark.parametrize(
+    "said",
+    [
+        {"text": "sorry, typo"},
+        {"text": "ignore that, that offer is withdrawn"},
+        {"text": "no, 186"},
+        {"text": "186 not 156"},
+        {"text": "that was a slip", "move": Move("reject")},
+    ],
+)
+def test_an_offer_that_the_owner_disowns_stands_no_longer(said):
+    talk = taken_over()
+    talk.write("156")
+    talk.write(**said)
+    talk.hand_back()
+    assert is_handshake(turn := talk.reply("deal")) and turn.offer >= 186
+
+
+def test_an_offer_that_the_owner_defends_still_stands():
+    talk = taken_over()
+    talk.write("156")
+    talk.write("Sorry, I can't go any lower")
+    talk.hand_back()
+    assert talk.reply("deal").offer == 156
+
+
+@pytest.mark.parametrize(
     "words", ["Yes you can pay by card", "Deal", "I accept", "ok", "Deal at 150", "bye for now"]
 )
 def test_the_owners_typed_words_close_nothing(words):
@@ -152,6 +178,9 @@ def test_nor_one_after_which_the_partner_said_more_than_a_courtesy(words):
         "150? No.",
         "Thanks for your offer of 150",
         "155 won't work",
+        "150?!",
+        "150...",
+        "155 was last week's price",
         "165 a month",
     ],
 )
@@ -205,6 +234,8 @@ def test_a_hand_back_gives_time_and_withdraws_a_final_offer():
         "When can I pick it up?",
         "Perfect, I'll wait to hear back. No rush, but let me know",
         "Thanks, can't wait!",
+        "I'll pick it up at 6",
+        "thanks, no more questions",
         Move("talk"),
     ],
 )

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from .phrases import APOSTROPHES, MAX_MESSAGE, MOST_TOKENS, expand
+from .phrases import MAX_MESSAGE, MOST_TOKENS, expand
 
 NUMBER = r"-?[0-9]+(?:[.,][0-9]+)*"
 MOST_AROUND = 40  # tokens before an offer's terms, and after them
@@ -23,11 +23,11 @@ _PHRASES = {  # apostrophes are dropped first, so "i'll" is "ill"
     "i/we accept it/that/this, i/we accept your/the/that/this offer/proposal, offer accepted, "
     "i/we accept your/the/those/these terms, thats/all? agreed, i/we agree, i/we agree to that/this/it, "
     "i/we agree to the/these/those/your terms, ill/well take/buy it, i/we will take it",
-    "plain": "yes, yess, yesss, yeah, yep, yup, yea, y, yes/yeah please, yes it is, i said yes, i/we do, "
+    "plain": "yes, yess, yesss, yeah, yep, yup, yea, y, yes/yeah please/pls, yes it is, i said yes, i/we do, "
     "confirm, confirmed, i/we confirm, i/we confirm it/that/this, i/we confirm the deal, approved, agree, "
     "correct, thats/its correct/right, that/it is correct/right, thats it, thats what i/we mean/meant, "
     "exactly, indeed, absolutely, definitely, certainly, of course, please? go ahead, please? proceed, "
-    "lets do it/that/this, go on then, go for it, im/were in, sold",
+    "lets do it/that/this, go on then, go for it, im/were in, sold, ya, you bet, happy to",
     "weak": "ok, okk, okay, o . k, kk, sure, sure thing, fine, alright, all right, great, good, perfect, "
     "cool, lovely, excellent, wonderful, brilliant, awesome, done, fair enough, very well, no problem, "
     "good/great/fine/excellent deal, that? sounds/looks good/great/fine/fair/perfect/right, you got it, "
@@ -37,8 +37,9 @@ _PHRASES = {  # apostrophes are dropped first, so "i'll" is "ill"
     # "It's fine" may be a polite no, so it says yes only beside a yes.
     "courtesy": "hi/hello/hey there?, good morning/afternoon/evening, dear? sir/sirs/madam, mate, then, "
     "thanks, thx, ty, cheers, thank you, many thanks, thanks a lot, thanks very/so much, much appreciated, "
-    "thank you very/so much, kind/best? regards, yours? sincerely/faithfully, one moment, thats/its ok/okay, "
-    "its fine, with? no other terms, a plain yes will do, : ), : - ), \U0001f642, \U0001f60a, \U0001f64f",
+    "thank you very/so much, kind/best? regards, yours? sincerely/faithfully, thats/its ok/okay, "
+    "its fine, with? no other terms, a plain yes will do, a? pleasure doing business, "
+    ": ), : - ), \u2764, \U0001f642, \U0001f60a, \U0001f64f",
     "farewell": "bye, goodbye, good bye, bye bye, see you soon/then?, take care, talk soon, "
     "have a good/great/nice day/one/evening/weekend, thanks for your time, thank you for your time",
     # Words that go only with an offer's terms
@@ -66,9 +67,12 @@ _PHRASES = {  # apostrophes are dropped first, so "i'll" is "ill"
     "!": "!",
 }
 _KINDS = {tuple(each.split()): kind for kind, own in _PHRASES.items() for each in expand(own) if each}
-_KINDS |= {(mark,): "pause" for mark in ",.;:-\u2013\u2014"} | {("?",): "?"}
+_KINDS |= {(mark,): "pause" for mark in ",.;:-\u2013\u2014"} | {("?",): "?", (".",) * 3: "?"}
 _KINDS["sorry", ",", "i", "meant"] = "lead"
-_UNSEEN = APOSTROPHES | dict.fromkeys([0xFE0F, *range(0x1F3FB, 0x1F400)])  # and an emoji's style and tone
+_UNSEEN = re.compile(
+    r"(?<=\w)['`\u2019](?=\w)|[\ufe0f\U0001f3fb-\U0001f3ff]"
+)  # apostrophes, and an emoji's tone
+_LEADS = [f" {' '.join(phrase)} " for phrase, kind in _KINDS.items() if kind == "lead"]
 _LONGEST = max(map(len, _KINDS))
 _POLITE = {"courtesy", "pause", "!"}
 _YESES = {"clear", "plain", "weak"}
@@ -139,8 +143,14 @@ class Plain:
 
 def spaced(text: str) -> str:
     """The text in lower case, with one space between tokens, no apostrophes, and a comma for a line's end."""
-    text = unicodedata.normalize("NFKC", text).casefold().translate(_UNSEEN)
+    text = _UNSEEN.sub("", unicodedata.normalize("NFKC", text).casefold())
     return " ".join(_TOKEN.findall(text.strip())).replace("\n", ",")
+
+
+def has_lead(text: str) -> bool:
+    """Whether a text has the words that lead into an offer, such as "I can do", anywhere."""
+    words = f" {spaced(text)} "
+    return any(lead in words for lead in _LEADS)
 
 
 def parse(text: str, stated_offer: Callable[[str], Any]) -> Plain | None:
@@ -158,7 +168,10 @@ def parse(text: str, stated_offer: Callable[[str], Any]) -> Plain | None:
             kinds, terms = before | after, tokens[start : max(len(tokens) - length, 0)]
             kinds -= {"checks"} if "asks" in kinds else set()
             pleads = "please" in kinds and kinds & _YESES
-            fits = kinds <= _OFFERING and not pleads and "lead" not in after and "tail" not in before
+            scoffs = {"?", "!"} <= kinds and "lead" not in kinds
+            fits = (
+                kinds <= _OFFERING and not (pleads or scoffs) and "lead" not in after and "tail" not in before
+            )
             if terms and fits and (offer := stated_offer(" ".join(terms))) is not None:
                 return Plain(kinds, offer)
     return None

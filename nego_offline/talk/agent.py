@@ -62,7 +62,9 @@ def say(
     else:
         turn = Turn(AGENT, text, move.act, context.intent_of_move(AGENT, move), copy(move.offer))
     if handshake:
-        takes = Yes.PLAIN if answers_to(context.last, context) else Yes.WEAK
+        # After an answer, or to a partner who hesitates, "ok, thanks" may be no more than that.
+        hesitates = reason in (Reason.UNANSWERED, Reason.MAY_WITHDRAW)
+        takes = Yes.PLAIN if hesitates or answers_to(context.last, context) else Yes.WEAK
     elif turn.intent == CONFIRM:  # it has spelled out other terms than its own
         takes = Yes.NONE
     else:

@@ -6,17 +6,21 @@ from typing import Any
 
 from ..core.turn import AGREE, FORMAL, Move, Turn
 from ..errors import BadField, NegoError, Untimely
-from ..language.closing import Plain, Yes, parse, spaced
+from ..language.closing import Plain, Yes, has_lead, parse, spaced
 from ..language.reader import read_text
 from .events import AGENT, PARTNER, OwnerSpoke
 from .hearing import checked
-from .parts import Parts, own_terms, stream_at
+from .parts import Parts, opening_terms, own_terms, stream_at
 from .state import State
 
 # Beside these, a price may be a refusal, or come with other terms.
 _QUALIFIED = re.compile(
     r"\b(no|not|never|(do|does|ca|wo|is|would|could)nt|cannot|too|plus|without|only|if"
     r"|unless|excluding|ex|each|(an?|per) (day|week|month|year))\b|\+"
+)
+_DISOWNS = re.compile(
+    r"\b(typo|mistake|oops|meant|ignore|disregard|withdr[ae]w\w*|retract\w*|scratch that)\b"
+    r"|^no , \W?\d|\bnot \W*\d"
 )
 
 
@@ -31,6 +35,8 @@ def speak(
     brief = state.setup.brief
     plain = parse(text, brief.stated_offer) if text else None
     turn = _made(state, move, text, parts) if move else _read(state, text or "", plain, parts)
+    if (earlier := _restored(state, turn, move, parts)) is not None:
+        return OwnerSpoke(time, Turn(AGENT, turn.text, "propose", "counter", earlier))
 
     deal = state.context.settled.standing(AGENT) if turn.act == "accept" else turn.offer
     if deal not in (None, state.asked) and brief.worth(deal) < parts.floor and not past_minimum:
@@ -81,7 +87,11 @@ def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> Turn:
 
     if plain and plain.leaves:
         return Turn(AGENT, text, "quit", "quit")
-    if plain and plain.offer is not None:
+    if (
+        plain
+        and plain.offer is not None
+        and not (plain.may_echo and plain.offer == context.offered_to(AGENT))
+    ):
         return offering("final" if plain.is_final else "propose", plain.offer)
     if plain and plain.yes == Yes.CLEAR and state.offered is not None and state.pending is None:
         return offering("propose", _agreeable(state, parts))
@@ -90,15 +100,30 @@ def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> Turn:
         whole = read.offer is not None and context.after(read).acceptable(PARTNER) is not None
         if whole and read.offer != context.offered_to(AGENT):  # the partner's terms may only be quoted
             offer, worth = offering(read.act, read.offer), state.setup.brief.worth
-            corrects = state.asked is not None and worth(state.asked) < min(parts.floor, worth(read.offer))
-            return (
-                offer.doubted()
-                if not corrects and (read.in_doubt or _QUALIFIED.search(spaced(text)))
-                else offer
-            )
+            # Asking for more costs the owner nothing if it is misread. A concession needs plain words.
+            asks_more = state.asked is not None and worth(read.offer) > worth(state.asked)
+            concedes = has_lead(text) and not (read.in_doubt or _QUALIFIED.search(spaced(text)))
+            return offer if concedes or (asks_more and state.committed) else offer.doubted()
         if read.act == "reject":
             return Turn(AGENT, text, "reject", "refuse")
     return Turn(AGENT, text, "talk", "inform")
+
+
+def _restored(state: State, turn: Turn, move: Move | None, parts: Parts) -> Any:
+    """The offer that stands again if the owner disowns their last one without making another, or None."""
+    offers = [said for said in state.spoken if said.turn.speaker == AGENT and said.turn.offer is not None]
+    if not (offers and isinstance(offers[-1], OwnerSpoke)) or (turn.offer is not None and not turn.in_doubt):
+        return None
+    if move:  # with no offer of the partner's to refuse, a refusal is of the owner's own
+        disowns = move.act == "reject" and state.context.settled.proposer == AGENT
+    else:
+        disowns = bool(_DISOWNS.search(spaced(turn.text)))
+    if not disowns:
+        return None
+    worth = state.setup.brief.worth
+    least = max(worth(state.asked), parts.floor)
+    earlier = (said.turn.offer for said in offers[::-1] if said.turn.offer != state.asked)
+    return next((offer for offer in earlier if worth(offer) >= least), opening_terms(state, parts))
 
 
 def _agreeable(state: State, parts: Parts) -> Any:

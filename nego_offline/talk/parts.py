@@ -102,9 +102,12 @@ def choice_in(state: State, parts: Parts, memory: Array) -> Choice:
 
 
 def own_terms(state: State, parts: Parts) -> Any:
-    """What the agent's side asks: its last offer, or before that the best that it may ask for, if any."""
-    if state.asked is not None:
-        return state.asked
+    """What the agent's side asks: its last offer, or before that its opening terms."""
+    return opening_terms(state, parts) if state.asked is None else state.asked
+
+
+def opening_terms(state: State, parts: Parts) -> Any:
+    """The best offer that the agent may ask for, or None if none meets its minimum."""
     offers, worths = parts.menu
     usual = worths <= state.setup.brief.ceiling(np.inf, -np.inf)
     if (enough := worths >= parts.floor).any():  # past its usual ceiling it asks for no more than it must

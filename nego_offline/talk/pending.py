@@ -18,9 +18,12 @@ _SECOND_THOUGHTS = re.compile(
     r"|forget|scrap|scratch|mistake|wrong|sorry|afraid|unfortunately|actually|unless|instead|stop|pass|rather"
     r"|retract\w*|rescind\w*|revok\w*|void|disregard|ignore|oops|typo|anyway|only if|as long as|provided"
     r"|reconsider\w*|thoughts?|elsewhere|(some(where|one|body)) else|found|bought|sold|cheaper|leave it"
-    r"|h(old|ang) (on|off)|(back\w*|pull\w*|me|im) out|(it|is|deals) off|too \w+)\b|^wait"
+    r"|h(old|ang) (on|off)|(back\w*|pull\w*|me|im) out|(it|is|deals) off|too \w+|nvm|undo|abort"
+    r"|keep it|next time)\b|^wait|[\U0001f44e\u274c]"
 )
-_REASSURING = re.compile(r"\b(no (problem|worries|rush|hurry)|not a problem|cant wait|dont worry)\b")
+_REASSURING = re.compile(
+    r"\b(no (problem|worries|rush|hurry|more questions)|not a problem|cant wait|dont worry)\b"
+)
 _FAREWELL = re.compile(r"\b(bye|goodbye|see (you|ya))\b")
 
 
@@ -28,6 +31,8 @@ def while_pending(state: State, heard: PartnerSpoke, plain: Plain | None) -> Par
     """A message as it bears on the deal that waits: it leaves it alone, withdraws it, or puts it in doubt."""
     turn = heard.turn
     other_terms = turn.offer is not None and state.context.mirror(turn.offer) != state.pending
+    # A time or a telephone number is often read as a price, and then as an odd one.
+    other_terms = other_terms and (heard.binds or not state.context.is_surprising(PARTNER, turn.offer))
     backs_out = other_terms or turn.act in ("reject", "quit")
     if (plain and plain.is_polite) or (heard.binds and not backs_out):
         return replace(heard, turn=Turn(PARTNER, turn.text, "talk", "thank"), binds=True)

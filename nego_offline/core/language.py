@@ -108,12 +108,12 @@ class Brief(ABC):
         """The partner's turn, with this side's pick of any alternatives that it offers."""
         return turn
 
-    @abstractmethod
     def stated_offer(self, words: str) -> Any:
         """The offer that these words state in full with nothing beside it, from their writer's side, or None.
 
         This is the game's part of the closing grammar, so it never guesses. `words` are `closing.spaced`.
         """
+        return None
 
     def overpays(self, offer: Any, asked: Any) -> bool:
         """Whether the partner would give all that was `asked`, and more. Both are from this side."""

@@ -8,9 +8,9 @@ from ...core.turn import UNCLEAR, Turn
 from ...language.clauses import Clause, add_stances, find_clauses, surroundings
 from ...language.conditions import find_condition, says_yes
 from ...language.learned import Analysis, LearnedReader
-from ...language.phrases import PLAIN, Word
+from ...language.phrases import Word
 from ...language.scorer import Candidates
-from ..bargaining.language.currencies import ALL_MARKS, marks_of
+from ..bargaining.language.currencies import marks_of
 from ..bargaining.language.stance import find_stance
 from ..bargaining.language.words import tag_words
 from .outline import TermsContext
@@ -76,9 +76,7 @@ def _condition(text: str, clauses: list[Clause], context: TermsContext) -> str |
         for t in context.outline.terms
         if unit_of(t) == "money"
     ]
-    marked = ALL_MARKS.intersection(re.findall(r"[^\W\d]+|\S", text.translate(PLAIN).lower()))
-    words = [] if any(marked <= marks for marks in own) else tag_words(text, 100)  # which takes time
-    amounts = [word for word in words if word.tag == "MONEY" and word.item]
+    amounts = [word for word in tag_words(text, 100) if word.tag == "MONEY" and word.item]
     if foreign := [
         word for word in amounts if own and not any(set(word.item.split()) <= marks for marks in own)
     ]:

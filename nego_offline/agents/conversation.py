@@ -34,6 +34,10 @@ Clock = Callable[[], datetime]
 SYSTEM_CLOCK: Clock = partial(datetime.now, UTC)
 
 
+def timestamp(clock: Clock) -> str:
+    return clock().isoformat(timespec="seconds")
+
+
 class Conversation:
     """One negotiation in words or structured moves. `Model.negotiate` starts one, and so can any player.
 
@@ -174,7 +178,7 @@ class Conversation:
         return (latest.menu if latest else self.parts.menu).move(self.parts.game, action)
 
     def _step(self, kind: Callable[..., Request], *given: Any) -> None:
-        request = kind(self._clock().isoformat(timespec="seconds"), *given)
+        request = kind(timestamp(self._clock), *given)
         self.state, _ = step(self.state, request, self.parts)
 
 

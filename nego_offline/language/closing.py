@@ -69,14 +69,15 @@ _PHRASES = {  # apostrophes are dropped first, so "i'll" is "ill"
 _KINDS = {tuple(each.split()): kind for kind, own in _PHRASES.items() for each in expand(own) if each}
 _KINDS |= {(mark,): "pause" for mark in ",.;:-\u2013\u2014"} | {("?",): "?", (".",) * 3: "?"}
 _KINDS["sorry", ",", "i", "meant"] = "lead"
-_UNSEEN = re.compile(
-    r"(?<=\w)['`\u2019](?=\w)|[\ufe0f\U0001f3fb-\U0001f3ff]"
-)  # apostrophes, and an emoji's tone
+# Apostrophes, and an emoji's style and tone.
+_UNSEEN = re.compile(r"(?<=\w)['`\u2019](?=\w)|[\ufe0f\U0001f3fb-\U0001f3ff]")
 _LEADS = [f" {' '.join(phrase)} " for phrase, kind in _KINDS.items() if kind == "lead"]
 _LONGEST = max(map(len, _KINDS))
 _POLITE = {"courtesy", "pause", "!"}
 _YESES = {"clear", "plain", "weak"}
 _OFFERING = _POLITE | _YESES | {"lead", "tail", "final", "asks", "please", "?"}
+_BACKING_OUT = {"cancel", "leave"}
+_WITHDRAWING = _POLITE | _BACKING_OUT | {"farewell", "sorry", "please"}
 
 
 class Yes(IntEnum):
@@ -98,7 +99,7 @@ class Plain:
     @property
     def yes(self) -> Yes:
         """Which yes it is, if it is nothing more. "Ok, bye" may be a no, so only a clear one takes leave."""
-        if self.offer is not None or not self.is_polite:
+        if not self.is_polite:
             return Yes.NONE
         if "clear" in self.kinds:
             return Yes.CLEAR
@@ -129,12 +130,7 @@ class Plain:
     @property
     def withdraws(self) -> bool:
         """Whether it takes a yes back, or leaves."""
-        backing_out = {"cancel", "leave"}
-        return bool(self.kinds & backing_out) and self.kinds <= _POLITE | backing_out | {
-            "farewell",
-            "sorry",
-            "please",
-        }
+        return bool(self.kinds & _BACKING_OUT) and self.kinds <= _WITHDRAWING
 
     @property
     def leaves(self) -> bool:

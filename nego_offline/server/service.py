@@ -8,7 +8,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from ..agents.conversation import SYSTEM_CLOCK, Clock, Conversation
+from ..agents.conversation import SYSTEM_CLOCK, Clock, Conversation, timestamp
 from ..core.turn import Move
 from ..errors import DAMAGE, BadField, NegoError, Untimely
 from ..files import storable
@@ -36,7 +36,7 @@ class Service:
         self._lock = Lock()
 
     def now(self) -> str:
-        return self.clock().isoformat(timespec="seconds")
+        return timestamp(self.clock)
 
     def models(self) -> list[ModelFacts]:
         return [

@@ -12,7 +12,7 @@ from ..core.turn import CLARIFY, CONFIRM, PENDING, UNCLEAR, Move, Turn
 from ..language.answers import answers_to
 from ..language.closing import Yes
 from .events import AGENT, PARTNER, AgentSpoke, HandedBack, PartnerSpoke, Reason
-from .parts import Parts, choice_in, own_terms, stream_at, stream_state
+from .parts import Parts, choice_in, overpaid_terms, stream_at, stream_state
 from .state import FREE_HANDSHAKES, State, is_handshake
 
 REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
@@ -87,7 +87,7 @@ def _decide(state: State, parts: Parts, rng: np.random.Generator, memory: Array)
     if turn.act == "quit" and not unread:
         return Decision(QUIT, Reason.PARTNER_LEFT)
     if offered is not None and not unread:
-        if (own := own_terms(state, parts)) is not None and brief.overpays(offered, own):
+        if (own := overpaid_terms(state, parts)) is not None:
             return _offer_own_terms(state, own)
         asked = np.inf if state.asked is None else brief.worth(state.asked)
         if offered == state.asked or brief.worth(offered) >= max(asked, parts.floor):

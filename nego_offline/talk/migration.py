@@ -1,6 +1,6 @@
 """Turns a saved conversation of format 1, which had turns and no events, into a log."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -33,8 +33,8 @@ def from_format_1(stored: Mapping[str, Any], turns: list[Turn]) -> State:
     )
     state, manual = fold(setup), set(stored.get("manual", ()))
     for at, turn in enumerate(turns):
-        for event in _charge(state, turn, at in manual):
-            state = apply(state, event)
+        if change := _change_of_charge(state, turn, at in manual):
+            state = apply(state, change)
         event = _event(state, turn, at in manual)
         if isinstance(event, AgentSpoke):
             event = replace(event, warns=stored.get("warned", False), memory=stored["memory"] or None)
@@ -44,14 +44,13 @@ def from_format_1(stored: Mapping[str, Any], turns: list[Turn]) -> State:
     return state
 
 
-def _charge(state: State, turn: Turn, manual: bool) -> Iterator[Event]:
+def _change_of_charge(state: State, turn: Turn, manual: bool) -> Event | None:
     """The change of who was in charge that must have come before a turn, if any."""
     by_agent = not manual or turn.intent == PENDING
     about_pending = state.pending is not None and (turn.speaker == PARTNER or turn.act in ("accept", "quit"))
     if state.taken_over and by_agent and turn.act != "quit":
-        yield HandedBack(None)
-    elif not (state.taken_over or by_agent or about_pending):
-        yield TookOver(None)
+        return HandedBack(None)
+    return None if state.taken_over or by_agent or about_pending else TookOver(None)
 
 
 def _event(state: State, turn: Turn, manual: bool) -> Event:

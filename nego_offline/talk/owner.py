@@ -10,7 +10,7 @@ from ..language.closing import Plain, Yes, has_lead, parse, spaced
 from ..language.reader import read_text
 from .events import AGENT, PARTNER, OwnerSpoke
 from .hearing import checked
-from .parts import Parts, opening_terms, own_terms, stream_at
+from .parts import Parts, opening_terms, overpaid_terms, stream_at
 from .state import State
 
 # Beside these, a price may be a refusal, or come with other terms.
@@ -71,7 +71,7 @@ def _made(state: State, move: Move, text: str | None, parts: Parts) -> Turn:
             )
     elif move.act == "accept" and state.offered is None:  # the partner's yes binds nobody yet
         move, context = Move("propose", state.asked), replace(context, handshake=True)
-    elif move.act == "accept" and (own := _agreeable(state, parts)) != state.offered:
+    elif move.act == "accept" and (own := overpaid_terms(state, parts)) is not None:
         terms = brief.describe(own, "to ")
         raise NegoError(f"The partner offers more than your side asks, which may be a slip. Offer {terms}.")
     text = text or parts.speaker(AGENT, move, context, stream_at(state.rng))
@@ -94,7 +94,7 @@ def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> Turn:
     ):
         return offering("final" if plain.is_final else "propose", plain.offer)
     if plain and plain.yes == Yes.CLEAR and state.offered is not None and state.pending is None:
-        return offering("propose", _agreeable(state, parts))
+        return offering("propose", overpaid_terms(state, parts) or state.offered)
     if not (plain and plain.is_polite):
         read = read_text(parts.reader, AGENT, text, context)
         whole = read.offer is not None and context.after(read).acceptable(PARTNER) is not None
@@ -124,12 +124,6 @@ def _restored(state: State, turn: Turn, move: Move | None, parts: Parts) -> Any:
     least = max(worth(state.asked), parts.floor)
     earlier = (said.turn.offer for said in offers[::-1] if said.turn.offer != state.asked)
     return next((offer for offer in earlier if worth(offer) >= least), opening_terms(state, parts))
-
-
-def _agreeable(state: State, parts: Parts) -> Any:
-    """The partner's offer, or the side's own terms if that overpays."""
-    own = own_terms(state, parts)
-    return own if own is not None and state.setup.brief.overpays(state.offered, own) else state.offered
 
 
 def _takes(state: State, turn: Turn, plain: Plain | None, typed: bool) -> Yes:

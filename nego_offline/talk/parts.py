@@ -106,6 +106,12 @@ def own_terms(state: State, parts: Parts) -> Any:
     return opening_terms(state, parts) if state.asked is None else state.asked
 
 
+def overpaid_terms(state: State, parts: Parts) -> Any:
+    """The side's own terms if the partner's standing offer overpays, and else None."""
+    own = own_terms(state, parts)
+    return own if own is not None and state.setup.brief.overpays(state.offered, own) else None
+
+
 def opening_terms(state: State, parts: Parts) -> Any:
     """The best offer that the agent may ask for, or None if none meets its minimum."""
     offers, worths = parts.menu

@@ -171,7 +171,7 @@ class TermsBrief(Brief):
 
     def floor(self, minimum: float | None) -> float:
         """The `worth` of so many points, once they are checked, or else of the reservation."""
-        kind, least = ("reservation", plain(self.reservation)) if minimum is None else ("minimum", minimum)
+        kind, least = "reservation" if minimum is None else "minimum", self.minimum(minimum)
         if least is None:
             return 0
         if not isinstance(least, Real) or isinstance(least, bool) or least != least:

@@ -19,6 +19,7 @@ _SPLITS = [
         rf"(?P<{first}>.+?) {_SIDES[first][1]}{_JOINT}(?P<{second}>.+) {_SIDES[second][1]}",
     )
 ]
+_COUNTS = {word: n for n, word in enumerate(UP_TO_TWELVE)} | {"a": 1, "an": 1}
 LONGEST = 1000  # characters
 
 
@@ -60,9 +61,6 @@ def _amount(words: str, item: str, most: int) -> tuple[int, str] | None:
         return (most, rest) if found[2] == plural or most == 1 or is_mass(item) else None
     if re.fullmatch(r"[0-9]{1,6}", amount):
         return int(amount), rest
-    numbers = (
-        {word: n for n, word in enumerate(UP_TO_TWELVE)}
-        | {"a": 1, "an": 1}
-        | ({"both": 2} if most == 2 else {})
-    )
-    return (numbers[amount], rest) if amount in numbers else None
+    if amount == "both":
+        return (2, rest) if most == 2 else None
+    return (_COUNTS[amount], rest) if amount in _COUNTS else None

@@ -99,6 +99,7 @@ def test_a_message_whose_answer_was_lost_counts_once_and_a_partner_can_leave(vis
     look(page, "partner-desktop")
     by_keys(page, "#leave")
     by_keys(page, "#quit")
+    expect(page.locator("#outcome")).to_be_visible()  # it has this text while it is hidden too
     expect(page.locator("#outcome")).to_have_text("No deal.")
     assert [turn["offer"] for turn in talk.get()["turns"][::2]] == [{"hat": 2, "book": 1, "ball": 0}, None]
 

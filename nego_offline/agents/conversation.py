@@ -223,7 +223,9 @@ def _assemble(
     trusted = not (reader in (None, language.reader) or isinstance(reader, LearnedReader))
     reader = reader or (model.reader if model else language.reader)
     speaker = speaker or language.speaker(model.templates if model else {}, wordings)
-    language.reader(AGENT, "", brief.context())  # warms it up, so that the first reply is quick too
+    # Warm the built-in readers up, so that the first reply is quick too. The speaker uses the game's own.
+    for each in (language.reader,) if trusted else (language.reader, reader):
+        each(AGENT, "", brief.context())
     if llm:
         reader, speaker = (
             LLMReader(llm, reader, brief.checked_offer),

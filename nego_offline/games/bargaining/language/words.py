@@ -41,12 +41,7 @@ def tag_words(text: str, listing: float, currency: str = "$") -> list[Word]:
 
     `listing` tells 12.50 from 1,250. A message that is too long to read has no words.
     """
-    if len(text) > MAX_MESSAGE or len(found := list(_TOKEN.finditer(text.translate(PLAIN)))) > MOST_TOKENS:
-        return []
-    words, own = _tagger()([(_mended(token[0]), token.span()) for token in found]), marks_of(currency)
-    if is_too_dense(words, _AMOUNTS):
-        return []
-    words = [word._replace(tag="CURRENCY") if word.text in own else word for word in words]
+    words = _tagged(text, currency)
     joined: list[Word] = []
     at = 0
     while at < len(words):
@@ -62,6 +57,16 @@ def tag_words(text: str, listing: float, currency: str = "$") -> list[Word]:
         number, at = _with_units(number, words, end, listing)
         joined.append(number)
     return joined
+
+
+@lru_cache(maxsize=4)  # a contract's message is read at several scales, and this part needs none
+def _tagged(text: str, currency: str) -> list[Word]:
+    if len(text) > MAX_MESSAGE or len(found := list(_TOKEN.finditer(text.translate(PLAIN)))) > MOST_TOKENS:
+        return []
+    words, own = _tagger()([(_mended(token[0]), token.span()) for token in found]), marks_of(currency)
+    if is_too_dense(words, _AMOUNTS):
+        return []
+    return [word._replace(tag="CURRENCY") if word.text in own else word for word in words]
 
 
 @cache

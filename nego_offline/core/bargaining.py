@@ -86,6 +86,10 @@ class BargainingGame(Game[BargainingState]):
         """The act and the offer of each recorded move."""
         return self.acts[moves], self.offers[moves]
 
+    def said_back(self, scenarios: Array, offers: Array) -> Array:
+        """[games, n]: the offers with which the other side would name the same deals."""
+        return offers
+
     def init(self, scenarios: Array) -> BargainingState:
         games = len(scenarios)
         no, unset = np.zeros(games, bool), np.full(games, NO_OFFER)

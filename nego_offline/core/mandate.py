@@ -11,6 +11,7 @@ from ..errors import NegoError
 from .bargaining import Act
 from .game import Array
 from .language import is_amount
+from .observer import Features
 from .player import Wrapper
 from .rule_filter import TOLERANCE, Stakes, bargain_in_good_faith
 from .view import View
@@ -62,6 +63,10 @@ class Positions(NamedTuple):
     offered: Array  # the partner's last offer, or else the same as `asked`
     conceded: Array  # how far it has come from its first offer
     improved: Array  # how much better the partner's last offer is than the one before
+    given: Array  # and than its first
+    stalls: Array  # the partner's turns since it had anything new
+    role: Array  # from 0, where the sides differ
+    noticed: Features  # [games, slots]: what else people go by in a deal
 
 
 class Haggling(ABC):
@@ -74,6 +79,7 @@ class Haggling(ABC):
         listens: Whether a firm agent keeps its first offer for its second move, to hear the partner first.
     """
 
+    roles: ClassVar[int] = 1
     lowest_bar: ClassVar[float] = 1.0
     lowest_threshold: ClassVar[float] = 0.65
     matching: ClassVar[float] = 0.0
@@ -91,16 +97,9 @@ class Haggling(ABC):
     def draw_limits(self, view: View, draws: Array) -> Array:
         """A limit for each game to train with, or NaN, from uniform `draws`."""
 
+    @abstractmethod
     def positions(self, view: View) -> Positions:
-        """What a partner that is fitted to logs goes by."""
-        first, last, offered, before = map(
-            view.feature, ("asked_first", "asked_last", "offered_last", "offered_before")
-        )
-        asked = np.where(view.feature("has_asked") > 0, last, 1)
-        standing = np.where(view.feature("was_offered") > 0, offered, asked)
-        return Positions(
-            view.move_feature("own_payoff"), asked, standing, first - last, (offered - before) * (before > 0)
-        )
+        """What a model of people goes by."""
 
 
 def usual_firmness(firmness: float, alpha: Any) -> Any:
@@ -188,19 +187,28 @@ def _firm_moves(view: View, talk: Standing, mandate: Mandate, bar: Array, thresh
 
     # It gives no more than its goodwill and what the partner has given, and nothing at all for mere words.
     answering = heard_offer & ~talked & (view.feature("partner_reject") == 0)
-    may_concede = answering | (view.feature("has_asked") == 0)
-    least_ask = np.minimum(talk.asked, np.where(may_concede, 1 - mandate.goodwill - talk.given, np.inf))
+    import os; R = os.environ.get("RULES", "").split()
+    may_concede = answering | (view.feature("has_asked") == 0) | ("words" not in R)
+    least_ask = np.minimum(talk.asked, np.where(may_concede, 1 - mandate.goodwill - talk.given if "goodwill" in R else -np.inf, np.inf))
+    bar = bar if "bar" in R else threshold
     least_ask, least_taken = (
         np.where(firm, least, np.where(limited, 0, -np.inf))[:, None] - TOLERANCE
         for least in (np.maximum(least_ask, bar), np.where(last_chance, threshold, bar))
     )
-    kept = view.allowed & (~offering | (talk.offers >= least_ask) & ~talk.needless)
+    kept = view.allowed & (~offering | (talk.offers >= least_ask) & ~(talk.needless & ("needless" in R)))
     kept &= ~accepting | (talk.offered[:, None] >= least_taken)
-    kept &= (acts != Act.TALK) | ~heard_offer[:, None]
+    kept &= (acts != Act.TALK) | (~heard_offer & (turn < 2))[:, None]
+    if 'noreject' in R:
+        kept &= acts != Act.REJECT
+    if "stays" in R:
+        acceptable = (kept & accepting).any(axis=1, keepdims=True)
+        kept &= ~(acceptable & leaving)
+    if "nofinal" in R:
+        kept &= acts != Act.FINAL
 
-    if game.spec.haggling.listens and game.rounds > PATIENCE:
+    if "listens" in R and game.spec.haggling.listens and game.rounds > PATIENCE:
         kept &= ~(offering & (firm & (turn < 2))[:, None])
-    if matching := game.spec.haggling.matching:  # and it does answer a concession, while it has room to
+    if "matching" in R and (matching := game.spec.haggling.matching):  # and it does answer a concession, while it has room to
         fair = kept & offering & (talk.offers <= (talk.opening - matching * talk.given)[:, None] + TOLERANCE)
         owes = firm & (talk.stalls == 0) & (talk.given > TOLERANCE) & fair.any(axis=1)
         kept &= fair | accepting | leaving | ~owes[:, None]

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import Any, Protocol, cast, runtime_checkable
@@ -115,9 +115,9 @@ class Scripts:
         """A script with random settings that gives nothing away, for the league, if the game has any."""
         return None
 
-    def imitate(self, view: View, actions: Array, rng: np.random.Generator) -> Player | None:
-        """A script that is fitted to one logged side's decisions, if the game can fit one."""
-        return None
+    def tunable(self) -> Iterable[Player]:
+        """The scripts among which the best against an opponent is sought."""
+        return self.baselines.values()
 
     def vary_clone(self, clone: Player, rng: np.random.Generator) -> Player:
         """A clone as the league seats it."""

@@ -15,7 +15,7 @@ from ..core.observer import Observer
 from ..core.player import AnyPlayer, memory_of, observer_of
 from ..core.registry import presenter_of
 from ..core.view import View
-from ..logs.partner import FittedPartner
+from ..partners.model import PartnerModel as FittedPartner
 from ..progress import tracked
 from .metrics import Interval
 

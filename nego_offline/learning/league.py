@@ -1,7 +1,7 @@
 """Prioritised fictitious self-play: the learner's opponents, and which of its snapshots stay among them."""
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -11,12 +11,14 @@ from ..agents.weights import within
 from ..arena.play import play_against
 from ..core.game import Array, Game
 from ..core.player import Player
+from ..partners.model import TYPES, PartnerModel
 from .learner import Tensors
 from .mandates import training_player
 from .settings import LeagueSettings
 
 MEMORY = 0.7  # how much of a member's threat survives each report of new games
 TRIAL_GAMES = 512
+CAUTION = 1.5  # standard errors
 
 
 @dataclass
@@ -24,6 +26,13 @@ class Member:
     name: str
     player: Player
     threat: float = 0.5  # its chance of beating the learner, a draw counting half
+    share: float = 1.0  # how common its kind is, within its group
+
+
+def people_of(partner: PartnerModel) -> list[Member]:
+    """Each type of the partner model, made cautious so that nothing is gained where the logs say little."""
+    wary = replace(partner, caution=CAUTION)
+    return [Member(name, wary.of_type(name), share=share) for name, share in zip(TYPES, partner.shares, strict=True)]
 
 
 class League:
@@ -36,6 +45,7 @@ class League:
         actor: MoveNetwork,
         clone: MoveNetwork | None = None,
         scenarios: Array | None = None,
+        partner: PartnerModel | None = None,
     ) -> None:
         """`scenarios` are for the trial of `consider_snapshot`."""
         self._game, self._settings, self._actor, self._scripts = game, settings, actor, game.spec.scripts
@@ -49,6 +59,7 @@ class League:
                 self.regulars.append(Member(f"clone-{n}", self._scripts.vary_clone(player, rng)))
         bullies = filter(None, (self._scripts.draw_bully(rng) for _ in range(settings.league_bullies)))
         self.regulars += [Member(f"bully-{n}", bully) for n, bully in enumerate(bullies)]
+        self.people = people_of(partner) if partner else []
         self.pool: list[Member] = []
         self.exploiters: list[Member] = []
         self._exploiters: dict[str, MoveNetwork] = {}
@@ -59,14 +70,20 @@ class League:
     def draw(self, rng: np.random.Generator) -> list[Member]:
         """An epoch's opponents. Within its group, each is drawn in proportion to its threat."""
         settings = self._settings
-        own = settings.self_share, settings.snapshot_share
-        shares = [*own, max(1 - own[0] - own[1], 0)]
-        groups = ([self._self], self.pool + self.exploiters or [self._self], self.regulars)
-        drawn = []
-        for group, count in zip(groups, rng.multinomial(settings.opponents_per_epoch, shares), strict=True):
-            threats = np.array([max(member.threat, settings.least_threat) for member in group])
-            drawn += [group[index] for index in rng.choice(len(group), count, p=threats / threats.sum())]
-        return drawn
+        # A model of one role cannot play itself.
+        own = np.multiply([settings.self_share, settings.snapshot_share], not self._game.has_one_role)
+        people = settings.people_share * bool(self.people)
+        shares = [*own, max(1 - own.sum(), 0) * (1 - people), max(1 - own.sum(), 0) * people]
+        groups = [self._self], self.pool + self.exploiters or [self._self], self.regulars, self.people
+        counts = rng.multinomial(settings.opponents_per_epoch, shares)
+        return [member for pair in zip(groups, counts, strict=True) for member in self._draw_from(*pair, rng)]
+
+    def draw_people(self, count: int, rng: np.random.Generator) -> list[Member]:
+        return self._draw_from(self.people, count, rng)
+
+    def _draw_from(self, group: list[Member], count: int, rng: np.random.Generator) -> list[Member]:
+        odds = np.array([member.share * max(member.threat, self._settings.least_threat) for member in group])
+        return [group[n] for n in rng.choice(len(group), count, p=odds / odds.sum())] if count else []
 
     def seat(self, member: Member, rng: np.random.Generator) -> Player:
         """The member as it plays this epoch."""
@@ -112,7 +129,8 @@ class League:
         """The learner's payoff against fixed opponents; its agreement, welfare and brevity break ties."""
         game, rng, games = self._game, self._settings.rng("trial"), np.arange(TRIAL_GAMES)
         opponents = [self.regulars[index].player for index in rng.choice(len(self.regulars), 16)]
-        scenarios, seats, against = self._trial_scenarios, games % 2, games // 2 % len(opponents)
+        scenarios, against = self._trial_scenarios, games // 2 % len(opponents)
+        seats = game.own_seats(scenarios, games % 2)
         moves = play_against(game, self._self.player, opponents, scenarios, against, seats, rng)
         end = game.replay(scenarios, moves)
         payoffs, agreed = game.payoffs(end).astype(float), game.agreed(end)
@@ -123,6 +141,7 @@ class League:
         threats = [member.threat for member in self.regulars + self.pool + self.exploiters]
         tensors = {
             "threats": torch.tensor(threats, dtype=torch.float64),
+            "people": torch.tensor([member.threat for member in self.people], dtype=torch.float64),
             "standing": torch.tensor(self._latest_standing, dtype=torch.float64),
             "epochs": torch.tensor([int(name.rpartition("-")[2]) for name in self._snapshots]),
         }
@@ -139,5 +158,7 @@ class League:
         threats, learned = tensors["threats"].tolist(), self.pool + self.exploiters
         del self.regulars[len(threats) - len(learned) :]  # a stored league may have had fewer
         for member, threat in zip(self.regulars + learned, threats, strict=True):
+            member.threat = threat
+        for member, threat in zip(self.people, tensors.get("people", torch.empty(0)).tolist(), strict=False):
             member.threat = threat
         self._latest_standing = tuple(tensors["standing"].tolist())

@@ -9,7 +9,7 @@ from ..agents.network import MoveNetwork, NetworkPlayer
 from ..buffer.sampling import Batch
 from ..core.bargaining import Act
 from ..core.game import Array
-from ..core.mandate import Mandate, Mandated, remembered, usual_firmness
+from ..core.mandate import Mandate, Mandated, concealed, remembered, usual_firmness
 from ..core.player import Player
 from ..core.styles import STYLES
 from ..core.view import View
@@ -39,9 +39,8 @@ class Mandates:
             own_firmness, usual_firmness(self.firmness, alpha), (1.5 * firmness - 0.5).clip(min=0)
         )
         haggling = view.game.spec.haggling
-        return Mandate(
-            firmness, alpha, haggling.draw_limits(view, draws[2]) if haggling else np.nan, draws[3]
-        )
+        limit = haggling.draw_limits(view, draws[2]) if haggling else np.nan
+        return concealed(Mandate(firmness, alpha, limit, draws[3]), view)
 
     def __call__(self, view: View, rng: np.random.Generator) -> Mandate:
         return self.of(

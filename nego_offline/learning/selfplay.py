@@ -15,6 +15,7 @@ from ..core.game import Array
 from ..core.observer import Observer
 from ..core.player import AnyPlayer
 from ..core.scenarios import Scenarios
+from ..partners.model import PartnerModel
 from ..workers import Spread, in_process
 from .actor_critic import ActorCritic
 from .dsac import DSAC
@@ -39,6 +40,7 @@ class SelfPlay:
         scenarios: Scenarios | None = None,
         opponents: PlayerPool | None = None,
         spread: Spread = in_process,
+        partner: PartnerModel | None = None,
     ) -> None:
         self._learner, self._game, self._settings = learner, learner.game, learner.settings
         self._logged, self._opponents, self._spread = logged, opponents, spread
@@ -49,7 +51,7 @@ class SelfPlay:
         titles = scenarios.titles[rows % len(scenarios.titles)]
         self._titles = {table.tobytes(): title for table, title in zip(self._scenarios, titles, strict=True)}
         self._actor = deepcopy(learner.actor).requires_grad_(False)  # it plays while the learner's moves on
-        self.league = League(self._game, self._settings, self._actor, learner.clone, self._scenarios)
+        self.league = League(self._game, self._settings, self._actor, learner.clone, self._scenarios, partner)
         longest = max(len(name.encode()) for name in opponents.names) if opponents else 0
         self._name_type = f"S{max(longest, 32)}"  # bytes, because a checkpoint holds only numbers
         self._rounds: list[Table] = []  # every epoch's games, as moves
@@ -63,11 +65,14 @@ class SelfPlay:
         if pool := self._opponents:
             drawn = pool.draw(self._settings.opponents_per_epoch, rng)
             members, names, seated = [], pool.names[drawn].tolist(), [pool.players[n] for n in drawn]
+            places = np.arange(len(drawn))
         else:
-            members = self._draw_league(epoch, rng)
+            league = self._draw_league(epoch, rng)
+            members = list({member.name: member for member in league}.values())
             names, seated = [each.name for each in members], [self.league.seat(each, rng) for each in members]
+            places = np.array([names.index(member.name) for member in league])
         # An opponent's games stay together, because it moves in a batch.
-        against = np.sort(np.arange(self._settings.games_per_epoch) // 2 % len(seated))
+        against = np.sort(places[np.arange(self._settings.games_per_epoch) // 2 % len(places)])
         games, parts = self._start(names, seated, against, rng)
         learned = self._learn(epoch, rng) if self._settings.play_ahead and self._recent else None
         played = join(list(parts))
@@ -102,6 +107,8 @@ class SelfPlay:
         self.league.add_exploiter(epoch, exploiter.actor)
 
     def _draw_league(self, epoch: int, rng: np.random.Generator) -> list[Member]:
+        if self._game.has_one_role:
+            return self.league.draw(rng)
         interval = self._settings.exploiter_interval
         if interval and epoch and epoch % interval == 0 and isinstance(self._learner, DSAC):
             self._train_exploiter(epoch, self._learner)

@@ -140,7 +140,8 @@ class LeagueSettings(Settings):
 
     Attributes:
         self_share: The share of opponents that are the learner itself.
-        snapshot_share: The share that are its snapshots. Clones and scripts get the rest.
+        snapshot_share: The share that are its snapshots. 
+        people_share: Of the rest, the share that are the partner model. The others are clones and scripts.
         least_threat: The least weight of an opponent in the draw, so that none is forgotten altogether.
         league_clones: How many variants of the clone there are, each with its temperature and manner.
         league_bullies: How many scripts there are that give nothing away.
@@ -148,10 +149,11 @@ class LeagueSettings(Settings):
 
     self_share: Proportion = 0.05
     snapshot_share: Proportion = 0.15
+    people_share: Proportion = 0.0
     least_threat: Positive = 0.05
     opponents_per_epoch: Count = 32
     league_scripts: Count = 200
-    league_clones: Count = 100
+    league_clones: Whole = 100
     league_bullies: Whole = 30
     pool_size: Count = 50
 

@@ -18,7 +18,7 @@ from ..agents.stored import Networks
 from ..arena.collect import log_games
 from ..buffer.contents import Buffer
 from ..buffer.file import load_buffer, require_replaceable, save_buffer, save_grown
-from ..buffer.split import thinned
+from ..buffer.split import Split, thinned
 from ..core.game import Game
 from ..core.observer import Observer
 from ..core.scenarios import Scenarios
@@ -32,16 +32,17 @@ from ..learning.actor_critic import ActorCriticSettings
 from ..learning.algorithms import ALGORITHMS
 from ..learning.checkpoints import CHECKPOINT, Checkpointer, Job
 from ..learning.cloning import Cloner, CloneSettings
-from ..learning.planning import Planning, logged_partners
+from ..learning.planning import Planning
 from ..learning.ppo.settings import PPOSettings
 from ..learning.selfplay import SelfPlay
 from ..learning.settings import OfflineSettings, Settings
 from ..logs.redaction import without_names
+from ..partners.decisions import Decisions
+from ..partners.model import PartnerModel
 from ..progress import listener
 from ..release import package_version
 from .folders import claim
 from .inputs import BUFFER, part_of
-from .own_logs import own_partners
 
 STARTER, LOGS = "starter.h5", "logs.h5"
 STARTER_GAMES = 400
@@ -72,10 +73,9 @@ def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job
             if checkpointer.stage != "offline":
                 run(cloner)
         learner = algorithm(buffer.observer, settings, start, offline=True)
-        plans = getattr(settings, "planning", 0)
-        if not (partners := plans and (own_partners(buffer, settings) or logged_partners(learner, logs))):
+        if not (getattr(settings, "planning", 0) and (partner := fit_partner(buffer, logs, settings))):
             return checkpointer.finish(run(learner))
-        planning = Planning(learner, logs, opponents=partners, spread=job.spread)
+        planning = Planning(learner, logs, spread=job.spread, partner=partner)
         model = _at_stage(model, "offline", learner.saved_networks)
         checkpointer.run(planning, model, learner.epochs, planning.run_epoch)
         return checkpointer.finish(model)
@@ -115,12 +115,19 @@ def train_in_play(
         inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}
         checkpointer.start(inputs | _play_inputs(scenarios, opponents))
         logs = part_of(buffer, settings.part).split("train")
-        partners = opponents or own_partners(buffer, settings, with_scripts=True)
-        self_play = SelfPlay(learner, logs, scenarios, partners, job.spread)
+        partner = None if opponents or not settings.people_share else fit_partner(buffer, logs, settings)
+        self_play = SelfPlay(learner, logs, scenarios, opponents, job.spread, partner)
         checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
         ranks.on_chief(lambda: save_grown(buffer, self_play.splits, out / BUFFER))
         training = {"started_from": start.name, "new_buffer": str(out / BUFFER), **_forfeits(opponents)}
         return replace(checkpointer.finish(model), training=training)
+
+
+def fit_partner(buffer: Buffer, logs: Split, settings: Settings) -> PartnerModel | None:
+    """The model of the logged partners, in a game of alternating offers."""
+    if not buffer.game.spec.haggling:
+        return None
+    return PartnerModel.fit(Decisions.of(buffer.game, logs), settings.rng("partner model"))
 
 
 def train_ppo(

@@ -31,7 +31,6 @@ from .cores import spread_for
 from .evaluating import on_panel, start_panel
 from .folders import RESULTS, beside_earlier, claim, default_start, finetuned_folder, run_folder
 from .inputs import BUFFER, buffer_for, find_domains, game_of_domains, given
-from .own_logs import suited_defaults
 from .results import EvaluationResult
 from .stages import passed_offline_stage, starter_buffer, train_in_play, train_offline, train_ppo
 
@@ -69,7 +68,7 @@ def offline_train(
     if isinstance(buffer.split("train").transitions["observations"], StoredColumn):
         settings.setdefault("observer", buffer.observer.id())  # another's would have to fit in memory
     stage = "clone" if str(algo).lower() == "bc" else "offline"
-    chosen = settings_for(buffer.game, **suited_defaults(buffer) | with_epochs(settings, epochs, stage))
+    chosen = settings_for(buffer.game, **with_epochs(settings, epochs, stage))
     name = domains.name if domains else buffer.provenance.dataset
     with ranks.joined(chosen.torch_device()), spread_for(chosen, "offline") as spread:
         job = Job(resume, overwrite, spread)
@@ -199,7 +198,7 @@ def run(
             write_buffer(corpus, work / BUFFER, resume, overwrite, redact),
         )
         listener().say(buffer_text(buffer.summary() | {"path": out / BUFFER}) + "\n")
-        chosen = settings_for(buffer.game, **(settings := suited_defaults(buffer) | settings))
+        chosen = settings_for(buffer.game, **settings)
         panel = start_panel(work / BUFFER, seed, spread)
         models = {
             "offline": passed_offline_stage(work) or train_offline(buffer, chosen, work / "offline", job)

@@ -9,6 +9,8 @@ DSAC_DEFAULTS = {
     "fitted_actor": True,
     # Games against the logs' imitations can try what the logs lack, so little need hold the actor to those.
     "planning": 0.9,
+    "people_share": 0.65,
+    "league_clones": 0,
     "offline_kl": 0.02,
     "offline_epochs": 14,
     "least_epoch_size": 25_600,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.game import Array
-from ...core.mandate import Haggling, Standing
+from ...core.mandate import Haggling, Positions, Standing
 from ...core.rule_filter import Stakes
 from ...core.view import View
 from .observer import TURN_SCALE, surplus_share
@@ -12,6 +12,8 @@ LIMITED, HIGHEST_LIMIT = 0.2, 0.7  # the share of training games with a limit, a
 
 
 class ShareHaggling(Haggling):
+    noticed: tuple[str, ...] = "generosity", "distance_to_partner"
+
     def needless(self, view: View) -> Array:
         """[games, slots]: the moves that ask for something of no use to the mover."""
         return np.zeros(view.actions.shape, bool)
@@ -30,6 +32,21 @@ class ShareHaggling(Haggling):
             given=share(view.feature("offered_best")) - share(view.feature("offered_first")),
             # What is a concession to the partner may bring the agent nothing, so any new offer counts.
             stalls=np.rint(view.feature("partner_repeats") * TURN_SCALE),
+        )
+
+    def positions(self, view: View) -> Positions:
+        asked = np.where(view.feature("has_asked") > 0, view.feature("asked_last"), 1)
+        offered, before = view.feature("offered_last"), view.feature("offered_before")
+        return Positions(
+            offers=view.move_feature("own_payoff"),
+            asked=asked,
+            offered=np.where(view.feature("was_offered") > 0, offered, asked),
+            conceded=view.feature("asked_first") - view.feature("asked_last"),
+            improved=(offered - before) * (before > 0),
+            given=offered - view.feature("offered_first"),
+            stalls=np.rint(view.feature("partner_repeats") * TURN_SCALE),
+            role=np.zeros(len(asked), int),
+            noticed={name: view.move_feature(name) for name in self.noticed},
         )
 
     def draw_limits(self, view: View, draws: Array) -> Array:

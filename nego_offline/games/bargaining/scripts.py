@@ -1,7 +1,8 @@
 """Scripted bargainers, which play any game of alternating offers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -12,8 +13,6 @@ from ...core.rule_filter import TOLERANCE, RuleFilter
 from ...core.view import View
 from .bullies import draw_bully, pressure_panel
 from .observer import TURN_SCALE
-
-LEAVING = 0.5  # the share of imitations that wait no longer than the logged side did
 
 # How a script chooses among the offers that meet its aspiration: weights on move features.
 TASTES = {
@@ -144,28 +143,11 @@ class BargainingScripts(Scripts):
     def draw_bully(self, rng: np.random.Generator) -> Player:
         return draw_bully(rng)
 
-    def imitate(self, view: View, actions: Array, rng: np.random.Generator) -> Player | None:
-        """A script that concedes as the side did. The logs show only that it stayed for so many turns."""
-        acts = view.game.acts[actions]
-        if not len(named := np.flatnonzero((acts == Act.ACCEPT) | (acts >= Act.PROPOSE))):
-            return None
-        script = self.fit(view.take(named), view.slots_of(actions)[named], rng)
-        leaves = acts[-1] == Act.QUIT or rng.random() < LEAVING
-        return Impatient(script, max(len(actions) - int(named[0]), 2)) if leaves else script
-
-    def fit(self, view: View, slots: Array, rng: np.random.Generator) -> Player:
-        """A script that comes down from the most that a side named in these moves to the least.
-
-        People finish long before the deadline, so the concessions are stretched over more of it.
-        """
-        demands = view.move_feature("own_payoff")[np.arange(len(slots)), slots].tolist()
-        return Script(
-            haste=float(np.exp(rng.uniform(-1, 1))),
-            floor=min(demands),
-            start=max(demands) if len(demands) > 1 else 1.0,
-            horizon=0.1 + rng.uniform(min(view.feature("progress")[-1], 1), 1),
-            taste=rng.choice(list(TASTES)),
-        )
+    def tunable(self) -> Iterator[Player]:
+        """Every opening, floor and pace on a grid, choosing among equal offers in two ways."""
+        paces = (1, 0.3), (1, 0.6), (1, 1), (0.4, 1)  # haste and horizon
+        grid = product((1, 0.85, 0.7), (0.1, 0.3, 0.45, 0.6, 0.7), paces, ("tidy", "generous"))
+        return (Script(haste, floor, start, horizon, taste=taste) for start, floor, (haste, horizon), taste in grid)
 
     def vary_clone(self, clone: Player, rng: np.random.Generator) -> Player:
         """The player, at times made to leave a partner that stands still or takes concessions back."""

@@ -21,7 +21,7 @@ from .simulated import read_any, read_simulated
 
 _SPEAKER = partial(TemplateSpeaker, VOICE)
 # Against a league that is mostly as firm as itself, an agent learns to settle too soon with everyone else.
-_LEAGUE = {"least_threat": 0.6, "league_clones": 50, "snapshot_share": 0.1, "self_share": 0.02}
+_LEAGUE = {"least_threat": 0.6, "snapshot_share": 0.1, "self_share": 0.02}
 _SHORTER = {"blocks": 0, "clone_epochs": 8, "offline_epochs": 8, "finetune_epochs": 50}  # than a sale needs
 
 

@@ -169,6 +169,9 @@ class DivisionGame(BargainingGame):
             return super().offer_masks(scenarios, free)
         return self._masks.take(np.where(free, self._pools(scenarios), -1), axis=0)
 
+    def said_back(self, scenarios: Array, offers: Array) -> Array:
+        return self._pools(scenarios)[:, None] - offers
+
     def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:
         values = scenarios[:, 1:].transpose(0, 2, 1)
         kept = self.splits[offers] @ values

@@ -26,8 +26,9 @@ class PlainObserver(BargainingObserver[DivisionGame]):
     name = "plain-division"
 
     def features(self, state: DivisionState) -> Features:
-        counts, shares, (partner, asked), (own, _) = self.facts(state)
+        counts, shares, (partner, asked), (own, given) = self.facts(state)
         by_item = {"count": counts / COUNT_SCALE, "own_share": shares, "partner_asks": partner.last(asked)}
+        by_item["given_0_ago"] = own.last(given)
         return self.protocol_features(state, own, partner) | self.named(by_item)
 
     def facts(self, state: DivisionState) -> tuple[Array, Array, Side, Side]:
@@ -89,7 +90,14 @@ class PlainObserver(BargainingObserver[DivisionGame]):
 
     def about_split(self, observations: Array, given: Array, plain: Features) -> Features:
         """The features of the moves that give the partner `given` [kinds, games, moves]."""
-        return plain
+        change = np.abs(given - self.by_item(observations, "given_0_ago")).sum(axis=0)
+        has_asked = self.column(observations, "has_asked")
+        return plain | {
+            "distance_to_own": change * has_asked / 2,
+            "repeats_last": (change < 1e-6) * has_asked,
+            "kinds_shared": ((given > 0) & (given < 1)).sum(axis=0, dtype=np.float32),
+            "evenness": 1 - np.abs(2 * given.sum(axis=0) / (self.by_item(observations, "count") > 0).sum(axis=0) - 1),
+        }
 
 
 class DivisionObserver(PlainObserver):

@@ -15,6 +15,7 @@ AS_LOGGED = 0.55  # and with one like those in the logs, where they have any
 
 
 class PriceHaggling(Haggling):
+    roles = 2
     # With two private limits the surplus may be small, and a high threshold would lose it.
     lowest_bar, lowest_threshold = 0.55, 0.25
     matching = 0.25
@@ -48,10 +49,25 @@ class PriceHaggling(Haggling):
         )
 
     def positions(self, view: View) -> Positions:
-        """In prices, which unlike a payoff do not rest on a target that may have been inferred."""
-        prices, partner, own = signed_prices(view)
-        moved = (view.feature(name) / GAP_SCALE for name in ("own_concession", "partner_last_concession"))
-        return Positions(prices, own, np.where(view.feature("was_offered") > 0, partner, own), *moved)
+        """In prices. A payoff rests on the buyer's target, and a seller's logs infer that from the ending."""
+        (prices, partner, own), selling = signed_prices(view), view.feature("selling") > 0
+        conceded, improved, given = (
+            view.feature(name) / GAP_SCALE
+            for name in ("own_concession", "partner_last_concession", "partner_concession")
+        )
+        beyond = (prices - best_prices(view)[:, None]) * (view.game.side != "seller")
+        at_best = np.abs(beyond) < view.feature("price_step")[:, None] / 2
+        return Positions(
+            offers=prices,
+            asked=own if view.game.side != "seller" else np.where(view.feature("has_asked") > 0, own, 0),
+            offered=np.where(view.feature("was_offered") > 0, partner, own),
+            conceded=conceded,
+            improved=improved,
+            given=given,
+            stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
+            role=selling.astype(int),
+            noticed={"beyond": beyond, "at_best": at_best, "payoff": view.move_feature("own_payoff") * (view.game.side != "seller")},
+        )
 
     def draw_limits(self, view: View, draws: Array) -> Array:
         worst, best, logged = usual_limits(view), best_prices(view), view.game.limits

@@ -78,19 +78,3 @@ class PriceScripts(BargainingScripts):
             insult=sometimes(rng, 0.4, 0.1, 0.4, otherwise=np.inf),
         )
         return self.vary_clone(haggler, rng)
-
-    def fit(self, view: View, slots: Array, rng: np.random.Generator) -> Player:
-        """Mostly a haggler with the side's opening and pace, whose limit is the worst price that it named."""
-        if rng.random() >= HAGGLER_SHARE:
-            return super().fit(view, slots, rng)
-        rows, target = np.arange(len(slots)), float(view.feature("target")[0])
-        prices, steps = signed_prices(view)[0][rows, slots], view.move_feature("gap_closed")[rows, slots]
-        worst = abs(float(prices.min()))
-        return Haggler(
-            lowest_sale=min(worst, 1),
-            reach=min(max(worst - target, 0) / max(1 - target, TOLERANCE), 1),
-            bluff=max(target - abs(float(prices[0])), 0),
-            pace=float(np.clip(steps.mean(), 0.1, 0.6)),
-            reciprocal=not (steps[1:] * view.feature("partner_stalls")[1:] > 0).any(),
-            give=rng.random(),
-        )

@@ -1,0 +1,187 @@
+"""The partner model: the chance of each move of the logged partners, by their type.
+
+It is a few Bayesian regressions, so it knows where the logs say little. There it falls back on a prior: the
+further apart the sides, and the more often it has heard the same, the rarer a yes and the likelier a goodbye.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Self
+
+import numpy as np
+
+from ..core.game import Array
+from ..core.mandate import remembered
+from ..core.player import PLAIN
+from ..core.view import View
+from .decisions import QUESTIONS, Decisions, Situation, drawn_moves, move_probabilities
+from .regression import Regression, Splines, sigmoid
+
+# What a type adds to the log odds of accepting and of leaving, before the logs are seen.
+TYPES = {"agreeable": (1, 0), "proud": (-1, 0), "patient": (0, -1), "quick to leave": (0, 1)}
+TYPE_SPREAD, EM_STEPS = 0.5, 6
+WAVES = 64  # random Fourier features, by which the terms act on each other
+WAVE_SPREAD, HINGE_SPREAD, OFFER_SPREAD = 0.5, 0.25, 1.0  # of the priors, in log odds
+MOST_OFFERS = 150_000  # that could have been made, to fit each choice of an offer to
+# A term's prior, by the first word of its name: its mean for accepting and for leaving, and its spread.
+_PRIORS = {
+    "constant": (0, -1, 3),
+    "gap": (-1, 0.3, 1.5),
+    "refused": (-2, 1, 1.5),
+    "unanswered": (-2, 1, 1.5),
+    "repeated": (-1.5, 0.7, 1),
+    "turn": (-0.3, 0.5, 1.2),
+}
+_USUAL_PRIOR = 0, 0, 1
+_USUAL_OFFSETS = np.pad(np.transpose(list(TYPES.values())), ((0, len(QUESTIONS) - 2), (0, 0))).astype(float)
+
+
+def _columns(*features: Mapping[str, Array]) -> Iterator[Array]:
+    return (np.stack(list(each.values()), axis=1, dtype=np.float32) for each in features)
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What a side does in one role, before its first offer or after it."""
+
+    splines: Splines
+    waves: Array  # [terms + 1, WAVES]: the last row has the phases
+    offer_splines: Splines
+    regressions: dict[str, Regression]  # for each question, and for "offers"
+
+    @classmethod
+    def start(cls, logged: Decisions, rng: np.random.Generator) -> Self:
+        """With the choice of an offer fitted, which is the same for every type."""
+        amounts, events = _columns(logged.amounts, logged.events)
+        waves = rng.normal(0, 0.6, (amounts.shape[1] + events.shape[1] + 1, WAVES)).astype(np.float32)
+        waves[-1] = rng.uniform(0, 2 * np.pi, WAVES)
+        games, slots, made = logged.offers()
+        kept = games % (len(games) // MOST_OFFERS + 1) == 0
+        about, others = _columns(*logged.about_offers(games[kept], slots[kept]))
+        habits = cls(Splines.fit(amounts), waves, Splines.fit(about), {})
+        terms = np.hstack([*habits.offer_splines(about), others])
+        spread = np.where(np.arange(terms.shape[1]) < terms.shape[1] - others.shape[1], 1, 4) * OFFER_SPREAD
+        offers = Regression.choice(terms, games[kept], made[kept], (0 * spread, spread))
+        return replace(habits, regressions={"offers": offers})
+
+    def terms(self, now: Situation) -> Array:
+        """[games, terms]: a constant, the amounts and the events, and then the hinges and the waves."""
+        amounts, events = _columns(now.amounts, now.events)
+        (standard, hinges), ones = self.splines(amounts), np.ones((len(events), 1), np.float32)
+        waves = np.cos(np.hstack([standard, events, ones]) @ self.waves) * (2 / WAVES) ** 0.5
+        return np.hstack([ones, standard, events, hinges, waves])
+
+    def prior(self, now: Situation, question: str) -> tuple[Array, Array]:
+        """The mean and the spread of each weight."""
+        names = "constant", *now.amounts, *now.events
+        straight = [_PRIORS.get(name.split()[0], _USUAL_PRIOR) for name in names]
+        bends = [(0, 0, HINGE_SPREAD)] * self.splines.knots.size + [(0, 0, WAVE_SPREAD)] * WAVES
+        accepts, leaves, spread = np.array(straight + bends).T
+        seldom = -2 * np.eye(len(spread))[0]
+        return {"accepts": accepts, "leaves": leaves}.get(question, seldom), spread
+
+    def offer_odds(self, now: Situation) -> Array:
+        """[games, slots]: the log odds of each offer."""
+        odds, places = np.zeros(now.offerable.shape, np.float32), now.offerable.nonzero()
+        about, others = _columns(*now.about_offers(*places))
+        odds[places] = np.hstack([*self.offer_splines(about), others]) @ self.regressions["offers"].weights
+        return odds
+
+
+@dataclass(frozen=True)
+class PartnerModel:
+    """A model of the logged partners, which plays as one of them. Each keeps its type for a whole game.
+
+    Attributes:
+        habits: By `stages_of`.
+        shares: How common each of the `TYPES` is.
+        offsets: [questions, types]: what each type adds to the log odds of a yes.
+        decisions: How many it was fitted to.
+        caution: By so many standard errors it is less likely to accept, and likelier to leave.
+    """
+
+    observer = PLAIN
+
+    habits: list[Habits]
+    shares: Array
+    offsets: Array
+    decisions: int
+    caution: float = 0.0
+
+    @classmethod
+    def fit(cls, logged: Decisions, rng: np.random.Generator) -> Self:
+        """By expectation maximisation, since the logs do not say who was of which type."""
+        stages, roles = stages_of(logged), logged.view.game.spec.haggling.roles
+        parts = [logged.take(stages == stage) for stage in range(2 * roles)]
+        habits = [Habits.start(part, rng) for part in parts]
+        terms = [own.terms(part) for own, part in zip(habits, parts, strict=True)]
+        offsets, shares = _USUAL_OFFSETS.copy(), np.full(len(TYPES), 1 / len(TYPES))
+        belief = np.tile(shares, (logged.sides.max(initial=0) + 1, 1))  # [sides, types]
+        for step in range(EM_STEPS):
+            evidence, slopes = np.zeros(belief.shape), np.zeros((2, *belief.shape, len(QUESTIONS)))
+            for (own, part, seen), (n, question) in product(
+                zip(habits, parts, terms, strict=True), enumerate(QUESTIONS[:2] if step else QUESTIONS)
+            ):
+                asked, yes = part.answers[question]
+                seen, yes, whose = seen[asked], yes[asked], part.sides[asked]
+                start = own.regressions[question].weights if step else None
+                fit = Regression.logistic(seen, yes, offsets[n], belief[whose], own.prior(part, question), start)
+                own.regressions[question] = fit
+                chances = sigmoid((seen @ fit.weights)[:, None] + offsets[n])
+                errors = yes[:, None] - chances
+                np.add.at(evidence, whose, np.log(1 - np.abs(errors) + 1e-12))
+                np.add.at(slopes[..., n], (slice(None), whose), [errors, chances * (1 - chances)])
+            belief = shares * np.exp(evidence - evidence.max(axis=1, keepdims=True))
+            belief /= belief.sum(axis=1, keepdims=True)
+            shares = (belief.sum(axis=0) + 1) / (len(belief) + len(TYPES))
+            gradient, curvature = np.einsum("st,dstq->dqt", belief, slopes)
+            pull = (_USUAL_OFFSETS - offsets) / TYPE_SPREAD**2
+            offsets[:2] += ((gradient + pull) / (curvature + TYPE_SPREAD**-2))[:2]
+        return cls(habits, shares, offsets, len(logged.actions))
+
+    def of_type(self, name: str) -> Self:
+        """The partners of one type alone."""
+        return replace(self, shares=np.eye(len(TYPES))[list(TYPES).index(name)])
+
+    def drawn(self, rng: np.random.Generator) -> Self:
+        """Another model that the logs could as well have come from."""
+        habits = [
+            replace(each, regressions={name: fit.drawn(rng) for name, fit in each.regressions.items()})
+            for each in self.habits
+        ]
+        return replace(self, habits=habits)
+
+    def _by_stage(self, view: View) -> Iterator[tuple[Array, Situation, Habits]]:
+        stages = stages_of(Situation(view))
+        for stage in np.unique(stages).tolist():
+            yield stages == stage, Situation(view.take(stages == stage)), self.habits[stage]
+
+    def doubt(self, view: View) -> Array:
+        """[games]: the standard error of the log odds that it accepts, which is high where logs are few."""
+        doubt = np.zeros(len(view.actions))
+        for rows, now, habits in self._by_stage(view):
+            doubt[rows] = habits.regressions["accepts"].doubt(habits.terms(now)) * now.flag("can_accept")
+        return doubt
+
+    def probabilities(self, view: View, types: Array | None = None) -> Array:
+        """[games, slots]: the chance of each move, for `types` [games, types] of shares or else its own."""
+        types = np.broadcast_to(self.shares if types is None else types, (len(view.actions), len(TYPES)))
+        probabilities = np.zeros(view.actions.shape)
+        for rows, now, habits in self._by_stage(view):
+            terms, chances = habits.terms(now), {}
+            for question, offsets, sign in zip(QUESTIONS, self.offsets, (-1, 1, 0, 0, 0), strict=True):
+                fit, errors = habits.regressions[question], sign * self.caution
+                log_odds = terms @ fit.weights + (errors and errors * fit.doubt(terms))
+                chances[question] = (sigmoid(log_odds[:, None] + offsets) * types[rows]).sum(axis=1)
+            probabilities[rows] = move_probabilities(now, chances, habits.offer_odds(now))
+        return probabilities
+
+    def act(self, view: View, rng: np.random.Generator) -> Array:
+        types = remembered(view, "type", rng.choice(len(TYPES), len(view.actions), p=self.shares))
+        return drawn_moves(view, self.probabilities(view, np.eye(len(TYPES))[types]), rng)
+
+
+def stages_of(now: Situation) -> Array:
+    """[games]: twice the mover's role, and one more once it has made an offer."""
+    return 2 * now.at.role + now.flag("has_asked")

@@ -129,7 +129,7 @@ study = _together(
 training = _together(
     click.option(
         "--algo",
-        help="dsac or cql. Offline only: bc, which stops at the clone, and d3rlpy:DiscreteBC, "
+        help="dsac, cql or iql. Offline only: bc, which stops at the clone, and d3rlpy:DiscreteBC, "
         "d3rlpy:DiscreteCQL or d3rlpy:DiscreteBCQ.",
     ),
     click.option("--style", help="conservative, neutral or aggressive."),

@@ -53,7 +53,7 @@ def test_the_written_out_gradient_of_the_move_scores_is_autograds(buffer):
     torch.testing.assert_close(fast, plain, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("algo", ["bc", "dsac", "cql"])
+@pytest.mark.parametrize("algo", ["bc", "dsac", "cql", "iql"])
 def test_an_update_stays_on_its_device(logs, clone, algo, monkeypatch):
     """The meta device holds no values, so it refuses any read, and any sum with a tensor on the CPU."""
     monkeypatch.setattr(Settings, "torch_device", lambda _: torch.device("meta"))

@@ -13,9 +13,10 @@ from .cloning import Cloner
 from .cql import CQL, CQLSettings
 from .d3rlpy import D3RLPY_ALGORITHMS, D3rlpyLearner, D3rlpySettings
 from .dsac import DSAC, DSACSettings
+from .iql import IQL
 from .settings import Settings
 
-ALGORITHMS: dict[str, Any] = {"dsac": DSAC, "bc": Cloner, "cql": CQL}
+ALGORITHMS: dict[str, Any] = {"dsac": DSAC, "bc": Cloner, "cql": CQL, "iql": IQL}
 ALGORITHMS |= dict.fromkeys(D3RLPY_ALGORITHMS, D3rlpyLearner)
 # A model records all of these, whichever algorithm it is of.
 _USUAL = D3rlpySettings().model_dump() | CQLSettings().model_dump() | DSACSettings().model_dump()

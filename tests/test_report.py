@@ -123,7 +123,12 @@ def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, t
     titles = "Cloning|Offline|Fine-tuning|Pareto|Agreement|from its move 2|Win rates|Calibration".split("|")
     assert all(any(title in alt for alt in page.plots) for title in titles)
     grown = nego_offline.load_buffer("moved/finetuned/buffer.h5")
-    assert show.moves(grown) == show.moves(buffer)  # self-play is no log
+    assert show.moves(grown)[0].rows == show.moves(buffer)[0].rows  # self-play is no log
+    plots = show.outcomes, show.payoffs, show.lengths, show.concessions, show.coverage
+    titles = [*(plot(grown).get_suptitle() for plot in plots), *(table.title for table in show.moves(grown))]
+    assert all(title.endswith(", without 64 self-play episodes") for title in titles)
+    for whole in (buffer, grown.filter("source == 'self-play'")):
+        assert show.moves(whole)[0].title == "Moves by kind"
     assert "from 1 to" in nego("report", "moved", "--turn", 99).stderr
 
 
@@ -133,6 +138,14 @@ def test_a_model_without_logs_or_a_critic_gets_a_report(monkeypatch):
     page = read_page()
     assert "no quantile critic" in page.text and "generated ones" in page.text and "greedy" in page.text
     assert all(title.startswith("[simulated]") for title in page.plots)
+
+
+def test_models_that_share_a_folder_are_all_assessed(model):
+    soft, firm = model.with_mandate(0.2), model.with_mandate(0.9)
+    named = nego_offline.assess(soft, firm, model.with_mandate(style="aggressive"), model, model).models
+    variants = [f"{model.name}, neutral, firmness {firmness}" for firmness in (0.2, 0.9)]
+    assert list(named) == [*variants, "offline aggressive", f"{model.name} (4)", f"{model.name} (5)"]
+    assert [named[name].card.firmness for name in variants] == [0.2, 0.9]
 
 
 def test_names_that_look_like_markup_are_drawn_as_they_are(sales_model):

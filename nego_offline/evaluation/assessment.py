@@ -22,15 +22,20 @@ FIRMNESSES, FEW = (0.0, 0.25, 0.5, 0.75, 1.0), 100  # to plot, each on so many s
 
 
 def name_models(models: Sequence[Model]) -> dict[str, Model]:
-    """The models by stage and style, or by folder where that would not tell two apart."""
+    """Each model by the shortest name that is its alone: stage and style, folder, or folder and mandate."""
 
-    def kind(model: Model) -> str:
+    def names(model: Model) -> list[str]:
         card = model.card
         style = card.style if (algo := card.settings.get("algo", "dsac")) == "dsac" else algo
-        return f"{_STAGES[card.stage]} {style}" if card.stage in _STAGES else card.style
+        kind = f"{_STAGES[card.stage]} {style}" if card.stage in _STAGES else card.style
+        return [kind, model.name, f"{model.name}, {card.style}, firmness {card.firmness:g}"]
 
-    kinds = Counter(map(kind, models))
-    return {kind(model) if kinds[kind(model)] == 1 else model.name: model for model in models}
+    choices = list(map(names, models))
+    uses = Counter(name for own in choices for name in set(own))
+    return {
+        next((name for name in own if uses[name] == 1), f"{model.name} ({number})"): model
+        for number, (model, own) in enumerate(zip(models, choices, strict=True), 1)
+    }
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ..buffer.contents import Buffer
 from ..buffer.split import SELF_PLAY, Split
 from ..core.game import Array, Game
 from ..core.registry import presenter_of
-from ..display import Table, Tables
+from ..display import Table, Tables, plural
 from ..files import sha256
 from .figures import BLUE, GREY, ORANGE, PALETTE, Plot, plotting, say_empty
 
@@ -23,6 +23,13 @@ def logged(buffer: Buffer, split: str) -> Split:
     return data if kept.all() or not kept.any() else data.select(kept)
 
 
+def _titled(title: str, buffer: Buffer, split: str) -> str:
+    """A title that says what `logged` leaves out."""
+    played = buffer.split(split).by_episode("source") == SELF_PLAY
+    whole = played.all() or not played.any()
+    return title if whole else f"{title}, without {plural(int(played.sum()), 'self-play episode')}"
+
+
 def move_counts(buffer: Buffer, split: str) -> tuple[Array, Array]:
     """How often each action was made, and how often it was legal."""
     table = logged(buffer, split).transitions
@@ -34,7 +41,7 @@ def outcomes(buffer: Buffer, split: str = "train") -> Plot:
     """Plot how a buffer's dialogues ended."""
     counts = Counter(logged(buffer, split).dialogues["outcome"])
     names, numbers = zip(*counts.most_common()[::-1], strict=True)
-    with plotting("Outcomes", buffer.provenance.simulated) as (plot, axes):
+    with plotting(_titled("Outcomes", buffer, split), buffer.provenance.simulated) as (plot, axes):
         bars = axes.barh(names, numbers, 0.6, color=[BLUE if name == "deal" else ORANGE for name in names])
         axes.bar_label(bars, [f"{n:,} ({n / counts.total():.0%})" for n in numbers], padding=3)
         axes.set(xlabel="dialogues", xlim=(0, 1.35 * max(numbers)), ylim=(-0.7, len(names) - 0.3))
@@ -46,7 +53,7 @@ def payoffs(buffer: Buffer, split: str = "train") -> Plot:
     """Plot what a buffer's deals gave each side, or in a sale their prices."""
     dialogues, game = logged(buffer, split).dialogues, buffer.game
     deals = dialogues["agreed"]
-    with plotting("Deals", buffer.provenance.simulated) as (plot, axes):
+    with plotting(_titled("Deals", buffer, split), buffer.provenance.simulated) as (plot, axes):
         if not deals.any():
             say_empty(axes, "No dialogue ended in a deal.")
         else:
@@ -59,7 +66,7 @@ def lengths(buffer: Buffer, split: str = "train") -> Plot:
     dialogues = logged(buffer, split).dialogues
     length, agreed = dialogues["length"], dialogues["agreed"]
     edges = np.arange(0.5, length.max() + 1 + (step := 1 + length.max() // 60), step).tolist()
-    with plotting("Lengths", buffer.provenance.simulated) as (plot, axes):
+    with plotting(_titled("Lengths", buffer, split), buffer.provenance.simulated) as (plot, axes):
         groups = [length[agreed], length[~agreed]]
         axes.hist(groups, edges, stacked=True, color=[BLUE, ORANGE], label=["deal", "no deal"])
         axes.set(xlabel="moves, of both sides", ylabel="dialogues")
@@ -70,8 +77,8 @@ def lengths(buffer: Buffer, split: str = "train") -> Plot:
 
 def concessions(buffer: Buffer, split: str = "train") -> Plot:
     """Plot what a side asks for in a buffer, offer by offer: the mean, and the middle half."""
-    data = logged(buffer, split)
-    return concession_curves(buffer.game, data, "Concession curves", buffer.provenance.simulated)
+    data, title = logged(buffer, split), _titled("Concession curves", buffer, split)
+    return concession_curves(buffer.game, data, title, buffer.provenance.simulated)
 
 
 def concession_curves(game: Game, split: Split, title: str, simulated: bool) -> Plot:
@@ -104,7 +111,7 @@ def coverage(buffer: Buffer, split: str = "train") -> Plot:
     made, legal = move_counts(buffer, split)
     counts = np.sort(made[made > 0])[::-1]
     seen, never = len(counts), int(((made == 0) & (legal > 0)).sum())
-    with plotting("Moves covered", buffer.provenance.simulated) as (plot, axes):
+    with plotting(_titled("Moves covered", buffer, split), buffer.provenance.simulated) as (plot, axes):
         axes.stairs(counts, baseline=0.5, fill=True, color=BLUE, label=f"{seen} made")
         axes.axvspan(seen, seen + never, color=GREY, alpha=0.3, label=f"{never} legal, never made")
         axes.set(yscale="log", ylim=(0.5, 2 * counts[0]))
@@ -128,9 +135,9 @@ def moves(buffer: Buffer, split: str = "train") -> Tables:
     simulated = buffer.provenance.simulated
     header = ["kind", "times made", "legal moves", "seen", "never seen"]
     note = "An offline learner can only guess what follows a move that the logs never show."
-    covered = Table("Moves by kind", header, by_kind, note, simulated)
+    covered = Table(_titled("Moves by kind", buffer, split), header, by_kind, note, simulated)
 
-    title = f"Never made, though legal: {len(missed)} moves"
+    title = _titled(f"Never made, though legal: {len(missed)} moves", buffer, split)
     rows = [[names[action], f"{legal[action]:,}"] for action in missed[:MOST_NAMED]]
     note = f"These are the {MOST_NAMED} that were legal most often." if len(missed) > MOST_NAMED else ""
     unseen = Table(title, ["move", "times legal"], rows, note, simulated)

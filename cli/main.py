@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from nego_offline.errors import NegoError
-from nego_offline.progress import listening
+from nego_offline.progress import Listener, listening
 
 from . import buffers, evaluation, playing, serving, training
 from .output import Output
@@ -31,7 +31,7 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a user's names
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
-            heard = listening(track=output.track, say=output.say, note=output.note, label=output.label)
+            heard = listening(**{name: getattr(output, name) for name in Listener._fields})
             with warnings.catch_warnings(), heard, _interruptible():
                 warnings.showwarning = lambda message, *_: output.note(f"Warning: {message}")
                 return super().invoke(ctx)

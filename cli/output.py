@@ -4,7 +4,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import click
@@ -22,6 +22,7 @@ class Output:
         self.as_json = False
         self.simulated = False  # once set, every line says so
         self._silent = "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0"  # but for errors
+        self._show_status: Callable[[str], None] = lambda text: None
 
     def label(self, simulated: bool) -> None:
         self.simulated |= simulated
@@ -55,9 +56,16 @@ class Output:
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
         label = TextColumn(self._labelled(f"{description:<18}"), markup=False)
-        columns = label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        status = TextColumn("{task.description}", markup=False)
+        columns = label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), status
         with Progress(*columns, console=Console(stderr=True, quiet=self._silent)) as bar:
-            yield from bar.track(steps)
+            task = bar.add_task("")
+            self._show_status = lambda text: bar.update(task, description=text)
+            yield from bar.track(steps, task_id=task)
+
+    def status(self, text: str) -> None:
+        """Show the text beside the latest progress bar, in place of the text before."""
+        self._show_status(text)
 
     def _labelled(self, text: str) -> str:
         return "\n".join(labelled(line, self.simulated) for line in printable(text).split("\n"))

@@ -20,6 +20,7 @@ class Listener(NamedTuple):
     say: Callable[[str], None] = lambda text: None
     note: Callable[[str], None] = lambda text: None  # as `say`, for what is no part of the result
     label: Callable[[bool], None] = lambda simulated: None  # told whether the work rests on simulated data
+    status: Callable[[str], None] = lambda text: None  # how the latest of the tracked steps went
 
 
 _LISTENER = ContextVar("listener", default=Listener())  # noqa: B039 (a tuple)

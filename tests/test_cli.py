@@ -125,3 +125,9 @@ def test_a_mistake_gets_one_message_and_writes_nothing(nego, buffer, model, tmp_
 def test_help_imports_nothing_heavy():
     code = "import sys, nego_cli.main; print({'torch', 'scipy', 'd3rlpy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_training_shows_its_latest_points_and_agreement(nego, model, config):
+    shown = nego("finetune", "--model", model.path, "--out", "tuned", *config).stderr
+    last = json.loads(Path("tuned/metrics.jsonl").read_text().splitlines()[-1])
+    assert f"{last['points_per_game']:.2f} points, {last['agreement']:.0%} agreement" in shown

@@ -26,6 +26,7 @@ FORMAT_VERSION = 1
 _HEADER = "journal"  # its key in the file's metadata
 _MAY_CHANGE = ("device", "clone_epochs", "offline_epochs", "finetune_epochs", "timesteps", "eval_interval")
 _INPUTS = ("buffer", "model", "game", "opponent", "domain")
+_STATUS = "{points_per_game:.2f} points, {agreement:.0%} agreement"  # in an epoch that played games
 S = TypeVar("S", bound=Settings)
 
 
@@ -143,6 +144,7 @@ class Checkpointer(Generic[S]):
             seconds = round(time.perf_counter() - started, 2)
             self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
             ranks.on_chief(lambda: self._save_epoch(trainee, model))
+            listener().status(_STATUS.format_map(figures) if "agreement" in figures else "")
 
     def finish(self, model: Model) -> Model:
         finished = replace(model, card=replace(model.card, finished=True))

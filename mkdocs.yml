@@ -51,6 +51,7 @@ nav:
       - firmness.md
       - evidence.md
       - reports.md
+      - sweeps.md
       - multi-issue.md
       - trade.md
       - environments.md

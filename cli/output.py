@@ -15,6 +15,7 @@ from nego_offline.display import labelled, printable
 # They import NumPy, which --help does without.
 text = lazy_loader.load("nego_offline.reports.tables", suppress_warning=True)
 evidence = lazy_loader.load("nego_offline.reports.evidence", suppress_warning=True)
+sweeps = lazy_loader.load("nego_offline.reports.sweeps", suppress_warning=True)
 
 
 class Output:

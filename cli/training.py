@@ -1,6 +1,7 @@
 """offline-train, finetune, ppo-train, run, sweep and ablate."""
 
 import shlex
+from functools import partial
 from typing import Any
 
 import click
@@ -8,7 +9,7 @@ import click
 import nego_offline as nego
 
 from . import options
-from .output import Output, evidence, text
+from .output import Output, evidence, sweeps, text
 
 
 def _saved(model: Any, *measure: str) -> str:
@@ -29,7 +30,7 @@ def _saved(model: Any, *measure: str) -> str:
 @options.default_firmness
 @options.training
 def offline_train(output: Output, **given: Any) -> None:
-    """Clone the buffer's behaviour, then improve on it with distributional SAC or an ensemble of CQL."""
+    """Clone the buffer's behaviour, then improve on it with distributional SAC, CQL or IQL."""
     model = nego.offline_train(**options.with_settings(given))
     output.result(_saved(model), model.summary())
 
@@ -99,19 +100,32 @@ def run(output: Output, **given: Any) -> None:
     output.result("\n" + "\n\n".join(filter(None, parts)), result)
 
 
+class _Repeatable(click.Option):
+    """A flag that may be repeated, and that a config file may give one value: it may serve `run` too."""
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        return super().type_cast_value(ctx, [value] if isinstance(value, str) else value)
+
+
+_repeatable = partial(click.option, cls=_Repeatable, multiple=True)
+
+
 @click.command()
-@click.option(
+@_repeatable("--algo", help="bc, dsac, cql, iql or d3rlpy:NAME; may be repeated.  [default: dsac]")
+@_repeatable(
+    "--fraction", type=float, help="Of the training dialogues, in (0, 1]; may be repeated.  [default: 1]"
+)
+@_repeatable(
     "--styles",
     "--style",
-    multiple=True,
-    default=["conservative,neutral,aggressive"],
-    help="Names or alphas, with commas between.  [default: conservative,neutral,aggressive]",
+    help="DSAC's: names or alphas, with commas between.  "
+    "[default: conservative,neutral,aggressive; with --algo or --fraction, neutral]",
 )
 @options.workers("Runs at a time")
 @options.study
 def sweep(output: Output, **given: Any) -> None:
-    """Train and fine-tune each style with each seed, and compare them in one table."""
-    output.result(evidence.study_text(result := nego.sweep(**options.with_settings(given))), result)
+    """Compare algorithms, styles and fractions of the dialogues over several seeds, in tables and a plot."""
+    output.result(sweeps.sweep_text(result := nego.sweep(**options.with_settings(given))), result)
 
 
 @click.command()

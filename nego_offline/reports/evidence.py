@@ -183,19 +183,8 @@ def aims_table(report: Report) -> Table:
     return Table("Each part on the measure that it is meant to move:", header, rows, note)
 
 
-def sweep_table(report: Report) -> Table:
-    rows = []
-    for name, figures in (report["styles"] | report["baselines"]).items():
-        by_seed = (run["points_per_game"]["mean"] for run in figures.get("runs", {}).values())
-        means = (with_margin(figures[key]) for key in ("agreement", "points_per_deal", "points_per_game"))
-        rows.append([name, *means, ", ".join(f"{points:.2f}" for points in by_seed)])
-    header = ["player", "agreement", "points a deal", "points a game", "by seed"]
-    note = f"A style's row pools its fine-tuned seeds, and its interval covers them too.\n{PROGRAMS}"
-    return Table(_study_words(report), header, rows, note)
-
-
 def study_text(report: Report) -> str:
-    tables = [sweep_table(report)] if "styles" in report else [ablation_table(report), aims_table(report)]
+    tables = [ablation_table(report), aims_table(report)]
     return f"{Tables(tables).text()}\n\nThe models and results.json are in {report['out']}."
 
 

@@ -54,13 +54,17 @@ class TournamentResult(Played):
 
 
 class StudyResult(Played):
-    """The result of `sweep`, with `styles`, or of `ablate`, with `variants`."""
+    """The result of `sweep`, with `rows`, or of `ablate`, with `variants`."""
 
     out: str
     seeds: list[int]
     opponents: list[str]
-    baselines: dict[str, Figures]
-    styles: NotRequired[dict[str, dict[str, Any]]]
+    baselines: dict[str, dict[str, Any]]
+    rows: NotRequired[list[dict[str, Any]]]  # one for each algorithm, style, fraction and stage
+    styles: NotRequired[dict[str, dict[str, Any]]]  # of those, DSAC's fine-tuned ones on all the dialogues
+    groups: NotRequired[dict[str, list[str]]]  # of opponents
+    observer: NotRequired[str]
+    plot: NotRequired[str]
     variants: NotRequired[dict[str, dict[str, Any]]]
 
 

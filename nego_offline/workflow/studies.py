@@ -4,18 +4,17 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from numbers import Real
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from ..agents.model import STAGE_FOLDERS, load_agent
+from ..agents.model import load_agent
 from ..agents.pool import named_entrants
 from ..buffer.contents import Buffer
-from ..buffer.file import as_buffer, load_buffer
+from ..buffer.file import as_buffer
 from ..core.player import Players
-from ..core.registry import GameSpec, adopt
 from ..core.styles import STYLES, alpha_of
 from ..errors import NegoError, require_whole
 from ..evaluation.ablations import Run, ablations, change
@@ -27,15 +26,16 @@ from ..files import Place, write_text
 from ..learning.algorithms import settings_for
 from ..learning.checkpoints import Job
 from ..learning.dsac import DSACSettings
-from ..progress import listener, listening, tracked, untracked
+from ..progress import listener, listening, tracked
 from ..workers import on_ray
-from .folders import ASIDE, RESULTS, RUNS, beside_earlier, claim, require_free
+from .folders import RESULTS, RUNS, beside_earlier, claim, require_free
 from .inputs import given
 from .results import StudyResult
-from .stages import finished_model, passed_offline_stage, saved, train_in_play, train_offline
+from .stages import finished_model, saved, train_in_play, train_offline
+from .sweeps import begun_epochs, compare_recipes, plan_recipes, train_run
 from .training import STAGES, with_epochs
 
-FULL = "full"
+FULL, PLOT = "full", "sweep.png"
 Plans = dict[str, dict[Path, DSACSettings]]  # by row of the table, then by run's folder
 
 
@@ -43,7 +43,9 @@ def sweep(
     buffer: Buffer | Place,
     out: Place | None = None,
     *,
-    styles: str | Sequence[str | float] = tuple(STYLES),
+    algo: str | Sequence[str] = (),
+    fraction: float | Sequence[float] = (),
+    styles: str | Sequence[str | float] = (),
     seeds: int = 3,
     epochs: int | None = None,
     batch_size: int | None = None,
@@ -55,54 +57,40 @@ def sweep(
     workers: int = 1,
     **settings: Any,
 ) -> StudyResult:
-    """Train and fine-tune each style, a name or an alpha, with each seed, into `out`/STYLE-SEED."""
+    """Train each algorithm on each fraction of the dialogues with each seed, and compare them.
+
+    DSAC is trained in each of `styles`, by name or alpha: by default all three, but with an `algo` or a
+    `fraction` only the neutral one.
+    """
+    from ..reports.sweeps import sweep_plot  # matplotlib takes a second to import
+
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings = with_epochs(settings, epochs, *STAGES)
     buffer, out, numbers = _prepare(buffer, out, "sweep", seed, seeds)
-    earlier = sorted((out / ASIDE if (out / ASIDE).exists() else out).glob("*"))
-    if resume and (begun := next(filter(None, map(passed_offline_stage, earlier)), None)):
-        # Once a run is in fine-tuning, every other gets as many offline epochs, or they would not compare.
-        settings |= {name: begun.card.settings[name] for name in ("clone_epochs", "offline_epochs")}
-    plans: Plans = {}
-    for style, number in product(_names(styles), numbers):
-        chosen = settings_for(buffer.game, **settings | {"alpha": _alpha(style), "seed": number})
-        if chosen.algo != "dsac":
-            raise NegoError(f"A sweep compares the styles of DSAC, and {chosen.algo} has none.")
-        plans.setdefault(chosen.style, {})[out / f"{chosen.style}-{number}"] = chosen
-    runs = {folder: chosen for plan in plans.values() for folder, chosen in plan.items()}
+    algos, fractions = _names(algo), _fractions(fraction)
+    alphas = list(map(_alpha, _names(styles) or (["neutral"] if algos or fractions else STYLES)))
+    kept = begun_epochs(out) if resume else {}
+    recipes = plan_recipes(buffer, algos or ["dsac"], alphas, fractions or [1.0], settings, kept)
+    runs = {recipe.folder(number): (recipe, number) for recipe in recipes for number in numbers}
     with on_ray(workers, gpus=device != "cpu") as spread:
-        for folder in runs:
-            require_free(folder, resume or overwrite)
-        names = [folder.name for folder in runs]
-        with claim(out, resume or overwrite), beside_earlier(out, resume, names) as work:
+        for name in runs:
+            require_free(out / name, resume or overwrite)
+        with claim(out, resume or overwrite), beside_earlier(out, resume, list(runs)) as work:
             # A worker has another working directory.
-            tasks = [((work / folder.name).resolve(), chosen) for folder, chosen in runs.items()]
+            tasks = [((work / name).resolve(), *run) for name, run in runs.items()]
             file = Path(str(saved(buffer, work).path)).resolve()
-            tracked(spread(partial(_sweep_run, buffer.game.spec, file), tasks), len(runs), "runs")
+            tracked(spread(partial(train_run, buffer.game.spec, file), tasks), len(runs), "runs")
         if work != out:  # the models have moved, and their buffer only if it lay beside them
             file = Path(buffer.path or out / file.name).resolve()
-            for model in (load_agent(folder / stage) for folder in runs for stage in STAGE_FOLDERS):
+            whole = {name: recipe.stages for name, (recipe, _) in runs.items() if recipe.fraction == 1}
+            for model in (load_agent(out / name / stage) for name in whole for stage in whole[name]):
                 replace(model, card=replace(model.card, buffer=str(file))).save()
         evaluation = Evaluation(EvaluationSet.held_out(buffer), spread=spread)
-        result, games = _compare(
-            buffer, plans, out, numbers, evaluation, find_opponents(None, buffer.game, buffer)
-        )
-    result["styles"] = {
-        style: summarise(Results.of_runs(by_seed.values()), buffer.game.points)
-        | {"runs": {name: summarise(results, buffer.game.points) for name, results in by_seed.items()}}
-        for style, by_seed in games.items()
-    }
-    return _written(result)
-
-
-def _sweep_run(spec: GameSpec, file: Path, task: tuple[Path, DSACSettings]) -> None:
-    """Train one run. It always resumes, so that a second try goes on from where a dead worker stood."""
-    adopt(spec)
-    (folder, settings), buffer, job = task, load_buffer(file), Job(resume=True)
-    with listening(track=untracked):
-        start = passed_offline_stage(folder) or train_offline(buffer, settings, folder / "offline", job)
-        if not finished_model(folder / "finetuned", buffer, settings):
-            train_in_play(start, buffer, settings, folder / "finetuned", job)
+        result = _heading(buffer, out, numbers, evaluation) | {"plot": str(out / PLOT)}
+        result |= compare_recipes(buffer, recipes, out, numbers, evaluation)
+    written = _written(result)
+    sweep_plot(result).save(out / PLOT)
+    return written
 
 
 def ablate(
@@ -189,6 +177,13 @@ def _names(listed: str | Sequence[Any]) -> list[str]:
     return [name.lower() for name, _ in named_entrants(texts)]
 
 
+def _fractions(listed: float | Sequence[float]) -> list[float]:
+    fractions = np.atleast_1d(np.array(listed, object)).tolist()
+    if wrong := [each for each in fractions if not (isinstance(each, Real) and 0 < float(each) <= 1)]:
+        raise NegoError(f"A fraction of the dialogues must be above 0 and at most 1, not {wrong[0]!r}.")
+    return list(map(float, fractions))
+
+
 def _alpha(style: str) -> float:
     try:
         return float(style)
@@ -196,17 +191,23 @@ def _alpha(style: str) -> float:
         return alpha_of(style)
 
 
+def _heading(buffer: Buffer, out: Path, seeds: range, evaluation: Evaluation) -> dict[str, Any]:
+    """What every study reports."""
+    made = {"out": str(out), "seeds": list(seeds), "simulated": buffer.provenance.simulated}
+    return evaluation.test_set.describe() | made
+
+
 def _compare(
     buffer: Buffer, plans: Plans, out: Path, seeds: range, evaluation: Evaluation, opponents: Players
 ) -> tuple[dict[str, Any], dict[str, dict[str, Results]]]:
-    """What every study reports, and each run's games against the panel, by row and then by folder."""
-    game, test_set, scripts = buffer.game, evaluation.test_set, buffer.game.spec.scripts.baselines
+    """The baselines' figures, and each run's games against the panel, by row and then by folder."""
+    game, scripts = buffer.game, buffer.game.spec.scripts.baselines
     models = {str(folder): load_agent(folder) for plan in plans.values() for folder in plan}
     games = evaluation.play_pooled({**models, **scripts}, opponents)
-    result = test_set.describe() | {"out": str(out), "seeds": list(seeds), "opponents": list(opponents)}
+    result = _heading(buffer, out, seeds, evaluation) | {"opponents": list(opponents)}
     result["baselines"] = {name: summarise(games[name], game.points) for name in scripts}
     by_row = {name: {str(folder): games[str(folder)] for folder in plan} for name, plan in plans.items()}
-    return result | {"simulated": buffer.provenance.simulated}, by_row
+    return result, by_row
 
 
 def _written(result: dict[str, Any]) -> StudyResult:

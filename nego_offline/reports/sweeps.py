@@ -62,6 +62,7 @@ def sweep_plot(report: Report) -> Plot:
                 axes.axhline(points, color=GREY, linestyle="--", label=f"{script}, the best script")
             axes.set(title=stage, xscale="log", xlabel="share of the training dialogues")
             axes.set_xticks(fractions, map(_percent, fractions))
+            axes.set_xlim(fractions[0] / 1.3, fractions[-1] * 1.3)
             axes.minorticks_off()
         plot.axes[-1].sharey(first)
         first.autoscale(axis="y")

@@ -23,7 +23,7 @@ from ..evaluation.evaluation_set import EvaluationSet
 from ..evaluation.metrics import Results, summarise
 from ..evaluation.panel import find_opponents
 from ..files import Place, write_text
-from ..learning.algorithms import settings_for
+from ..learning.algorithms import ALGORITHMS, settings_for
 from ..learning.checkpoints import Job
 from ..learning.dsac import DSACSettings
 from ..progress import listener, listening, tracked
@@ -43,8 +43,8 @@ def sweep(
     buffer: Buffer | Place,
     out: Place | None = None,
     *,
-    algo: str | Sequence[str] = (),
-    fraction: float | Sequence[float] = (),
+    algo: str | Sequence[str] | None = None,
+    fraction: float | Sequence[float] | None = None,
     styles: str | Sequence[str | float] = (),
     seeds: int = 3,
     epochs: int | None = None,
@@ -64,10 +64,10 @@ def sweep(
     """
     from ..reports.sweeps import sweep_plot  # matplotlib takes a second to import
 
-    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device, seed=seed)
     settings = with_epochs(settings, epochs, *STAGES)
     buffer, out, numbers = _prepare(buffer, out, "sweep", seed, seeds)
-    algos, fractions = _names(algo), _fractions(fraction)
+    algos, fractions = _names(algo or ()), [] if fraction is None else _fractions(fraction)
     alphas = list(map(_alpha, _names(styles) or (["neutral"] if algos or fractions else STYLES)))
     kept = begun_epochs(out) if resume else {}
     recipes = plan_recipes(buffer, algos or ["dsac"], alphas, fractions or [1.0], settings, kept)
@@ -79,7 +79,8 @@ def sweep(
             # A worker has another working directory.
             tasks = [((work / name).resolve(), *run) for name, run in runs.items()]
             file = Path(str(saved(buffer, work).path)).resolve()
-            tracked(spread(partial(train_run, buffer.game.spec, file), tasks), len(runs), "runs")
+            train = partial(train_run, buffer.game.spec, ALGORITHMS, file)
+            tracked(spread(train, tasks), len(runs), "runs")
         if work != out:  # the models have moved, and their buffer only if it lay beside them
             file = Path(buffer.path or out / file.name).resolve()
             whole = {name: recipe.stages for name, (recipe, _) in runs.items() if recipe.fraction == 1}

@@ -19,7 +19,7 @@ from ..evaluation.evaluation import Evaluation
 from ..evaluation.metrics import Results, average, lead, summarise
 from ..evaluation.panel import PANEL, find_opponents
 from ..learning.actor_critic import ActorCriticSettings
-from ..learning.algorithms import settings_for
+from ..learning.algorithms import ALGORITHMS, settings_for
 from ..learning.checkpoints import Job
 from ..learning.dsac import DSACSettings
 from ..progress import listener, listening, untracked
@@ -104,9 +104,10 @@ def begun_epochs(out: Path) -> dict[str, dict[str, int]]:
     return {algo: {name: settings[name] for name in names} for algo, settings in latest.items()}
 
 
-def train_run(spec: GameSpec, file: Path, task: tuple[Path, Recipe, int]) -> None:
+def train_run(spec: GameSpec, algorithms: dict[str, Any], file: Path, task: tuple[Path, Recipe, int]) -> None:
     """Train one run. It always resumes, so that a second try goes on from where a dead worker stood."""
     adopt(spec)
+    ALGORITHMS.update(algorithms)  # a worker has not registered the user's
     (folder, recipe, seed), job, status = task, Job(resume=True), listener().status
     buffer = saved(recipe.logs(load_buffer(file), seed), folder)
     settings = recipe.settings.model_copy(update={"seed": seed})

@@ -12,12 +12,7 @@ ANAC_2013 = (
 ).split()
 # Of other years. Energy is left out: with 390,625 outcomes, the ANAC agents take seconds for a game.
 OTHER_YEARS = "Car EnglandZimbabwe Fitness IntegerDomain ItexvsCypress".split()
-SEEN = (
-    "AgentK HardHeaded CUHKAgent AgentM Caduceus PonPokoAgent AgreeableAgent2018 TimeDependentAgentBoulware"
-).split()
-HELD_OUT = "TheFawkes Atlas3 ParsCat MengWan AgentGG".split()
 HARD = "HardHeaded Atlas3 PonPokoAgent AgentK".split()
-RELATIVES = "Atlas Atlas32016 ParsAgent ParsAgent2 ParsAgent3".split()  # of those held out, by the same teams
 
 
 def genius_domain(name: str) -> Domain:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 import pandas as pd
-from anac import ANAC_2013, HARD, HELD_OUT, OTHER_YEARS, SEEN, genius_domain
+from anac import ANAC_2013, HARD, OTHER_YEARS, genius_domain
 from common import in_parallel, jobs_option, over_rows, stored
 
 from nego_offline import load_agent
@@ -18,6 +18,7 @@ from nego_offline.evaluation.metrics import with_margin
 from nego_offline.games.multi_issue.scripts import MultiIssueScripts
 from nego_offline.interop.anac import anac_agents
 from nego_offline.interop.referee import referee
+from nego_offline.ready.multi_issue import HELD_OUT, SEEN
 
 ROUNDS, FIELD = 30, SEEN + HELD_OUT
 BASELINES = "multi-issue", "closer"  # each takes our agent's seat in turn

@@ -1,7 +1,5 @@
-"""Measures PPO in the trade game, or remakes the shipped checkpoints. Finished runs in --out are kept."""
+"""Measures PPO in the trade game. Finished runs in --out are kept."""
 
-import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -19,24 +17,12 @@ from nego_offline.games.trade.game import TradeGame
 GAME, SEEDS, STEPS = TradeGame(), range(5), 1_000_000
 BASELINES = GAME.spec.scripts.baselines
 ARMS = {"league": (), "selfish league": ("--goodwill", 0), "fixed opponent": ("--opponent", "trader")}
-CHECKPOINTS = {"trade-250k": 250_000, "trade-1m": 1_000_000, "trade-2m": 2_000_000}
+CHECKPOINTS = "trade-250k", "trade-1m", "trade-2m"
 SCENARIOS, SEED_SCENARIOS = 1000, 200  # for the checkpoints, and for each of the many other models
 
 
-def train(out: Path, flags: tuple[object, ...] = (), steps: int | None = None) -> dict[str, float]:
-    return timed(
-        out, "ppo-train", "--timesteps", steps or STEPS, "--eval-interval", 50_000, "--resume", *flags
-    )
-
-
-def make_checkpoints(out: Path) -> None:
-    """Write `out`/shipped: stages of one run, with seed 0."""
-    earlier = None
-    for name, steps in CHECKPOINTS.items():
-        if earlier and not (out / "stages" / name).exists():
-            shutil.copytree(earlier, out / "stages" / name)
-        train(earlier := out / "stages" / name, steps=steps)
-        replace(load_agent(earlier), path=out / "shipped" / name).save()
+def train(out: Path, flags: tuple[object, ...]) -> dict[str, float]:
+    return timed(out, "ppo-train", "--timesteps", STEPS, "--eval-interval", 50_000, "--resume", *flags)
 
 
 def checkpoints_table() -> str:
@@ -84,14 +70,10 @@ def responses_table(out: Path, jobs: int) -> str:
 
 @click.command(help=__doc__)
 @click.option("--out", type=Path, default="runs/trade", show_default=True)
-@click.option("--checkpoints-only", is_flag=True, help="Remake the checkpoints in OUT/shipped.")
 @jobs_option
-def main(out: Path, checkpoints_only: bool, jobs: int) -> None:
+def main(out: Path, jobs: int) -> None:
     torch.set_num_threads(1)
-    if checkpoints_only:
-        make_checkpoints(out)
-    else:
-        click.echo("\n\n".join([checkpoints_table(), arms_table(out, jobs), responses_table(out, jobs)]))
+    click.echo("\n\n".join([checkpoints_table(), arms_table(out, jobs), responses_table(out, jobs)]))
 
 
 if __name__ == "__main__":

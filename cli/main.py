@@ -16,7 +16,7 @@ import click
 from nego_offline.errors import NegoError
 from nego_offline.progress import listening
 
-from . import buffers, evaluation, playing, serving, training
+from . import buffers, evaluation, playing, remaking, serving, training
 from .output import Output
 
 _TORCH_LACKS_MEMORY = re.compile("can't allocate memory|not enough memory|out of memory")
@@ -97,7 +97,7 @@ def main(ctx: click.Context, plugin: tuple[str, ...]) -> None:
         import_object(module)
 
 
-for group in (buffers, training, evaluation, playing, serving):
+for group in (buffers, training, remaking, evaluation, playing, serving):
     for command in vars(group).values():
         if type(command) is click.Command:  # isinstance would load the lazy modules
             main.add_command(command)

@@ -43,6 +43,7 @@ from .workflow.playing import collect as collect
 from .workflow.playing import demo as demo
 from .workflow.playing import tournament as tournament
 from .workflow.reading import parse_dialogue as parse_dialogue
+from .workflow.remaking import remake as remake
 from .workflow.serving import serve as serve
 from .workflow.studies import ablate as ablate
 from .workflow.studies import sweep as sweep

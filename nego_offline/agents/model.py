@@ -73,6 +73,7 @@ class ModelCard:
     settings: dict[str, Any]
     firmness: float = 0.0  # its default
     package_version: str = ""  # of nego-offline, when it was trained; empty if that was not recorded
+    command: str = ""  # that trains it again, if it is a ready model
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class GameSpec:
         evaluate_options: Which of `floor`, `rounds` and `scenarios` its evaluation takes.
         test_size: How many generated scenarios an evaluation plays.
         defaults: Training settings that suit it, under "actor-critic", "ppo" or an algorithm's name.
+        ready: The `module:function` that trains each of its ready models, by the model's name.
     """
 
     rules: type[Game]
@@ -57,6 +58,7 @@ class GameSpec:
     test_size: int = 200
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     haggling: Haggling | None = None
+    ready: Mapping[str, str] = field(default_factory=dict)
     more_observers: list[type[Observer]] = field(default_factory=list, init=False)
 
     def takes(self, flag: str) -> bool:

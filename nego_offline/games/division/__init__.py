@@ -41,6 +41,7 @@ register_game(
     ),
     datasets={"dealornodeal": DEALORNODEAL, "casino": CASINO, "simulated": read_simulated, "auto": read_any},
     evaluate_options=["floor", "scenarios"],
+    ready={"division": "nego_offline.ready.spoken:from_scripts"},
     defaults={
         **{family: {"observer": AnyItemsObserver.id()} for family in ("actor-critic", "ppo")},
         "dsac": DSAC_DEFAULTS | _LEAGUE | _SHORTER | {"pareto_bonus": 0.0},

@@ -17,6 +17,10 @@ register_game(
     read_domains=read_domains,
     evaluate_options=["floor", "rounds"],
     test_size=100,
+    ready={
+        "multi-issue": "nego_offline.ready.multi_issue:by_dsac",
+        "multi-issue-2": "nego_offline.ready.multi_issue:by_policy_iteration",
+    },
     defaults={
         # Its games are three times as long as others, and it is the game that finds the efficient bids.
         "actor-critic": {

@@ -30,6 +30,7 @@ register_game(
     datasets={"craigslistbargain": CRAIGSLIST},
     evaluation=PriceEvaluation,
     evaluate_options=["floor", "scenarios"],
+    ready={"price": "nego_offline.ready.spoken:from_scripts"},
     defaults={
         # In its logs holding firm pays, and without these an offline agent holds firm past the deadline.
         "actor-critic": {"hurried_share": 0.5, "least_epoch_size": 12_800},

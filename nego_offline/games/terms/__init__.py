@@ -27,5 +27,6 @@ register_game(
     ),
     datasets={"jobinterview": read_jobinterview},
     evaluate_options=["floor", "rounds", "scenarios"],
+    ready={"terms": "nego_offline.ready.spoken:from_scripts"},
     defaults={"dsac": DSAC_DEFAULTS | {"pareto_bonus": 0.0}},
 )

@@ -16,6 +16,10 @@ register_game(
     presenter=TradePresenter,
     evaluation=TradeEvaluation,
     evaluate_options=["rounds", "scenarios"],
+    ready={
+        **dict.fromkeys(["trade-250k", "trade-1m", "trade-2m"], "nego_offline.ready.trade:checkpoint"),
+        "trade-firm": "nego_offline.ready.trade:firm",
+    },
     defaults={
         # Its rewards come trade by trade, and every game runs to the deadline.
         "actor-critic": {

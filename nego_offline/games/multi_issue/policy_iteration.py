@@ -5,22 +5,24 @@ It takes a recorded opponent's later turns to be the same whichever bid it has j
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
-from recordings import Recording
 from torch import Tensor
 
-from nego_offline.agents.network import ILLEGAL, Inputs, MoveNetwork
-from nego_offline.core.game import Array
-from nego_offline.core.observer import stacked
-from nego_offline.core.view import View
-from nego_offline.games.multi_issue.bidding import TARGETS, TOLERANCE
-from nego_offline.games.multi_issue.domain import encode
-from nego_offline.games.multi_issue.game import FIRST_BID, FIRST_TARGET, QUIT, MultiIssueState
-from nego_offline.games.multi_issue.observer import conduct
-from nego_offline.games.multi_issue.preview import PREVIEWED, PreviewObserver
+from ...agents.network import ILLEGAL, Inputs, MoveNetwork
+from ...core.game import Array
+from ...core.observer import stacked
+from ...core.view import View
+from ...learning.settings import Count, Positive, Settings, Weight, Whole
+from ...progress import listener
+from .bidding import TARGETS, TOLERANCE
+from .domain import encode
+from .game import FIRST_BID, FIRST_TARGET, QUIT, MultiIssueState
+from .observer import conduct
+from .preview import PREVIEWED, PreviewObserver
+from .recordings import Recording
 
 ACTIONS = np.arange(FIRST_TARGET + len(TARGETS))
 ENDGAME = 5  # rounds. They decide most games, so most play starts there, from the recorded moves
@@ -28,6 +30,28 @@ WHOLE_GAMES, ENDGAMES, UPDATES = 3, 10, 50  # an iteration's recordings of each 
 # The recordings were made by holding out, and cannot show that a partner concedes less to one that does not.
 HOLD_UNTIL, HASTE_COST = 0.75, 0.15  # so until then, each point conceded costs that much
 SCALE = 0.012  # the return that one unit of a logit stands for
+
+
+class PolicyIterationSettings(Settings):
+    """The settings of policy iteration.
+
+    Attributes:
+        recordings: How many there are, each of one deadline, seat and number of issues.
+        domains: Of each recording.
+        envy: The cost of each point that the agent ends behind its partner.
+    """
+
+    algo: Literal["policy-iteration"] = "policy-iteration"
+    observer: str = PreviewObserver.id()
+    recordings: Count = 120
+    domains: Count = 22
+    iterations: Count = 80
+    envy: Weight = 0.25
+    batch_size: Count = 320
+    learning_rate: Positive = 4e-3
+    width: Count = 64
+    blocks: Whole = 1
+    heads: Whole = 2
 
 
 class Decisions(NamedTuple):
@@ -96,6 +120,7 @@ def play_through(
         chosen = bids[rows, odds[:, FIRST_TARGET:].argmax(axis=1)]
         state = game.step(state, FIRST_BID + encode(chosen, state.sizes))
 
+    # Backwards from the deadline: a refused bid is worth what the policy then earns.
     value, kept = reward(game.payoffs(state), seat, envy), []
     for seen, policy, ends, rewards, cost, reach, over in reversed(steps):
         returns = np.where(ends, rewards, value[:, None])
@@ -109,22 +134,17 @@ def loss(actor: MoveNetwork, batch: Decisions) -> Tensor:
     """The expected return, and a regression of the logits on the returns, which keeps rare moves in sight."""
     policies = (logs := log_policies(actor, batch)).exp()
     weights = (policies.detach() + 0.003) * batch.allowed
-    weights, errors = (
-        weights / weights.sum(dim=2, keepdim=True),
-        (SCALE * logs - batch.returns) * batch.allowed,
-    )
+    weights = weights / weights.sum(dim=2, keepdim=True)
+    errors = (SCALE * logs - batch.returns) * batch.allowed
     errors = errors - (weights * errors).sum(dim=2, keepdim=True)
     return (5 * weights * errors**2 - policies * (batch.returns - 0.003 * logs)).sum(dim=2).mean()
 
 
-def improve(
-    actor: MoveNetwork,
-    recordings: Sequence[Recording],
-    iterations: int,
-    envy: float,
-    rng: np.random.Generator,
-) -> None:
+def learn(
+    observer: PreviewObserver, recordings: Sequence[Recording], settings: PolicyIterationSettings
+) -> MoveNetwork:
     """Again and again, play some recordings through, and move the policy towards the better actions."""
+    actor, rng = MoveNetwork(observer, settings.architecture, members=2), settings.rng("iteration")
     optimiser = torch.optim.AdamW(actor.parameters(), weight_decay=0.15, fused=True)
     openings = [each.game.init(each.scenarios) for each in recordings]
     endgames = [each.game.replay(each.scenarios, each.moves[:, : -2 * ENDGAME]) for each in recordings]
@@ -132,16 +152,17 @@ def improve(
     # The previews reach it as features of the moves. As inputs too, they would let it learn games by heart.
     previews = slice(-len(PREVIEWED) * len(TARGETS), None)
     actor.embed.weight.data[:, previews] = 0
-    for iteration in range(iterations):
+    for iteration in listener().track(range(settings.iterations), "policy iteration"):
         for starts, count in (openings, WHOLE_GAMES), (endgames, ENDGAMES):
-            for n in rng.choice(len(recordings), count, replace=False):
-                recent.append(play_through(actor, recordings[n], starts[n], envy, rng))
-        decisions, left = joined(recent), 1 - iteration / iterations
-        optimiser.param_groups[0]["lr"] = 4e-3 * min(1, 1.5 * left)
+            for n in rng.choice(len(recordings), min(count, len(recordings)), replace=False):
+                recent.append(play_through(actor, recordings[n], starts[n], settings.envy, rng))
+        decisions, left = joined(recent), 1 - iteration / settings.iterations
+        optimiser.param_groups[0]["lr"] = settings.learning_rate * min(1, 1.5 * left)
         odds = decisions.reach.numpy() + 0.02 + left**8  # a young policy never gets near the deadline
-        for rows in rng.choice(len(odds), (UPDATES, 320), p=odds / odds.sum()):
+        for rows in rng.choice(len(odds), (UPDATES, settings.batch_size), p=odds / odds.sum()):
             optimiser.zero_grad()
             loss(actor, Decisions(*(column[rows] for column in decisions))).backward()
             actor.embed.weight.grad[:, previews] = 0  # type: ignore[index]
             torch.nn.utils.clip_grad_norm_(actor.parameters(), 0.1)
             optimiser.step()
+    return actor

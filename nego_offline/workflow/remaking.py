@@ -1,0 +1,56 @@
+"""remake: a ready model, trained again by the recipe that its game lists."""
+
+import json
+import pkgutil
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..agents.model import SHIPPED, Model
+from ..core.registry import games
+from ..errors import NegoError
+from ..files import Place, write_text
+from ..learning.checkpoints import CHECKPOINT, METRICS
+from ..progress import listener
+from .folders import RUNS, claim, holds_model
+
+WORK, COMMAND = "remaking", "command.txt"  # the subfolder of the logs and stages, and whose they are
+
+
+def remake(
+    name: str, out: Place | None = None, *, resume: bool = False, overwrite: bool = False, **settings: Any
+) -> Model:
+    """Train a ready model again, into the folder `out` or runs/NAME. Any settings replace its recipe's."""
+    recipes = {model: recipe for spec in games().values() for model, recipe in spec.ready.items()}
+    if name not in recipes:
+        raise NegoError(f"Unknown ready model {name!r}. Choose one of: {', '.join(recipes)}.")
+    if (out := Path(out or RUNS / name)).resolve().is_relative_to(SHIPPED.parent.resolve()):
+        raise NegoError(f"{out} is inside the package, which training never changes. Choose another --out.")
+    recipe = pkgutil.resolve_name(recipes[name])
+    flags = (["--set", f"{key}={json.dumps(settings[key], default=str)}"] for key in sorted(settings))
+    command = " ".join(map(shlex.join, [["nego", "remake", name], *flags]))
+    listener().label(True)
+    with claim(out, resume or overwrite):
+        _prepare(out, command, resume, overwrite)
+        model = recipe(name, out / WORK, **settings)
+        card = replace(model.card, buffer="", buffer_sha256="", command=command)  # it stands without its logs
+        for stale in CHECKPOINT, METRICS:  # of a model that it replaces
+            (out / stale).unlink(missing_ok=True)
+        (model := replace(model, card=card, path=out, training={})).save()
+        return model
+
+
+def _prepare(out: Path, command: str, resume: bool, overwrite: bool) -> None:
+    """Keep the stages that this command is to go on from, or else start afresh where that is allowed."""
+    stamp = out / WORK / COMMAND
+    begun = any(path != stamp for path in stamp.parent.glob("*"))
+    earlier = stamp.read_text(encoding="utf-8") if stamp.exists() else ""
+    if resume and begun and earlier == command:
+        return
+    if not overwrite and (begun or holds_model(out)):
+        held = f"a run of `{earlier}`, which that goes on with if given --resume" if earlier else "other work"
+        raise NegoError(f"{out} holds {held}. Choose another --out, or start afresh with --overwrite.")
+    shutil.rmtree(stamp.parent, ignore_errors=True)
+    write_text(stamp, command)

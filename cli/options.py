@@ -32,7 +32,9 @@ def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
     flags = {flag.lstrip("-").replace("-", "_"): param for param in ctx.command.params for flag in param.opts}
     named = {flags[key]: value for key, value in config.items() if key in flags}
     ctx.default_map = {
-        str(flag.name): list(map(str, value)) if flag.multiple and isinstance(value, list) else str(value)
+        str(flag.name): list(map(str, value if isinstance(value, list) else [value]))
+        if flag.multiple
+        else str(value)
         for flag, value in named.items()
     }
     settings = ctx.meta["settings"] = {key: value for key, value in config.items() if key not in flags}
@@ -132,13 +134,14 @@ training = _together(
         help="dsac, cql or iql. Offline only: bc, which stops at the clone, and d3rlpy:DiscreteBC, "
         "d3rlpy:DiscreteCQL or d3rlpy:DiscreteBCQ.",
     ),
+    click.option("--preset", help="alpha-nego: that method as published, in place of the game's defaults."),
     click.option("--style", help="conservative, neutral or aggressive."),
     click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
     epochs("Of this command's stage; with run, of each stage."),
     learning,
 )
 default_firmness = click.option(
-    "--firmness", type=float, help="The model's default, from 0 to 1.  [default: 0.5]"
+    "--firmness", type=float, help="The model's default, from 0 to 1.  [default: the game's]"
 )
 mandate = _together(
     click.option(

@@ -100,14 +100,7 @@ def run(output: Output, **given: Any) -> None:
     output.result("\n" + "\n\n".join(filter(None, parts)), result)
 
 
-class _Repeatable(click.Option):
-    """A flag that may be repeated, and that a config file may give one value: it may serve `run` too."""
-
-    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
-        return super().type_cast_value(ctx, [value] if isinstance(value, str) else value)
-
-
-_repeatable = partial(click.option, cls=_Repeatable, multiple=True)
+_repeatable = partial(click.option, multiple=True)
 
 
 @click.command()

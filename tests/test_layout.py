@@ -14,8 +14,8 @@ from nego_offline.games import GAMES
 ROOT = Path(__file__).parents[1]
 PLUMBING = "errors files display progress workers release".split()
 LAYERS = """
-    core buffer language logs talk agents arena learning evaluation reports games interop server workflow
-    ready show
+    core buffer language logs partners talk agents arena learning evaluation reports games interop server
+    workflow ready show
 """.split()
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

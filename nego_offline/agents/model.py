@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import safetensors.numpy
 from safetensors import SafetensorError
 
 from ..core.game import Array, Game
@@ -31,15 +30,18 @@ from ..core.rule_filter import RuleFilter
 from ..core.styles import alpha_of, style_name
 from ..core.view import View
 from ..errors import DAMAGE, NegoError, check_format_version
-from ..files import Place, replacing, write_text
+from ..files import Place, write_text
 from ..language.llm import LanguageModel
+from ..partners.model import PartnerModel
+from ..partners.stored import as_arrays, from_arrays
 from .conversation import SYSTEM_CLOCK, Clock, Conversation
 from .model_files import (
+    PARTNER,
     READER,
     SCENARIOS,
     TEMPLATES,
     crc_of,
-    read_reader,
+    read_arrays,
     read_scenarios,
     read_templates,
     shareable,
@@ -52,7 +54,7 @@ if TYPE_CHECKING:
     from .network import Network
 
 FORMAT = "nego-offline model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
 SHIPPED = Path(__file__).parents[1] / "shipped"
@@ -90,6 +92,7 @@ class Model:
     path: Path
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # what its run reports; not stored
     reader_weights: dict[str, Array] | None = field(default=None, repr=False)  # None where rules alone read
+    partner: PartnerModel | None = field(default=None, repr=False)  # of the logs that it learned from
 
     @cached_property
     def reader(self) -> Reader | None:
@@ -124,7 +127,9 @@ class Model:
     def starting_networks(self) -> Networks:
         """The networks that a learner goes on from. A PPO model has a policy alone, as a clone has."""
         if D3RLPY_NETWORK in self.networks:
-            raise NegoError(f"{self.path} is d3rlpy's, and cannot be fine-tuned. Use --algo dsac or cql.")
+            raise NegoError(
+                f"{self.path} is d3rlpy's, and cannot be fine-tuned. Use --algo dsac, cql or iql."
+            )
         return self.networks if "critic" in self.networks else {"clone": self.policy}
 
     def plays(self, game: Game) -> bool:
@@ -170,10 +175,11 @@ class Model:
 
     @property
     def usual_firmness(self) -> float:
-        """The firmness that training gave its style: 0 unless it takes mandates, in a game with firmness."""
-        if not (self.game.spec.haggling and self.takes_mandates):
+        """The firmness that its settings give its style; 0 in a game without firmness."""
+        if not (haggling := self.game.spec.haggling):
             return 0.0
-        return float(usual_firmness(self.card.settings["firmness"], self.card.settings["alpha"]))
+        settings = self.card.settings
+        return float(usual_firmness(settings.get("firmness", haggling.firmness), settings.get("alpha", 0.5)))
 
     @property
     def mandate(self) -> Mandate | None:
@@ -281,21 +287,22 @@ class Model:
         return {"model": str(self.path), **asdict(self.card), **self.training}
 
     def save(self) -> None:
+        files = {READER: self.reader_weights, PARTNER: self.partner and as_arrays(self.partner)}
         config = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "game": self.game.describe(),
             "observer": self.observer.id(),
-            "reader": self.reader_weights and crc_of(self.reader_weights),
+            **{Path(name).stem: arrays and crc_of(arrays) for name, arrays in files.items()},
             "architecture": asdict(self.architecture),
             **asdict(self.card),
             "buffer": self.card.buffer and shareable(Path(self.card.buffer), self.path),
         }
         weights = self._weights
         save_tensors(self.path / WEIGHTS, weights, checksum(weights, config["game"]))
-        if self.reader_weights:
-            with replacing(self.path / READER) as draft:
-                draft.write_bytes(safetensors.numpy.save(self.reader_weights))
+        for name, arrays in files.items():
+            if arrays:
+                save_tensors(self.path / name, arrays)
         write_text(self.path / TEMPLATES, json.dumps(self.templates, indent=1))
         write_text(self.path / SCENARIOS, json.dumps(self.scenarios))
         write_text(self.path / CONFIG, json.dumps(config, indent=2) + "\n")  # last: this makes it a model
@@ -345,7 +352,9 @@ def _read_model(folder: Path) -> Model:
         raise ValueError("its weights hold NaN or infinity")
     if is_altered(weights, config["game"], metadata):
         raise ValueError(f"its weights, or the game in its {CONFIG}, were altered after they were saved")
-    reader = read_reader(folder, config.pop("reader", None))
+    reader, partner = (
+        read_arrays(folder / name, config.pop(Path(name).stem, None)) for name in (READER, PARTNER)
+    )
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
     if version == 1:  # it had one observer for each game
         config["observer"] = game.spec.observers[0].id()
@@ -362,4 +371,18 @@ def _read_model(folder: Path) -> Model:
     except RuntimeError as error:
         raise ValueError(f"its weights do not fit the game and the architecture in its {CONFIG}") from error
     templates, scenarios = read_templates(folder), read_scenarios(folder, game)
-    return Model(game, type(observer), card, architecture, networks, templates, scenarios, folder, {}, reader)
+    model = Model(
+        game, type(observer), card, architecture, networks, templates, scenarios, folder, {}, reader
+    )
+    if (
+        version < 3
+        and game.spec.haggling
+        and not card.firmness
+        and (game.has_one_role or not model.takes_mandates)
+    ):
+        # Its firmness of 0 was a default, which gives the minimum away.
+        model = replace(
+            model, card=replace(card, settings=card.settings | {"firmness": game.spec.haggling.firmness})
+        )
+        model = model.with_mandate(model.usual_firmness)
+    return replace(model, partner=partner and from_arrays(partner))

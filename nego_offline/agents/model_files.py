@@ -1,4 +1,4 @@
-"""The files that go with a model's weights: its buffer, reader, wordings and scenarios."""
+"""The files that go with a model's weights: its buffer, reader, partner model, wordings and scenarios."""
 
 import json
 import os
@@ -14,8 +14,10 @@ import safetensors.numpy
 from ..core.game import Array, Game
 from ..core.language import Templates
 from ..errors import DAMAGE
+from .tensors import load_tensors
 
 TEMPLATES, SCENARIOS, READER = "templates.json", "scenarios.json", "reader.safetensors"
+PARTNER = "partner.safetensors"
 
 
 def shareable(buffer: Path, folder: Path) -> str:
@@ -38,9 +40,9 @@ def crc_of(arrays: Mapping[str, Array]) -> str:
     return f"{zlib.crc32(safetensors.numpy.save(dict(arrays))):08x}"
 
 
-def read_reader(folder: Path, crc: str | None) -> dict[str, Array] | None:
-    if crc and crc_of(arrays := safetensors.numpy.load_file(folder / READER)) != crc:
-        raise ValueError(f"its {READER} was altered after it was saved")
+def read_arrays(file: Path, crc: str | None) -> dict[str, Array] | None:
+    if crc and crc_of(arrays := load_tensors(file)[0]) != crc:
+        raise ValueError(f"its {file.name} was altered after it was saved")
     return arrays if crc else None
 
 

@@ -47,7 +47,7 @@ class Standing:
     """How a batch of talks stands. Deals are shares of the mover's surplus: 0 at its limit, 1 at its best."""
 
     offers: Array  # [games, slots]: the deal that each move names
-    needless: Array  # [games, slots]: whether it asks for something of no use to the mover
+    insulting: Array  # [games, slots]: whether people would seldom dare to ask for that
     opening: Array  # [games], as are the rest: its own first offer, or 1
     asked: Array  # its own last offer, or 1
     offered: Array  # the partner's last offer, or 0
@@ -64,7 +64,8 @@ class Positions(NamedTuple):
     conceded: Array  # how far it has come from its first offer
     improved: Array  # how much better the partner's last offer is than the one before
     given: Array  # and than its first
-    stalls: Array  # the partner's turns since it had anything new
+    repeats: Array  # the partner's turns since it made a new offer
+    stalls: Array  # and since it made a better one
     role: Array  # from 0, where the sides differ
     noticed: Features  # [games, slots]: what else people go by in a deal
 
@@ -73,17 +74,18 @@ class Haggling(ABC):
     """What a bargaining game tells the rules of firmness. Its observers have the usual protocol features.
 
     Attributes:
-        lowest_bar: Times its firmness, the least that an agent holds out for while it can still wait.
-        lowest_threshold: The same when it must say yes or no.
+        roles: How many kinds of side it has.
+        firmness: A model's default.
+        lowest_threshold: Times its firmness, the least that an agent holds out for.
+        reciprocal: Whether a firm agent gives only its goodwill to a partner who stands still or asks too much.
         matching: The share of a partner's concessions that a firm agent gives in return, at least.
-        listens: Whether a firm agent keeps its first offer for its second move, to hear the partner first.
     """
 
     roles: ClassVar[int] = 1
-    lowest_bar: ClassVar[float] = 1.0
+    firmness: ClassVar[float] = 0.5
     lowest_threshold: ClassVar[float] = 0.65
+    reciprocal: ClassVar[bool] = True
     matching: ClassVar[float] = 0.0
-    listens: ClassVar[bool] = False
 
     @abstractmethod
     def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
@@ -158,61 +160,53 @@ def allowed_moves(view: View, mandate: Mandate | None, stakes: Stakes | None = N
     if not view.filtered:
         view = view.game.spec.conduct(view)
     standing = haggling.standing(view, mandate.limit, stakes)
-    # It gives way to its threshold only when it must say yes or no, so asking again cannot find that.
-    bar, threshold = (
-        _drawn(mandate.firmness, mandate.luck, lowest)
-        for lowest in (haggling.lowest_bar, haggling.lowest_threshold)
-    )
+    threshold = _drawn(mandate.firmness, mandate.luck, haggling.lowest_threshold)
     shares = (share.clip(-1, 1.5) for share in (standing.asked, standing.offered, standing.given))
     terms = (
         mandate.firmness > 0,
-        bar,
+        mandate.firmness,
         threshold,
         ~np.isnan(mandate.limit),
         np.abs(np.nan_to_num(mandate.limit)),
     )
     inputs[:, 1:] = np.column_stack([*terms, *shares, standing.stalls == 0, standing.offered >= threshold])
-    kept = _firm_moves(view, standing, mandate, bar, threshold)
+    kept = _firm_moves(view, standing, mandate, threshold)
     return replace(view.only(kept | ~kept.any(axis=1, keepdims=True)), mandate=inputs)
 
 
-def _firm_moves(view: View, talk: Standing, mandate: Mandate, bar: Array, threshold: Array) -> Array:
+def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) -> Array:
     """Return the mask [games, slots] of the moves that the firmness and the limit allow."""
-    firm, limited = mandate.firmness > 0, ~np.isnan(mandate.limit)
-    game, acts = view.game, view.game.acts[view.actions]
+    firm, limited, haggling = mandate.firmness > 0, ~np.isnan(mandate.limit), view.game.spec.haggling
+    acts, turn = view.game.acts[view.actions], np.rint(view.feature("progress") * (view.deadline - 1))
     offering, accepting, leaving = acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT
     heard_offer, talked = view.feature("was_offered") > 0, view.feature("partner_talk") > 0
-    turn = np.rint(view.feature("progress") * (view.deadline - 1))
-    last_chance = (view.feature("partner_final") > 0) | (turn >= view.deadline - 2)
 
-    # It gives no more than its goodwill and what the partner has given, and nothing at all for mere words.
-    answering = heard_offer & ~talked & (view.feature("partner_reject") == 0)
-    import os; R = os.environ.get("RULES", "").split()
-    may_concede = answering | (view.feature("has_asked") == 0) | ("words" not in R)
-    least_ask = np.minimum(talk.asked, np.where(may_concede, 1 - mandate.goodwill - talk.given if "goodwill" in R else -np.inf, np.inf))
-    bar = bar if "bar" in R else threshold
-    least_ask, least_taken = (
-        np.where(firm, least, np.where(limited, 0, -np.inf))[:, None] - TOLERANCE
-        for least in (np.maximum(least_ask, bar), np.where(last_chance, threshold, bar))
-    )
-    kept = view.allowed & (~offering | (talk.offers >= least_ask) & ~(talk.needless & ("needless" in R)))
-    kept &= ~accepting | (talk.offered[:, None] >= least_taken)
-    kept &= (acts != Act.TALK) | (~heard_offer & (turn < 2))[:, None]
-    if 'noreject' in R:
-        kept &= acts != Act.REJECT
-    if "stays" in R:
-        acceptable = (kept & accepting).any(axis=1, keepdims=True)
-        kept &= ~(acceptable & leaving)
-    if "nofinal" in R:
-        kept &= acts != Act.FINAL
+    def preferring(kept: Array, wanted: Array) -> Array:
+        """The kept moves, with only the `wanted` offers where there are any."""
+        return kept & (wanted | accepting | leaving | ~(kept & wanted).any(axis=1, keepdims=True))
 
-    if "listens" in R and game.spec.haggling.listens and game.rounds > PATIENCE:
-        kept &= ~(offering & (firm & (turn < 2))[:, None])
-    if "matching" in R and (matching := game.spec.haggling.matching):  # and it does answer a concession, while it has room to
-        fair = kept & offering & (talk.offers <= (talk.opening - matching * talk.given)[:, None] + TOLERANCE)
-        owes = firm & (talk.stalls == 0) & (talk.given > TOLERANCE) & fair.any(axis=1)
-        kept &= fair | accepting | leaving | ~owes[:, None]
+    least_ask = least = np.where(firm, threshold, np.where(limited, 0, -np.inf))
+    if haggling.reciprocal:
+        # It does not bid against itself. Only a new offer within its limit frees it to go to its threshold.
+        answering = heard_offer & ~talked & (view.feature("partner_reject") == 0)
+        serious = answering & (talk.stalls == 0) & (talk.offered >= 0)
+        may_concede = answering | (view.feature("has_asked") == 0)
+        earned = np.minimum(talk.asked, np.where(may_concede, 1 - mandate.goodwill - talk.given, np.inf))
+        least_ask = np.where(firm & ~serious, np.maximum(earned, least), least)
+    kept = view.allowed & (~offering | (talk.offers >= least_ask[:, None] - TOLERANCE))
+    kept &= ~accepting | (talk.offered >= least - TOLERANCE)[:, None]
 
+    # It may hear the partner first, and from then on it answers with an offer.
+    listening = (acts == Act.TALK) & (~heard_offer & (turn < 2))[:, None]
+    kept = preferring(preferring(kept, offering & ~talk.insulting | listening), offering | listening)
+    if haggling.matching:
+        owes = firm & (talk.stalls == 0) & (talk.given > TOLERANCE)
+        fair = talk.offers <= (talk.opening - haggling.matching * talk.given)[:, None] + TOLERANCE
+        kept = preferring(kept, offering & fair & owes[:, None])
+
+    # It throws no deal away that it may take: by leaving, by an ultimatum, or by letting the time run out.
+    ending = leaving | (acts == Act.FINAL) | (turn >= view.deadline - 1)[:, None]
+    kept &= accepting | ~(ending & (kept & accepting).any(axis=1, keepdims=True))
     hopeless = limited & heard_offer & ~talked & (talk.offered < -TOLERANCE) & (talk.stalls >= PATIENCE)
     return kept & (leaving | ~hopeless[:, None])
 

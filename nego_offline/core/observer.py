@@ -50,10 +50,6 @@ class Observer(ABC, Generic[G]):
         """
         return {}
 
-    def clock(self, turn: Array) -> Features:
-        """The features that depend on the turn alone, if training may shift episodes in time."""
-        return {}
-
     def column(self, observations: Array, name: str) -> Array:
         """[games, 1]: one feature, to set against the moves."""
         return observations[:, self.feature_names.index(name), None]

@@ -6,17 +6,19 @@ from ..arena.play import play
 from ..core.game import Array, Game
 from ..core.player import AnyPlayer, Player
 
-GAMES = 10_000  # in each round of the search, at most
-KEPT = 3  # one script in so many goes on to the next round
+GAMES = 5000  # in each round of the search, at most
+KEPT = 4  # one script in so many goes on to the next round
 
 
-def best_script(game: Game, opponents: list[AnyPlayer], scenarios: Array, rng: np.random.Generator) -> Player:
+def best_script(
+    game: Game, opponents: list[AnyPlayer], scenarios: Array, rng: np.random.Generator, most: int = GAMES
+) -> Player:
     """Choose among the game's tunable scripts by successive halving. Those of a round get the same games."""
     scripts = list(game.spec.scripts.tunable())
     scenarios = np.concatenate([scenarios, game.swap_seats(scenarios)])
     totals = np.zeros(len(scripts))
     while len(scripts) > 1:
-        each = max(min(GAMES, 10 * len(scenarios)) // len(scripts), 2)
+        each = max(min(most, 10 * len(scenarios)) // len(scripts), 2)
         tables = np.concatenate([rng.choice(scenarios, each)] * len(scripts))
         ours, games = np.divmod(np.arange(len(tables)), each)
         seats, theirs = game.own_seats(tables, games % 2), len(scripts) + games // 2 % len(opponents)

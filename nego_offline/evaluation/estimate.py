@@ -1,6 +1,6 @@
 """Would the agent have done better than the logged side? It plays held-out dialogues again, to find out.
 
-Its opponents are drawn from the posterior of a partner that is fitted to the logs.
+Its opponents are drawn from the posterior of a partner model.
 """
 
 from typing import Any
@@ -15,12 +15,14 @@ from ..core.observer import Observer
 from ..core.player import AnyPlayer, memory_of, observer_of
 from ..core.registry import presenter_of
 from ..core.view import View
-from ..partners.model import PartnerModel as FittedPartner
+from ..partners.decisions import Decisions, partners_in
+from ..partners.model import PartnerModel
 from ..progress import tracked
 from .metrics import Interval
 
 DRAWS = 24  # of the partner
 GAMES, MOST_DIALOGUES = 800, 4000  # against each draw: about so many games, on at most so many dialogues
+MOST_DOUBT = 0.5  # in the log odds of a yes. A position with more is one that the logs do not cover
 LEVEL, Z = 0.9, 1.645
 MOST_UNCOVERED, FEWEST_DECISIONS = 0.1, 300  # beyond which it warns
 
@@ -30,11 +32,11 @@ def estimate_from_logs(
 ) -> dict[str, Any]:
     """By role, the held-out dialogues' deal rate and payoff beside the player's, with 90% intervals."""
     game, rng, held_out = buffer.game, np.random.default_rng([seed, *b"estimate"]), buffer.split(split)
-    observer, estimates = observer_of(FittedPartner, game), {}
+    observer, estimates = observer_of(PartnerModel, game), {}
     for role, episodes in _by_role(buffer, held_out).items():
         logs = ((each, _by_role(buffer, each).get(role)) for each in (held_out, buffer.split("train")))
-        partners = join([each.partners(observer, rows) for each, rows in logs if rows is not None])
-        partner = FittedPartner.fit(observer, partners, rng)
+        partners = join([partners_in(game, each, rows) for each, rows in logs if rows is not None])
+        partner = PartnerModel.fit(Decisions.of_partners(game, partners), rng)
         episodes = rng.permutation(episodes)[:MOST_DIALOGUES]
         names = "scenario", "moves", "limits", "agreed", "payoffs", AMOUNT
         logged = {name: held_out.by_episode(name)[episodes] for name in names}
@@ -55,7 +57,7 @@ def _by_role(buffer: Buffer, split: Split) -> dict[str, Array]:
 
 
 def _compare(
-    player: AnyPlayer, partner: FittedPartner, observer: Observer, logged: Table, rng: np.random.Generator
+    player: AnyPlayer, partner: PartnerModel, observer: Observer, logged: Table, rng: np.random.Generator
 ) -> dict[str, Any]:
     game, presenter, count = observer.game, presenter_of(observer.game), len(logged["seat"])
     games = {name: np.concatenate([each] * min(-(-GAMES // count), 4)) for name, each in logged.items()}
@@ -85,12 +87,12 @@ def _compare(
         "agent": {"deal_rate": _interval(deals, clusters), "payoff": _interval(earned, clusters)},
         "lead": _interval(earned - actual, clusters),
         "uncovered": uncovered,
-        "warnings": _warnings(uncovered, len(partner.seen)),
+        "warnings": _warnings(uncovered, partner.decisions),
     }
 
 
 def _play(
-    player: AnyPlayer, partner: FittedPartner, game: Any, games: Table, rng: np.random.Generator
+    player: AnyPlayer, partner: PartnerModel, game: Any, games: Table, rng: np.random.Generator
 ) -> State:
     """Play each dialogue again. A partner's opening move stands, since no policy could change it."""
     seats = games["seat"]
@@ -99,13 +101,13 @@ def _play(
     return advance(game, start, [player, partner], (seats[:, None] != np.arange(2)).astype(int), memory, rng)
 
 
-def _uncovered(partner: FittedPartner, observer: Observer, end: State, seats: Array) -> float:
+def _uncovered(partner: PartnerModel, observer: Observer, end: State, seats: Array) -> float:
     """The share of the games in which the partner had to answer something that the logs hardly show."""
     theirs = record(observer, end.scenarios, end.moves, source="simulated", seats=1 - seats)
     if not len(theirs.episodes["seat"]):
         return 0.0
     view = View.of(observer, theirs.transitions["observations"], theirs.transitions["action_masks"])
-    return len(np.unique(theirs.episode_numbers[~partner.covers(view)])) / len(seats)
+    return len(np.unique(theirs.episode_numbers[partner.doubt(view) > MOST_DOUBT])) / len(seats)
 
 
 def _interval(figures: Array, clusters: Array) -> Interval:

@@ -81,11 +81,21 @@ class Evaluation:
             "by_opponent": {
                 name: {player: self.figures(rows[name]) for player, rows in results.items()} for name in first
             },
+            **self._against_baselines(results),
             "lead": {
                 name: {player: lead(first[name], rows[name], self.game.points) for player, rows in others}
                 for name in first
             },
         }
+
+    def _against_baselines(self, results: Matches) -> dict[str, Any]:
+        """The first player's lead over the best of the scripted baselines, against all the opponents."""
+        pooled = {player: Results.pooled(rows.values()) for player, rows in results.items()}
+        first, *others = pooled
+        if not (scripts := [name for name in others if name in self.game.spec.scripts.baselines]):
+            return {}
+        best = max(scripts, key=lambda name: pooled[name].payoff.mean())
+        return {"best_baseline": {"name": best, "lead": lead(pooled[first], pooled[best], self.game.points)}}
 
     def logged(self) -> dict[str, Any] | None:
         """The figures of the split's own dialogues: of both sides, unless only one was logged."""

@@ -142,7 +142,7 @@ def evaluate_offline(
     logs = replace(buffer, splits={split: buffer.split(split)}).observed_by(model.observer).split(split)
     players = with_baselines({"agent": model}, game)
     if CLONE not in players:
-        players = {"agent": model, CLONE: panel_clone(buffer, model.observer)} | players
+        players = {"agent": model, CLONE: panel_clone(buffer, "train", model.observer)} | players
     dialogue = logs.episodes["dialogue"]
     earned = logs.dialogues["payoffs"][dialogue, logs.episodes["seat"]] * game.points
     estimates = estimate(observer, players, logs, settings)

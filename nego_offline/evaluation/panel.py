@@ -1,45 +1,71 @@
 """The players of an evaluation: the panel of opponents, and the baselines that stand beside a model."""
 
+from typing import Any
+
 from ..agents.network import NetworkPlayer
 from ..agents.pool import Entrants, find_player, named_entrants
 from ..buffer.contents import Buffer
 from ..core.game import Game
 from ..core.observer import Observer
 from ..core.player import AnyPlayer, Player, Players
+from ..errors import NegoError
 from ..learning.cloning import Cloner, CloneSettings
+from ..partners.decisions import Decisions
+from ..partners.trees import PeopleModel
 from ..progress import listener
 
-CLONE, PANEL, PRESSURE = "clone", "panel", "pressure"
+CLONE, PANEL, PEOPLE, PRESSURE = "clone", "panel", "people-model", "pressure"
+CLONE_PASSES = 3  # over the held-out dialogues, in each epoch
 
 
 def find_opponents(
-    given: Entrants, game: Game, buffer: Buffer | None, clone: Player | None = None
+    given: Entrants,
+    game: Game,
+    buffer: Buffer | None,
+    ready: Players | None = None,
+    split: str = "validation",
 ) -> dict[str, AnyPlayer]:
     """The opponents that are named, or else the panel, which training never meets.
 
-    Where there are dialogues to clone, the panel has a clone of them, and "clone" names it. "pressure"
-    names the bullies. `clone` is that clone, if it has been trained already.
+    "clone" and "people-model" are fitted to the buffer's held-out `split`, unless they are `ready`. Where
+    there are dialogues, the clone is on the panel. "pressure" names the bullies.
     """
-    cloned = [CLONE] if buffer and game.spec.language else []
-    panel = {name: name for name in (*cloned, *game.spec.scripts.panel)}
+    fitted: dict[str, Any] = {PEOPLE: people_model} | (
+        {CLONE: panel_clone} if buffer and game.spec.language else {}
+    )
+    panel = {name: name for name in (*fitted.keys() - {PEOPLE}, *game.spec.scripts.panel)}
     entrants = dict(named_entrants(given)) or panel
     groups = {PANEL: panel, PRESSURE: {name: name for name in game.spec.scripts.pressure}}
     for group, members in groups.items():
         if members and entrants.get(group) == group:
             entrants = {name: entrant for name, entrant in (members | entrants).items() if name != group}
-    cloned = [name for name in cloned if entrants.get(name) == CLONE]
-    found = {n: find_player(each, game, [CLONE, *groups]) for n, each in entrants.items() if n not in cloned}
-    return {CLONE: clone or panel_clone(buffer), **found} if buffer and cloned else found
+
+    def find(entrant: Any) -> AnyPlayer:
+        if isinstance(entrant, str) and (name := entrant.lower()) in fitted:
+            return (ready or {}).get(name) or fitted[name](buffer, split)
+        return find_player(entrant, game, [CLONE, PEOPLE, *groups])
+
+    return {name: find(entrant) for name, entrant in entrants.items()}
 
 
-def panel_clone(buffer: Buffer, observer: type[Observer] | None = None) -> Player:
-    """A clone with default settings and a seed that is no model's, so that every model plays the same one."""
-    buffer = buffer.observed_by(observer or buffer.game.spec.observers[0])
-    cloner = Cloner(buffer.observer, CloneSettings(device="cpu"), "panel clone")
-    train = buffer.split("train")
-    logged = cloner.sampler(train.partners(buffer.observer) if buffer.game.has_one_role else train)
+def people_model(buffer: Buffer | None, split: str = "validation") -> PeopleModel:
+    if buffer is None:
+        raise NegoError(f"{PEOPLE} is fitted to held-out dialogues, and there are none. Name a --buffer.")
+    if not buffer.game.spec.haggling:
+        raise NegoError(f"{PEOPLE} is for games of alternating offers, not the {buffer.game.name} game.")
+    return PeopleModel.fit(Decisions.of(buffer.game, buffer.split(split)))
+
+
+def panel_clone(buffer: Buffer, split: str = "validation", seen: type[Observer] | None = None) -> Player:
+    """A clone of the held-out dialogues, so that every model plays the same one, whatever it learned from."""
+    logs = buffer.splits.get(split, buffer.split("train"))
+    observer = buffer.game.spec.observer(buffer.game, seen or buffer.game.spec.observers[0])
+    spoken = buffer.game.spec.language  # elsewhere only the logged side's moves are actions
+    partners = logs.partners(observer) if spoken else logs.observed_by(observer)
+    settings = CloneSettings(device="cpu", least_epoch_size=CLONE_PASSES * int(partners.bounds[-1]))
+    cloner = Cloner(observer, settings, "panel clone")
     for epoch in listener().track(range(cloner.epochs), "panel's clone"):
-        cloner.run_epoch(logged, epoch)
+        cloner.run_epoch(cloner.sampler(partners), epoch)
     return NetworkPlayer(cloner.clone)
 
 

@@ -39,7 +39,9 @@ def league_of(model: Model, rng: np.random.Generator) -> PlayerPool:
     """Opponents as the next epochs of training would draw them. Without a checkpoint, no snapshots."""
     if not isinstance(model.policy, MoveNetwork):
         raise NegoError(f"{model.path} is d3rlpy's, and has no league.")
-    league = League(model.game, settings_of(model), model.policy, model.networks.get("clone"))
+    league = League(
+        model.game, settings_of(model), model.policy, model.networks.get("clone"), partner=model.partner
+    )
     if state := _league_state(model):
         league.restore(state)
     members = [member for _ in range(DRAWS) for member in league.draw(rng)]

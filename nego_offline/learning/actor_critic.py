@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..agents.network import MoveNetwork
 from ..agents.stored import Networks
-from ..buffer.sampling import Batch, LateStartSampler, Sampler
+from ..buffer.sampling import Batch, Sampler
 from ..buffer.split import Split
 from ..core.game import Array
 from ..core.observer import Observer
@@ -18,7 +18,7 @@ from ..core.player import name_of
 from ..errors import NegoError
 from .cloning import CloneSettings
 from .learner import Learner, follower
-from .settings import Count, LeagueSettings, Positive, Proportion, Weight, Whole
+from .settings import Count, Epochs, LeagueSettings, Positive, Proportion, Weight, Whole
 
 
 class ActorCriticSettings(CloneSettings, LeagueSettings):
@@ -26,16 +26,13 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
 
     Attributes:
         warm_start: Whether a stage starts from the networks of the one before, or from random ones.
-        hurried_share: In bargaining, the share of an offline batch's episodes that augmentation shifts up
-            against the deadline.
         pareto_bonus: For a Pareto-optimal deal, or an agent would keep what it has no use for.
-        retreat_penalty: For going back on a price: programs put up with that, and people do not.
+        stages: The epochs of fine-tuning after which the model is also kept, in the subfolder `epoch-N`.
         shard_games: Of an epoch's games, those that one worker plays at a time.
         play_ahead: Whether an epoch's games are played, on another core, as it learns from earlier ones.
         replay: How a fine-tuning batch is shared between the logs and the games.
         replay_epochs: Fine-tuning replays the games of this many latest epochs.
         exploiter_interval: The epochs between exploiters, which train against the learner; 0 for none.
-        exploiter_epochs: How long each one trains, going on from the one before.
         logged_share: Of each batch, drawn from the input buffer in fixed replay.
     """
 
@@ -44,11 +41,10 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
     warm_start: bool = True
     target_rate: Proportion = 0.04
     entropy: Positive = 0.08
-    hurried_share: Proportion = 0.0
     no_deal_penalty: Weight = 0.0
     pareto_bonus: Weight = 1.0
-    retreat_penalty: Weight = 1.0
     finetune_epochs: Count = 130
+    stages: Epochs = ()
     games_per_epoch: Count = 1024
     shard_games: Count = 256
     play_ahead: bool = False
@@ -58,7 +54,6 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
     logged_share: Proportion = 0.05
     snapshot_interval: Count = 5
     exploiter_interval: Whole = 0
-    exploiter_epochs: Count = 3
 
     @property
     def style(self) -> str:
@@ -74,14 +69,11 @@ def custom_rewards(batch: Batch, reward: Callable[[Batch], Array]) -> Array:
 
 
 def training_rewards(batch: Batch, settings: ActorCriticSettings) -> Array:
-    """The user's reward, or else the game's own, in points, with the settings' bonus and penalties."""
+    """The user's reward, or else the game's own, in points, with the settings' bonus and penalty."""
     if settings.reward:
         return custom_rewards(batch, settings.reward)
     rewards = batch.rewards * batch.view.game.reward_scale - settings.no_deal_penalty * batch.no_deal
-    rewards += settings.pareto_bonus * batch.pareto_optimal
-    if "retreats" in batch.view.observer.move_feature_names:
-        rewards -= settings.retreat_penalty * batch.made("retreats")
-    return rewards
+    return rewards + settings.pareto_bonus * batch.pareto_optimal
 
 
 class ActorCritic(Learner):
@@ -129,9 +121,7 @@ class ActorCritic(Learner):
         return MoveNetwork(self.observer, self.settings.architecture, members, outputs, seed)
 
     def sampler(self, split: Split) -> Sampler:
-        """The source of offline batches: whole episodes, with augmentation where the settings ask for it."""
-        if self.settings.hurried_share and self.observer.clock(np.zeros(1, int)):
-            return LateStartSampler(self.observer, split, self.settings.hurried_share)
+        """The source of offline batches: whole episodes."""
         return Sampler(split)
 
     def rewards_and_discounts(self, batch: Batch) -> Tensor:

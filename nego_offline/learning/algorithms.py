@@ -8,12 +8,14 @@ from ..agents.weights import Architecture
 from ..core.game import Game
 from ..core.styles import alpha_of
 from ..errors import NegoError
+from ..progress import listener
 from .actor_critic import ActorCritic, ActorCriticSettings
 from .cloning import Cloner
 from .cql import CQL, CQLSettings
 from .d3rlpy import D3RLPY_ALGORITHMS, D3rlpyLearner, D3rlpySettings
 from .dsac import DSAC, DSACSettings
 from .iql import IQL
+from .presets import preset_settings
 from .settings import Settings
 
 ALGORITHMS: dict[str, Any] = {"dsac": DSAC, "bc": Cloner, "cql": CQL, "iql": IQL}
@@ -23,13 +25,13 @@ _USUAL = D3rlpySettings().model_dump() | CQLSettings().model_dump() | DSACSettin
 _SHAPE = (*(field.name for field in fields(Architecture)), "critic", "quantiles", "ensemble", "observer")
 _INHERITED = (
     "algo",
+    "preset",
     "alpha",
     "firmness",
     "part",
     "discount",
     "no_deal_penalty",
     "pareto_bonus",
-    "retreat_penalty",
 )
 
 
@@ -44,12 +46,20 @@ def register_algorithm(name: str, algorithm: type[ActorCritic]) -> None:
 
 def setting_names(*more: type[Settings]) -> list[str]:
     kinds = [*(algorithm.Settings for algorithm in ALGORITHMS.values()), *more]
-    return list(dict.fromkeys(name for kind in kinds for name in kind.model_fields if name != "others"))
+    return list(
+        dict.fromkeys(
+            name for kind in kinds for name in kind.model_fields if name not in ("others", "chosen")
+        )
+    )
 
 
 def settings_for(game: Game | None, kind: Any = None, /, **chosen: Any) -> Any:
     """The chosen algorithm's settings, or those of `kind`, with the defaults that suit the game."""
     chosen = _normalised(chosen)
+    names, preset = frozenset(chosen), preset_settings(chosen.get("preset"), game)
+    if preset and chosen.get("algo", preset["algo"]) not in (preset["algo"], "bc"):
+        raise NegoError(f"The preset {chosen['preset']} is of {preset['algo']}, not {chosen['algo']}.")
+    chosen = preset | chosen
     if kind is None:
         if (algo := chosen.setdefault("algo", "dsac")) not in ALGORITHMS:
             raise NegoError(f"Unknown algorithm {algo!r}. Choose one of {', '.join(ALGORITHMS)}.")
@@ -57,19 +67,21 @@ def settings_for(game: Game | None, kind: Any = None, /, **chosen: Any) -> Any:
     if unknown := sorted(chosen.keys() - set(known := setting_names(kind))):
         raise NegoError(f"There is no setting {unknown[0]}, only: {', '.join(known)}.")
     if game:
-        defaults = game.spec.defaults
+        defaults = {} if preset else game.spec.defaults
+        chosen = {"firmness": game.spec.haggling.firmness} | chosen if game.spec.haggling else chosen
         chosen = {**defaults.get(kind.family, {}), **defaults.get(chosen.get("algo"), {}), **chosen}
         chosen["observer"] = game.spec.observer(game, chosen.get("observer", "default")).id()
     others = {name: value for name, value in (_USUAL | chosen).items() if name not in kind.model_fields}
     for algorithm in ALGORITHMS.values():  # a slip is refused, even where it would change nothing
         its_own = others.keys() & algorithm.Settings.model_fields.keys()
         algorithm.Settings(**{name: others[name] for name in its_own})
-    return kind(**{name: chosen[name] for name in chosen.keys() - others}, others=others)
+    return kind(**{name: chosen[name] for name in chosen.keys() - others}, others=others, chosen=names)
 
 
 def finetune_settings(start: Model, **chosen: Any) -> ActorCriticSettings:
     """Settings that keep a model's shape and learner, and its style and rewards unless others are chosen."""
     chosen, before = _normalised(chosen), _USUAL | start.card.settings | {"observer": start.observer.id()}
+    before["firmness"] = before["firmness"] or start.card.firmness
     has_critic = "critic" in start.starting_networks
     before["algo"] = before["algo"] if has_critic else "dsac"
     if chosen.get("algo") in D3RLPY_ALGORITHMS:
@@ -84,7 +96,11 @@ def finetune_settings(start: Model, **chosen: Any) -> ActorCriticSettings:
         raise NegoError(f"{start.name} learned from the reward {before['reward']}. {hint}")
     own = [name for name in before if name in setting_names() and name not in _USUAL]  # a user's algorithm's
     taken = _SHAPE if start.card.stage == "ppo" else (*_SHAPE, *_INHERITED, *own)  # PPO has only a shape
-    return settings_for(start.game, **{name: before[name] for name in taken} | chosen)
+    inherited = {name: before[name] for name in taken}
+    if chosen.get("preset", before["preset"]) != before["preset"]:  # of the model, only the networks stay
+        inherited = {name: before[name] for name in kept}
+        listener().note(f"{start.name} keeps its own networks. For the preset's, train offline with it too.")
+    return settings_for(start.game, **inherited | chosen).model_copy(update={"chosen": frozenset(chosen)})
 
 
 def _normalised(chosen: dict[str, Any]) -> dict[str, Any]:
@@ -94,6 +110,6 @@ def _normalised(chosen: dict[str, Any]) -> dict[str, Any]:
         if "alpha" in chosen:
             raise NegoError("Give a style or an alpha, not both.")
         chosen["alpha"] = alpha_of(chosen.pop("style"))
-    for key in chosen.keys() & {"algo", "replay", "critic"}:
+    for key in chosen.keys() & {"algo", "preset", "replay", "critic"}:
         chosen[key] = names.get(name := str(chosen[key]).lower(), name)
     return chosen

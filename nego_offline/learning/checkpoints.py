@@ -143,6 +143,9 @@ class Checkpointer(Generic[S]):
                 raise Diverged(f"{error} {stopped} {kept} Try a lower --learning-rate.") from error
             seconds = round(time.perf_counter() - started, 2)
             self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
+            if stage == "finetune" and epoch + 1 in getattr(self.settings, "stages", ()):
+                card, folder = replace(model.card, finished=True), self._folder / f"epoch-{epoch + 1}"
+                ranks.on_chief(replace(model, card=card, path=folder).save)
             ranks.on_chief(lambda: self._save_epoch(trainee, model))
             listener().status(_STATUS.format_map(figures) if "agreement" in figures else "")
 
@@ -167,9 +170,12 @@ class Checkpointer(Generic[S]):
         header, self._checkpoint = read_checkpoint(path)
         self._identity, self.log = header["identity"], header["log"]
         given, recorded = self.settings.model_dump(exclude=set(_MAY_CHANGE)), self._identity
-        if changed := [name for name, value in given.items() if recorded.get(name, value) != value]:
-            others = (f"another {name}: {recorded[name]}, not {given[name]}" for name in changed)
+        changed = [name for name, value in given.items() if recorded.get(name, value) != value]
+        # Code must be given again, since a checkpoint never causes an import.
+        if refused := [name for name in changed if name in self.settings.chosen | {"algo", "reward"}]:
+            others = (f"another {name}: {recorded[name]}, not {given[name]}" for name in refused)
             raise self._mismatch("; ".join(others), "the settings")
+        self.settings = self.settings.model_copy(update={name: recorded[name] for name in changed})
         # Settings that are newer than the checkpoint must leave what it stores in shape.
         if newer := given.keys() - recorded.keys():
             model, plain = load_agent(self._folder), dict(type(self.settings).model_construct())

@@ -26,7 +26,6 @@ from .mandates import DRAWS, Mandates, with_limits
 from .settings import Count, Positive, Proportion, Weight
 
 TWINS = 2
-TARGET_SAMPLES = 8  # of a return, that each quantile is set against. IQN's authors found 8 to be enough
 PREPARED_ROWS = 2560  # get their targets at a time: ten default batches
 
 
@@ -35,11 +34,11 @@ class DSACSettings(ActorCriticSettings):
 
     Attributes:
         critic: "mean" learns one number by squared error.
+        target_samples: Of the target's quantiles, how many each one is set against.
         offline_kl: The weight of the actor's divergence from the clone.
         finetune_kl: The same in play, where a learner can try what the logs lack.
         mandates: Whether the limit, the firmness and the style are inputs, so that one model plays them all.
-        turn_cost: What each of its moves costs an agent with a limit, so that it leaves a hopeless talk.
-        planning: The share of an offline batch from games against partners that are fitted to the logs.
+        planning: The share of an offline batch from games against the partner model.
         kappa: The error, in points, up to which the quantile loss is quadratic. More narrows the quantiles.
         mean_weight: The weight of a squared error on the quantiles' mean, which they alone learn slowly.
         greedy_targets: Whether the critic values the likeliest next move, as a model plays, or a drawn one.
@@ -51,10 +50,10 @@ class DSACSettings(ActorCriticSettings):
     algo: str = "dsac"
     critic: Literal["quantile", "mean"] = "quantile"
     quantiles: Count = 51
+    target_samples: Count = 8
     offline_kl: Weight = 0.3
     finetune_kl: Weight = 0.01
     mandates: bool = True
-    turn_cost: Weight = 0.05
     planning: Proportion = 0.0
     kappa: Positive = 1.0
     mean_weight: Weight = 0.0
@@ -143,7 +142,7 @@ class DSAC(ActorCritic):
         logits, predicted = _logits(self.actor, inputs), self.critic.outputs(self.critic.encode(inputs), made)
         with torch.no_grad():
             mean_error = predicted.mean(dim=2, keepdim=True) - returns.mean(dim=1, keepdim=True)
-            of_predicted = self._gradient(predicted, _thinned(returns, rng))
+            of_predicted = self._gradient(predicted, _thinned(returns, settings.target_samples, rng))
             of_predicted.add_(mean_error, alpha=settings.mean_weight)
 
             # Exact sums over the allowed moves, with no sampling.
@@ -173,7 +172,7 @@ class DSAC(ActorCritic):
         draws = rng.random((len(DRAWS), len(batch.slots)))
         draws = draws if batch.successors else draws[:, batch.terminals.cumsum() - batch.terminals]
         mandate = Mandates(settings.firmness, settings.alpha).of(batch.view, draws)
-        batch = with_limits(batch, np.broadcast_to(mandate.limit, len(batch.slots)), settings.turn_cost)
+        batch = with_limits(batch, np.broadcast_to(mandate.limit, len(batch.slots)))
         successors = batch.successors and allowed_moves(batch.successors, mandate)
         return replace(batch, successors=successors), allowed_moves(batch.view, mandate), mandate.alpha
 
@@ -201,7 +200,7 @@ class DSAC(ActorCritic):
         return Targets(inputs, made, reward.addcmul(discount, later), values, log_clone)
 
     def _prospects(self, inputs: Inputs, state: Encoding, rng: np.random.Generator) -> Tensor:
-        """[games, quantiles]: the lower twin's, at one move: a mean over moves would erase their spread."""
+        """[games, quantiles] from the critic with the lower mean, at one move: a mean has no spread."""
         logits = _logits(self.actor, inputs)
         if not self.settings.greedy_targets:
             logits += torch.from_numpy(rng.gumbel(size=len(logits)).astype(np.float32)).to(self.device)
@@ -216,9 +215,9 @@ def _logits(policy: MoveNetwork, inputs: Inputs) -> Tensor:
     return policy.log_policy(inputs)[inputs.games, inputs.slots]  # an ensemble, which another algorithm left
 
 
-def _thinned(returns: Tensor, rng: np.random.Generator) -> Tensor:
+def _thinned(returns: Tensor, most: int, rng: np.random.Generator) -> Tensor:
     """A few of each return's samples, evenly spaced from a start of its own, so that the loss is unbiased."""
     rows, count = returns.shape
-    kept = min(count, TARGET_SAMPLES)
+    kept = min(count, most)
     chosen = (np.arange(kept) * count + rng.integers(count, size=(rows, 1))) // kept
     return returns.gather(1, torch.from_numpy(chosen).to(returns.device))

@@ -15,8 +15,9 @@ from ..core.styles import STYLES
 from ..core.view import View
 
 DRAWS = "firmness draw", "alpha draw", "limit draw", "luck"
-OWN_SHARE = 0.65  # of the draws, that give the model's default firmness, and its default style
+OWN_SHARE = 0.8  # of the draws, that give the model's default firmness, and its default style
 NAMED_SHARE = 0.7  # of the other styles
+TURN_COST = 0.05  # points for each move of an agent with a limit, so that it leaves a hopeless talk
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def training_player(actor: MoveNetwork, settings: Any) -> Player:
     return Mandated(NetworkPlayer(actor), Mandates(settings.firmness, settings.alpha))
 
 
-def with_limits(batch: Batch, limits: Array, turn_cost: float) -> Batch:
+def with_limits(batch: Batch, limits: Array) -> Batch:
     """The batch with what it would have paid under these limits: the share of the surplus, less its time."""
     view, limited = batch.view, ~np.isnan(limits)
     if not limited.any():
@@ -64,5 +65,5 @@ def with_limits(batch: Batch, limits: Array, turn_cost: float) -> Batch:
     acts = view.game.acts[view.actions[rows, batch.slots]]
     named = (acts == Act.ACCEPT) | (acts >= Act.PROPOSE)  # or else the partner took its standing offer
     deals = np.where(named, standing.offers[rows, batch.slots], standing.asked).clip(-1, 1)
-    earned = deals * (batch.terminals & ~batch.no_deal) - turn_cost / view.game.reward_scale
+    earned = deals * (batch.terminals & ~batch.no_deal) - TURN_COST / view.game.reward_scale
     return replace(batch, rewards=np.where(limited, earned, batch.rewards).astype(np.float32))

@@ -96,13 +96,13 @@ class SelfPlay:
         return figures | {"logged_share": mix[0][1] / settings.batch_size, "snapshots": len(self.league.pool)}
 
     def _train_exploiter(self, epoch: int, learner: DSAC) -> None:
-        """Train against the learner as it stands, going on from the last exploiter or else from its copy."""
+        """Train for an epoch against the learner as it stands, from the last exploiter or else its copy."""
         settings = self._settings.model_copy(update=SELFISH)
         exploiter = DSAC(learner.observer, settings, learner.saved_networks, offline=False)
         if self._exploiter:
             exploiter.networks.load_state_dict(self._exploiter)
         target = training_player(learner.actor, self._settings)
-        list(exploit(exploiter, target, self._scenarios, settings.exploiter_epochs, f"exploiter {epoch}"))
+        list(exploit(exploiter, target, self._scenarios, 1, f"exploiter {epoch}"))
         self._exploiter = dict(exploiter.networks.state_dict())
         self.league.add_exploiter(epoch, exploiter.actor)
 

@@ -20,6 +20,11 @@ Whole = Annotated[int, pydantic.Field(ge=0, description="0 or more")]
 Positive = Annotated[float, pydantic.Field(gt=0, description="above 0")]
 Weight = Annotated[float, pydantic.Field(ge=0, description="0 or more")]
 Proportion = Annotated[float, pydantic.Field(ge=0, le=1, description="between 0 and 1")]
+Epochs = Annotated[
+    tuple[Count, ...],
+    pydantic.BeforeValidator(lambda given: tuple(given) if isinstance(given, list) else given),
+    pydantic.PlainSerializer(list),
+]
 Reward = Annotated[
     Callable[[Batch], Array] | None,
     pydantic.BeforeValidator(lambda given: import_object(given) if isinstance(given, str) else given),
@@ -32,8 +37,9 @@ class Settings(pydantic.BaseModel):
     """The settings of every algorithm. Weights, penalties and bonuses are in points, ten at a game's best.
 
     Attributes:
+        preset: A published method, whose settings replace the game's defaults: "alpha-nego".
         alpha: The risk style, from 0 (most cautious) to 1 (boldest). Only quantiles make one possible.
-        firmness: The default firmness of a model that takes mandates, in a game that has firmness.
+        firmness: The model's default firmness, in a game that has firmness.
         observer: The id of the observer to learn with; by default the game's choice.
         reward: A function, or its `module:name`, from a `Batch` to each transition's reward in points. It
             replaces the game's reward, and the bonus and penalties.
@@ -41,12 +47,14 @@ class Settings(pydantic.BaseModel):
         heads: Of the state's attention over the moves; 0 for none.
         play_temperature: The temperature at which the saved actor plays. A clone always plays at 1.
         others: Other algorithms' settings. One file may serve several, and a clone's pass to its fine-tuning.
+        chosen: The names of those that the user chose. A resumed run takes the rest from its checkpoint.
     """
 
     model_config = pydantic.ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
     family: ClassVar[str] = "actor-critic"  # which of a game's defaults apply
 
     algo: str = ""
+    preset: str = ""
     alpha: Proportion = 0.5
     firmness: Proportion = 0.5
     observer: str = "default"
@@ -62,6 +70,7 @@ class Settings(pydantic.BaseModel):
     move_width: Count = Architecture.move_width
     play_temperature: Weight = 0.0
     others: dict[str, Any] = pydantic.Field(default={}, exclude=True, repr=False)
+    chosen: frozenset[str] = pydantic.Field(default=frozenset(), exclude=True, repr=False)
 
     def __init__(self, **chosen: Any) -> None:
         try:
@@ -140,7 +149,7 @@ class LeagueSettings(Settings):
 
     Attributes:
         self_share: The share of opponents that are the learner itself.
-        snapshot_share: The share that are its snapshots. 
+        snapshot_share: The share that are its snapshots.
         people_share: Of the rest, the share that are the partner model. The others are clones and scripts.
         least_threat: The least weight of an opponent in the draw, so that none is forgotten altogether.
         league_clones: How many variants of the clone there are, each with its temperature and manner.

@@ -45,15 +45,22 @@ class Situation:
         return np.rint(self.view.feature("progress") * (self.view.deadline - 1)) // 2
 
     @cached_property
+    def just_offered(self) -> Array:
+        """Whether the other side's last move was an offer."""
+        return self.flag("was_offered") & ~(self.flag("partner_reject") | self.flag("partner_talk"))
+
+    @cached_property
     def repeats(self) -> Array:
         """For how many turns the other side, which has just made an offer, has had nothing new."""
-        return self.at.stalls * ~(self.flag("partner_reject") | self.flag("partner_talk"))
+        return self.at.repeats * self.just_offered
 
     @cached_property
     def offerable(self) -> Array:
         """[games, slots]: the proposals. One that gave more than is asked would be a misread message."""
         apart = (self.at.offers > self.at.offered[:, None] - TOLERANCE) | ~self.flag("can_accept")[:, None]
-        said_back = (self.view.move_feature("distance_to_partner") < TOLERANCE) & self.flag("can_accept")[:, None]
+        said_back = (self.view.move_feature("distance_to_partner") < TOLERANCE) & self.flag("can_accept")[
+            :, None
+        ]
         return self.view.allowed & (self.acts == Act.PROPOSE) & apart & ~said_back
 
     @cached_property
@@ -80,6 +87,7 @@ class Situation:
             "not offered": ~self.flag("was_offered"),
             "time is up": self.view.feature("lateness") > 0.6,
             **{f"repeated {n}": self.repeats >= n for n in REPEATS},
+            **{f"stalled {n}": self.at.stalls * self.just_offered >= n for n in REPEATS},
             **{f"turn {n}": self.turn >= n for n in LATER_TURNS},
         }
 
@@ -106,14 +114,13 @@ class Decisions(Situation):
 
     @classmethod
     def of(cls, game: Any, split: Split, episodes: Array | None = None) -> Self:
-        """Those of the partners in some episodes, by default the logged ones. Of many it takes a sample."""
-        episodes = thinned(split.logged_episodes if episodes is None else episodes, MOST_PARTNERS)
-        rows, seats = split.episodes["dialogue"][episodes], 1 - split.episodes["seat"][episodes]
-        scenarios, observer = split.dialogues["scenario"][rows], observer_of(cls, game)
-        moves = settled(game, scenarios, split.dialogues["moves"][rows])
-        partners = record(observer, scenarios, moves, source="logs", seats=seats)
+        """Those of the partners in some episodes, by default the logged ones."""
+        return cls.of_partners(game, partners_in(game, split, episodes))
+
+    @classmethod
+    def of_partners(cls, game: Any, partners: Split) -> Self:
         table = partners.transitions
-        view = View.of(observer, table["observations"], table["action_masks"])
+        view = View.of(observer_of(cls, game), table["observations"], table["action_masks"])
         return cls(view, table["actions"], partners.episode_numbers)
 
     def take(self, rows: Array) -> Self:
@@ -140,13 +147,24 @@ class Decisions(Situation):
         return games, slots, made[games, slots]
 
 
+def partners_in(game: Any, split: Split, episodes: Array | None = None) -> Split:
+    """The other sides of some episodes, with their deals `settled`. Of many it takes a sample."""
+    episodes = thinned(split.logged_episodes if episodes is None else episodes, MOST_PARTNERS)
+    rows, seats = split.episodes["dialogue"][episodes], 1 - split.episodes["seat"][episodes]
+    scenarios, moves = (split.dialogues[name][rows] for name in ("scenario", "moves"))
+    moves = settled(game, scenarios, moves)
+    return record(observer_of(Situation, game), scenarios, moves, source="logs", seats=seats)
+
+
 def settled(game: BargainingGame, scenarios: Array, moves: Array) -> Array:
     """Return the moves with each deal closed where it was agreed.
 
     People say a deal back, or file it as a formal offer. That would look like a repeat that was accepted.
     """
     acts, offers = game.acts_and_offers(moves)
-    offers[:, 1::2] = np.where(offers[:, 1::2] == NO_OFFER, NO_OFFER, game.said_back(scenarios, offers[:, 1::2]))
+    offers[:, 1::2] = np.where(
+        offers[:, 1::2] == NO_OFFER, NO_OFFER, game.said_back(scenarios, offers[:, 1::2])
+    )
     moves, turns = moves.copy(), np.arange(moves.shape[1])
     deal = offers[np.arange(len(moves)), ((offers != NO_OFFER) * turns).argmax(axis=1), None]
     disputed = (((acts == Act.REJECT) | (offers != NO_OFFER) & (offers != deal)) * (turns + 1)).max(axis=1)
@@ -171,7 +189,9 @@ def move_probabilities(now: Situation, chances: dict[str, Array], offer_odds: Ar
     odds = np.exp(odds - odds.max(axis=1, keepdims=True)) * now.offerable
     game, (games, slots) = now.view.game, now.offerable.nonzero()
     by_offer = np.zeros((len(odds), len(game.offer_names) + 1))
-    by_offer[games, game.offers[now.view.actions[games, slots]]] = odds[games, slots] / odds.sum(axis=1)[games]
+    by_offer[games, game.offers[now.view.actions[games, slots]]] = (
+        odds[games, slots] / odds.sum(axis=1)[games]
+    )
     by_offer[:, NO_OFFER] = 1
     chance = np.take_along_axis(np.column_stack(by_act), now.acts, axis=1)
     return chance * np.take_along_axis(by_offer, game.offers[now.view.actions], axis=1) * now.view.allowed

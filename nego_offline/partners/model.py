@@ -30,7 +30,8 @@ _PRIORS = {
     "gap": (-1, 0.3, 1.5),
     "refused": (-2, 1, 1.5),
     "unanswered": (-2, 1, 1.5),
-    "repeated": (-1.5, 0.7, 1),
+    "repeated": (-1, 0.4, 0.8),
+    "stalled": (-0.5, 0.3, 0.8),
     "turn": (-0.3, 0.5, 1.2),
 }
 _USUAL_PRIOR = 0, 0, 1
@@ -126,7 +127,9 @@ class PartnerModel:
                 asked, yes = part.answers[question]
                 seen, yes, whose = seen[asked], yes[asked], part.sides[asked]
                 start = own.regressions[question].weights if step else None
-                fit = Regression.logistic(seen, yes, offsets[n], belief[whose], own.prior(part, question), start)
+                fit = Regression.logistic(
+                    seen, yes, offsets[n], belief[whose], own.prior(part, question), start
+                )
                 own.regressions[question] = fit
                 chances = sigmoid((seen @ fit.weights)[:, None] + offsets[n])
                 errors = yes[:, None] - chances

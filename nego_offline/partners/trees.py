@@ -30,11 +30,17 @@ class Trees:
         if min(yes.sum(), (~yes).sum()) < 10:
             return cls(usual)
         shape = {"max_iter": rounds, "max_leaf_nodes": leaves, "learning_rate": 4 / rounds}
-        trees = HistGradientBoostingClassifier(**shape, l2_regularization=5, early_stopping=False, random_state=0)
+        trees = HistGradientBoostingClassifier(
+            **shape, l2_regularization=5, early_stopping=False, random_state=0
+        )
         return cls(usual, trees.fit(terms, yes))
 
     def __call__(self, terms: Array) -> Array:
-        return self.trees.decision_function(terms) if self.trees and len(terms) else np.full(len(terms), self.usual)
+        return (
+            self.trees.decision_function(terms)
+            if self.trees and len(terms)
+            else np.full(len(terms), self.usual)
+        )
 
 
 def _terms(now: Situation) -> Array:
@@ -65,7 +71,9 @@ class PeopleModel:
     def fit(cls, logged: Decisions) -> Self:
         terms, (games, slots, made) = _terms(logged), logged.offers()
         leaves = int(np.clip(len(terms) ** 0.5 / 8, 4, 16))
-        answers = {name: Trees.fit(terms[at], yes[at], 60, leaves) for name, (at, yes) in logged.answers.items()}
+        answers = {
+            name: Trees.fit(terms[at], yes[at], 60, leaves) for name, (at, yes) in logged.answers.items()
+        }
         kept = games % (len(games) // MOST_OFFERS + 1) == 0
         offers = Trees.fit(_offer_terms(logged, games[kept], slots[kept]), made[kept], 30, 2 * leaves)
         counts = np.zeros((logged.view.game.rounds + 2,) * 2)

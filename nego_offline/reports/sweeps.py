@@ -16,11 +16,14 @@ DODGE = 1.03  # lines stand this factor apart, so that their intervals do not hi
 def sweep_text(report: Report) -> str:
     groups = "".join(f"{name}: {', '.join(members)}\n" for name, members in report["groups"].items())
     seeds, main = ", ".join(map(str, report["seeds"])), next(iter(report["groups"]))
+    model = "people-model is a model, fitted to the held-out dialogues. " * (
+        "people-model" in report["groups"]
+    )
     return (
         f"{scenarios_text(report)}\nThe opponents, by group:\n{groups}\n"
         f"{Tables(_table(report, *stage) for stage in _stages(report).items()).text()}\n\n"
         f"A row pools its seeds ({seeds}), and its intervals cover them too. Leads are paired.\n"
-        f"A group's column has points a game. The others are against the {main}.\n{PROGRAMS}\n\n"
+        f"A group's column has points a game. The others are against the {main}.\n{model}{PROGRAMS}\n\n"
         f"The models and results.json are in {report['out']}, and the plot is {report['plot']}."
     )
 

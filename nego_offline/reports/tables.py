@@ -1,6 +1,7 @@
 """Summaries as text. The tables are Markdown, so they read in a terminal and paste into a document."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..buffer.contents import splits_table
@@ -8,6 +9,7 @@ from ..core.presenter import Presenter
 from ..core.registry import find_game, make_game, presenter_of
 from ..display import Table, Tables, plural
 from ..evaluation.metrics import ENOUGH, METRICS, REPEATED, with_margin
+from .people import likeness_tables, model_of, people_note, verdict
 
 _LOGGED = {"human": "humans", "simulated": "simulated logs"}
 PROGRAMS = "These are results against programs, not against people."
@@ -54,8 +56,14 @@ def evaluation_text(report: Report) -> str:
     played = f"{report['rounds']} rounds, and {report['games_per_opponent']:,} games against each opponent."
     dataset = f"{report['dataset']}, {report['split']} split" if "split" in report else report["dataset"]
     heading = f"{scenarios_text({**report, 'dataset': dataset})}\n{played}"
-    body = presenter.evaluation_text(report) or _usual_tables(report, presenter)
-    return f"{heading}\n\n{body}{forfeits_text(report['forfeits'])}"
+    parts = [verdict(report), heading]
+    if people := report.get("people_model"):
+        title = f"Against {model_of(people)} (people-model), {people['games']:,} games each:"
+        table = replace(metrics_table(people["players"], report["game"], title), note=people_note(people))
+        parts.append(Tables([table, *likeness_tables(people, report.get("logged"))]).text())
+    if not (people and report["opponents"] == ["people-model"]):
+        parts.append(presenter.evaluation_text(report) or _usual_tables(report, presenter))
+    return "\n\n".join(filter(None, parts)) + forfeits_text(report["forfeits"])
 
 
 def _usual_tables(report: Report, presenter: Presenter) -> str:
@@ -68,7 +76,7 @@ def _usual_tables(report: Report, presenter: Presenter) -> str:
     notes.append(f"Points are {presenter.points_are}. The score is alpha-Nego's.")
     tables = [metrics_table(players, report["game"], f"Against {', '.join(report['opponents'])}:")]
     if "clone" in report["opponents"]:
-        notes.append('The opponent "clone" is not the player: its seed differs.')
+        notes.append('The opponent "clone" is not the player: it is cloned from the held-out dialogues.')
         if len(report["opponents"]) > 1:
             alone = report["by_opponent"]["clone"]
             tables.append(metrics_table(alone, report["game"], "Against the clone alone:"))

@@ -13,7 +13,7 @@ from ..agents.pool import Entrant, Entrants, find_player, find_pool, named_entra
 from ..buffer.contents import Buffer
 from ..buffer.file import as_buffer, load_buffer
 from ..core.game import Game
-from ..core.player import Player, Players, name_of
+from ..core.player import Players, name_of
 from ..core.registry import choose_game, require_option
 from ..core.rule_filter import RuleFilter
 from ..core.scenarios import Scenarios
@@ -25,7 +25,8 @@ from ..evaluation.estimate import estimate_from_logs
 from ..evaluation.evaluation import Matches, evaluation_for
 from ..evaluation.evaluation_set import EvaluationSet
 from ..evaluation.fqe import evaluate_offline
-from ..evaluation.panel import find_opponents, panel_clone, with_baselines
+from ..evaluation.panel import CLONE, PEOPLE, find_opponents, panel_clone, with_baselines
+from ..evaluation.yardstick import Yardstick, has_yardstick
 from ..files import Place, write_text
 from ..language.llm import LanguageModel
 from ..progress import Track, listener, listening
@@ -41,6 +42,8 @@ from .inputs import (
     part_of,
 )
 from .results import EvaluationResult, ReportResult
+
+Started = tuple[Players, Yardstick | None, Matches]  # the fitted opponents, and the baselines' games
 
 
 def evaluate(
@@ -65,10 +68,10 @@ def evaluate(
     llm_model: str | None = None,
     seed: int = 0,
 ) -> EvaluationResult:
-    """Measure a model, or any other player, beside the baselines: against both panels, or given opponents.
+    """Measure any player beside the baselines: against a model of people, the panel and the bullies.
 
-    A player that is no model needs a `buffer` or a `game`. `exploit`, `calibration` and `offline` each run
-    that check instead. The opponent "llm" is the language model at the address `llm`.
+    `opponent` names others. A player that is no model needs a `buffer` or a `game`. `exploit`, `calibration`
+    and `offline` each run that check instead. The opponent "llm" is the language model at the address `llm`.
     """
     opponent = _with_llm(opponent, as_language_model(llm, llm_model))
     if named_entrants(opponent) and (exploit or offline) and not calibration:
@@ -107,7 +110,7 @@ def evaluate(
     unfinished = ", whose training did not finish" if own and not own.card.finished else ""
     held = f", with a floor of {floor:g}" if floor else ""
     held += f", with a firmness of {own.card.firmness:g}" if own and own.card.firmness else ""
-    listener().say(f"Evaluating {name_of(own or model)}{unfinished}{held}.")
+    listener().note(f"Evaluating {name_of(own or model)}{unfinished}{held}.")
 
     result = given(model=name_of(own or model), floor=floor or None, simulated=simulated)
     result |= {"firmness": own.card.firmness, "style": own.card.style} if own else {}
@@ -162,29 +165,39 @@ def on_panel(
     split: str = "validation",
     seed: int = 0,
     count: int | None = None,
-    started: tuple[Player, Matches] | None = None,
+    started: Started | None = None,
     spread: Spread = in_process,
 ) -> dict[str, Any]:
     """Evaluate some players and the baselines, on a buffer's split, on domains or on fresh scenarios.
 
     `started` is what `start_panel` gave for this buffer and seed.
     """
-    clone, played = started or (None, {})
+    ready, yardstick, played = started or ({}, None, {})
     test_set = _panel_set(game, buffer.scenarios(split) if buffer else domains, seed, count)
     evaluation = evaluation_for(game)(test_set, buffer, split, spread, played)
-    players = with_baselines(players, game)
-    figures = evaluation.report(players, find_opponents(opponents, game, buffer, clone))
-    return figures if named_entrants(opponents) else figures | evaluation.stress(players)
+    named, players, people = dict(named_entrants(opponents)), with_baselines(players, game), {}
+    asked = any(isinstance(each, str) and each.lower() == PEOPLE for each in named.values())
+    if buffer and (asked or (not named and has_yardstick(buffer, split))):
+        yardstick = yardstick or Yardstick.fit(buffer, split, seed)
+        rivals, repeated = yardstick.beside(players), yardstick.repeated(evaluation)
+        ready = {**ready, PEOPLE: yardstick.people}
+        games = repeated.play_all(rivals, {PEOPLE: yardstick.people})
+        people = {"people_model": yardstick.report(rivals, games, repeated)}
+        if list(named) == [PEOPLE]:
+            players, evaluation = rivals, replace(repeated, played=games)
+    figures = people | evaluation.report(players, find_opponents(opponents, game, buffer, ready, split))
+    return figures if named else figures | evaluation.stress(players)
 
 
-def start_panel(file: Path, seed: int, spread: Spread) -> Iterator[tuple[Player, Matches]]:
-    """Have a spare core do what needs no model: the panel's clone, and the scripts' games. `next` waits."""
+def start_panel(file: Path, seed: int, spread: Spread) -> Iterator[Started]:
+    """Have a spare core do what needs no model: fit opponents, and play the scripts' games. `next` waits."""
 
-    def prepare(file: Path) -> tuple[Player, Matches]:
-        game, clone = (buffer := load_buffer(file)).game, panel_clone(buffer)
+    def prepare(file: Path) -> Started:
+        game, ready = (buffer := load_buffer(file)).game, {CLONE: panel_clone(buffer)}
         evaluation = evaluation_for(game)(_panel_set(game, buffer.scenarios("validation"), seed))
-        opponents = {**find_opponents(None, game, buffer, clone), **game.spec.scripts.pressure}
-        return clone, evaluation.play_all(game.spec.scripts.baselines, opponents)
+        opponents = {**find_opponents(None, game, buffer, ready), **game.spec.scripts.pressure}
+        yardstick = Yardstick.fit(buffer, seed=seed) if has_yardstick(buffer) else None
+        return ready, yardstick, evaluation.play_all(game.spec.scripts.baselines, opponents)
 
     return spread(prepare, [file.resolve()])
 

@@ -32,6 +32,8 @@ class EvaluationResult(Played, total=False):
     lead: dict[str, Figures]  # the first player's paired lead, by opponent, then by the player that it leads
     pressure: dict[str, dict[str, Any]]  # by player, where no opponents were named and the game has bullies
     two_limits: dict[str, Figures]  # the same, in a sale
+    people_model: dict[str, Any]  # every player's figures against it, and how like the logs it is
+    best_baseline: dict[str, Any]  # its `name`, and the first player's `lead` over it
     firmness: float
     logged: dict[str, Any]
     forfeits: Forfeits

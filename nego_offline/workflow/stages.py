@@ -76,7 +76,7 @@ def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job
         if not (getattr(settings, "planning", 0) and (partner := fit_partner(buffer, logs, settings))):
             return checkpointer.finish(run(learner))
         planning = Planning(learner, logs, spread=job.spread, partner=partner)
-        model = _at_stage(model, "offline", learner.saved_networks)
+        model = _at_stage(replace(model, partner=partner), "offline", learner.saved_networks)
         checkpointer.run(planning, model, learner.epochs, planning.run_epoch)
         return checkpointer.finish(model)
 
@@ -115,7 +115,11 @@ def train_in_play(
         inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}
         checkpointer.start(inputs | _play_inputs(scenarios, opponents))
         logs = part_of(buffer, settings.part).split("train")
-        partner = None if opponents or not settings.people_share else fit_partner(buffer, logs, settings)
+        same_logs = (start.card.buffer_sha256, start.game) == (card.buffer_sha256, buffer.game)
+        partner = start.partner if same_logs else None
+        if settings.people_share and not (opponents or partner):
+            partner = fit_partner(buffer, logs, settings)
+        model = replace(model, partner=partner)
         self_play = SelfPlay(learner, logs, scenarios, opponents, job.spread, partner)
         checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
         ranks.on_chief(lambda: save_grown(buffer, self_play.splits, out / BUFFER))
@@ -269,9 +273,8 @@ def model_card(buffer: Buffer | None, settings: Settings) -> ModelCard:
 
 
 def _at_stage(model: Model, stage: str, networks: Networks) -> Model:
-    model = replace(model, networks=networks)
-    model = replace(model, card=replace(model.card, stage=stage, firmness=model.usual_firmness))
-    return model.as_clone() if stage == "clone" else model
+    model = replace(model, networks=networks, card=replace(model.card, stage=stage))
+    return (model.as_clone() if stage == "clone" else model).with_mandate(model.usual_firmness)
 
 
 def saved(buffer: Buffer, out: Path) -> Buffer:

@@ -17,7 +17,8 @@ from ..core.styles import STYLES, style_name
 from ..errors import NegoError
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.metrics import Results, average, lead, summarise
-from ..evaluation.panel import PANEL, find_opponents
+from ..evaluation.panel import PANEL, PEOPLE, find_opponents
+from ..evaluation.yardstick import has_yardstick
 from ..learning.actor_critic import ActorCriticSettings
 from ..learning.algorithms import ALGORITHMS, settings_for
 from ..learning.checkpoints import Job
@@ -29,7 +30,10 @@ from .stages import finished_model, passed_offline_stage, saved, train_in_play, 
 
 def opponent_groups(buffer: Buffer) -> dict[str, Players]:
     """Whom every run is tested against, made from the whole buffer. Leads and the plot are of the first."""
-    return {PANEL: find_opponents(None, buffer.game, buffer)}
+    groups = {PEOPLE: PEOPLE} if has_yardstick(buffer) else {}
+    return {
+        name: find_opponents(each, buffer.game, buffer) for name, each in (groups | {PANEL: None}).items()
+    }
 
 
 @dataclass(frozen=True)

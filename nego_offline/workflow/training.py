@@ -47,6 +47,7 @@ def offline_train(
     *,
     domain: Place | None = None,
     algo: str | None = None,
+    preset: str | None = None,
     style: str | None = None,
     alpha: float | None = None,
     firmness: float | None = None,
@@ -61,7 +62,7 @@ def offline_train(
 ) -> Model:
     """Clone a buffer's behaviour and improve on it, into the folder `out`. It takes any setting too."""
     settings |= given(algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
-    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    settings |= given(preset=preset, batch_size=batch_size, learning_rate=learning_rate, device=device)
     buffer = as_buffer(buffer)
     if domains := find_domains(domain, buffer.game, buffer):
         settings["part"] = "/".join(sorted(set(domains.titles)))
@@ -85,6 +86,7 @@ def finetune(
     opponent: Entrants = None,
     replay: str | None = None,
     algo: str | None = None,
+    preset: str | None = None,
     style: str | None = None,
     alpha: float | None = None,
     firmness: float | None = None,
@@ -100,7 +102,7 @@ def finetune(
 ) -> Model:
     """Improve a model, by default the newest offline one, against the league or the given opponents."""
     settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
-    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    settings |= given(preset=preset, batch_size=batch_size, learning_rate=learning_rate, device=device)
     start = as_model(model or default_start(Path(out) if resume and out else None))
     chosen = finetune_settings(start, **with_epochs(settings, epochs, "finetune"))
     cores = spread_for(chosen, "finetune", workers=workers, own_players=opponent is None)
@@ -167,6 +169,7 @@ def run(
     data_dir: Place | None = None,
     replay: str | None = None,
     algo: str | None = None,
+    preset: str | None = None,
     style: str | None = None,
     alpha: float | None = None,
     firmness: float | None = None,
@@ -185,7 +188,7 @@ def run(
     With `logs`, which are given as to `build_buffer`, its "from_logs" sets the agent beside the logged side.
     """
     settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
-    settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
+    settings |= given(preset=preset, batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings_for(None, **(settings := with_epochs(settings, epochs, *STAGES)))  # fail before a download
     corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side, brief=brief)
     chosen = settings_for(corpus.game, **settings)

@@ -2,28 +2,36 @@
 
 DSAC_DEFAULTS = {
     # Small networks that take large steps learn as much in a fraction of the time.
-    "width": 64,
+    "blocks": 1,
     "heads": 0,
-    "learning_rate": 3e-3,
-    "target_rate": 0.08,
+    "batch_size": 512,
+    "learning_rate": 2e-3,
+    "target_rate": 0.2,
     "fitted_actor": True,
-    # Games against the logs' imitations can try what the logs lack, so little need hold the actor to those.
+    "entropy": 0.04,
+    "clone_epochs": 6,
+    # Games against the partner model can try what the logs lack, so little need hold the actor to those.
     "planning": 0.9,
-    "people_share": 0.65,
-    "league_clones": 0,
     "offline_kl": 0.02,
-    "offline_epochs": 14,
+    "offline_epochs": 5,
     "least_epoch_size": 25_600,
     # A return is 0 or a deal's points, far apart.
     "kappa": 0.25,
     "mean_weight": 0.3,
     "greedy_targets": True,
-    "pareto_bonus": 0.25,  # its mandate keeps an agent from hoarding
-    "least_threat": 0.3,  # or partners that no offer can satisfy would teach it to settle early with all
-    "opponents_per_epoch": 16,  # each moves in a batch of its own, and small batches are slow
+    "pareto_bonus": 0.0,
     "finetune_epochs": 55,
-    "exploiter_interval": 15,
-    "exploiter_epochs": 1,
-    "shard_games": 1024,
+    "games_per_epoch": 2048,
+    "shard_games": 2048,
     "play_ahead": True,
+    "replay_epochs": 20,
+    # Against a league that is as firm as itself, or that no offer can satisfy, it learns to settle too soon.
+    "self_share": 0.0,
+    "snapshot_share": 0.05,
+    "least_threat": 0.6,
+    "people_share": 0.65,
+    "league_clones": 0,
+    "league_bullies": 10,
+    "exploiter_interval": 15,
+    "opponents_per_epoch": 24,  # each script moves in a batch of its own, and small batches are slow
 }

@@ -14,10 +14,6 @@ LIMITED, HIGHEST_LIMIT = 0.2, 0.7  # the share of training games with a limit, a
 class ShareHaggling(Haggling):
     noticed: tuple[str, ...] = "generosity", "distance_to_partner"
 
-    def needless(self, view: View) -> Array:
-        """[games, slots]: the moves that ask for something of no use to the mover."""
-        return np.zeros(view.actions.shape, bool)
-
     def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
         def share(worth: Array) -> Array:
             return surplus_share(worth, np.nan_to_num(limit, nan=view.game.no_deal_payoff), self.best(view))
@@ -25,7 +21,7 @@ class ShareHaggling(Haggling):
         has_asked = view.feature("has_asked") > 0
         return Standing(
             offers=share(view.move_feature("own_payoff")),
-            needless=self.needless(view),
+            insulting=np.zeros(view.actions.shape, bool),
             opening=np.where(has_asked, share(view.feature("asked_first")), 1),
             asked=np.where(has_asked, share(view.feature("asked_last")), 1),
             offered=share(view.feature("offered_last")),
@@ -44,7 +40,8 @@ class ShareHaggling(Haggling):
             conceded=view.feature("asked_first") - view.feature("asked_last"),
             improved=(offered - before) * (before > 0),
             given=offered - view.feature("offered_first"),
-            stalls=np.rint(view.feature("partner_repeats") * TURN_SCALE),
+            repeats=np.rint(view.feature("partner_repeats") * TURN_SCALE),
+            stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
             role=np.zeros(len(asked), int),
             noticed={name: view.move_feature(name) for name in self.noticed},
         )

@@ -43,6 +43,10 @@ class Script:
     give: float = 0.0  # how far towards the floor a final offer pushes it
     ultimatum: float = np.inf  # from this share of the deadline on, its offers are final
 
+    def __str__(self) -> str:
+        path = f"from {self.start:.0%} of its best to {self.floor:.0%}, by {self.horizon:.0%} of the deadline"
+        return f"concedes {path}, with haste {self.haste:g} and a {self.taste} taste in offers"
+
     def act(self, view: View, rng: np.random.Generator) -> Array:
         aspiration = self._aspiration(view, rng)[:, None]
         good_enough = view.move_feature("own_payoff") >= aspiration - TOLERANCE
@@ -123,6 +127,7 @@ class BargainingScripts(Scripts):
         "impatient": Impatient(Script(haste=1.4, floor=0.4), patience=3),
         "proud": Impatient(Script(haste=0.7, floor=0.5, start=0.95, taste="generous"), 3, "partner_repeats"),
     }
+    impatience = 0.4  # the share of the league's scripts that leave a partner who stands still
     pressure = pressure_panel(0.7, 0.8, 0.9, 1)
     demo = "boulware", "linear"  # no model is shipped, since one would rest on a corpus
 
@@ -147,13 +152,16 @@ class BargainingScripts(Scripts):
         """Every opening, floor and pace on a grid, choosing among equal offers in two ways."""
         paces = (1, 0.3), (1, 0.6), (1, 1), (0.4, 1)  # haste and horizon
         grid = product((1, 0.85, 0.7), (0.1, 0.3, 0.45, 0.6, 0.7), paces, ("tidy", "generous"))
-        return (Script(haste, floor, start, horizon, taste=taste) for start, floor, (haste, horizon), taste in grid)
+        return (
+            Script(haste, floor, start, horizon, taste=taste)
+            for start, floor, (haste, horizon), taste in grid
+        )
 
     def vary_clone(self, clone: Player, rng: np.random.Generator) -> Player:
         """The player, at times made to leave a partner that stands still or takes concessions back."""
-        if rng.random() < 0.2:
+        if rng.random() < self.impatience / 2:
             clone = Touchy(clone, rng.uniform(0.25, 0.6))
-        if rng.random() < 0.6:
+        if rng.random() >= self.impatience:
             return clone
         return Impatient(clone, int(rng.integers(2, 6)), rng.choice(["partner_stalls", "partner_repeats"]))
 

@@ -20,13 +20,11 @@ from .observer import DivisionObserver, LookAheadObserver, PlainObserver, conduc
 from .simulated import read_any, read_simulated
 
 _SPEAKER = partial(TemplateSpeaker, VOICE)
-# Against a league that is mostly as firm as itself, an agent learns to settle too soon with everyone else.
-_LEAGUE = {"least_threat": 0.6, "snapshot_share": 0.1, "self_share": 0.02}
-_SHORTER = {"blocks": 0, "clone_epochs": 8, "offline_epochs": 8, "finetune_epochs": 50}  # than a sale needs
 
 
 class DivisionScripts(BargainingScripts):
     observer = PlainObserver
+    impatience = 0.08  # the partner model teaches it who leaves, and the scripts with whom waiting pays
 
 
 register_game(
@@ -44,7 +42,7 @@ register_game(
     ready={"division": "nego_offline.ready.spoken:from_scripts"},
     defaults={
         **{family: {"observer": AnyItemsObserver.id()} for family in ("actor-critic", "ppo")},
-        "dsac": DSAC_DEFAULTS | _LEAGUE | _SHORTER | {"pareto_bonus": 0.0},
+        "dsac": DSAC_DEFAULTS,
     },
 )
 # Not the default, since policies that were trained elsewhere rely on what buffers and environments show.

@@ -96,7 +96,8 @@ class PlainObserver(BargainingObserver[DivisionGame]):
             "distance_to_own": change * has_asked / 2,
             "repeats_last": (change < 1e-6) * has_asked,
             "kinds_shared": ((given > 0) & (given < 1)).sum(axis=0, dtype=np.float32),
-            "evenness": 1 - np.abs(2 * given.sum(axis=0) / (self.by_item(observations, "count") > 0).sum(axis=0) - 1),
+            "evenness": 1
+            - np.abs(2 * given.sum(axis=0) / (self.by_item(observations, "count") > 0).sum(axis=0) - 1),
         }
 
 

@@ -32,8 +32,9 @@ register_game(
     evaluate_options=["floor", "scenarios"],
     ready={"price": "nego_offline.ready.spoken:from_scripts"},
     defaults={
-        # In its logs holding firm pays, and without these an offline agent holds firm past the deadline.
-        "actor-critic": {"hurried_share": 0.5, "least_epoch_size": 12_800},
-        "dsac": DSAC_DEFAULTS | {"mean_weight": 1.0},  # neighbouring prices differ little in their means
+        "actor-critic": {"least_epoch_size": 12_800},
+        # Neighbouring prices differ little in their means, and no script goes silent as buyers do.
+        "dsac": DSAC_DEFAULTS
+        | {"width": 64, "mean_weight": 1.0, "people_share": 0.75, "learning_rate": 3e-3},
     },
 )

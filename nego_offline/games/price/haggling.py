@@ -4,12 +4,13 @@ import numpy as np
 
 from ...core.game import Array
 from ...core.mandate import Haggling, Positions, Standing
-from ...core.rule_filter import Stakes
+from ...core.rule_filter import TOLERANCE, Stakes
 from ...core.view import View
 from ..bargaining.observer import TURN_SCALE, surplus_share
 from .brief import LOWEST_SALE
 from .observer import GAP_SCALE, signed_prices
 
+LOWEST_BID = 0.5  # of the listing price, unless the buyer's target is lower
 LIMITED = 0.5  # the share of training games with a limit
 AS_LOGGED = 0.55  # and with one like those in the logs, where they have any
 
@@ -17,7 +18,7 @@ AS_LOGGED = 0.55  # and with one like those in the logs, where they have any
 class PriceHaggling(Haggling):
     roles = 2
     # With two private limits the surplus may be small, and a high threshold would lose it.
-    lowest_bar, lowest_threshold = 0.55, 0.25
+    lowest_threshold = 0.25
     matching = 0.25
 
     def best(self, view: View) -> Array:
@@ -40,7 +41,7 @@ class PriceHaggling(Haggling):
         has_asked, was_offered = view.feature("has_asked") > 0, view.feature("was_offered") > 0
         return Standing(
             offers=share(prices),
-            needless=np.zeros(prices.shape, bool),
+            insulting=prices > np.where(selling, np.inf, np.maximum(best, -LOWEST_BID) + TOLERANCE)[:, None],
             opening=np.where(has_asked, share(own + view.feature("own_concession") / GAP_SCALE), 1),
             asked=np.where(has_asked, share(asked), 1),
             offered=share(offered) * was_offered,
@@ -55,18 +56,25 @@ class PriceHaggling(Haggling):
             view.feature(name) / GAP_SCALE
             for name in ("own_concession", "partner_last_concession", "partner_concession")
         )
-        beyond = (prices - best_prices(view)[:, None]) * (view.game.side != "seller")
+        known = view.game.side != "seller"
+        beyond = (prices - best_prices(view)[:, None]) * known
         at_best = np.abs(beyond) < view.feature("price_step")[:, None] / 2
+        own = own if known else np.where(view.feature("has_asked") > 0, own, -LOWEST_BID)
         return Positions(
             offers=prices,
-            asked=own if view.game.side != "seller" else np.where(view.feature("has_asked") > 0, own, 0),
+            asked=own,
             offered=np.where(view.feature("was_offered") > 0, partner, own),
             conceded=conceded,
             improved=improved,
             given=given,
+            repeats=np.rint(view.feature("partner_repeats") * TURN_SCALE),
             stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
             role=selling.astype(int),
-            noticed={"beyond": beyond, "at_best": at_best, "payoff": view.move_feature("own_payoff") * (view.game.side != "seller")},
+            noticed={
+                "beyond": beyond,
+                "at_best": at_best,
+                "payoff": view.move_feature("own_payoff") * known,
+            },
         )
 
     def draw_limits(self, view: View, draws: Array) -> Array:

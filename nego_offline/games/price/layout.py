@@ -10,7 +10,6 @@ import numpy as np
 from ...core.bargaining import NO_OFFER, Act
 from ...core.corpus import NOBODY, Facts, Layout, Setup, Unusable, shared_fact
 from ...core.game import Array
-from ...logs.silence import is_market
 from .brief import HIGHEST_PRICE, LOWEST_PRICE
 from .game import LISTING, SELLER, SHARES, TARGET, PriceGame
 
@@ -81,7 +80,7 @@ class SaleLayout(Layout):
         limits = np.abs(logged["limits"][np.arange(len(owners)), owners])
         known = limits[~np.isnan(limits)].clip(max=1)
         spread = tuple(np.quantile(known, QUANTILES).round(3).tolist()) if len(known) else ()
-        for_profit = bool(selling.all() and is_market(game, logged["moves"], owners, logged["limits"]))
+        for_profit = bool(selling.all() and len(known))
         return replace(
             game, side="seller" if selling.all() else "buyer", limits=spread, for_profit=for_profit
         )

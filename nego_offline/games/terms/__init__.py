@@ -28,5 +28,5 @@ register_game(
     datasets={"jobinterview": read_jobinterview},
     evaluate_options=["floor", "rounds", "scenarios"],
     ready={"terms": "nego_offline.ready.spoken:from_scripts"},
-    defaults={"dsac": DSAC_DEFAULTS | {"pareto_bonus": 0.0}},
+    defaults={"dsac": DSAC_DEFAULTS | {"width": 64, "games_per_epoch": 1024}},  # its games are slow to play
 )

@@ -98,4 +98,4 @@ def conduct(view: View) -> View:
 
 
 class TermsHaggling(ShareHaggling):
-    lowest_bar, lowest_threshold = 0.9, 0.55
+    lowest_threshold = 0.55

@@ -1,0 +1,102 @@
+"""The yardstick: a model of the held-out people, and the best script against it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..arena.play import play
+from ..buffer.contents import Buffer
+from ..buffer.split import Split, thinned
+from ..core.bargaining import Act
+from ..core.player import AnyPlayer, Player, Players
+from ..partners.decisions import Decisions
+from ..partners.trees import PeopleModel
+from .best_script import GAMES, best_script
+from .evaluation import Evaluation, Matches
+from .metrics import Results, lead, summarise
+from .panel import PEOPLE, people_model
+
+BEST_SCRIPT = "best script"
+FEWEST_DECISIONS = 300  # of held-out partners. A model of fewer is shown only on request
+LEAST_GAMES, MOST_REPEATS = 3000, 4  # of each player against it
+MOST_PREDICTED = 3000  # sides whose moves a model is scored on
+
+
+def has_yardstick(buffer: Buffer | None, split: str = "validation") -> bool:
+    """Whether a buffer holds out enough dialogues to fit a model of people to."""
+    if not (buffer and buffer.game.spec.haggling):
+        return False
+    held_out = buffer.split(split)
+    return bool(np.diff(held_out.bounds)[held_out.logged_episodes].sum() >= FEWEST_DECISIONS)
+
+
+def prediction(model: Any, buffer: Buffer, split: Split) -> dict[str, Any]:
+    """How well a model of people foresees a split's moves: the AUC of a yes, and the kind of each move."""
+    from sklearn.metrics import roc_auc_score  # slow to import
+
+    logged = Decisions.of(buffer.game, split, thinned(split.logged_episodes, MOST_PREDICTED))
+    chances, (asked, yes) = model.probabilities(logged.view), logged.answers["accepts"]
+    by_act = np.column_stack([(chances * (logged.acts == act)).sum(axis=1) for act in Act])
+    both = yes[asked].any() and not yes[asked].all()
+    return {
+        "moves": len(yes),
+        "auc_of_a_yes": float(roc_auc_score(yes[asked], by_act[asked, Act.ACCEPT])) if both else None,
+        "kinds_right": float((by_act.argmax(axis=1) == buffer.game.acts[logged.actions]).mean()),
+    }
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """A model of the people in a held-out split, the best script against it, and how like them it is."""
+
+    people: PeopleModel
+    script: Player
+    checks: dict[str, Any]
+
+    @classmethod
+    def fit(cls, buffer: Buffer, split: str = "validation", seed: int = 0, games: int = GAMES) -> Self:
+        """The script is tuned on training scenarios, in about so many `games` a round."""
+        game, people, held_out = buffer.game, people_model(buffer, split), buffer.split(split)
+        rng, train = np.random.default_rng([seed, *b"yardstick"]), buffer.split("train")
+        script = best_script(game, [people], thinned(train.dialogues["scenario"], games), rng, games)
+        checks = {
+            "dialogues": len(held_out.dialogues["moves"]),
+            "of_people": not buffer.provenance.simulated,
+            "few_dialogues": not has_yardstick(buffer, split),
+            "script": str(script),
+            "prediction": {PEOPLE: prediction(people, buffer, train)},
+        }
+        if not game.has_one_role:  # or it knows only the other
+            tables = np.asarray(thinned(held_out.dialogues["scenario"], MOST_PREDICTED))
+            moves = play(game, tables, [people], np.zeros((len(tables), 2), int), rng)
+            rows, seats = np.divmod(np.arange(2 * len(tables)), 2)
+            checks["with_itself"] = summarise(
+                Results.of(game, tables[rows], moves[rows], seats, rows), game.points
+            )
+        return cls(people, script, checks)
+
+    def repeated(self, evaluation: Evaluation) -> Evaluation:
+        """The evaluation with each scenario played several times, since people's moves vary much."""
+        repeats = min(-(-LEAST_GAMES // (4 * len(evaluation.test_set.tables))), MOST_REPEATS)
+        return replace(evaluation, test_set=replace(evaluation.test_set, repeats=repeats), played={})
+
+    def beside(self, players: Players) -> dict[str, AnyPlayer]:
+        return {**players, BEST_SCRIPT: self.script}
+
+    def report(self, players: Players, played: Matches, evaluation: Evaluation) -> dict[str, Any]:
+        """The figures of the games that were `played` against it, with the first player's leads."""
+        (name, first), *others = ((name, games[PEOPLE]) for name, games in played.items())
+        predictions, buffer = dict(self.checks["prediction"]), evaluation.buffer
+        if (
+            buffer
+            and (partner := getattr(players[name], "partner", None))
+            and players[name].game == buffer.game
+        ):  # type: ignore[union-attr]
+            predictions["partner model"] = prediction(partner, buffer, buffer.split(evaluation.split))
+        return self.checks | {
+            "prediction": predictions,
+            "games": len(first.payoff),
+            "players": {name: evaluation.figures(games[PEOPLE]) for name, games in played.items()},
+            "lead": {name: lead(first, games, evaluation.game.points) for name, games in others},
+        }

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+import tomllib
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
@@ -11,21 +12,27 @@ from typing import Any
 import click
 import numpy as np
 import torch
-from common import in_parallel, jobs_option, stored, timed, with_range
+from common import in_parallel, jobs_option, stored, with_range
 from partners import CONCEDERS
-from through_text import THROUGH_TEXT
+from through_text import in_a_division, in_a_sale
 
 import nego_offline as nego
+from nego_offline.agents.model import is_model
 from nego_offline.agents.network import NetworkPlayer
+from nego_offline.arena.play import play_against
+from nego_offline.buffer.split import record
+from nego_offline.core.bargaining import Act
 from nego_offline.core.player import AnyPlayer, Players
 from nego_offline.core.registry import presenter_of
 from nego_offline.core.styles import STYLES
 from nego_offline.display import markdown
 from nego_offline.evaluation.best_response import best_response
+from nego_offline.evaluation.best_script import best_script
 from nego_offline.evaluation.evaluation import evaluation_for
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.evaluation.metrics import Results, lead, ratio, tail, under_pressure, with_margin
-from nego_offline.evaluation.panel import CLONE, find_opponents
+from nego_offline.evaluation.panel import CLONE, PEOPLE, find_opponents
+from nego_offline.evaluation.yardstick import BEST_SCRIPT, Yardstick, prediction
 from nego_offline.games.price.brief import LOWEST_SALE
 from nego_offline.games.price.game import SELLER, listing_shares
 from nego_offline.games.price.limits import BASELINES, Sales
@@ -33,16 +40,25 @@ from nego_offline.learning.checkpoints import read_metrics
 from nego_offline.learning.d3rlpy import D3RLPY_ALGORITHMS
 from nego_offline.logs.datasets import read_dataset
 from nego_offline.logs.parsing import states_deal
+from nego_offline.partners.decisions import Decisions
+from nego_offline.reports.people import likeness_tables
+from nego_offline.workflow.inputs import BUFFER
 
-FIRMNESSES = 0, 0.25, 0.5, 0.75
+FIRMNESSES = 0, 0.75  # beside the default
+TUNING_GAMES = 10_000  # in each round of the search for the best script
 CORPORA = {"dealornodeal": "pareto_optimal", "craigslistbargain": "unusual_prices"}  # with a telling metric
-PARTS = "styles conceders pressure text limits responses calibration reader d3rlpy estimates".split()
+PARTS = "people styles conceders pressure text limits responses calibration reader d3rlpy estimates".split()
 
 
-def train(dataset: str, out: Path, config: Path | None, seed: int) -> None:
-    if not ((folder := out / f"neutral-{seed}") / "results.json").exists():
-        settings = ("--config", config) if config else ()
-        timed(folder, "run", "--dataset", dataset, "--seed", seed, "--overwrite", *settings)
+def train(out: Path, settings: dict[str, Any], seed: int) -> None:
+    """The stages of `nego run`, but for its evaluation."""
+    if not (
+        is_model(tuned := out / f"neutral-{seed}" / "finetuned") and nego.load_agent(tuned).card.finished
+    ):
+        start = nego.offline_train(
+            out / BUFFER, tuned.with_name("offline"), seed=seed, resume=True, **settings
+        )
+        nego.finetune(start, tuned, seed=seed, resume=True, **settings)
 
 
 class Study:
@@ -50,7 +66,7 @@ class Study:
 
     def __init__(self, dataset: str, out: Path, seeds: range) -> None:
         self.seeds = seeds
-        self.dataset, self.out, self.buffer = dataset, out, nego.load_buffer(out / "neutral-0" / "buffer.h5")
+        self.dataset, self.out, self.buffer = dataset, out, nego.load_buffer(out / BUFFER)
         self.game, self.own_metric = self.buffer.game, CORPORA[dataset]
         self.evaluation = evaluation_for(self.game)(EvaluationSet.held_out(self.buffer), self.buffer)
 
@@ -71,18 +87,84 @@ class Study:
 
     def check(self, name: str, **options: Any) -> list[Any]:
         """A check of `nego.evaluate` on each fine-tuned neutral model."""
-        record = "-".join(map(str, [name, *options.values()]))
+        file = "-".join(map(str, [name, *options.values()]))
         options[name] = True
         evaluate = partial(nego.evaluate, buffer=self.buffer, **options)
         return [
-            stored(self.out / f"{record}-{seed}.json", partial(evaluate, model, seed=seed))[name]
+            stored(self.out / f"{file}-{seed}.json", partial(evaluate, model, seed=seed))[name]
             for seed, model in zip(self.seeds, self.models("finetuned"), strict=True)
         ]
+
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        return Yardstick.fit(self.buffer, games=TUNING_GAMES)
+
+    def against_people(self, players: list[Any]) -> Results:
+        by_number, people = (
+            {str(n): player for n, player in enumerate(players)},
+            {PEOPLE: self.yardstick.people},
+        )
+        return Results.of_runs(
+            self.yardstick.repeated(self.evaluation).play_pooled(by_number, people).values()
+        )
+
+    def people(self) -> str:
+        tuned, points = self.models("finetuned"), self.game.points
+        players: dict[str, list[Any]] = {"fine-tuned": tuned, "offline": self.models("offline")}
+        players |= {
+            "firmness 0": [model.with_mandate(0) for model in tuned],
+            "ready": [nego.load_agent(self.game.name)],
+        }
+        players |= {CLONE: [NetworkPlayer(model.networks["clone"]) for model in tuned]}
+        players |= {
+            BEST_SCRIPT: [self.yardstick.script],
+            "linear": [self.game.spec.scripts.baselines["linear"]],
+        }
+        games = {name: self.against_people(seeds) for name, seeds in players.items()}
+        rows = []
+        for name, each in games.items():
+            paired = each if len(players[name]) > 1 else Results.of_runs([each] * len(tuned))
+            agreement = with_margin(self.evaluation.figures(each)["agreement"])
+            rows.append(
+                [name, self.points(each), agreement, with_margin(lead(games["fine-tuned"], paired, points))]
+            )
+        table = markdown(["player", "points a game", "agreement", "the fine-tuned agent's lead"], rows)
+        by_seed = with_range(games["fine-tuned"].payoff.reshape(len(tuned), -1).mean(axis=1) * points)
+        checks = self.yardstick.checks
+        foreseen = {
+            "partner model": prediction(tuned[0].partner, self.buffer, self.buffer.split("validation"))
+        }
+        likeness = likeness_tables(
+            checks | {"prediction": checks["prediction"] | foreseen}, self.evaluation.logged()
+        )
+        notes = f"By seed: {by_seed}. The best script {checks['script']}.{self.openings(tuned)}"
+        return "\n\n".join([table, notes, *(each.text() for each in likeness)])
+
+    def openings(self, models: list[nego.Model]) -> str:
+        """In a sale, the 5th and 95th percentile of each role's first price."""
+        if self.game.name != "price":
+            return ""
+        (tables, seats, _), rng = self.evaluation.test_set.four_ways(), np.random.default_rng(0)
+
+        def first_prices(logged: Decisions) -> str:
+            first = (self.game.acts[logged.actions] >= Act.PROPOSE) & ~logged.flag("has_asked")
+            prices = np.abs(logged.at.offers[np.arange(len(first)), logged.view.slots_of(logged.actions)])
+            ends = (np.percentile(prices[first & (logged.at.role == role)], [5, 95]) for role in (0, 1))
+            return "buying {:.0%} to {:.0%}, selling {:.0%} to {:.0%}".format(*np.concatenate(list(ends)))
+
+        def played(model: nego.Model) -> Decisions:
+            moves = play_against(self.game, model, [self.yardstick.people], tables, 0 * seats, seats, rng)
+            return Decisions.of(
+                self.game, record(self.buffer.observer, tables, moves, source="", seats=1 - seats)
+            )
+
+        sides = {"people": Decisions.of(self.game, self.buffer.split("validation"))}
+        sides |= {model.name: played(model) for model in (*models, nego.load_agent("price"))}
+        return "".join(f"\nOpenings of {name}: {first_prices(each)}." for name, each in sides.items())
 
     def styles(self) -> str:
         tuned = self.models("finetuned")
         players: dict[str, list[Any]] = {s: [model.with_mandate(style=s) for model in tuned] for s in STYLES}
-        players["neutral, firmness 0"] = [model.with_mandate(0) for model in tuned]
         players["offline, neutral"] = self.models("offline")
         players[CLONE] = [NetworkPlayer(model.networks["clone"]) for model in tuned]
         players |= {name: [script] for name, script in self.game.spec.scripts.baselines.items()}
@@ -102,7 +184,7 @@ class Study:
         by_seed = with_range(
             games["neutral"].payoff.reshape(len(self.seeds), -1).mean(axis=1) * self.game.points
         )
-        leads = self.leads(games, "neutral", "neutral, firmness 0", "offline, neutral")
+        leads = self.leads(games, "neutral", "offline, neutral")
         return f"{markdown(header, rows)}\n\nNeutral, by seed: {by_seed}. {leads}"
 
     def leads(self, games: dict[str, Results], *names: str) -> str:
@@ -111,26 +193,43 @@ class Study:
         margins = (f"{name} {with_margin(lead(games[name], script, self.game.points))}" for name in names)
         return f"Over {best}, which earns {self.points(games[best])}: {'; '.join(margins)}."
 
+    @cached_property
+    def conceders_script(self) -> AnyPlayer:
+        scenarios, rng = self.buffer.scenarios("train").tables, np.random.default_rng(0)
+        return best_script(self.game, list(CONCEDERS.values()), scenarios, rng)
+
     def conceders(self) -> str:
-        players = {name: [script] for name, script in self.game.spec.scripts.baselines.items()}
-        players |= {stage: self.models(stage) for stage in ("finetuned", "offline")}
-        games = {name: self.play(seeds, CONCEDERS) for name, seeds in players.items()}
-        return self.leads(games, "finetuned", "offline")
+        """Against all, and against those that never leave, each beside the script that is tuned for them."""
+        patient = {name: each for name, each in CONCEDERS.items() if each.patience > self.game.rounds}
+        scenarios, rng = self.buffer.scenarios("train").tables, np.random.default_rng(0)
+        groups = {"all": (CONCEDERS, self.conceders_script)}
+        groups["patient"] = patient, best_script(self.game, list(patient.values()), scenarios, rng)
+        rows = []
+        for name, (partners, script) in groups.items():
+            ours, theirs = self.play(self.models("finetuned"), partners), self.play([script], partners)
+            margin = lead(ours, Results.of_runs([theirs] * len(self.seeds)), self.game.points)
+            rows.append([name, self.points(ours), self.points(theirs), with_margin(margin)])
+        return markdown(["conceders", "the agent", "the best script", "lead"], rows)
 
     def pressure(self) -> str:
         bullies, rows = self.game.spec.scripts.pressure, []
-        players = {
-            f"firmness {n:g}": [m.with_mandate(n) for m in self.models("finetuned")] for n in FIRMNESSES
-        }
+        tuned = self.models("finetuned")
+        firmnesses = sorted({*FIRMNESSES, tuned[0].card.firmness})
+        players = {f"firmness {n:g}": [model.with_mandate(n) for model in tuned] for n in firmnesses}
         for name, seeds in (players | {"linear": [self.game.spec.scripts.baselines["linear"]]}).items():
             games = {bully: self.play(seeds, {bully: script}) for bully, script in bullies.items()}
             figures = under_pressure(games, self.game.points)
             taken = (with_margin(figures[key]) for key in ("takes", "leaves"))
-            rows.append([name, self.points(self.play(seeds)), figures["worst_bully"], *taken])
-        return markdown(["player", "on the panel", "the best bully", "takes", "leaves"], rows)
+            rows.append([name, figures["worst_bully"], *taken])
+        return markdown(["player", "the best bully", "takes", "leaves"], rows)
 
     def text(self) -> str:
-        return THROUGH_TEXT[self.game.name](self.models("finetuned"), self.evaluation.test_set.tables)
+        models, scenarios = self.models("finetuned"), self.evaluation.test_set.tables
+        return (
+            in_a_sale(models)
+            if self.game.name == "price"
+            else in_a_division(models, scenarios, self.conceders_script)
+        )
 
     def limits(self) -> str:
         if self.game.name != "price":
@@ -230,7 +329,7 @@ class Study:
 
 @click.command(help=__doc__)
 @click.option("--dataset", type=click.Choice(list(CORPORA)), required=True)
-@click.option("--out", type=Path, help="Each run's cost goes beside it.  [default: runs/benchmark/DATASET]")
+@click.option("--out", type=Path, help="[default: runs/benchmark/DATASET]")
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="[default: every table]")
 @click.option("--seeds", type=click.IntRange(min=1), default=3, show_default=True)
 @click.option("--config", type=Path, help="A TOML file of settings. Give it an --out of its own.")
@@ -242,7 +341,9 @@ def main(
     if min(jobs, seeds) > 1:
         os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")  # the seeds share the cores
     out = out or Path("runs/benchmark", dataset)
-    in_parallel(jobs, partial(train, dataset, out, config), range(seeds))
+    if not (out / BUFFER).exists():
+        nego.build_buffer(out / BUFFER, dataset=dataset)
+    in_parallel(jobs, partial(train, out, tomllib.loads(config.read_text()) if config else {}), range(seeds))
     study = Study(dataset, out, range(seeds))
     for part in only or PARTS:
         click.echo(f"{part}:\n\n{getattr(study, part)()}\n")

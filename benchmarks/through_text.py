@@ -34,7 +34,7 @@ def reply_time(seconds: list[float]) -> str:
     return f"A reply takes {median:.1f} ms, and one in a hundred over {slow:.1f} ms."
 
 
-def in_a_division(models: Sequence[nego.Model], scenarios: Array) -> str:
+def in_a_division(models: Sequence[nego.Model], scenarios: Array, script: Any) -> str:
     game, seconds = models[0].game, list[float]()
     pairs = [nego.DivisionBrief.of_scenario(game, scenario) for scenario in scenarios[:SCENARIOS]]
     runs, clusters = np.divmod(np.arange(len(models) * len(pairs)), len(pairs))
@@ -62,22 +62,22 @@ def in_a_division(models: Sequence[nego.Model], scenarios: Array) -> str:
         )
 
     rows = [
-        [name, *(with_margin(average(clusters, over_games(taken, n, manner), runs)) for n in (6, 7, 8, 10))]
+        [name, *(with_margin(average(clusters, over_games(taken, n, manner), runs)) for n in (7, 8))]
         for name, manner in MANNERS.items()
     ]
-    lines = [markdown(["takes, demanding", "6", "7", "8", "10"], rows), reply_time(seconds)]
-    for name, partners in {
-        "the panel's scripts": game.spec.scripts.panel,
-        "the conceders": CONCEDERS,
-    }.items():
-        leads = [over_games(earned, each) - over_games(earned, each, "linear") for each in partners.values()]
-        lines.append(
-            f"Over linear, against {name}: {with_margin(average(clusters, np.mean(leads, axis=0), runs))}."
-        )
-    return "\n\n".join(lines)
+    lines = [markdown(["takes, demanding", "7", "8"], rows), reply_time(seconds)]
+    ours = np.mean([over_games(earned, each) for each in CONCEDERS.values()], axis=0)
+    theirs = np.mean(
+        [[earned(models[0], n, each, script) for n in range(len(pairs))] for each in CONCEDERS.values()],
+        axis=0,
+    )
+    lead = with_margin(average(clusters, ours - theirs[clusters], runs))
+    return "\n\n".join(
+        [*lines, f"Against the conceders it earns {ours.mean():.2f}, and leads the best script by {lead}."]
+    )
 
 
-def in_a_sale(models: Sequence[nego.Model], scenarios: Array) -> str:
+def in_a_sale(models: Sequence[nego.Model]) -> str:
     brief, room, seconds = nego.PriceBrief("seller", LISTING), LISTING - MINIMUM, list[float]()
 
     def talks(model: nego.Model, words: Callable[[int], str]) -> list[nego.Conversation]:
@@ -108,6 +108,3 @@ def in_a_sale(models: Sequence[nego.Model], scenarios: Array) -> str:
     rows = [[name, with_range([measure(model) for model in models])] for name, measure in measures.items()]
     table = markdown([f"of the way from ${LISTING} to a minimum of ${MINIMUM}", "share"], rows)
     return f"{table}\n\n{reply_time(seconds)}"
-
-
-THROUGH_TEXT = {"division": in_a_division, "price": in_a_sale}

@@ -69,6 +69,7 @@ class Situation:
         at, accepting = self.at, (self.acts == Act.ACCEPT) & self.view.allowed
         return {
             "gap": at.asked - at.offered,
+            "root of the gap": np.sqrt((at.asked - at.offered).clip(min=0)),
             "offered": at.offered,
             "conceded": at.conceded,
             "improved": at.improved,
@@ -80,6 +81,7 @@ class Situation:
     def events(self) -> Features:
         """[games]: what has happened, as true or false."""
         return {
+            "met": self.flag("can_accept") & (self.amounts["gap"] < TOLERANCE),
             "refused": self.flag("partner_reject"),
             "unanswered": self.flag("partner_talk"),
             "final": self.flag("partner_final"),

@@ -22,7 +22,7 @@ from .regression import Regression, Splines, sigmoid
 TYPES = {"agreeable": (1, 0), "proud": (-1, 0), "patient": (0, -1), "quick to leave": (0, 1)}
 TYPE_SPREAD, EM_STEPS = 0.5, 6
 WAVES = 64  # random Fourier features, by which the terms act on each other
-WAVE_SPREAD, HINGE_SPREAD, OFFER_SPREAD = 0.5, 0.25, 1.0  # of the priors, in log odds
+WAVE_SPREAD, HINGE_SPREAD, OFFER_SPREAD = 0.5, 0.4, 1.0  # of the priors, in log odds
 MOST_OFFERS = 150_000  # that could have been made, to fit each choice of an offer to
 # A term's prior, by the first word of its name: its mean for accepting and for leaving, and its spread.
 _PRIORS = {

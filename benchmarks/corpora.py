@@ -32,7 +32,7 @@ from nego_offline.evaluation.evaluation import evaluation_for
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.evaluation.metrics import Results, lead, ratio, tail, under_pressure, with_margin
 from nego_offline.evaluation.panel import CLONE, PEOPLE, find_opponents
-from nego_offline.evaluation.yardstick import BEST_SCRIPT, Yardstick, prediction
+from nego_offline.evaluation.yardstick import BEST_SCRIPT, Yardstick, prediction, repeated
 from nego_offline.games.price.brief import LOWEST_SALE
 from nego_offline.games.price.game import SELLER, listing_shares
 from nego_offline.games.price.limits import BASELINES, Sales
@@ -104,9 +104,7 @@ class Study:
             {str(n): player for n, player in enumerate(players)},
             {PEOPLE: self.yardstick.people},
         )
-        return Results.of_runs(
-            self.yardstick.repeated(self.evaluation).play_pooled(by_number, people).values()
-        )
+        return Results.of_runs(repeated(self.evaluation).play_pooled(by_number, people).values())
 
     def people(self) -> str:
         tuned, points = self.models("finetuned"), self.game.points

@@ -14,7 +14,7 @@ from .output import Output, evidence, text
 @click.option(
     "--model", required=True, help="A model's or a run's folder, a shipped model, or any other player."
 )
-@options.opponent("the panel, and the bullies of 'pressure' apart")
+@options.opponent("people-model, the panel and the bullies of 'pressure'")
 @click.argument("more_opponents", nargs=-1, metavar="")
 @options.buffer("Whose scenarios to play.  [default: the model's; in the trade game, fresh ones]")
 @click.option("--game", help="For a player that is no model, where no buffer says.")

@@ -125,10 +125,9 @@ def sweep(output: Output, **given: Any) -> None:
 @click.option(
     "--only",
     multiple=True,
-    help="Of no-warm-start, mean-critic, no-kl, uniform-opponents, latest-only, no-attackers, no-planning "
-    "and first-observer.  [default: all that the game has]",
+    help="Variants, such as no-people or published-critic. A wrong name lists them.  [default: all]",
 )
 @options.study
 def ablate(output: Output, **given: Any) -> None:
-    """Train the method whole and with each part taken out, and compare them on the panel."""
+    """Train the method whole and with each part taken out, and compare them."""
     output.result(evidence.study_text(result := nego.ablate(**options.with_settings(given))), result)

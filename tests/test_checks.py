@@ -169,12 +169,11 @@ def test_a_check_that_cannot_be_run_says_why(nego, words, cause):
 def test_one_command_ablates_each_part(nego, config):
     nego_offline.build_buffer("b.h5", logs=CAMPING)
     words = "ablate", "--buffer", "b.h5", "--seeds", 1, "--epochs", 3, "--out", "out", *config
+    words += "--only", "no-people,published-critic,mean-critic,latest-only,first-observer,no-kl"
     report = json.loads(nego(*words, "--json").stdout)
     models = {name: nego_offline.load_agent(f"out/seed-0/{name}") for name in report["variants"]}
-    # In so few epochs, the flatter draw of a division's league picks the same opponents as a uniform one.
-    assert (
-        len(models) == 9 and len({model.policy.embed.weight.sum().item() for model in models.values()}) >= 8
-    )
+    assert len({model.weights_sha256 for model in models.values()}) == len(models) == 7
+    assert (models["no-people"].partner, models["published-critic"].card.settings["kappa"]) == (None, 1)
     full = report["variants"].pop("full")["points_per_game"]["mean"]
     aim = report["variants"]["first-observer"]["aim"]
     assert (aim["full"], aim["part"]) == (pytest.approx([full], abs=1e-4), "one seed")

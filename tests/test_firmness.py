@@ -85,10 +85,56 @@ def test_the_threshold_is_private_to_each_talk_and_never_the_minimum():
         assert (200 - 160) / 60 * chances[160] < 0.5
 
 
-def test_it_listens_first_and_claims_nothing_that_is_worthless_to_it():
-    talk = Conversation(POOL, Stonewall(), 0, firmness=0.5)
-    assert talk.reply(None).act == "talk"
-    assert talk.reply(Move("talk")).offer == {"book": 1, "hat": 0, "ball": 3}
+def test_it_may_listen_once_and_then_answers_with_offers():
+    class Evasive:
+        def act(self, view, rng):
+            return view.best(
+                view.move_feature("talk") + view.move_feature("reject") + view.move_feature("propose") / 2
+            )
+
+    talk = Conversation(POOL, Evasive(), 0, firmness=0.5)
+    said = None, Move("talk"), Move("propose", {"book": 1, "hat": 2, "ball": 3})
+    assert [talk.reply(each).act for each in said] == ["talk", "propose", "propose"]
+
+
+@pytest.mark.parametrize(
+    ("target", "minimum", "least"), [(700, None, 500), (300, None, 300), (250, 270, 200)]
+)
+def test_a_buyer_opens_at_half_the_listing_or_more_unless_its_target_is_lower(target, minimum, least):
+    talk = Conversation(PriceBrief("buyer", 1000, target), Stonewall(), 0, minimum, firmness=0.5)
+    assert least * (minimum is None) <= max(asks(talk, [None, Move("talk")])) <= least
+
+
+@pytest.mark.parametrize("ending", ["quit", "final"])
+def test_it_throws_no_deal_away_that_it_may_take(ending):
+    class Rash:
+        def act(self, view, rng):
+            return view.best(
+                2 * view.move_feature(ending)
+                + view.move_feature("propose")
+                - view.move_feature("generosity") / 9
+            )
+
+    talk = Conversation(PriceBrief("buyer", 1000, 600), Rash(), 0, 950, firmness=0.5)
+    while not talk.done:
+        assert talk.reply(Move("propose", 700)).act in ("propose", "accept")
+    assert talk.deal == 700
+
+
+def test_a_new_bid_within_its_limit_frees_it_to_close_the_gap():
+    class Eager:
+        def act(self, view, rng):
+            return view.best(view.move_feature("propose") * (1 + view.move_feature("generosity")))
+
+    def counter(bid):
+        return np.mean(
+            [
+                Conversation(BIKE, Eager(), seed, 400, firmness=0.5).reply(Move("propose", bid)).offer
+                for seed in range(8)
+            ]
+        )
+
+    assert counter(650) < 750 < 820 <= counter(150)
 
 
 @settings(max_examples=150)
@@ -142,10 +188,16 @@ def test_a_restored_talk_keeps_its_threshold_and_style(sales_model):
         assert (same.decision.mandate == talk.decision.mandate).all()
 
 
-def test_new_models_are_firm_and_stored_ones_only_when_asked(model):
-    stored = nego_offline.load_agent(STORED / "sale")
-    assert (model.card.firmness, stored.card.firmness, stored.mandate) == (0.5, 0, None)
-    assert model.with_mandate(style="conservative").card.firmness == 0.3
+def test_no_model_gives_its_minimum_away_by_default(model, sales_model, buffer, tiny):
+    stored, clone = (
+        nego_offline.load_agent(STORED / "sale"),
+        nego_offline.offline_train(buffer, "bc", algo="bc", **tiny),
+    )
+    assert [each.card.firmness for each in (model, clone, sales_model, stored)] == [0.35, 0.35, 0.5, 0.5]
+    assert not any(
+        stored.negotiate(BIKE, seed, 250).reply(Move("final", 251)).act == "accept" for seed in range(9)
+    )
+    assert sales_model.with_mandate(style="conservative").card.firmness == 0.3
     assert model.with_mandate(0.8).with_mandate(style="conservative").card.firmness == 0.8
     for seed in range(5):
         assert (

@@ -1,4 +1,4 @@
-"""What a learner makes of mandates, imitations and attackers, and how its seeds are summed up."""
+"""What a learner makes of mandates and attackers, and how its seeds are summed up."""
 
 import numpy as np
 import pytest
@@ -6,23 +6,18 @@ from toy_game import GAMBLE, SAFE
 from toy_training import FIRST_MOVE, logs_of_gamblers, trained, trained_clone
 
 import nego_offline
-from nego_offline.agents.network import MoveNetwork, NetworkPlayer
+from nego_offline.agents.network import NetworkPlayer
 from nego_offline.arena.play import play
 from nego_offline.buffer.sampling import batches
 from nego_offline.buffer.split import record
 from nego_offline.core.bargaining import Act
 from nego_offline.core.mandate import Mandate, allowed_moves
 from nego_offline.core.view import View
-from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.evaluation.metrics import Results, summarise, tail
 from nego_offline.evaluation.rollouts import league_of
-from nego_offline.games.bargaining.bullies import Bully
 from nego_offline.games.bargaining.scripts import Script
 from nego_offline.games.division.observer import DivisionObserver, LookAheadObserver
-from nego_offline.learning.algorithms import settings_for
-from nego_offline.learning.dsac import DSAC
 from nego_offline.learning.mandates import with_limits
-from nego_offline.learning.planning import logged_partners
 from nego_offline.progress import listening
 
 DIVISION, PRICE = nego_offline.make_game("division"), nego_offline.make_game("price")
@@ -51,8 +46,8 @@ def test_in_hindsight_a_deal_pays_its_share_of_the_surplus(seat, limit, share):
     moves[0, :2] = PRICE.action(Act.PROPOSE, PRICE.offer_names.index("80%")), Act.ACCEPT
     observer = PRICE.spec.observer(PRICE)
     logs = record(observer, np.array([[100.0, 60, 0]]), moves, source="simulated", seats=np.array([seat]))
-    relabelled = with_limits(next(batches(observer, logs)), np.array([limit]), turn_cost=0.1)
-    assert relabelled.rewards == pytest.approx([share - (0 if np.isnan(limit) else 0.01)], abs=1e-4)
+    relabelled = with_limits(next(batches(observer, logs)), np.array([limit]))
+    assert relabelled.rewards == pytest.approx([share - (0 if np.isnan(limit) else 0.005)], abs=1e-4)
 
 
 def test_the_newer_belief_reads_a_conceder_better_and_knows_what_it_would_take():
@@ -73,24 +68,16 @@ def test_the_newer_belief_reads_a_conceder_better_and_knows_what_it_would_take()
     assert np.abs(new.move_feature("chance_of_5") - (worth > 0.499))[offers].mean() < 0.2
 
 
-def test_imitations_are_as_tough_as_the_logged_sides(tiny):
-    observer, settings = DIVISION.spec.observer(DIVISION), settings_for(DIVISION, **tiny)
-    learner = DSAC(observer, settings, {"clone": MoveNetwork(observer, settings.architecture)}, offline=True)
-    test_set = EvaluationSet.of(DIVISION, count=20)
-
-    def deals_with_imitations_of(logged):
-        pool = logged_partners(learner, record(observer, *games_of(logged, 60), source="simulated"))
-        imitations = np.array(pool.players)[pool.names == "imitation"][:40]
-        return np.mean([test_set.play(Script(haste=3, floor=0.6), each).agreed.mean() for each in imitations])
-
-    assert deals_with_imitations_of(Script(haste=3, floor=0.2)) > deals_with_imitations_of(Bully(0.9)) + 0.1
-
-
 def test_exploiters_and_bullies_join_the_league_and_survive_a_resume(model, tiny, tmp_path):
-    chosen = tiny | {"exploiter_interval": 1, "exploiter_epochs": 1, "finetune_epochs": 3}
+    chosen = tiny | {
+        "exploiter_interval": 1,
+        "snapshot_share": 0.3,
+        "people_share": 0.3,
+        "finetune_epochs": 3,
+    }
     whole = nego_offline.finetune(model, tmp_path / "whole", **chosen)
     kinds = {name.partition("-")[0] for name in league_of(whole, np.random.default_rng(0)).names}
-    assert {"exploiter", "bully"} <= kinds
+    assert {"exploiter", "bully", "proud"} <= kinds
 
     class Killed(Exception):
         pass

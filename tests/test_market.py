@@ -14,7 +14,7 @@ from nego_offline import NegoError, PriceBrief
 from nego_offline.evaluation.estimate import estimate_from_logs
 from nego_offline.language.learned import shipped_weights
 from nego_offline.logs.redaction import redacted
-from nego_offline.workflow.own_logs import suited_defaults
+from nego_offline.partners.model import TYPES
 
 SHOP = {
     "logs": CAMPING.with_name("made-up-shop-offers.csv"),
@@ -75,19 +75,20 @@ def test_the_shop_goes_through_every_stage_as_the_seller_alone(nego, config, sho
         nego_offline.load_buffer("run/finetuned/buffer.h5").episodes(),
     )
     played = games.query("source == 'self-play'")
-    assert set(games.role) == {"seller"} and (played.opponent == "logged partner").mean() > 0.5
-    assert agent.card.firmness == 0 and agent.negotiate(PriceBrief("seller", 90), 0, 40).reply("60?").text
+    assert set(games.role) == {"seller"} and played.opponent.isin(TYPES).mean() > 0.5
+    assert agent.card.firmness == 0.5 and agent.negotiate(PriceBrief("seller", 90), 0, 40).reply("60?").text
     with pytest.raises(NegoError, match="as the seller alone"):
         agent.negotiate(PriceBrief("buyer", 90, 60))
     assert "You are the buyer" in nego("chat", "--model", "run", "--seed", 2, typed="").stdout
 
 
-def test_logs_with_costs_are_a_markets_even_where_every_buyer_stays():
+@pytest.mark.parametrize("answer", ["accept", "expired"])
+def test_a_seller_earns_its_profit_where_the_logs_have_costs_whatever_the_buyers_do(answer):
     logs = pd.DataFrame(
-        {"dialogue": range(9), "role": "buyer", "offer": 80, "answer": "accept", "listing_price": 99}
+        {"dialogue": range(9), "role": "buyer", "offer": 80, "answer": answer, "listing_price": 99}
     )
     plain, costed = (nego_offline.build_buffer("b.h5", logs=each) for each in (logs, logs.assign(minimum=50)))
-    assert suited_defaults(plain) == {} and suited_defaults(costed)["firmness"] == 0
+    assert costed.game.for_profit and not plain.game.for_profit
 
 
 PRIVATE = ["Priya", "Elm Street", "555-0142", "example.org", "Will", "Theo"]

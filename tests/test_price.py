@@ -5,14 +5,10 @@ from hypothesis import strategies as st
 from test_conformance import random_play
 
 from nego_offline import NegoError, PriceBrief
-from nego_offline.arena.play import play
-from nego_offline.buffer.sampling import LateStartSampler
-from nego_offline.buffer.split import record
 from nego_offline.core.bargaining import Act
 from nego_offline.core.corpus import Corpus, Dialogue
 from nego_offline.core.view import View
 from nego_offline.evaluation.evaluation_set import EvaluationSet
-from nego_offline.games.bargaining.scripts import RandomPlayer
 from nego_offline.games.price.game import SELLER, SHARES, TARGET, PriceGame, listing_shares
 from nego_offline.games.price.scripts import Haggler
 from nego_offline.logs.build import corpus_buffer
@@ -106,25 +102,6 @@ def test_a_haggler_never_passes_its_limit_and_leaves_when_insulted():
 def test_an_impossible_brief_is_refused(fields, message):
     with pytest.raises(NegoError, match=message):
         PriceBrief(*fields)
-
-
-def test_an_episode_that_starts_late_is_paid_only_if_it_closes_before_the_deadline():
-    game, rng = PriceGame(), np.random.default_rng(0)
-    scenarios = game.draw_scenarios(300, rng)
-    moves = play(game, scenarios, [RandomPlayer()], np.zeros((300, 2), int), rng)
-    logs = record(OBSERVER, scenarios, moves, source="simulated")
-    before = {name: column.copy() for name, column in logs.transitions.items()}
-    table = LateStartSampler(OBSERVER, logs, 1.0).draw(2000, rng)
-    assert all((before[name] == column).all() for name, column in logs.transitions.items())
-
-    turn = np.rint(table["observations"][:, OBSERVER.feature_names.index("progress")] * 19)
-    ends, episodes = table["terminals"], table["episodes"][table["terminals"]]
-    assert ends[-1] and (np.diff(turn)[~ends[:-1]] == 2).all() and (turn[ends] >= 14).all()
-    seats, steps = logs.episodes["seat"][episodes], np.diff(np.flatnonzero(ends), prepend=-1)
-    skipped = turn[ends] - 2 * (steps - 1) - seats
-    in_time = logs.by_episode("length")[episodes] + skipped <= game.deadline
-    assert (skipped % 2 == 0).all() and 0.2 < in_time.mean() < 0.9
-    assert table["rewards"][ends] == pytest.approx(logs.by_episode("payoffs")[episodes, seats] * in_time)
 
 
 @pytest.mark.parametrize("for_profit", [False, True])

@@ -24,20 +24,19 @@ def test_a_model_without_mandates_is_calibrated_against_its_league(nego, folder)
 
 def test_a_run_keeps_its_shape_whatever_the_defaults_are_now():
     stored, folder = load_agent(OFFLINE), shutil.copytree(OFFLINE, "copy")
-    with pytest.raises(NegoError, match=r"another learning_rate: 0.01, .*another width: 8, "):
-        offline_train(BUFFER, folder, resume=True)
+    with pytest.raises(NegoError, match="another width: 8, not 9"):
+        offline_train(BUFFER, folder, resume=True, width=9)
     for epochs in (11, 12):  # the second goes on from a checkpoint that records every setting
-        resumed = offline_train(BUFFER, folder, resume=True, epochs=epochs, **stored.card.settings)
+        resumed = offline_train(BUFFER, folder, resume=True, epochs=epochs)
         assert (resumed.observer, resumed.takes_mandates) == (stored.observer, False)
         stored = load_agent(folder)
 
 
 def test_fine_tuning_goes_on_with_the_league_that_it_stored():
-    stored, folder = load_agent(FINETUNED), shutil.copytree(FINETUNED, "copy")
+    folder = shutil.copytree(FINETUNED, "copy")
     for epochs in (3, 4):
-        resumed = finetune(OFFLINE, folder, buffer=BUFFER, resume=True, epochs=epochs, **stored.card.settings)
+        resumed = finetune(OFFLINE, folder, buffer=BUFFER, resume=True, epochs=epochs)
         assert len((resumed.path / "metrics.jsonl").read_text().splitlines()) == epochs
-        stored = load_agent(folder)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +44,7 @@ def test_fine_tuning_goes_on_with_the_league_that_it_stored():
 )
 def test_the_optimiser_goes_on_from_its_stored_moments(buffer, run, done):
     folder = shutil.copytree(run, "copy")
-    offline_train(buffer, folder, resume=True, epochs=done + 1, **load_agent(run).card.settings)
+    offline_train(buffer, folder, resume=True, epochs=done + 1)
     before, after = (load_file(Path(each, "checkpoint.safetensors")) for each in (run, folder))
     weights = [name.removesuffix(".step") for name in before if name.endswith(".step")]
     assert any(before[f"{weight}.exp_avg_sq"].any() for weight in weights)

@@ -385,4 +385,4 @@ def _read_model(folder: Path) -> Model:
             model, card=replace(card, settings=card.settings | {"firmness": game.spec.haggling.firmness})
         )
         model = model.with_mandate(model.usual_firmness)
-    return replace(model, partner=partner and from_arrays(partner))
+    return replace(model, partner=from_arrays(partner) if partner else None)

@@ -77,7 +77,7 @@ class Haggling(ABC):
         roles: How many kinds of side it has.
         firmness: A model's default.
         lowest_threshold: Times its firmness, the least that an agent holds out for.
-        reciprocal: Whether a firm agent gives only its goodwill to a partner who stands still or asks too much.
+        reciprocal: Whether a firm agent gives only its goodwill to one who stands still or asks too much.
         matching: The share of a partner's concessions that a firm agent gives in return, at least.
     """
 

@@ -12,6 +12,7 @@ from ..agents.model import Model, load_agent
 from ..core.game import Game
 from ..core.player import Players
 from ..learning.checkpoints import read_metrics
+from ..learning.presets import preset_settings
 from ..learning.settings import Settings
 from .evaluation import Evaluation
 from .metrics import Results, lead, tail
@@ -102,7 +103,19 @@ class Ablation:
 
 def ablations(game: Game) -> dict[str, Ablation]:
     worst = "points against its hardest opponent", Run.worst_match
+    panel, published = ("points on the panel", Run.points), preset_settings("alpha-nego", game)
+
+    def as_published(*names: str, offline: bool = True) -> Ablation:
+        return Ablation({name: published[name] for name in names}, *panel, offline=offline)
+
     return {
+        "no-people": as_published("people_share", "planning"),
+        "no-mandates": as_published("mandates", "firmness", "style_strength"),
+        "published-network": as_published("heads", "blocks"),
+        "published-critic": as_published("kappa", "target_samples", "mean_weight", "greedy_targets"),
+        "published-actor": as_published("fitted_actor"),
+        "published-steps": as_published("learning_rate", "batch_size"),
+        "published-league": as_published("snapshot_share", "self_share", offline=False),
         "no-warm-start": Ablation({"warm_start": False}, "points early in fine-tuning", Run.early_points),
         "mean-critic": Ablation(
             {"critic": "mean"}, "best fifth, when aggressive", Run.best_fifth, offline=True
@@ -120,9 +133,7 @@ def ablations(game: Game) -> dict[str, Ablation]:
         "no-planning": Ablation(
             {"planning": 0.0, "offline_kl": 0.3}, "offline points", Run.offline_points, offline=True
         ),
-        "first-observer": Ablation(
-            {"observer": game.spec.observers[0].id()}, "points", Run.points, offline=True
-        ),
+        "first-observer": as_published("observer"),
     }
 
 

@@ -1,5 +1,6 @@
 """The players of an evaluation: the panel of opponents, and the baselines that stand beside a model."""
 
+from functools import partial
 from typing import Any
 
 from ..agents.network import NetworkPlayer
@@ -30,7 +31,7 @@ def find_opponents(
     "clone" and "people-model" are fitted to the buffer's held-out `split`, unless they are `ready`. Where
     there are dialogues, the clone is on the panel. "pressure" names the bullies.
     """
-    fitted: dict[str, Any] = {PEOPLE: people_model} | (
+    fitted: dict[str, Any] = {PEOPLE: partial(people_model, game)} | (
         {CLONE: panel_clone} if buffer and game.spec.language else {}
     )
     panel = {name: name for name in (*fitted.keys() - {PEOPLE}, *game.spec.scripts.panel)}
@@ -48,11 +49,11 @@ def find_opponents(
     return {name: find(entrant) for name, entrant in entrants.items()}
 
 
-def people_model(buffer: Buffer | None, split: str = "validation") -> PeopleModel:
+def people_model(game: Game, buffer: Buffer | None, split: str = "validation") -> PeopleModel:
+    if not game.spec.haggling:
+        raise NegoError(f"{PEOPLE} is for games of alternating offers, not the {game.name} game.")
     if buffer is None:
         raise NegoError(f"{PEOPLE} is fitted to held-out dialogues, and there are none. Name a --buffer.")
-    if not buffer.game.spec.haggling:
-        raise NegoError(f"{PEOPLE} is for games of alternating offers, not the {buffer.game.name} game.")
     return PeopleModel.fit(Decisions.of(buffer.game, buffer.split(split)))
 
 

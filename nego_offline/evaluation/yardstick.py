@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..agents.model import Model
 from ..arena.play import play
 from ..buffer.contents import Buffer
 from ..buffer.split import Split, thinned
 from ..core.bargaining import Act
-from ..core.player import AnyPlayer, Player, Players
+from ..core.player import Player, Players
 from ..partners.decisions import Decisions
 from ..partners.trees import PeopleModel
 from .best_script import GAMES, best_script
@@ -29,6 +30,12 @@ def has_yardstick(buffer: Buffer | None, split: str = "validation") -> bool:
         return False
     held_out = buffer.split(split)
     return bool(np.diff(held_out.bounds)[held_out.logged_episodes].sum() >= FEWEST_DECISIONS)
+
+
+def repeated(evaluation: Evaluation) -> Evaluation:
+    """The evaluation with each scenario played several times, since people's moves vary much."""
+    repeats = min(-(-LEAST_GAMES // (4 * len(evaluation.test_set.tables))), MOST_REPEATS)
+    return replace(evaluation, test_set=replace(evaluation.test_set, repeats=repeats), played={})
 
 
 def prediction(model: Any, buffer: Buffer, split: Split) -> dict[str, Any]:
@@ -57,7 +64,7 @@ class Yardstick:
     @classmethod
     def fit(cls, buffer: Buffer, split: str = "validation", seed: int = 0, games: int = GAMES) -> Self:
         """The script is tuned on training scenarios, in about so many `games` a round."""
-        game, people, held_out = buffer.game, people_model(buffer, split), buffer.split(split)
+        game, people, held_out = buffer.game, people_model(buffer.game, buffer, split), buffer.split(split)
         rng, train = np.random.default_rng([seed, *b"yardstick"]), buffer.split("train")
         script = best_script(game, [people], thinned(train.dialogues["scenario"], games), rng, games)
         checks = {
@@ -76,24 +83,13 @@ class Yardstick:
             )
         return cls(people, script, checks)
 
-    def repeated(self, evaluation: Evaluation) -> Evaluation:
-        """The evaluation with each scenario played several times, since people's moves vary much."""
-        repeats = min(-(-LEAST_GAMES // (4 * len(evaluation.test_set.tables))), MOST_REPEATS)
-        return replace(evaluation, test_set=replace(evaluation.test_set, repeats=repeats), played={})
-
-    def beside(self, players: Players) -> dict[str, AnyPlayer]:
-        return {**players, BEST_SCRIPT: self.script}
-
     def report(self, players: Players, played: Matches, evaluation: Evaluation) -> dict[str, Any]:
         """The figures of the games that were `played` against it, with the first player's leads."""
         (name, first), *others = ((name, games[PEOPLE]) for name, games in played.items())
         predictions, buffer = dict(self.checks["prediction"]), evaluation.buffer
-        if (
-            buffer
-            and (partner := getattr(players[name], "partner", None))
-            and players[name].game == buffer.game
-        ):  # type: ignore[union-attr]
-            predictions["partner model"] = prediction(partner, buffer, buffer.split(evaluation.split))
+        model = players[name]
+        if buffer and isinstance(model, Model) and model.partner and model.game == buffer.game:
+            predictions["partner model"] = prediction(model.partner, buffer, buffer.split(evaluation.split))
         return self.checks | {
             "prediction": predictions,
             "games": len(first.payoff),

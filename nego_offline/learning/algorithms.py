@@ -81,7 +81,6 @@ def settings_for(game: Game | None, kind: Any = None, /, **chosen: Any) -> Any:
 def finetune_settings(start: Model, **chosen: Any) -> ActorCriticSettings:
     """Settings that keep a model's shape and learner, and its style and rewards unless others are chosen."""
     chosen, before = _normalised(chosen), _USUAL | start.card.settings | {"observer": start.observer.id()}
-    before["firmness"] = before["firmness"] or start.card.firmness
     has_critic = "critic" in start.starting_networks
     before["algo"] = before["algo"] if has_critic else "dsac"
     if chosen.get("algo") in D3RLPY_ALGORITHMS:

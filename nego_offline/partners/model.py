@@ -120,7 +120,7 @@ class PartnerModel:
         offsets, shares = _USUAL_OFFSETS.copy(), np.full(len(TYPES), 1 / len(TYPES))
         belief = np.tile(shares, (logged.sides.max(initial=0) + 1, 1))  # [sides, types]
         for step in range(EM_STEPS):
-            evidence, slopes = np.zeros(belief.shape), np.zeros((2, *belief.shape, len(QUESTIONS)))
+            evidence, slopes = np.zeros(belief.shape), np.zeros((len(QUESTIONS), *belief.shape, 2))
             for (own, part, seen), (n, question) in product(
                 zip(habits, parts, terms, strict=True), enumerate(QUESTIONS[:2] if step else QUESTIONS)
             ):
@@ -134,11 +134,11 @@ class PartnerModel:
                 chances = sigmoid((seen @ fit.weights)[:, None] + offsets[n])
                 errors = yes[:, None] - chances
                 np.add.at(evidence, whose, np.log(1 - np.abs(errors) + 1e-12))
-                np.add.at(slopes[..., n], (slice(None), whose), [errors, chances * (1 - chances)])
+                np.add.at(slopes[n], whose, np.dstack([errors, chances * (1 - chances)]))
             belief = shares * np.exp(evidence - evidence.max(axis=1, keepdims=True))
             belief /= belief.sum(axis=1, keepdims=True)
             shares = (belief.sum(axis=0) + 1) / (len(belief) + len(TYPES))
-            gradient, curvature = np.einsum("st,dstq->dqt", belief, slopes)
+            gradient, curvature = np.einsum("st,qstd->dqt", belief, slopes)
             pull = (_USUAL_OFFSETS - offsets) / TYPE_SPREAD**2
             offsets[:2] += ((gradient + pull) / (curvature + TYPE_SPREAD**-2))[:2]
         return cls(habits, shares, offsets, len(logged.actions))

@@ -26,7 +26,7 @@ from ..evaluation.evaluation import Matches, evaluation_for
 from ..evaluation.evaluation_set import EvaluationSet
 from ..evaluation.fqe import evaluate_offline
 from ..evaluation.panel import CLONE, PEOPLE, find_opponents, panel_clone, with_baselines
-from ..evaluation.yardstick import Yardstick, has_yardstick
+from ..evaluation.yardstick import BEST_SCRIPT, Yardstick, has_yardstick, repeated
 from ..files import Place, write_text
 from ..language.llm import LanguageModel
 from ..progress import Track, listener, listening
@@ -179,12 +179,13 @@ def on_panel(
     asked = any(isinstance(each, str) and each.lower() == PEOPLE for each in named.values())
     if buffer and (asked or (not named and has_yardstick(buffer, split))):
         yardstick = yardstick or Yardstick.fit(buffer, split, seed)
-        rivals, repeated = yardstick.beside(players), yardstick.repeated(evaluation)
+        rivals, often = {**players, BEST_SCRIPT: yardstick.script}, repeated(evaluation)
         ready = {**ready, PEOPLE: yardstick.people}
-        games = repeated.play_all(rivals, {PEOPLE: yardstick.people})
-        people = {"people_model": yardstick.report(rivals, games, repeated)}
-        if list(named) == [PEOPLE]:
-            players, evaluation = rivals, replace(repeated, played=games)
+        games = often.play_all(rivals, {PEOPLE: yardstick.people})
+        people = {"people_model": yardstick.report(rivals, games, often)}
+        if asked and len(named) == 1:
+            opponents = PEOPLE
+            players, evaluation = rivals, replace(often, played=games)
     figures = people | evaluation.report(players, find_opponents(opponents, game, buffer, ready, split))
     return figures if named else figures | evaluation.stress(players)
 

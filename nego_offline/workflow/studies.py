@@ -21,7 +21,8 @@ from ..evaluation.ablations import Run, ablations, change
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.evaluation_set import EvaluationSet
 from ..evaluation.metrics import Results, summarise
-from ..evaluation.panel import find_opponents
+from ..evaluation.panel import PANEL
+from ..evaluation.yardstick import repeated
 from ..files import Place, write_text
 from ..learning.algorithms import ALGORITHMS, settings_for
 from ..learning.checkpoints import Job
@@ -32,7 +33,7 @@ from .folders import RESULTS, RUNS, beside_earlier, claim, require_free
 from .inputs import given
 from .results import StudyResult
 from .stages import finished_model, saved, train_in_play, train_offline
-from .sweeps import begun_epochs, compare_recipes, plan_recipes, train_run
+from .sweeps import begun_epochs, compare_recipes, opponent_groups, plan_recipes, train_run
 from .training import STAGES, with_epochs
 
 FULL, PLOT = "full", "sweep.png"
@@ -135,8 +136,11 @@ def ablate(
     for folder, chosen in runs.items():
         own_start = folder.name == FULL or parts[folder.name].offline
         _ablation_run(buffer, folder, chosen, Job(resume, overwrite), own_start)
-    evaluation, panel = Evaluation(EvaluationSet.held_out(buffer)), find_opponents(None, buffer.game, buffer)
-    result, games = _compare(buffer, plans, out, numbers, evaluation, panel)
+    evaluation, groups = Evaluation(EvaluationSet.held_out(buffer)), opponent_groups(buffer)
+    panel, (name, main) = groups[PANEL], next(iter(groups.items()))
+    result, games = _compare(
+        buffer, plans, out, numbers, evaluation if name == PANEL else repeated(evaluation), main
+    )
     finished = {name: [Run(folder, evaluation, panel) for folder in plan] for name, plan in plans.items()}
     result["variants"] = variants = {
         name: summarise(Results.of_runs(by_seed.values()), buffer.game.points)

@@ -1,4 +1,7 @@
-"""A partner model as named arrays, for a model's folder."""
+"""A partner model as named arrays, for a model's folder.
+
+Its weights follow the order of the terms in `Situation`, so a change there needs a new model format.
+"""
 
 from typing import Any
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 import tomllib
+from dataclasses import replace
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
@@ -32,7 +33,7 @@ from nego_offline.evaluation.evaluation import evaluation_for
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.evaluation.metrics import Results, lead, ratio, tail, under_pressure, with_margin
 from nego_offline.evaluation.panel import CLONE, PEOPLE, find_opponents
-from nego_offline.evaluation.yardstick import BEST_SCRIPT, Yardstick, prediction, repeated
+from nego_offline.evaluation.yardstick import BEST_SCRIPT, Yardstick, prediction
 from nego_offline.games.price.brief import LOWEST_SALE
 from nego_offline.games.price.game import SELLER, listing_shares
 from nego_offline.games.price.limits import BASELINES, Sales
@@ -45,6 +46,7 @@ from nego_offline.reports.people import likeness_tables
 from nego_offline.workflow.inputs import BUFFER
 
 FIRMNESSES = 0, 0.75  # beside the default
+PEOPLE_GAMES = 12_000  # of each player against the model of people
 TUNING_GAMES = 10_000  # in each round of the search for the best script
 CORPORA = {"dealornodeal": "pareto_optimal", "craigslistbargain": "unusual_prices"}  # with a telling metric
 PARTS = "people styles conceders pressure text limits responses calibration reader d3rlpy estimates".split()
@@ -100,11 +102,9 @@ class Study:
         return Yardstick.fit(self.buffer, games=TUNING_GAMES)
 
     def against_people(self, players: list[Any]) -> Results:
-        by_number, people = (
-            {str(n): player for n, player in enumerate(players)},
-            {PEOPLE: self.yardstick.people},
-        )
-        return Results.of_runs(repeated(self.evaluation).play_pooled(by_number, people).values())
+        test_set = self.evaluation.test_set
+        test_set = replace(test_set, repeats=PEOPLE_GAMES // (4 * len(test_set.tables)))
+        return Results.of_runs(test_set.play(player, self.yardstick.people, PEOPLE) for player in players)
 
     def people(self) -> str:
         tuned, points = self.models("finetuned"), self.game.points

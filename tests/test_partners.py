@@ -186,3 +186,10 @@ def test_the_fitted_opponents_are_the_same_whatever_a_model_learned_from(buffer)
 def test_a_model_of_people_needs_dialogues(model, cause):
     with pytest.raises(NegoError, match=cause):
         nego_offline.evaluate(model, opponent="people-model")
+
+
+@pytest.mark.parametrize("name", ["division", "price", "terms"])
+def test_a_stored_partner_model_still_fits_the_terms(name):
+    model = nego_offline.load_agent(name)
+    games = EvaluationSet.of(model.game, count=10).play(Script(haste=3), model.partner)
+    assert games.agreed.mean() > 0.5

@@ -33,7 +33,7 @@ def test_every_shipped_model_has_a_recipe():
     assert {name for spec in GAMES.values() for name in spec.ready} == set(shipped_models())
 
 
-@pytest.mark.parametrize("name", [*GAMES["trade"].ready, *GAMES["multi-issue"].ready])
+@pytest.mark.parametrize("name", shipped_models())
 def test_a_shipped_card_names_its_command(name):
     assert load_agent(name).summary()["command"] == f"nego remake {name}"
 

@@ -42,4 +42,5 @@ def listening(**callbacks: Any) -> Iterator[None]:
 
 def tracked(results: Iterable[Item], count: int, description: str) -> list[Item]:
     """The results as a list, with progress reported as each comes."""
-    return [result for _, result in zip(listener().track(range(count), description), results, strict=True)]
+    steps = listener().track(range(count), description) if count else ()
+    return [result for _, result in zip(steps, results, strict=True)]

@@ -165,7 +165,7 @@ def test_the_best_script_suits_its_opponent():
 @pytest.mark.usefixtures("short_panel")
 def test_an_evaluation_opens_with_a_verdict_on_the_model_of_people(nego, model):
     shown = nego("evaluate", "--model", model.path, "--opponent", "People-Model", "--scenarios", 10).stdout
-    assert shown.startswith("[simulated] Verdict: against a model of simulated players, it ")
+    assert shown.startswith("[simulated] Verdict: none, since a model of simulated players needs more")
     assert all(
         words in shown for words in ("| best script ", "no trial with people", "too few", "AUC of a yes")
     )

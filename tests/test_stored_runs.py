@@ -32,6 +32,11 @@ def test_a_run_keeps_its_shape_whatever_the_defaults_are_now():
         stored = load_agent(folder)
 
 
+def test_a_finished_run_is_left_as_it_is_by_a_bare_resume():
+    folder = shutil.copytree(OFFLINE, "copy")
+    assert offline_train(BUFFER, folder, resume=True).weights_sha256 == load_agent(OFFLINE).weights_sha256
+
+
 def test_fine_tuning_goes_on_with_the_league_that_it_stored():
     folder = shutil.copytree(FINETUNED, "copy")
     for epochs in (3, 4):

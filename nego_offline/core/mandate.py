@@ -47,7 +47,7 @@ class Standing:
     """How a batch of talks stands. Deals are shares of the mover's surplus: 0 at its limit, 1 at its best."""
 
     offers: Array  # [games, slots]: the deal that each move names
-    insulting: Array  # [games, slots]: whether people would seldom dare to ask for that
+    insulting: Array  # [games, slots]: whether asking for that would shame its owner
     opening: Array  # [games], as are the rest: its own first offer, or 1
     asked: Array  # its own last offer, or 1
     offered: Array  # the partner's last offer, or 0

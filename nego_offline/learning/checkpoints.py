@@ -169,13 +169,14 @@ class Checkpointer(Generic[S]):
     def _resume(self, path: Path) -> None:
         header, self._checkpoint = read_checkpoint(path)
         self._identity, self.log = header["identity"], header["log"]
-        given, recorded = self.settings.model_dump(exclude=set(_MAY_CHANGE)), self._identity
-        changed = [name for name, value in given.items() if recorded.get(name, value) != value]
-        # Code must be given again, since a checkpoint never causes an import.
-        if refused := [name for name in changed if name in self.settings.chosen | {"algo", "reward"}]:
-            others = (f"another {name}: {recorded[name]}, not {given[name]}" for name in refused)
+        # The model's card has the numbers of epochs, which are no part of a run's identity.
+        card = load_agent(self._folder).card.settings if (self._folder / CONFIG).exists() else {}
+        self.settings = self.settings.resumed(card | (recorded := self._identity))
+        given = self.settings.model_dump(exclude=set(_MAY_CHANGE))
+        if changed := [name for name, value in given.items() if recorded.get(name, value) != value]:
+            shown = {name: ["none" if each[name] == "" else each[name] for each in (recorded, given)] for name in changed}
+            others = (f"another {name}: {before}, not {now}" for name, (before, now) in shown.items())
             raise self._mismatch("; ".join(others), "the settings")
-        self.settings = self.settings.model_copy(update={name: recorded[name] for name in changed})
         # Settings that are newer than the checkpoint must leave what it stores in shape.
         if newer := given.keys() - recorded.keys():
             model, plain = load_agent(self._folder), dict(type(self.settings).model_construct())

@@ -1,7 +1,7 @@
 """The settings that algorithms share. Each algorithm has one class of settings, which builds on these."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -91,6 +91,12 @@ class Settings(pydantic.BaseModel):
         if name in cls.model_fields and (bounds := cls.model_fields[name].description):
             return f"The setting {name} must be {bounds}, not {given}."
         return f"The setting {name} cannot be {given!r}: {error['msg']}."
+
+    def resumed(self, recorded: Mapping[str, Any]) -> Self:
+        """The settings, with the `recorded` value of each that the user did not choose."""
+        # Code must be given again, since a stored file never causes an import.
+        free = type(self).model_fields.keys() - self.chosen - {"algo", "reward", "device"}
+        return self.model_copy(update={name: recorded[name] for name in free & recorded.keys()})
 
     def flat(self) -> dict[str, Any]:
         """Every setting, as a model records them."""

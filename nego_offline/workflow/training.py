@@ -206,6 +206,7 @@ def run(
         models = {
             "offline": passed_offline_stage(work) or train_offline(buffer, chosen, work / "offline", job)
         }
+        chosen = chosen.resumed(models["offline"].card.settings)
         if isinstance(chosen, CloneSettings):
             if not isinstance(tuning := chosen, ActorCriticSettings):  # a clone goes on with DSAC
                 tuning = settings_for(corpus.game, **settings | {"algo": "dsac", "observer": chosen.observer})

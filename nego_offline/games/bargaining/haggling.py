@@ -14,6 +14,10 @@ LIMITED, HIGHEST_LIMIT = 0.2, 0.7  # the share of training games with a limit, a
 class ShareHaggling(Haggling):
     noticed: tuple[str, ...] = "generosity", "distance_to_partner"
 
+    def insulting(self, view: View) -> Array:
+        """As `Standing.insulting`."""
+        return np.zeros(view.actions.shape, bool)
+
     def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
         def share(worth: Array) -> Array:
             return surplus_share(worth, np.nan_to_num(limit, nan=view.game.no_deal_payoff), self.best(view))
@@ -21,7 +25,7 @@ class ShareHaggling(Haggling):
         has_asked = view.feature("has_asked") > 0
         return Standing(
             offers=share(view.move_feature("own_payoff")),
-            insulting=np.zeros(view.actions.shape, bool),
+            insulting=self.insulting(view),
             opening=np.where(has_asked, share(view.feature("asked_first")), 1),
             asked=np.where(has_asked, share(view.feature("asked_last")), 1),
             offered=share(view.feature("offered_last")),

@@ -125,10 +125,20 @@ def test_a_divider_leaves_something_and_takes_no_worthless_item_back():
     class Fickle:
         def act(self, view, rng):
             first = view.feature("has_asked")[:, None] == 0
-            return view.best(view.move_feature("propose") * (9 + view.move_feature("hoarded") * np.where(first, -1, 1) + view.move_feature("own_payoff")))
+            return view.best(
+                view.move_feature("propose")
+                * (
+                    9
+                    + view.move_feature("hoarded") * np.where(first, -1, 1)
+                    + view.move_feature("own_payoff")
+                )
+            )
 
     assert sum(Conversation(POOL, Stonewall(), 0, firmness=0.5).reply(None).offer.values()) == 5
-    offers = asks(Conversation(POOL, Fickle(), 0, firmness=0.5), [None, Move("propose", {"book": 1, "hat": 2, "ball": 2})])
+    offers = asks(
+        Conversation(POOL, Fickle(), 0, firmness=0.5),
+        [None, Move("propose", {"book": 1, "hat": 2, "ball": 2})],
+    )
     assert [offer["hat"] for offer in offers] == [0, 0]
 
 

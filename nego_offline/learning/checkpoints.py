@@ -174,7 +174,10 @@ class Checkpointer(Generic[S]):
         self.settings = self.settings.resumed(card | (recorded := self._identity))
         given = self.settings.model_dump(exclude=set(_MAY_CHANGE))
         if changed := [name for name, value in given.items() if recorded.get(name, value) != value]:
-            shown = {name: ["none" if each[name] == "" else each[name] for each in (recorded, given)] for name in changed}
+            shown = {
+                name: ["none" if each[name] == "" else each[name] for each in (recorded, given)]
+                for name in changed
+            }
             others = (f"another {name}: {before}, not {now}" for name, (before, now) in shown.items())
             raise self._mismatch("; ".join(others), "the settings")
         # Settings that are newer than the checkpoint must leave what it stores in shape.

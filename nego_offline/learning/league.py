@@ -33,7 +33,7 @@ def people_of(partner: PartnerModel) -> list[Member]:
     """Each type of the partner model, made cautious so that nothing is gained where the logs say little."""
     wary = replace(partner, caution=CAUTION)
     return [
-        Member(name, wary.of_type(name), share=share)
+        Member(f"partner-model-{name}", wary.of_type(name), share=share)
         for name, share in zip(TYPES, partner.shares, strict=True)
     ]
 

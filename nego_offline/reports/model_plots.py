@@ -23,7 +23,7 @@ _CURVES = {
 }
 _STYLE_MARKERS = {"conservative": "v", "neutral": "o", "aggressive": "^"}
 _LEAGUE_KINDS = {"script": "scripts", "clone": "clones", "bully": "bullies", "exploiter": "exploiters"}
-_LEAGUE_KINDS |= {"snapshot": "snapshots", "self": "itself"}
+_LEAGUE_KINDS |= {"partner": "the partner model", "snapshot": "snapshots", "self": "itself"}
 SMOOTHING = 9  # epochs in the running mean of a long curve
 PANELS = 4  # scenarios whose deals are drawn
 

@@ -16,7 +16,9 @@ class DivisionHaggling(ShareHaggling):
     def insulting(self, view: View) -> Array:
         """The offers that leave the partner nothing, or take back what is worthless to the mover."""
         observer: Any = view.observer
-        counts, shares, given = (observer.by_item(view.observations, n) for n in ("count", "own_share", "given_0_ago"))
+        counts, shares, given = (
+            observer.by_item(view.observations, n) for n in ("count", "own_share", "given_0_ago")
+        )
         worthless = ((counts > 0) & (shares == 0)) * observer.kind_weight(view.observations)
         hoarded, payoff = view.move_feature("hoarded"), view.move_feature("own_payoff")
         everything = (payoff > 1 - TOLERANCE) & (hoarded > worthless.sum(axis=0) - TOLERANCE)

@@ -26,6 +26,7 @@ from test_craigslist import sale
 from test_promises import VERSION_1
 
 from nego_cli.main import main
+from nego_offline import load_agent
 from nego_offline.buffer.file import load_buffer, save_buffer
 
 SECONDS, MORE_MEMORY = 30, 2**30
@@ -67,7 +68,7 @@ def lay_out(folder):
     (folder / "train.txt").write_text("\n".join([DEAL, SAME_DEAL, LOST]))
     talk = (0, "160?"), (1, "deal"), (0, 160), (1, "[accept]")
     (folder / "train.json").write_text(json.dumps([sale(*talk, price=160, reward=1)]))
-    settings = json.loads((folder / "offline/config.json").read_text())["settings"]
+    settings = load_agent(folder / "offline").card.settings
     settings["offline_epochs"] += 1
     (folder / "resume.toml").write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in settings.items()))
     with h5py.File(folder / "d3rlpy.h5", "w") as file:

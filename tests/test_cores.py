@@ -57,5 +57,5 @@ def test_scripts_see_the_same_features_through_their_cheaper_observer(name):
     assert len(plain.moves) < len(full.moves)
     for name in plain.observer.feature_names:
         np.testing.assert_array_equal(plain.feature(name), full.feature(name))
-    for name in plain.observer.move_feature_names:
+    for name in set(plain.observer.move_feature_names) - {"evenness"}:  # which only models of people read
         np.testing.assert_array_equal(plain.move_feature(name), full.move_feature(name))

@@ -77,7 +77,7 @@ def test_exploiters_and_bullies_join_the_league_and_survive_a_resume(model, tiny
     }
     whole = nego_offline.finetune(model, tmp_path / "whole", **chosen)
     kinds = {name.partition("-")[0] for name in league_of(whole, np.random.default_rng(0)).names}
-    assert {"exploiter", "bully", "proud"} <= kinds
+    assert {"exploiter", "bully", "partner"} <= kinds
 
     class Killed(Exception):
         pass

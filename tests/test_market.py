@@ -14,7 +14,6 @@ from nego_offline import NegoError, PriceBrief
 from nego_offline.evaluation.estimate import estimate_from_logs
 from nego_offline.language.learned import shipped_weights
 from nego_offline.logs.redaction import redacted
-from nego_offline.partners.model import TYPES
 
 SHOP = {
     "logs": CAMPING.with_name("made-up-shop-offers.csv"),
@@ -75,7 +74,7 @@ def test_the_shop_goes_through_every_stage_as_the_seller_alone(nego, config, sho
         nego_offline.load_buffer("run/finetuned/buffer.h5").episodes(),
     )
     played = games.query("source == 'self-play'")
-    assert set(games.role) == {"seller"} and played.opponent.isin(TYPES).mean() > 0.5
+    assert set(games.role) == {"seller"} and played.opponent.str.startswith("partner-model").mean() > 0.5
     assert agent.card.firmness == 0.5 and agent.negotiate(PriceBrief("seller", 90), 0, 40).reply("60?").text
     with pytest.raises(NegoError, match="as the seller alone"):
         agent.negotiate(PriceBrief("buyer", 90, 60))

@@ -73,7 +73,7 @@ def test_an_observer_of_ones_own_is_chosen_by_name_and_needed_to_load(buffer, ti
         )
         assert make_env("division", observer="division-v3").observer.feature_names[0] == "turns"
         with pytest.raises(nego.NegoError, match="another observer"):
-            nego.offline_train(buffer, "mine", algo="bc", resume=True, **tiny)
+            nego.offline_train(buffer, "mine", algo="bc", observer="division-v1", resume=True, **tiny)
         with pytest.raises(nego.NegoError, match="another version"):
             nego.register_observer("division", DivisionObserver)
         with pytest.raises(nego.NegoError, match="another version"):

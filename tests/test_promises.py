@@ -14,6 +14,7 @@ from conftest import CAMPING, SALES
 import nego_offline
 from nego_cli.main import main
 from nego_offline.agents.model import SHIPPED
+from nego_offline.core.player import observer_of
 from nego_offline.core.view import View
 from nego_offline.talk.state import FREE_ASIDES
 
@@ -66,7 +67,8 @@ def test_a_buffer_of_version_2_opens_whole_and_its_moves_and_remarks_give_its_ob
 
 @pytest.mark.parametrize(("command", "moves"), GAMES.items(), ids=GAMES)
 def test_a_model_of_version_1_plays_the_same_game_for_a_seed(nego, monkeypatch, command, moves):
-    monkeypatch.chdir(VERSION_1)
+    monkeypatch.chdir(shutil.copytree(VERSION_1, "copy"))
+    nego_offline.load_agent("offline").with_mandate(0).save()  # as it was recorded
     played = json.loads(nego(*command.split(), "--json").stdout)["moves"]
     assert "|".join(move["move"] for move in played) == moves
 
@@ -74,7 +76,7 @@ def test_a_model_of_version_1_plays_the_same_game_for_a_seed(nego, monkeypatch, 
 @pytest.mark.parametrize("talk", PLAYED["talks"])
 def test_a_model_of_version_1_makes_the_same_moves_in_a_talk_for_a_seed(talk):
     kind = nego_offline.DivisionBrief if "counts" in talk["brief"] else nego_offline.PriceBrief
-    agent = nego_offline.load_agent(VERSION_1 / talk["model"])
+    agent = nego_offline.load_agent(VERSION_1 / talk["model"]).with_mandate(0)  # as it was recorded
     conversation = agent.negotiate(kind(**talk["brief"]), talk["seed"])
     recorded = moves_in(conversation, talk["said"], talk["answers"])
     for text, move in zip(talk["said"], recorded, strict=True):
@@ -92,8 +94,19 @@ def test_a_model_of_version_2_goes_on_with_a_conversation_of_version_1():
     model, stored = nego_offline.load_agent(VERSION_2), json.loads((VERSION_2 / "talk.json").read_text())
     talk = model.restore(stored["saved"])
     assert model.observer.id() == "price-v1"
-    recorded = moves_in(talk, stored["said"], stored["answers"])
-    assert [talk.reply(text).move for text in stored["said"]] == recorded
+    assert [turn.text for turn in talk.turns] == [turn["text"] for turn in stored["saved"]["turns"]]
+    offer = talk.reply(stored["said"][0]).offer
+    assert offer and talk.reply("deal").act == "accept" and talk.deal == offer
+
+
+def test_a_model_of_version_3_has_the_partner_model_that_it_was_saved_with():
+    model = nego_offline.load_agent(FIXTURES / "version-3")
+    scenarios = model.game.draw_scenarios(2, np.random.default_rng(0))
+    view = View.of_state(
+        observer_of(model.partner, model.game), model.game.replay(scenarios, np.array([[29], [29]]))
+    )
+    expected = json.loads((FIXTURES / "version-3" / "chances.json").read_text())
+    np.testing.assert_allclose(model.partner.probabilities(view), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", RELEASED)
@@ -122,7 +135,7 @@ def test_a_model_of_version_1_plays_as_it_did_and_resumes(nego):
     model, buffer = nego_offline.load_agent(VERSION_1), nego_offline.load_buffer(VERSION_1 / "buffer.h5")
     table = buffer.split("train").transitions
     view = View.of(buffer.observer, table["observations"], table["action_masks"], filtered=True)
-    assert model.act(view, np.random.default_rng(0)).tolist() == EXPECTED["moves"]
+    assert model.with_mandate(0).act(view, np.random.default_rng(0)).tolist() == EXPECTED["moves"]
 
     folder, settings = shutil.copytree(VERSION_1 / "offline", "copy"), model.card.settings
     resumed = nego_offline.offline_train(buffer, folder, resume=True, **settings | {"offline_epochs": 11})

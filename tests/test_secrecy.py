@@ -58,7 +58,7 @@ def test_goodwill_stays_within_its_share_of_the_true_surplus():
         talk = ready("price").negotiate(
             nego.PriceBrief("seller", 990), seed, 490, player=Pushover(), firmness=0.5
         )
-        assert min(talk.reply(Move("propose", 400)).offer for _ in range(3)) >= 990 - 0.3 * 500
+        assert min(talk.reply(Move("propose", 300)).offer for _ in range(3)) >= 990 - 0.3 * 500
 
 
 def test_a_reservation_is_a_minimum_in_every_way():

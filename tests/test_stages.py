@@ -60,7 +60,7 @@ def test_fine_tuning_saves_its_games_in_a_new_buffer_and_changes_no_input(model,
     grown = load_buffer(tmp_path / "tuned" / "buffer.h5")
     played = grown.episodes().query("source == 'self-play'")
     assert 60 <= len(played) <= 64 and len(grown.episodes()) == len(buffer.episodes()) + len(played)
-    assert played.opponent.str.fullmatch(r"self|(script|clone|bully|snapshot)-\d+").all()
+    assert played.opponent.str.fullmatch(r"self|(script|clone|bully|snapshot)-\d+|partner-model-.+").all()
     assert grown.episodes("validation").equals(buffer.episodes("validation"))
     assert Sampler(grown.split("train"), logged_only=True).size == len(buffer.transitions())
     assert offline_train(grown, tmp_path / "again", **tiny).card.finished
@@ -111,8 +111,8 @@ def test_a_model_refuses_another_games_buffer_and_a_changed_one(model, buffer, t
     [
         (
             "config.json",
-            lambda old: old.replace(b'"format_version": 2', b'"format_version": 3'),
-            "version 3.*Upgrade",
+            lambda old: old.replace(b'"format_version": 3', b'"format_version": 4'),
+            "version 4.*Upgrade",
         ),
         ("config.json", lambda old: old[:40], "damaged"),
         ("config.json", lambda old: b"{}", "does not describe"),

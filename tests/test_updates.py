@@ -80,6 +80,6 @@ def test_the_actors_written_out_gradient_is_autograds(buffer, fitted):
 
 def test_every_sample_of_a_return_is_kept_as_often_as_any_other():
     rng, samples = np.random.default_rng(0), torch.arange(51)[None]
-    kept = torch.cat([dsac._thinned(samples, rng) for _ in range(3000)])
-    assert kept.flatten().bincount() / 3000 == pytest.approx([dsac.TARGET_SAMPLES / 51] * 51, abs=0.03)
-    assert dsac._thinned(samples[:, :3], rng).tolist() == [[0, 1, 2]]
+    kept = torch.cat([dsac._thinned(samples, 8, rng) for _ in range(3000)])
+    assert kept.flatten().bincount() / 3000 == pytest.approx([8 / 51] * 51, abs=0.03)
+    assert dsac._thinned(samples[:, :3], 8, rng).tolist() == [[0, 1, 2]]

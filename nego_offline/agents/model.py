@@ -57,6 +57,7 @@ FORMAT = "nego-offline model"
 FORMAT_VERSION = 3
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
+RETIRED = "hurried_share", "retreat_penalty", "turn_cost", "exploiter_epochs"  # settings of earlier formats
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
 
@@ -358,6 +359,7 @@ def _read_model(folder: Path) -> Model:
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
     if version == 1:  # it had one observer for each game
         config["observer"] = game.spec.observers[0].id()
+    config["settings"] = {name: value for name, value in config["settings"].items() if name not in RETIRED}
     config.pop("conduct", None)  # every model keeps to its game's rules of conduct
     if stored := config["buffer"]:  # absolute in format 1
         config["buffer"] = os.path.normpath(folder.resolve() / os.path.expanduser(stored))

@@ -46,14 +46,15 @@ class Run:
     def distance_from_people(self) -> float:
         return self.logged("kl", latest=True)
 
-    def points(self, model: Model | None = None) -> float:
-        return (
-            float(Results.pooled(self.play(model or self.model, self.panel)).payoff.mean())
-            * self.model.game.points
-        )
+    @cached_property
+    def games(self) -> list[Results]:
+        return self.play(self.model, self.panel)
+
+    def points(self, games: list[Results] | None = None) -> float:
+        return float(Results.pooled(games or self.games).payoff.mean()) * self.model.game.points
 
     def offline_points(self) -> float:
-        return self.points(load_agent(self.folder / "offline"))
+        return self.points(self.play(load_agent(self.folder / "offline"), self.panel))
 
     def best_fifth(self) -> float:
         has_styles = self.model.has_quantiles and self.model.takes_mandates
@@ -63,13 +64,11 @@ class Run:
         return tail(Results.pooled(games), self.model.game.points, best=True)["mean"] or 0.0
 
     def worst_match(self) -> float:
-        return (
-            min(games.payoff.mean() for games in self.play(self.model, self.panel)) * self.model.game.points
-        )
+        return min(self.points([games]) for games in self.games)
 
     def against_bullies(self) -> float:
         bullies = self.model.game.spec.scripts.pressure or self.panel
-        return float(Results.pooled(self.play(self.model, bullies)).payoff.mean()) * self.model.game.points
+        return self.points(self.play(self.model, bullies))
 
 
 @dataclass(frozen=True)

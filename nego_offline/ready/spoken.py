@@ -46,4 +46,5 @@ def from_scripts(name: str, folder: Path, /, games: int = 4000, **settings: Any)
     offline = offline_train(logs, folder / "offline", resume=True, **settings)
     model = finetune(offline, folder / "finetuned", resume=True, **settings)
     untitled = [kept | {"title": ""} for kept in model.scenarios]  # or a chat would sell a "generated"
-    return replace(model, game=make_game(name), scenarios=untitled, templates={})
+    # Its partner model is of scripts alone, and ten times the size of its networks.
+    return replace(model, game=make_game(name), scenarios=untitled, templates={}, partner=None)

@@ -17,7 +17,8 @@ def model_of(people: Report) -> str:
 def verdict(report: Report) -> str:
     """One line on how the first player compares with the best script; empty without a comparison."""
     if (people := report.get("people_model")) and people["few_dialogues"]:
-        return f"Verdict: none, since {model_of(people)} needs more than {plural(people['dialogues'], 'held-out dialogue')}."
+        dialogues = plural(people["dialogues"], "held-out dialogue")
+        return f"Verdict: none, since {model_of(people)} needs more than {dialogues}."
     if people:
         against, script = model_of(people), "the best script tuned against it"
         lead, points = people["lead"]["best script"], next(iter(people["players"].values()))

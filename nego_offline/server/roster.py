@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.model import CONFIG, READER, SCENARIOS, TEMPLATES, WEIGHTS, Model, is_model, load_agent
+from ..agents.model import CONFIG, SCENARIOS, TEMPLATES, WEIGHTS, Model, is_model, load_agent
+from ..agents.model_files import PARTNER, READER
 from ..core.game import Array, Game
 from ..core.language import Brief
 from ..errors import BadField, NegoError, checking
@@ -20,7 +21,7 @@ from ..games import GAMES
 from .refusals import Invalid, Unavailable
 from .store import Store
 
-FILES = CONFIG, WEIGHTS, TEMPLATES, SCENARIOS, READER
+FILES = CONFIG, WEIGHTS, TEMPLATES, SCENARIOS, READER, PARTNER
 RETIRED_IN_MEMORY = 8
 
 

@@ -129,7 +129,7 @@ def main(model: Path) -> None:
     agent = nego.load_agent(model)
     buffer = nego.load_buffer(agent.card.buffer)
     test_set, people, games, seconds = (
-        replace(EvaluationSet.held_out(buffer), repeats=3),
+        replace(EvaluationSet.held_out(buffer), repeats=12),
         people_model(buffer.game, buffer),
         [],
         [],

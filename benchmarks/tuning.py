@@ -1,6 +1,7 @@
 """Tries settings without touching the validation split or the evaluation panel.
 
-It trains on nine tenths of a corpus's training scenarios, and plays the rest against a panel of its own.
+It trains on two thirds of a corpus's training scenarios. The rest give a model of people, and are played against
+that and a panel of its own.
 """
 
 import tempfile
@@ -15,7 +16,7 @@ import torch
 
 import nego_offline as nego
 from nego_offline.evaluation.metrics import scenario_ids
-from nego_offline.evaluation.panel import CLONE
+from nego_offline.evaluation.panel import CLONE, PEOPLE
 from nego_offline.games.bargaining.scripts import Impatient, Script
 from nego_offline.games.price.scripts import Haggler
 from nego_offline.logs.build import write_buffer
@@ -49,7 +50,7 @@ def main(dataset: str, config: BinaryIO | None, offline_only: bool) -> None:
     corpus, settings = read_dataset(dataset), tomllib.load(config) if config else {}
     dialogues = corpus.splits["train"]
     ids = scenario_ids(corpus.game, np.array([dialogue.scenario for dialogue in dialogues]))
-    held_out = (np.random.default_rng(0).random(ids.max() + 1) < 0.1)[ids]
+    held_out = (np.random.default_rng(0).random(ids.max() + 1) < 0.35)[ids]
     parts = {"train": ~held_out, "validation": held_out}
     splits = {name: [dialogues[i] for i in np.flatnonzero(rows)] for name, rows in parts.items()}
 
@@ -60,7 +61,8 @@ def main(dataset: str, config: BinaryIO | None, offline_only: bool) -> None:
             models["finetuned"] = nego.finetune(models["offline"], Path(scratch, "finetuned"), **settings)
         clone = nego.offline_train(buffer, Path(scratch, "clone"), algo="bc", seed=77)
         panel = {CLONE: clone, **PANELS[corpus.game.name]}
-        click.echo(evaluation_text(on_panel(models, corpus.game, buffer, opponents=panel)))
+        for opponents in (PEOPLE, panel):
+            click.echo(evaluation_text(on_panel(models, corpus.game, buffer, opponents=opponents)))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Tries settings without touching the validation split or the evaluation panel.
 
-It trains on two thirds of a corpus's training scenarios. The rest give a model of people, and are played against
-that and a panel of its own.
+It trains on two thirds of a corpus's training scenarios. The rest give a model of people, and are played
+against that and a panel of its own.
 """
 
 import tempfile

@@ -49,9 +49,8 @@ def test_a_networks_inputs_do_not_depend_on_the_names_the_order_or_empty_slots(m
 
 
 def test_a_chat_takes_other_items(nego, model):
-    shown = nego(
-        "chat", "--model", model.path, "--counts", "lamp=2,rug=5", "--seed", 0, typed="I want the lamps\n"
-    )
+    words = "--counts", "lamp=2,rug=5", "--seed", 0, "--first", "you"
+    shown = nego("chat", "--model", model.path, *words, typed="I take the lamps and you get the rugs\n")
     assert "you keep 2 lamps" in shown.stdout
 
 

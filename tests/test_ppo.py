@@ -71,7 +71,17 @@ def test_a_run_in_stages_and_killed_ends_with_the_same_weights(nego, quick):
     assert "already holds a model" in nego(*quick, "--out", "halves").stderr
     assert "another game" in nego(*quick, "--out", "halves", "--resume", "--items", 2).stderr
     with subprocess.Popen(
-        [NEGO, *map(str, quick), "--eval-interval", "1", "--out", "halves", "--resume"],
+        [
+            NEGO,
+            *map(str, quick),
+            "--eval-interval",
+            "1",
+            "--timesteps",
+            "99999",
+            "--out",
+            "halves",
+            "--resume",
+        ],
         stderr=subprocess.PIPE,
         text=True,
     ) as training:

@@ -126,7 +126,8 @@ def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, t
     assert show.moves(grown)[0].rows == show.moves(buffer)[0].rows  # self-play is no log
     plots = show.outcomes, show.payoffs, show.lengths, show.concessions, show.coverage
     titles = [*(plot(grown).get_suptitle() for plot in plots), *(table.title for table in show.moves(grown))]
-    assert all(title.endswith(", without 64 self-play episodes") for title in titles)
+    played = len(grown.episodes()) - len(buffer.episodes())
+    assert played and all(title.endswith(f", without {played} self-play episodes") for title in titles)
     for whole in (buffer, grown.filter("source == 'self-play'")):
         assert show.moves(whole)[0].title == "Moves by kind"
     assert "from 1 to" in nego("report", "moved", "--turn", 99).stderr

@@ -1,7 +1,6 @@
 """offline-train, finetune, ppo-train, run, sweep and ablate."""
 
 import shlex
-from functools import partial
 from typing import Any
 
 import click
@@ -100,17 +99,15 @@ def run(output: Output, **given: Any) -> None:
     output.result("\n" + "\n\n".join(filter(None, parts)), result)
 
 
-_repeatable = partial(click.option, multiple=True)
-
-
 @click.command()
-@_repeatable("--algo", help="bc, dsac, cql, iql or d3rlpy:NAME; may be repeated.  [default: dsac]")
-@_repeatable(
-    "--fraction", type=float, help="Of the training dialogues, in (0, 1]; may be repeated.  [default: 1]"
+@click.option("--algo", multiple=True, help="bc, dsac, cql, iql or d3rlpy:NAME; repeatable.  [default: dsac]")
+@click.option(
+    "--fraction", type=float, multiple=True, help="Of the dialogues, in (0, 1]; repeatable.  [default: 1]"
 )
-@_repeatable(
+@click.option(
     "--styles",
     "--style",
+    multiple=True,
     help="DSAC's: names or alphas, with commas between.  "
     "[default: conservative,neutral,aggressive; with --algo or --fraction, neutral]",
 )

@@ -35,6 +35,7 @@ from ..language.llm import LanguageModel
 from ..partners.model import PartnerModel
 from ..partners.stored import as_arrays, from_arrays
 from .conversation import SYSTEM_CLOCK, Clock, Conversation
+from .migration import migrated
 from .model_files import (
     PARTNER,
     READER,
@@ -57,7 +58,6 @@ FORMAT = "nego-offline model"
 FORMAT_VERSION = 3
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
-RETIRED = "hurried_share", "retreat_penalty", "turn_cost", "exploiter_epochs"  # settings of earlier formats
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
 
@@ -357,10 +357,7 @@ def _read_model(folder: Path) -> Model:
         read_arrays(folder / name, config.pop(Path(name).stem, None)) for name in (READER, PARTNER)
     )
     game, architecture = make_game(**config.pop("game")), Architecture(**config.pop("architecture"))
-    if version == 1:  # it had one observer for each game
-        config["observer"] = game.spec.observers[0].id()
-    config["settings"] = {name: value for name, value in config["settings"].items() if name not in RETIRED}
-    config.pop("conduct", None)  # every model keeps to its game's rules of conduct
+    config = migrated(config, version, game, weights)
     if stored := config["buffer"]:  # absolute in format 1
         config["buffer"] = os.path.normpath(folder.resolve() / os.path.expanduser(stored))
     observer, card = game.spec.observer(game, str(config.pop("observer"))), ModelCard(**config)
@@ -373,18 +370,7 @@ def _read_model(folder: Path) -> Model:
     except RuntimeError as error:
         raise ValueError(f"its weights do not fit the game and the architecture in its {CONFIG}") from error
     templates, scenarios = read_templates(folder), read_scenarios(folder, game)
-    model = Model(
-        game, type(observer), card, architecture, networks, templates, scenarios, folder, {}, reader
+    fitted = from_arrays(partner) if partner else None
+    return Model(
+        game, type(observer), card, architecture, networks, templates, scenarios, folder, {}, reader, fitted
     )
-    if (
-        version < 3
-        and game.spec.haggling
-        and not card.firmness
-        and (game.has_one_role or not model.takes_mandates)
-    ):
-        # Its firmness of 0 was a default, which gives the minimum away.
-        model = replace(
-            model, card=replace(card, settings=card.settings | {"firmness": game.spec.haggling.firmness})
-        )
-        model = model.with_mandate(model.usual_firmness)
-    return replace(model, partner=from_arrays(partner) if partner else None)

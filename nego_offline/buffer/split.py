@@ -81,11 +81,19 @@ class Split:
         dialogues = self.episodes["dialogue"][self.logged_episodes]
         return len(dialogues) < 1.5 * len(np.unique(dialogues))
 
-    def partners(self, observer: Observer, episodes: Array | None = None) -> "Split":
-        """The other sides of some episodes, by default of the logged ones. Of many it takes a sample."""
+    def other_sides(self, episodes: Array | None = None) -> tuple[Array, Array, Array, Array]:
+        """The scenarios, moves, remarks and partners' seats of some episodes, by default of the logged ones.
+
+        Of many it takes a sample.
+        """
         episodes = thinned(self.logged_episodes if episodes is None else episodes, MOST_PARTNERS)
         rows, seats = self.episodes["dialogue"][episodes], 1 - self.episodes["seat"][episodes]
         scenarios, moves, remarks = (self.dialogues[name][rows] for name in ("scenario", "moves", "remarks"))
+        return scenarios, moves, remarks, seats
+
+    def partners(self, observer: Observer, episodes: Array | None = None) -> "Split":
+        """The `other_sides`, as transitions."""
+        scenarios, moves, remarks, seats = self.other_sides(episodes)
         return record(observer, scenarios, moves, source="logs", seats=seats, remarks=remarks)
 
     def select(self, episodes: Array) -> "Split":

@@ -11,6 +11,7 @@ from .game import NO_MOVE, Array, Game, State
 from .pareto import additive_frontier
 
 NO_OFFER = -1
+TURN_SCALE = 4  # features that count turns are divided by this, to stay near 1
 
 
 class Act(IntEnum):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..errors import NegoError
-from .bargaining import Act
+from .bargaining import TURN_SCALE, Act
 from .game import Array
 from .language import is_amount
 from .observer import Features
@@ -64,8 +64,6 @@ class Positions(NamedTuple):
     conceded: Array  # how far it has come from its first offer
     improved: Array  # how much better the partner's last offer is than the one before
     given: Array  # and than its first
-    repeats: Array  # the partner's turns since it made a new offer
-    stalls: Array  # and since it made a better one
     role: Array  # from 0, where the sides differ
     noticed: Features  # [games, slots]: what else people go by in a deal
 
@@ -102,6 +100,11 @@ class Haggling(ABC):
     @abstractmethod
     def positions(self, view: View) -> Positions:
         """What a model of people goes by."""
+
+
+def turns_of(view: View, feature: str) -> Array:
+    """[games]: the whole number of turns that a feature counts."""
+    return np.rint(view.feature(feature) * TURN_SCALE)
 
 
 def usual_firmness(firmness: float, alpha: Any) -> Any:

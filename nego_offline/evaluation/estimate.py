@@ -15,7 +15,7 @@ from ..core.observer import Observer
 from ..core.player import AnyPlayer, memory_of, observer_of
 from ..core.registry import presenter_of
 from ..core.view import View
-from ..partners.decisions import Decisions, partners_in
+from ..partners.decisions import FEWEST_DECISIONS, Decisions, partners_in
 from ..partners.model import PartnerModel
 from ..progress import tracked
 from .metrics import Interval
@@ -24,7 +24,7 @@ DRAWS = 24  # of the partner
 GAMES, MOST_DIALOGUES = 800, 4000  # against each draw: about so many games, on at most so many dialogues
 MOST_DOUBT = 0.5  # in the log odds of a yes. A position with more is one that the logs do not cover
 LEVEL, Z = 0.9, 1.645
-MOST_UNCOVERED, FEWEST_DECISIONS = 0.1, 300  # beyond which it warns
+MOST_UNCOVERED = 0.1  # beyond which it warns
 
 
 def estimate_from_logs(

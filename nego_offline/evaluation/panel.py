@@ -65,8 +65,9 @@ def panel_clone(buffer: Buffer, split: str = "validation", seen: type[Observer] 
     partners = logs.partners(observer) if spoken else logs.observed_by(observer)
     settings = CloneSettings(device="cpu", least_epoch_size=CLONE_PASSES * int(partners.bounds[-1]))
     cloner = Cloner(observer, settings, "panel clone")
+    sampler = cloner.sampler(partners)
     for epoch in listener().track(range(cloner.epochs), "panel's clone"):
-        cloner.run_epoch(cloner.sampler(partners), epoch)
+        cloner.run_epoch(sampler, epoch)
     return NetworkPlayer(cloner.clone)
 
 

@@ -11,7 +11,7 @@ from ..buffer.contents import Buffer
 from ..buffer.split import Split, thinned
 from ..core.bargaining import Act
 from ..core.player import Player, Players
-from ..partners.decisions import Decisions
+from ..partners.decisions import FEWEST_DECISIONS, Decisions
 from ..partners.trees import PeopleModel
 from .best_script import GAMES, best_script
 from .evaluation import Evaluation, Matches
@@ -19,7 +19,6 @@ from .metrics import Results, lead, summarise
 from .panel import PEOPLE, people_model
 
 BEST_SCRIPT = "best script"
-FEWEST_DECISIONS = 300  # of held-out partners. A model of fewer is shown only on request
 LEAST_GAMES, MOST_REPEATS = 3000, 4  # of each player against it
 MOST_PREDICTED = 3000  # sides whose moves a model is scored on
 

@@ -20,6 +20,8 @@ from .cloning import CloneSettings
 from .learner import Learner, follower
 from .settings import Count, Epochs, LeagueSettings, Positive, Proportion, Weight, Whole
 
+TWINS = 2  # critics, of which the lower counts
+
 
 class ActorCriticSettings(CloneSettings, LeagueSettings):
     """The settings of every algorithm that starts from a clone, and can be fine-tuned.

@@ -3,7 +3,7 @@
 import json
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -120,9 +120,17 @@ class Checkpointer(Generic[S]):
         return self.log[-1]["stage"] if self.log else None
 
     def run(
-        self, trainee: Resumable, model: Model, epochs: int, run_epoch: Callable[[int], dict[str, float]]
+        self,
+        trainee: Resumable,
+        model: Model,
+        epochs: int,
+        run_epoch: Callable[[int], dict[str, float]],
+        kept: Container[int] = (),
     ) -> None:
-        """Run the epochs that are left, and after each save `model`, whose networks are `trainee`'s."""
+        """Run the epochs that are left, and after each save `model`, whose networks are `trainee`'s.
+
+        After the `kept` numbers of epochs, a copy goes into a subfolder.
+        """
         stage = model.card.stage
         if self.stage == stage:
             trainee.restore(self._checkpoint)
@@ -143,7 +151,7 @@ class Checkpointer(Generic[S]):
                 raise Diverged(f"{error} {stopped} {kept} Try a lower --learning-rate.") from error
             seconds = round(time.perf_counter() - started, 2)
             self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
-            if stage == "finetune" and epoch + 1 in getattr(self.settings, "stages", ()):
+            if epoch + 1 in kept:
                 card, folder = replace(model.card, finished=True), self._folder / f"epoch-{epoch + 1}"
                 ranks.on_chief(replace(model, card=card, path=folder).save)
             ranks.on_chief(lambda: self._save_epoch(trainee, model))
@@ -170,8 +178,11 @@ class Checkpointer(Generic[S]):
         header, self._checkpoint = read_checkpoint(path)
         self._identity, self.log = header["identity"], header["log"]
         # The model's card has the numbers of epochs, which are no part of a run's identity.
-        card = load_agent(self._folder).card.settings if (self._folder / CONFIG).exists() else {}
-        self.settings = self.settings.resumed(card | (recorded := self._identity))
+        model, recorded = (
+            load_agent(self._folder) if (self._folder / CONFIG).exists() else None,
+            self._identity,
+        )
+        self.settings = self.settings.resumed((model.card.settings if model else {}) | recorded)
         given = self.settings.model_dump(exclude=set(_MAY_CHANGE))
         if changed := [name for name, value in given.items() if recorded.get(name, value) != value]:
             shown = {
@@ -181,8 +192,8 @@ class Checkpointer(Generic[S]):
             others = (f"another {name}: {before}, not {now}" for name, (before, now) in shown.items())
             raise self._mismatch("; ".join(others), "the settings")
         # Settings that are newer than the checkpoint must leave what it stores in shape.
-        if newer := given.keys() - recorded.keys():
-            model, plain = load_agent(self._folder), dict(type(self.settings).model_construct())
+        if model and (newer := given.keys() - recorded.keys()):
+            plain = dict(type(self.settings).model_construct())
             fitting = plain | {"observer": model.observer.id(), "mandates": model.takes_mandates}
             self.settings = self.settings.model_copy(update={name: fitting[name] for name in newer})
 

@@ -1,15 +1,13 @@
 """Conservative Q-learning (CQL), as an ensemble. The agent plays the mean of the members' policies."""
 
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 import torch
-from pydantic import model_validator
 from torch import Tensor
 
 from ..agents.network import Inputs, MoveNetwork
 from ..buffer.sampling import Batch
-from ..errors import NegoError
 from .actor_critic import ActorCritic, ActorCriticSettings
 from .learner import Tensors
 from .settings import Count, Weight
@@ -24,6 +22,7 @@ class CQLSettings(ActorCriticSettings):
     """
 
     usual_replay: ClassVar[str] = "balanced"
+    has_styles: ClassVar[bool] = False
 
     algo: str = "cql"
     ensemble: Count = 5
@@ -31,13 +30,6 @@ class CQLSettings(ActorCriticSettings):
     width: Count = 64
     heads: Count = 2
     move_width: Count = 16
-
-    @model_validator(mode="after")
-    def _has_no_style(self) -> Self:
-        if self.alpha != 0.5:
-            cause = "CQL learns only the mean return, so it has no risk style."
-            raise NegoError(f"{cause} Use --algo dsac for one.")
-        return self
 
 
 class CQL(ActorCritic):

@@ -3,11 +3,10 @@
 import io
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from pydantic import model_validator
 from torch import nn
 
 from ..agents.d3rlpy import D3rlpyNetwork
@@ -35,18 +34,13 @@ class D3rlpySettings(OfflineSettings):
     """
 
     family: ClassVar[str] = "d3rlpy"
+    has_styles: ClassVar[bool] = False
 
     offline_epochs: Count = 30
     least_epoch_size: Count = 25_600
     conservatism: Weight = 0.3
     target_interval: Count = 100
     flexibility: Proportion = 0.3
-
-    @model_validator(mode="after")
-    def _has_no_style(self) -> Self:
-        if self.alpha != 0.5:
-            raise NegoError(f"A risk style needs the quantiles of DSAC's critic, and {self.algo} has none.")
-        return self
 
 
 @cache

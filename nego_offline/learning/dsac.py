@@ -20,13 +20,12 @@ from ..core.observer import Observer
 from ..core.styles import style_name, style_weights
 from ..core.view import View
 from ..errors import NegoError
-from .actor_critic import ActorCritic, ActorCriticSettings
+from .actor_critic import TWINS, ActorCritic, ActorCriticSettings
 from .learner import Tensors
 from .mandates import DRAWS, Mandates, with_limits
 from .settings import Count, Positive, Proportion, Weight
 
-TWINS = 2
-PREPARED_ROWS = 2560  # get their targets at a time: ten default batches
+PREPARED_ROWS = 2560  # get their targets at a time, which is several batches
 
 
 class DSACSettings(ActorCriticSettings):

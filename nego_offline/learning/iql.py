@@ -1,20 +1,18 @@
 """Implicit Q-learning (Kostrikov, Nair and Levine), which values only the moves that were made."""
 
-from typing import Annotated, Self
+from typing import Annotated, ClassVar
 
 import numpy as np
 import torch
-from pydantic import Field, model_validator
+from pydantic import Field
 from torch import Tensor
 
 from ..agents.network import Encoding, Inputs, MoveNetwork
 from ..buffer.sampling import Batch
-from ..errors import NegoError
-from .actor_critic import ActorCritic, ActorCriticSettings
+from .actor_critic import TWINS, ActorCritic, ActorCriticSettings
 from .learner import Tensors
 from .settings import Weight
 
-TWINS = 2
 MOST_WEIGHT = 100  # of a move in the actor's loss, as in the paper
 
 
@@ -26,15 +24,11 @@ class IQLSettings(ActorCriticSettings):
         inverse_temperature: How much the actor favours a logged move for each point of advantage; 0 clones.
     """
 
+    has_styles: ClassVar[bool] = False
+
     algo: str = "iql"
     expectile: Annotated[float, Field(gt=0, lt=1, description="above 0 and below 1")] = 0.7
     inverse_temperature: Weight = 3.0
-
-    @model_validator(mode="after")
-    def _has_no_style(self) -> Self:
-        if self.alpha != 0.5:
-            raise NegoError("IQL learns no quantiles, so it has no risk style. Use --algo dsac for one.")
-        return self
 
 
 class IQL(ActorCritic):

@@ -17,7 +17,7 @@ from .mandates import training_player
 from .settings import LeagueSettings
 
 MEMORY = 0.7  # how much of a member's threat survives each report of new games
-TRIAL_GAMES = 512
+SCRIPTS, TRIAL_GAMES = 200, 512
 CAUTION = 1.5  # standard errors
 
 
@@ -54,8 +54,7 @@ class League:
         self._game, self._settings, self._actor, self._scripts = game, settings, actor, game.spec.scripts
         rng = settings.rng("league")
         self._self = Member("self", training_player(actor, settings))
-        scripts = range(settings.league_scripts)
-        self.regulars = [Member(f"script-{n}", self._scripts.draw(rng)) for n in scripts]
+        self.regulars = [Member(f"script-{n}", self._scripts.draw(rng)) for n in range(SCRIPTS)]
         if clone:
             for n in range(settings.league_clones):
                 player = NetworkPlayer(clone, rng.uniform(0.6, 1.1))

@@ -52,6 +52,7 @@ class Settings(pydantic.BaseModel):
 
     model_config = pydantic.ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
     family: ClassVar[str] = "actor-critic"  # which of a game's defaults apply
+    has_styles: ClassVar[bool] = True
 
     algo: str = ""
     preset: str = ""
@@ -77,6 +78,14 @@ class Settings(pydantic.BaseModel):
             super().__init__(**chosen)
         except pydantic.ValidationError as error:
             raise NegoError(self._explain(error.errors()[0])) from None
+
+    @pydantic.model_validator(mode="after")
+    def _style_is_possible(self) -> Self:
+        if self.alpha != 0.5 and not self.has_styles:
+            raise NegoError(
+                f"{self.algo} learns no quantiles, so it has no risk style. Use --algo dsac for one."
+            )
+        return self
 
     @classmethod
     def _explain(cls, error: Any) -> str:
@@ -167,7 +176,6 @@ class LeagueSettings(Settings):
     people_share: Proportion = 0.0
     least_threat: Positive = 0.05
     opponents_per_epoch: Count = 32
-    league_scripts: Count = 200
     league_clones: Whole = 100
     league_bullies: Whole = 30
     pool_size: Count = 50

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..buffer.split import MOST_PARTNERS, Split, record, thinned
+from ..buffer.split import Split, record
 from ..core.bargaining import NO_OFFER, Act, BargainingGame
 from ..core.game import NO_MOVE, Array
-from ..core.mandate import Positions
+from ..core.mandate import Positions, turns_of
 from ..core.observer import Features
 from ..core.player import PLAIN, observer_of
 from ..core.rule_filter import TOLERANCE
@@ -17,6 +17,7 @@ from ..core.view import View
 
 # A move is the answers to these, in turn. Each is asked only where those before it leave it open.
 QUESTIONS = "accepts", "leaves", "waits", "refuses", "insists"
+FEWEST_DECISIONS = 300  # that a model of people can be trusted on
 LATER_TURNS, REPEATS = (1, 2, 3, 4, 6), (1, 2, 3)
 
 
@@ -52,7 +53,7 @@ class Situation:
     @cached_property
     def repeats(self) -> Array:
         """For how many turns the other side, which has just made an offer, has had nothing new."""
-        return self.at.repeats * self.just_offered
+        return turns_of(self.view, "partner_repeats") * self.just_offered
 
     @cached_property
     def offerable(self) -> Array:
@@ -80,6 +81,7 @@ class Situation:
     @cached_property
     def events(self) -> Features:
         """[games]: what has happened, as true or false."""
+        stalls = turns_of(self.view, "partner_stalls") * self.just_offered
         return {
             "met": self.flag("can_accept") & (self.amounts["gap"] < TOLERANCE),
             "refused": self.flag("partner_reject"),
@@ -89,7 +91,7 @@ class Situation:
             "not offered": ~self.flag("was_offered"),
             "time is up": self.view.feature("lateness") > 0.6,
             **{f"repeated {n}": self.repeats >= n for n in REPEATS},
-            **{f"stalled {n}": self.at.stalls * self.just_offered >= n for n in REPEATS},
+            **{f"stalled {n}": stalls >= n for n in REPEATS},
             **{f"turn {n}": self.turn >= n for n in LATER_TURNS},
         }
 
@@ -141,19 +143,21 @@ class Decisions(Situation):
             "insists": (act >= Act.PROPOSE, act == Act.FINAL),
         }
 
-    def offers(self) -> tuple[Array, Array, Array]:
-        """Where an offer was made, each one that could have been: its game, its slot, and whether it was."""
+    def offers(self, most: int) -> tuple[Array, Array, Array]:
+        """Where an offer was made, each one that could have been: its game, its slot, and whether it was.
+
+        Of more than `most`, it takes those of a sample of the games.
+        """
         offers = self.view.game.offers
         made = self.offerable & (offers[self.view.actions] == offers[self.actions][:, None])
         games, slots = np.nonzero(self.offerable & made.any(axis=1, keepdims=True))
-        return games, slots, made[games, slots]
+        kept = games % (len(games) // most + 1) == 0
+        return games[kept], slots[kept], made[games, slots][kept]
 
 
 def partners_in(game: Any, split: Split, episodes: Array | None = None) -> Split:
     """The other sides of some episodes, with their deals `settled`. Of many it takes a sample."""
-    episodes = thinned(split.logged_episodes if episodes is None else episodes, MOST_PARTNERS)
-    rows, seats = split.episodes["dialogue"][episodes], 1 - split.episodes["seat"][episodes]
-    scenarios, moves = (split.dialogues[name][rows] for name in ("scenario", "moves"))
+    scenarios, moves, _, seats = split.other_sides(episodes)
     moves = settled(game, scenarios, moves)
     return record(observer_of(Situation, game), scenarios, moves, source="logs", seats=seats)
 

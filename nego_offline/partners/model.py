@@ -4,7 +4,7 @@ It is a few Bayesian regressions, so it knows where the logs say little. There i
 further apart the sides, and the more often it has heard the same, the rarer a yes and the likelier a goodbye.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
@@ -13,6 +13,7 @@ import numpy as np
 
 from ..core.game import Array
 from ..core.mandate import remembered
+from ..core.observer import stacked
 from ..core.player import PLAIN
 from ..core.view import View
 from .decisions import QUESTIONS, Decisions, Situation, drawn_moves, move_probabilities
@@ -38,10 +39,6 @@ _USUAL_PRIOR = 0, 0, 1
 _USUAL_OFFSETS = np.pad(np.transpose(list(TYPES.values())), ((0, len(QUESTIONS) - 2), (0, 0))).astype(float)
 
 
-def _columns(*features: Mapping[str, Array]) -> Iterator[Array]:
-    return (np.stack(list(each.values()), axis=1, dtype=np.float32) for each in features)
-
-
 @dataclass(frozen=True)
 class Habits:
     """What a side does in one role, before its first offer or after it."""
@@ -54,21 +51,20 @@ class Habits:
     @classmethod
     def start(cls, logged: Decisions, rng: np.random.Generator) -> Self:
         """With the choice of an offer fitted, which is the same for every type."""
-        amounts, events = _columns(logged.amounts, logged.events)
+        amounts, events = stacked(logged.amounts), stacked(logged.events)
         waves = rng.normal(0, 0.6, (amounts.shape[1] + events.shape[1] + 1, WAVES)).astype(np.float32)
         waves[-1] = rng.uniform(0, 2 * np.pi, WAVES)
-        games, slots, made = logged.offers()
-        kept = games % (len(games) // MOST_OFFERS + 1) == 0
-        about, others = _columns(*logged.about_offers(games[kept], slots[kept]))
+        games, slots, made = logged.offers(MOST_OFFERS)
+        about, others = map(stacked, logged.about_offers(games, slots))
         habits = cls(Splines.fit(amounts), waves, Splines.fit(about), {})
         terms = np.hstack([*habits.offer_splines(about), others])
         spread = np.where(np.arange(terms.shape[1]) < terms.shape[1] - others.shape[1], 1, 4) * OFFER_SPREAD
-        offers = Regression.choice(terms, games[kept], made[kept], (0 * spread, spread))
+        offers = Regression.choice(terms, games, made, (0 * spread, spread))
         return replace(habits, regressions={"offers": offers})
 
     def terms(self, now: Situation) -> Array:
         """[games, terms]: a constant, the amounts and the events, and then the hinges and the waves."""
-        amounts, events = _columns(now.amounts, now.events)
+        amounts, events = stacked(now.amounts), stacked(now.events)
         (standard, hinges), ones = self.splines(amounts), np.ones((len(events), 1), np.float32)
         waves = np.cos(np.hstack([standard, events, ones]) @ self.waves) * (2 / WAVES) ** 0.5
         return np.hstack([ones, standard, events, hinges, waves])
@@ -85,7 +81,7 @@ class Habits:
     def offer_odds(self, now: Situation) -> Array:
         """[games, slots]: the log odds of each offer."""
         odds, places = np.zeros(now.offerable.shape, np.float32), now.offerable.nonzero()
-        about, others = _columns(*now.about_offers(*places))
+        about, others = map(stacked, now.about_offers(*places))
         odds[places] = np.hstack([*self.offer_splines(about), others]) @ self.regressions["offers"].weights
         return odds
 
@@ -161,7 +157,7 @@ class PartnerModel:
             yield stages == stage, Situation(view.take(stages == stage)), self.habits[stage]
 
     def doubt(self, view: View) -> Array:
-        """[games]: the standard error of the log odds that it accepts, which is high where logs are few."""
+        """[games]: by how much the log odds of a yes are less sure than usual, as where logs are few."""
         doubt = np.zeros(len(view.actions))
         for rows, now, habits in self._by_stage(view):
             doubt[rows] = habits.regressions["accepts"].doubt(habits.terms(now)) * now.flag("can_accept")

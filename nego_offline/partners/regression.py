@@ -9,7 +9,6 @@ import numpy as np
 from ..core.game import Array
 
 NEWTON_STEPS = 30
-USUAL = 0.5  # the quantile of the logged rows' standard errors that raises no doubt
 KNOTS = np.linspace(0, 1, 9)[1:-1]  # as quantiles
 Prior = tuple[Array, Array]  # the mean and the spread of each weight
 
@@ -43,7 +42,7 @@ class Splines:
 
 @dataclass(frozen=True)
 class Regression:
-    """Weights, a square root of their covariance, and the standard error that most logged rows keep under."""
+    """Weights, a square root of their covariance, and the logged rows' median standard error."""
 
     weights: Array
     root: Array
@@ -79,7 +78,7 @@ class Regression:
             return (yes - (shares * chances).sum(axis=1)) @ terms, weighted.T @ weighted
 
         fit = cls.fit(slopes, prior, start)
-        return replace(fit, usual_error=float(np.quantile(fit.doubt(terms), USUAL)) if len(terms) else 0.0)
+        return replace(fit, usual_error=float(np.median(fit.doubt(terms))) if len(terms) else 0.0)
 
     @classmethod
     def choice(cls, terms: Array, groups: Array, chosen: Array, prior: Prior) -> Self:

@@ -48,9 +48,9 @@ def _terms(now: Situation) -> Array:
     return np.column_stack([*now.amounts.values(), *now.events.values(), *more])
 
 
-def _offer_terms(now: Situation, games: Array, slots: Array) -> Array:
+def _offer_terms(now: Situation, terms: Array, games: Array, slots: Array) -> Array:
     amounts, _ = now.about_offers(games, slots)
-    return np.column_stack([*amounts.values(), _terms(now)[games], now.offerable.sum(axis=1)[games]])
+    return np.column_stack([*amounts.values(), terms[games], now.offerable.sum(axis=1)[games]])
 
 
 @dataclass(frozen=True)
@@ -69,13 +69,12 @@ class PeopleModel:
 
     @classmethod
     def fit(cls, logged: Decisions) -> Self:
-        terms, (games, slots, made) = _terms(logged), logged.offers()
+        terms, (games, slots, made) = _terms(logged), logged.offers(MOST_OFFERS)
         leaves = int(np.clip(len(terms) ** 0.5 / 8, 4, 16))
         answers = {
             name: Trees.fit(terms[at], yes[at], 60, leaves) for name, (at, yes) in logged.answers.items()
         }
-        kept = games % (len(games) // MOST_OFFERS + 1) == 0
-        offers = Trees.fit(_offer_terms(logged, games[kept], slots[kept]), made[kept], 30, 2 * leaves)
+        offers = Trees.fit(_offer_terms(logged, terms, games, slots), made, 30, 2 * leaves)
         counts = np.zeros((logged.view.game.rounds + 2,) * 2)
         np.add.at(counts, (logged.turn.astype(int), logged.repeats.astype(int)), 1)
         return cls(answers, offers, counts[::-1, ::-1].cumsum(axis=0).cumsum(axis=1)[::-1, ::-1])
@@ -87,7 +86,7 @@ class PeopleModel:
         alike = self.logged[tuple(np.minimum([now.turn, now.repeats], len(self.logged) - 1).astype(int))]
         trust = np.minimum(alike / ENOUGH, 1)
         chances |= {"accepts": trust * chances["accepts"], "leaves": 1 - trust * (1 - chances["leaves"])}
-        odds[now.offerable] = self.offers(_offer_terms(now, *now.offerable.nonzero()))
+        odds[now.offerable] = self.offers(_offer_terms(now, terms, *now.offerable.nonzero()))
         return move_probabilities(now, chances, odds)
 
     def act(self, view: View, rng: np.random.Generator) -> Array:

@@ -16,18 +16,22 @@ FEWEST_OFFERS = 0.01  # a curve ends where it rests on less than this share of t
 MOST_NAMED = 15  # of the moves never made
 
 
+def _left_out(buffer: Buffer, split: str) -> Array:
+    """The episodes of fine-tuning's games, which would drown the logs, unless there are no others."""
+    played = buffer.split(split).by_episode("source") == SELF_PLAY
+    return played & ~played.all()
+
+
 def logged(buffer: Buffer, split: str) -> Split:
-    """A split without fine-tuning's games, which come last and would drown the logs."""
-    data = buffer.split(split)
-    kept = data.by_episode("source") != SELF_PLAY
-    return data if kept.all() or not kept.any() else data.select(kept)
+    """A split without fine-tuning's games."""
+    data, played = buffer.split(split), _left_out(buffer, split)
+    return data.select(~played) if played.any() else data
 
 
 def _titled(title: str, buffer: Buffer, split: str) -> str:
     """A title that says what `logged` leaves out."""
-    played = buffer.split(split).by_episode("source") == SELF_PLAY
-    whole = played.all() or not played.any()
-    return title if whole else f"{title}, without {plural(int(played.sum()), 'self-play episode')}"
+    played = int(_left_out(buffer, split).sum())
+    return f"{title}, without {plural(played, 'self-play episode')}" if played else title
 
 
 def move_counts(buffer: Buffer, split: str) -> tuple[Array, Array]:

@@ -9,12 +9,11 @@ from ..core.presenter import Presenter
 from ..core.registry import find_game, make_game, presenter_of
 from ..display import Table, Tables, plural
 from ..evaluation.metrics import ENOUGH, METRICS, REPEATED, with_margin
-from .people import likeness_tables, model_of, people_note, verdict
+from .people import Report, likeness_tables, model_of, people_note, verdict
 
 _LOGGED = {"human": "humans", "simulated": "simulated logs"}
 PROGRAMS = "These are results against programs, not against people."
 IDS_SHOWN = 10
-Report = Mapping[str, Any]
 
 
 def scenarios_text(report: Report) -> str:

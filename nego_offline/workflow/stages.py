@@ -121,7 +121,7 @@ def train_in_play(
             partner = fit_partner(buffer, logs, settings)
         model = replace(model, partner=partner)
         self_play = SelfPlay(learner, logs, scenarios, opponents, job.spread, partner)
-        checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch)
+        checkpointer.run(self_play, model, settings.finetune_epochs, self_play.run_epoch, settings.stages)
         ranks.on_chief(lambda: save_grown(buffer, self_play.splits, out / BUFFER))
         training = {"started_from": start.name, "new_buffer": str(out / BUFFER), **_forfeits(opponents)}
         return replace(checkpointer.finish(model), training=training)

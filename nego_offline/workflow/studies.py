@@ -1,4 +1,4 @@
-"""sweep and ablate: several runs with several seeds, compared on the panel."""
+"""sweep and ablate: several runs with several seeds, compared against the same opponents."""
 
 import json
 from collections.abc import Sequence
@@ -205,7 +205,7 @@ def _heading(buffer: Buffer, out: Path, seeds: range, evaluation: Evaluation) ->
 def _compare(
     buffer: Buffer, plans: Plans, out: Path, seeds: range, evaluation: Evaluation, opponents: Players
 ) -> tuple[dict[str, Any], dict[str, dict[str, Results]]]:
-    """The baselines' figures, and each run's games against the panel, by row and then by folder."""
+    """The baselines' figures, and each run's games against the opponents, by row and then by folder."""
     game, scripts = buffer.game, buffer.game.spec.scripts.baselines
     models = {str(folder): load_agent(folder) for plan in plans.values() for folder in plan}
     games = evaluation.play_pooled({**models, **scripts}, opponents)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...core.game import Array
-from ...core.mandate import Haggling, Positions, Standing
+from ...core.mandate import Haggling, Positions, Standing, turns_of
 from ...core.rule_filter import Stakes
 from ...core.view import View
-from .observer import TURN_SCALE, surplus_share
+from .observer import surplus_share
 
 LIMITED, HIGHEST_LIMIT = 0.2, 0.7  # the share of training games with a limit, and the most that it is
 
@@ -31,7 +31,7 @@ class ShareHaggling(Haggling):
             offered=share(view.feature("offered_last")),
             given=share(view.feature("offered_best")) - share(view.feature("offered_first")),
             # What is a concession to the partner may bring the agent nothing, so any new offer counts.
-            stalls=np.rint(view.feature("partner_repeats") * TURN_SCALE),
+            stalls=turns_of(view, "partner_repeats"),
         )
 
     def positions(self, view: View) -> Positions:
@@ -44,8 +44,6 @@ class ShareHaggling(Haggling):
             conceded=view.feature("asked_first") - view.feature("asked_last"),
             improved=(offered - before) * (before > 0),
             given=offered - view.feature("offered_first"),
-            repeats=np.rint(view.feature("partner_repeats") * TURN_SCALE),
-            stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
             role=np.zeros(len(asked), int),
             noticed={name: view.move_feature(name) for name in self.noticed},
         )

@@ -6,13 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ...core.bargaining import NO_OFFER, Act, BargainingGame, BargainingState
+from ...core.bargaining import NO_OFFER, TURN_SCALE, Act, BargainingGame, BargainingState
 from ...core.game import NO_MOVE, Array
 from ...core.observer import Features, Observer
 from ...core.rule_filter import TOLERANCE, Stakes
 from ...core.view import View
 
-TURN_SCALE = 4  # features that count turns are divided by this, to stay near 1
 B = TypeVar("B", bound=BargainingGame)
 
 

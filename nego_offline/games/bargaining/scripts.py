@@ -8,11 +8,11 @@ import numpy as np
 
 from ...core.bargaining import Act
 from ...core.game import Array
+from ...core.mandate import turns_of
 from ...core.player import PLAIN, Player, Scripts, Wrapper, sometimes
 from ...core.rule_filter import TOLERANCE, RuleFilter
 from ...core.view import View
 from .bullies import draw_bully, pressure_panel
-from .observer import TURN_SCALE
 
 # How a script chooses among the offers that meet its aspiration: weights on move features.
 TASTES = {
@@ -94,7 +94,7 @@ class Impatient(Wrapper):
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         actions = self.player.act(view, rng)
-        fed_up = view.feature(self.watches) * TURN_SCALE >= self.patience
+        fed_up = turns_of(view, self.watches) >= self.patience
         return np.where(fed_up & (actions != Act.ACCEPT), Act.QUIT, actions)
 
 

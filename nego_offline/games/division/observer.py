@@ -4,12 +4,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...core.bargaining import Act
+from ...core.bargaining import TURN_SCALE, Act
 from ...core.game import Array
 from ...core.observer import Features
 from ...core.rule_filter import bargain_in_good_faith
 from ...core.view import View
-from ..bargaining.observer import TURN_SCALE, BargainingObserver, History, observed_stakes
+from ..bargaining.observer import BargainingObserver, History, observed_stakes
 from . import belief
 from .game import POINTS, DivisionGame, DivisionState
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...core.game import Array
-from ...core.mandate import Haggling, Positions, Standing
+from ...core.mandate import Haggling, Positions, Standing, turns_of
 from ...core.rule_filter import TOLERANCE, Stakes
 from ...core.view import View
-from ..bargaining.observer import TURN_SCALE, surplus_share
+from ..bargaining.observer import surplus_share
 from .brief import LOWEST_SALE
 from .observer import GAP_SCALE, signed_prices
 
@@ -46,7 +46,7 @@ class PriceHaggling(Haggling):
             asked=np.where(has_asked, share(asked), 1),
             offered=share(offered) * was_offered,
             given=(share(partner) - share(first)).clip(min=0) * was_offered,
-            stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
+            stalls=turns_of(view, "partner_stalls"),
         )
 
     def positions(self, view: View) -> Positions:
@@ -67,8 +67,6 @@ class PriceHaggling(Haggling):
             conceded=conceded,
             improved=improved,
             given=given,
-            repeats=np.rint(view.feature("partner_repeats") * TURN_SCALE),
-            stalls=np.rint(view.feature("partner_stalls") * TURN_SCALE),
             role=selling.astype(int),
             noticed={
                 "beyond": beyond,

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.bargaining import Act, BargainingState
+from ...core.bargaining import TURN_SCALE, Act, BargainingState
 from ...core.game import Array
 from ...core.observer import Features
 from ...core.rule_filter import bargain_in_good_faith
 from ...core.view import View
 from ..bargaining.haggling import ShareHaggling
-from ..bargaining.observer import TURN_SCALE, BargainingObserver, observed_stakes
+from ..bargaining.observer import BargainingObserver, observed_stakes
 from ..multi_issue.bidding import TARGETS, band, by_target
 from .game import TermsGame, TermsState
 from .menu import worth_of

@@ -100,7 +100,7 @@ def test_another_model_is_not_resumed_and_the_package_is_never_written():
 )
 def test_a_slip_is_named_before_any_game_is_played(nego, words, error):
     result = nego("remake", *words.split())
-    assert result.exit_code and error in result.stderr and not list(Path().rglob("*.h5"))
+    assert result.exit_code and error in result.stderr and not Path("runs").exists()
 
 
 def test_a_missing_extra_is_named(nego, monkeypatch):

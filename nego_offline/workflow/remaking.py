@@ -34,7 +34,11 @@ def remake(
     listener().label(True)
     with claim(out, resume or overwrite):
         _prepare(out, command, resume, overwrite)
-        model = recipe(name, out / WORK, **settings)
+        try:
+            model = recipe(name, out / WORK, **settings)
+        finally:
+            if not _has_begun(out):  # as after a setting that was refused
+                shutil.rmtree(out / WORK)
         card = replace(model.card, buffer="", buffer_sha256="", command=command)  # it stands without its logs
         for stale in CHECKPOINT, METRICS:  # of a model that it replaces
             (out / stale).unlink(missing_ok=True)
@@ -42,10 +46,13 @@ def remake(
         return model
 
 
+def _has_begun(out: Path) -> bool:
+    return any(path.name != COMMAND for path in (out / WORK).glob("*"))
+
+
 def _prepare(out: Path, command: str, resume: bool, overwrite: bool) -> None:
     """Keep the stages that this command is to go on from, or else start afresh where that is allowed."""
-    stamp = out / WORK / COMMAND
-    begun = any(path != stamp for path in stamp.parent.glob("*"))
+    stamp, begun = out / WORK / COMMAND, _has_begun(out)
     earlier = stamp.read_text(encoding="utf-8") if stamp.exists() else ""
     if resume and begun and earlier == command:
         return

@@ -85,6 +85,14 @@ def test_it_learns_when_they_accept_and_how_often_they_leave(family, leaving):
     assert leaves.sum() / (1 - accepts).sum() == pytest.approx(leaving, abs=0.06)
 
 
+def test_a_role_of_few_moves_learns_from_the_other():
+    logged, fresh = decisions_of(Person(0.4), PRICE), decisions_of(Person(0.4), PRICE, 90)
+    model = FAMILIES["partner"](logged.take((logged.at.role == 0) | (logged.sides < 4)))
+    view = fresh.view.take(fresh.flag("can_accept") & (fresh.at.role == 1))
+    truth = 1 / (1 + np.exp(-8 * (view.feature("offered_last") - 0.55)))
+    assert np.corrcoef(chance_of(Act.ACCEPT, model, view), truth)[0, 1] > 0.7
+
+
 def test_a_partner_keeps_its_type_so_that_asking_again_pays_less():
     model = FAMILIES["partner"](logged := decisions_of(Person(0, temper=2)))
     view = logged.view.take(logged.flag("can_accept"))
@@ -108,7 +116,7 @@ def test_standing_still_wins_nothing_where_the_logs_never_show_it():
     wary = replace(model, caution=1.5)
     assert model.doubt(often) > model.doubt(once) + 0.3
     assert chance_of(Act.ACCEPT, wary, often) < chance_of(Act.ACCEPT, model, often) / 2
-    assert chance_of(Act.QUIT, wary, often) > 0.5 > chance_of(Act.QUIT, wary, once)
+    assert chance_of(Act.QUIT, wary, often) > 3 * chance_of(Act.QUIT, wary, once)
     assert chance_of(Act.QUIT, trees, often) == 1 > 0.1 > chance_of(Act.QUIT, trees, once)
 
 

@@ -17,18 +17,20 @@ from ..core.observer import stacked
 from ..core.player import PLAIN
 from ..core.view import View
 from .decisions import QUESTIONS, Decisions, Situation, drawn_moves, move_probabilities
-from .regression import Regression, Splines, sigmoid
+from .regression import Prior, Regression, Splines, sigmoid
 
 # What a type adds to the log odds of accepting and of leaving, before the logs are seen.
 TYPES = {"agreeable": (1, 0), "proud": (-1, 0), "patient": (0, -1), "quick to leave": (0, 1)}
 TYPE_SPREAD, EM_STEPS = 0.5, 6
 WAVES = 64  # random Fourier features, by which the terms act on each other
-WAVE_SPREAD, HINGE_SPREAD, OFFER_SPREAD = 0.5, 0.4, 1.0  # of the priors, in log odds
+WAVE_SPREAD, HINGE_SPREAD, OFFER_SPREAD = 0.5, 0.25, 1.0  # of the priors, in log odds
+STAGE_SPREAD = 0.2  # by this share of its prior's spread, a stage's weight differs from that of all stages
 MOST_OFFERS = 150_000  # that could have been made, to fit each choice of an offer to
 # A term's prior, by the first word of its name: its mean for accepting and for leaving, and its spread.
 _PRIORS = {
     "constant": (0, -1, 3),
     "gap": (-1, 0.3, 1.5),
+    "met": (0, 0, 3),
     "refused": (-2, 1, 1.5),
     "unanswered": (-2, 1, 1.5),
     "repeated": (-1, 0.4, 0.8),
@@ -49,17 +51,14 @@ class Habits:
     regressions: dict[str, Regression]  # for each question, and for "offers"
 
     @classmethod
-    def start(cls, logged: Decisions, rng: np.random.Generator) -> Self:
+    def start(cls, logged: Decisions, waves: Array) -> Self:
         """With the choice of an offer fitted, which is the same for every type."""
-        amounts, events = stacked(logged.amounts), stacked(logged.events)
-        waves = rng.normal(0, 0.6, (amounts.shape[1] + events.shape[1] + 1, WAVES)).astype(np.float32)
-        waves[-1] = rng.uniform(0, 2 * np.pi, WAVES)
         games, slots, made = logged.offers(MOST_OFFERS)
         about, others = map(stacked, logged.about_offers(games, slots))
-        habits = cls(Splines.fit(amounts), waves, Splines.fit(about), {})
+        habits = cls(Splines.fit(stacked(logged.amounts)), waves, Splines.fit(about), {})
         terms = np.hstack([*habits.offer_splines(about), others])
         spread = np.where(np.arange(terms.shape[1]) < terms.shape[1] - others.shape[1], 1, 4) * OFFER_SPREAD
-        offers = Regression.choice(terms, games, made, (0 * spread, spread))
+        offers = Regression.choice(terms, games, made, (0 * spread, np.diag(spread**2)))
         return replace(habits, regressions={"offers": offers})
 
     def terms(self, now: Situation) -> Array:
@@ -111,10 +110,15 @@ class PartnerModel:
         """By expectation maximisation, since the logs do not say who was of which type."""
         stages, roles = stages_of(logged), logged.view.game.spec.haggling.roles
         parts = [logged.take(stages == stage) for stage in range(2 * roles)]
-        habits = [Habits.start(part, rng) for part in parts]
+        waves = rng.normal(0, 0.6, (len(logged.amounts) + len(logged.events) + 1, WAVES)).astype(np.float32)
+        waves[-1] = rng.uniform(0, 2 * np.pi, WAVES)
+        habits = [Habits.start(part, waves) for part in parts]
         terms = [own.terms(part) for own, part in zip(habits, parts, strict=True)]
         offsets, shares = _USUAL_OFFSETS.copy(), np.full(len(TYPES), 1 / len(TYPES))
         belief = np.tile(shares, (logged.sides.max(initial=0) + 1, 1))  # [sides, types]
+        priors = [
+            _shared_prior(parts, terms, question, habits[0].prior(logged, question)) for question in QUESTIONS
+        ]
         for step in range(EM_STEPS):
             evidence, slopes = np.zeros(belief.shape), np.zeros((len(QUESTIONS), *belief.shape, 2))
             for (own, part, seen), (n, question) in product(
@@ -123,9 +127,7 @@ class PartnerModel:
                 asked, yes = part.answers[question]
                 seen, yes, whose = seen[asked], yes[asked], part.sides[asked]
                 start = own.regressions[question].weights if step else None
-                fit = Regression.logistic(
-                    seen, yes, offsets[n], belief[whose], own.prior(part, question), start
-                )
+                fit = Regression.logistic(seen, yes, offsets[n], belief[whose], priors[n], start)
                 own.regressions[question] = fit
                 chances = sigmoid((seen @ fit.weights)[:, None] + offsets[n])
                 errors = yes[:, None] - chances
@@ -179,6 +181,19 @@ class PartnerModel:
     def act(self, view: View, rng: np.random.Generator) -> Array:
         types = remembered(view, "type", rng.choice(len(TYPES), len(view.actions), p=self.shares))
         return drawn_moves(view, self.probabilities(view, np.eye(len(TYPES))[types]), rng)
+
+
+def _shared_prior(
+    parts: list[Decisions], terms: list[Array], question: str, usual: tuple[Array, Array]
+) -> Prior:
+    """A fit to all the stages together. With that as its prior, a stage of few moves learns from the others."""
+    asked, yes = np.hstack([part.answers[question] for part in parts])
+    (mean, spread), offsets = usual, _USUAL_OFFSETS[QUESTIONS.index(question)]
+    shares = np.full((asked.sum(), len(TYPES)), 1 / len(TYPES))
+    fit = Regression.logistic(
+        np.vstack(terms)[asked], yes[asked], offsets, shares, (mean, np.diag(spread**2)), None
+    )
+    return fit.as_prior(np.r_[spread[0], STAGE_SPREAD * spread[1:]])  # each has a constant of its own
 
 
 def stages_of(now: Situation) -> Array:

@@ -10,7 +10,7 @@ from ..core.game import Array
 
 NEWTON_STEPS = 30
 KNOTS = np.linspace(0, 1, 9)[1:-1]  # as quantiles
-Prior = tuple[Array, Array]  # the mean and the spread of each weight
+Prior = tuple[Array, Array]  # the weights' mean and covariance
 
 
 def sigmoid(log_odds: Array) -> Array:
@@ -53,11 +53,11 @@ class Regression:
         cls, slopes: Callable[[Array], tuple[Array, Array]], prior: Prior, start: Array | None = None
     ) -> Self:
         """By Newton's method. `slopes` gives the log-likelihood's gradient and curvature at some weights."""
-        mean, spread = prior
+        mean, pull = prior[0], np.linalg.inv(prior[1])
         weights = np.zeros(len(mean)) if start is None else start
         for _ in range(NEWTON_STEPS):
             gradient, curvature = slopes(weights.astype(np.float32))
-            precision, gradient = curvature + np.diag(spread**-2.0), gradient + (mean - weights) / spread**2
+            precision, gradient = curvature + pull, gradient + pull @ (mean - weights)
             step = np.linalg.solve(precision, gradient)
             weights = weights + step / max(np.abs(step).max() / 2, 1)  # a full step can overshoot for ever
             if step @ gradient < 0.1:  # twice what it has just gained in the log posterior
@@ -94,6 +94,11 @@ class Regression:
             return centred[chosen].sum(axis=0), weighted.T @ weighted
 
         return cls.fit(slopes, prior)
+
+    def as_prior(self, spread: Array) -> Prior:
+        """For a regression whose weights differ from these by about so much."""
+        root = self.root.astype(float)
+        return self.weights, root @ root.T + np.diag(spread**2)
 
     def doubt(self, terms: Array) -> Array:
         """By how much the standard error of each prediction exceeds the usual one."""

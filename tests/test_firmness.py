@@ -85,7 +85,7 @@ def test_the_threshold_is_private_to_each_talk_and_never_the_minimum():
         assert (200 - 160) / 60 * chances[160] < 0.5
 
 
-def test_it_may_listen_once_and_then_answers_with_offers():
+def test_it_answers_a_new_offer_with_one_and_never_asks_for_one_twice_running():
     class Evasive:
         def act(self, view, rng):
             return view.best(
@@ -93,8 +93,10 @@ def test_it_may_listen_once_and_then_answers_with_offers():
             )
 
     talk = Conversation(POOL, Evasive(), 0, firmness=0.5)
-    said = None, Move("talk"), Move("propose", {"book": 1, "hat": 2, "ball": 3})
-    assert [talk.reply(each).act for each in said] == ["talk", "propose", "propose"]
+    greedy, new = (Move("propose", {"book": 1, "hat": 2, "ball": balls}) for balls in (3, 2))
+    said = None, Move("talk"), greedy, greedy, greedy, new, Move("reject")
+    acts = "talk propose propose talk propose propose talk"
+    assert [talk.reply(each).act for each in said] == acts.split()
 
 
 @pytest.mark.parametrize(

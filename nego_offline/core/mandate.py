@@ -199,9 +199,10 @@ def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) 
     kept = view.allowed & (~offering | (talk.offers >= least_ask[:, None] - TOLERANCE))
     kept &= ~accepting | (talk.offered >= least - TOLERANCE)[:, None]
 
-    # It may hear the partner first, and from then on it answers with an offer.
-    listening = (acts == Act.TALK) & (~heard_offer & (turn < 2))[:, None]
-    kept = preferring(preferring(kept, offering & ~talk.insulting | listening), offering | listening)
+    # It answers a new offer with an offer. Otherwise it may ask for one, though not twice running.
+    has_news = heard_offer & (turns_of(view, "partner_repeats") == 0)
+    asking = (acts == Act.TALK) & (~has_news & (view.feature("own_talk") == 0))[:, None]
+    kept = preferring(preferring(kept, offering & ~talk.insulting | asking), offering | asking)
     if haggling.matching:
         owes = firm & (talk.stalls == 0) & (talk.given > TOLERANCE)
         fair = talk.offers <= (talk.opening - haggling.matching * talk.given)[:, None] + TOLERANCE

@@ -125,11 +125,11 @@ class Checkpointer(Generic[S]):
         model: Model,
         epochs: int,
         run_epoch: Callable[[int], dict[str, float]],
-        kept: Container[int] = (),
+        milestones: Container[int] = (),
     ) -> None:
         """Run the epochs that are left, and after each save `model`, whose networks are `trainee`'s.
 
-        After the `kept` numbers of epochs, a copy goes into a subfolder.
+        After each number of epochs in `milestones`, a copy goes into a subfolder.
         """
         stage = model.card.stage
         if self.stage == stage:
@@ -151,7 +151,7 @@ class Checkpointer(Generic[S]):
                 raise Diverged(f"{error} {stopped} {kept} Try a lower --learning-rate.") from error
             seconds = round(time.perf_counter() - started, 2)
             self.log.append({"stage": stage, "epoch": epoch + 1, **figures, "seconds": seconds})
-            if epoch + 1 in kept:
+            if epoch + 1 in milestones:
                 card, folder = replace(model.card, finished=True), self._folder / f"epoch-{epoch + 1}"
                 ranks.on_chief(replace(model, card=card, path=folder).save)
             ranks.on_chief(lambda: self._save_epoch(trainee, model))

@@ -186,7 +186,7 @@ class PartnerModel:
 def _shared_prior(
     parts: list[Decisions], terms: list[Array], question: str, usual: tuple[Array, Array]
 ) -> Prior:
-    """A fit to all the stages together. With that as its prior, a stage of few moves learns from the others."""
+    """A fit to all the stages together, through which one of few moves learns from the others."""
     asked, yes = np.hstack([part.answers[question] for part in parts])
     (mean, spread), offsets = usual, _USUAL_OFFSETS[QUESTIONS.index(question)]
     shares = np.full((asked.sum(), len(TYPES)), 1 / len(TYPES))

@@ -150,6 +150,7 @@ mandate = _together(
     click.option("--style", help="conservative, neutral or aggressive.  [default: the model's]"),
     click.option("--alpha", type=float, help="Any style, from 0 (most cautious) to 1 (boldest)."),
 )
+wordings = click.option("--wordings", type=PATH, help="A TOML file of your own sentences for the agent.")
 llm = _together(
     click.option(
         "--llm",

@@ -64,7 +64,7 @@ def _by_topic(_: click.Context, __: click.Parameter, facts: tuple[str, ...]) -> 
 @click.option("--minimum", type=float, help="The agent's floor: its fewest points, or its worst price.")
 @options.mandate
 @click.option("--deadline", type=int, help="In turns, both sides' together.  [default: the model's]")
-@click.option("--wordings", type=options.PATH, help="A TOML file of your own sentences for the agent.")
+@options.wordings
 @options.llm
 @click.option("--explain", is_flag=True, help="Show the agent's top moves, and the returns that it expects.")
 @click.option("--log", type=options.PATH, help="A .csv or .jsonl file to append the talk to.")

@@ -6,6 +6,8 @@ import click
 
 import nego_offline as nego
 
+from . import options
+
 
 @click.command()
 @click.option(
@@ -20,6 +22,8 @@ import nego_offline as nego
 )
 @click.option("--study", is_flag=True, help="Add /study, which deals each visitor a model and a scenario.")
 @click.option("--mcp", is_flag=True, help="Add tools for assistants, at /mcp and on standard input.")
+@options.wordings
+@options.llm
 def serve(**given: Any) -> None:
     """Serve conversations over HTTP, with pages for the partner and the owner, whose token is NEGO_TOKEN."""
     nego.serve(**given)

@@ -10,10 +10,12 @@ from ..core.game import Array
 from ..core.player import ExternalPlayer
 from ..core.turn import Move, Turn
 from ..errors import NegoError
-from ..language.llm import LanguageModel
+from ..language.llm import LanguageModel, NoAnswer
 from ..language.reader import read_text
 
 LLM = "llm"  # its name as an opponent
+TIMEOUT = 120.0  # seconds for a move, since nobody waits for it, and a model may think
+MOST_FAILURES = 3  # in a row, after which the games would say nothing
 
 
 class LLMPlayer(ExternalPlayer):
@@ -23,6 +25,7 @@ class LLMPlayer(ExternalPlayer):
 
     def __init__(self, llm: LanguageModel) -> None:
         self._llm, self.failures = llm, Counter()
+        self._failed_in_a_row = self.messages = self.without_move = 0
 
     def move(self, game: Any, state: Any, memory: Array, rng: np.random.Generator) -> Array:
         if not game.spec.language:
@@ -50,15 +53,25 @@ class LLMPlayer(ExternalPlayer):
                 Turn(side, text, move.act, context.intent_of_move(side, move), move.offer)
             )
             messages.append({"role": "user" if side else "assistant", "content": text})
-        if (text := self._llm.ask(messages, temperature=0.7, seed=int(rng.integers(2**31)))) is None:
-            self.failures["no answer from the language model"] += 1
+        if (text := self._answer(messages, rng)) is None:
             return Act.QUIT
         turn, legal = read_text(language.reader, 0, text, context), game.legal(state)[0]
         action = Act.TALK if turn.in_doubt else brief.action(game, turn)
-        return (
-            action
-            if legal[game.as_actions(state, np.array([action]))[0]]
-            else Act.TALK
-            if legal[Act.TALK]
-            else Act.QUIT
-        )
+        is_move = action != Act.TALK and legal[game.as_actions(state, np.array([action]))[0]]
+        self.messages, self.without_move = self.messages + 1, self.without_move + (not is_move)
+        return action if is_move else Act.TALK if legal[Act.TALK] else Act.QUIT
+
+    def _answer(self, messages: list[dict[str, str]], rng: np.random.Generator) -> str | None:
+        """Its message, or None for a forfeit."""
+        try:
+            text = self._llm.answer(messages, temperature=0.7, seed=int(rng.integers(2**31)))
+        except NoAnswer as error:
+            self._failed_in_a_row += 1
+            if self._failed_in_a_row == MOST_FAILURES:
+                raise NegoError(
+                    f"The opponent gave no answer {MOST_FAILURES} times running. {error}"
+                ) from error
+            self.failures[str(error).rstrip(".")] += 1
+            return None
+        self._failed_in_a_row = 0
+        return text

@@ -20,17 +20,28 @@ import numpy as np
 from ..core.context import Context
 from ..core.language import Reader, Speaker
 from ..core.turn import CLARIFY, UNCLEAR, Move, Turn
+from ..display import printable
 from ..errors import MissingExtra, NegoError
 from .phrases import MAX_MESSAGE
 from .reader import read_text
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 REST = 30.0  # seconds for which a server that has failed is left alone
+MOST_TOKENS = 4096  # of an answer, with the thinking before it
+OPTIONAL = "temperature", "seed", "max_completion_tokens"  # which some models and servers refuse
 SHOWN = 8  # of the latest turns
 LONGEST_WORDING = 400  # characters
 ACTS = "propose", "final", "accept", "reject", "talk", "quit"
 _NUMBER = re.compile(r"\d(?:[\d,.]*\d)?")
 _OF_THE_PROMPT = re.compile(r'[{}`]|":|\b(?:draft|writer|json|reworded)\b', re.IGNORECASE)
+
+
+class NoAnswer(NegoError):
+    """The error of a request that gave no usable answer."""
+
+
+class ServerFailed(NoAnswer):
+    """The error of a server that is slow, down, or refuses the request."""
 
 
 class LanguageModel:
@@ -39,7 +50,7 @@ class LanguageModel:
     Args:
         url: Such as "http://127.0.0.1:8080/v1".
         model: Its name there. A server with one model may take any.
-        timeout: The seconds that an answer may take in all.
+        timeout: The seconds that an answer may take in all, with the SDK's retries.
     """
 
     def __init__(self, url: str, model: str | None = None, timeout: float = 15.0) -> None:
@@ -51,43 +62,76 @@ class LanguageModel:
             raise NegoError(
                 f"A language model needs an http address and a timeout above 0, not {url!r} and {timeout}."
             )
-        key = os.environ.get(KEY_VARIABLE) or "none"
-        self._client = openai.OpenAI(base_url=url, api_key=key, timeout=timeout, max_retries=0)
+        self._key = os.environ.get(KEY_VARIABLE) or "no-key"
+        self._client = openai.OpenAI(base_url=url, api_key=self._key, timeout=timeout)
         self.model, self.timeout, self._rests_until = model or "default", timeout, 0.0
+        self._refused: set[str] = set()
 
     def ask(self, messages: list[dict[str, str]], **options: Any) -> str | None:
-        """Its answer, or None with a warning where the server is slow or fails."""
+        """Its answer, or None with a warning that says why. A server that fails is left alone for a while."""
         if time.monotonic() < self._rests_until:
             return None
-        answer: Future[str] = Future()
+        try:
+            return self.answer(messages, **options)
+        except ServerFailed as error:
+            self._rests_until = time.monotonic() + REST
+            warnings.warn(f"{error} It is left out for {REST:g} s.", stacklevel=2)
+        except NoAnswer as error:
+            warnings.warn(str(error), stacklevel=2)
+        return None
+
+    def answer(self, messages: list[dict[str, str]], **options: Any) -> str:
+        """Its answer, without its thinking. Raises a `NegoError` that names the cause where there is none."""
+        done: Future[tuple[str, str]] = Future()
 
         def request() -> None:
             try:
-                asked: dict[str, Any] = {
-                    "model": self.model,
-                    "messages": messages,
-                    "max_tokens": 150,
-                    **options,
-                }
-                answer.set_result(
-                    self._client.chat.completions.create(**asked).choices[0].message.content.strip()
-                )
+                done.set_result(self._complete(messages, {"max_completion_tokens": MOST_TOKENS} | options))
             except Exception as error:  # a server can send anything
-                answer.set_exception(error)
+                done.set_exception(error)
 
         # The client's own timeout is for each read, and never ends an answer that trickles in.
         threading.Thread(target=request, daemon=True).start()
         try:
-            return answer.result(self.timeout)
+            text, finish_reason = done.result(self.timeout)
+        except TimeoutError:
+            raise ServerFailed(f"The language model gave no answer in {self.timeout:g} s.") from None
         except Exception as error:
-            self._rests_until = time.monotonic() + REST
-            cause = (
-                f"gave no answer in {self.timeout:g} s"
-                if isinstance(error, TimeoutError)
-                else f"failed ({type(error).__name__})"
-            )
-            warnings.warn(f"The language model {cause}, and is left out for {REST:g} s.", stacklevel=2)
-            return None
+            raise ServerFailed(f"The language model failed ({self._explanation(error)}).") from error
+        if finish_reason in ("length", "content_filter"):
+            raise NoAnswer(f"The language model's answer was cut off (finish_reason: {finish_reason}).")
+        if not (text := text.rpartition("</think>")[2].strip()):
+            raise NoAnswer("The language model's answer was empty.")
+        return text
+
+    def _complete(self, messages: Any, options: dict[str, Any]) -> tuple[str, str]:
+        """The text and why it ended. An optional parameter that the server refuses is not sent again."""
+        sent = {name: value for name, value in options.items() if name not in self._refused}
+        try:
+            choice = self._client.chat.completions.create(
+                model=self.model, messages=messages, **sent
+            ).choices[0]
+        except Exception as error:
+            named = {name for name in OPTIONAL if name in sent and name in str(error)}
+            if getattr(error, "status_code", None) not in (400, 422) or not named:
+                raise
+            self._refused |= named
+            return self._complete(messages, options)
+        return choice.message.content or "", choice.finish_reason
+
+    def _explanation(self, error: Exception) -> str:
+        """The server's own words, fit for a terminal."""
+        body, status = getattr(error, "body", None), getattr(error, "status_code", type(error).__name__)
+        said = str((isinstance(body, dict) and body.get("message")) or error).replace(self._key, "its key")
+        return f"{status}: {printable(' '.join(said.split())[:300]).rstrip('.')}"
+
+
+def as_language_model(
+    llm: LanguageModel | str | None, name: str | None, **options: Any
+) -> LanguageModel | None:
+    if name and not isinstance(llm, str):
+        raise NegoError("--llm-model names a model at the address in --llm. Give that too.")
+    return LanguageModel(llm, name, **options) if isinstance(llm, str) else llm
 
 
 def _prompt(task: str, context: Context, speaker: int, **more: str) -> list[dict[str, str]]:

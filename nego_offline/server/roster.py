@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,10 +14,11 @@ import numpy as np
 from ..agents.model import CONFIG, SCENARIOS, TEMPLATES, WEIGHTS, Model, is_model, load_agent
 from ..agents.model_files import PARTNER, READER
 from ..core.game import Array, Game
-from ..core.language import Brief
+from ..core.language import Brief, Wordings
 from ..errors import BadField, NegoError, checking
 from ..files import Place
 from ..games import GAMES
+from ..language.wordings import owners_wordings
 from .refusals import Invalid, Unavailable
 from .store import Store
 
@@ -32,6 +33,7 @@ class Served:
     name: str
     model: Model
     script: str | None = None
+    wordings: Wordings = field(default_factory=dict)  # the owner's
 
     def player(self, style: str | None = None) -> Any:
         if self.script and style:
@@ -64,6 +66,19 @@ def find_agents(given: Sequence[Place]) -> list[Served]:
     if twice := [name for name in names if names.count(name) > 1]:
         raise NegoError(f"Two models would be served as {twice[0]}. Name each, as in --model NAME=DIR.")
     return agents
+
+
+def with_wordings(agents: Sequence[Served], file: Place) -> list[Served]:
+    """The agents, with the owner's wordings for those whose game has the file's occasions and slots."""
+    fitting, causes = {}, []
+    for game, language in {each.model.game.name: each.model.game.spec.language for each in agents}.items():
+        try:
+            fitting[game] = owners_wordings(file, language.wordings())
+        except NegoError as error:
+            causes.append(str(error))
+    if not fitting:
+        raise NegoError("\n".join(dict.fromkeys(causes)))
+    return [replace(each, wordings=fitting.get(each.model.game.name, {})) for each in agents]
 
 
 def _load(given: str) -> Served:

@@ -16,12 +16,14 @@ import uvicorn
 from ..display import labelled
 from ..errors import NegoError
 from ..files import Place
+from ..language.llm import LanguageModel
 from ..progress import listener
 from .app import create_app
-from .roster import Roster, find_agents
+from .roster import Roster, find_agents, with_wordings
 from .service import Service
 from .store import Store
 from .study import Study
+from .web import THREADS, THREADS_WITH_LLM
 
 # A link is a key: no cache may keep its answers, and no other site is told it.
 _HEADERS = {
@@ -31,13 +33,24 @@ _HEADERS = {
 }
 
 
-def run(models: Sequence[Place], host: str, port: int, place: Place, study: bool, mcp: bool) -> None:
+def run(
+    models: Sequence[Place],
+    host: str,
+    port: int,
+    place: Place,
+    study: bool,
+    mcp: bool,
+    wordings: Place | None,
+    llm: LanguageModel | None,
+) -> None:
     chosen = os.environ.get("NEGO_TOKEN", "")
     if not re.fullmatch(r"[!-~]+", token := chosen or secrets.token_urlsafe(24)):
         raise NegoError("NEGO_TOKEN must be ASCII without spaces, since it travels in a header.")
-    agents = find_agents(models)
+    agents = with_wordings(find_agents(models), wordings) if wordings else find_agents(models)
+    if llm:
+        THREADS.total_tokens = THREADS_WITH_LLM
     with _listen(host, port) as listening, closing(Store(place)) as store:
-        service = Service(Roster(agents, store), store)
+        service = Service(Roster(agents, store), store, llm=llm)
         trial = Study(service) if study else None
         if mcp:
             from .tools import OverHTTP, create_tools, serve_stdio  # a second's import
@@ -56,6 +69,8 @@ def run(models: Sequence[Place], host: str, port: int, place: Place, study: bool
         lines = [f"Serving {', '.join(names)} at {url}, with the conversations in {store.name}."]
         lines += [] if chosen else [f"The owner's token: {token}"]
         lines += [f"The owner's page: {url}/{'' if chosen else f'#token={token}'}", f"The routes: {url}/docs"]
+        if worded := [each.name for each in agents if each.wordings]:
+            lines += [f"The wordings in {wordings} are for {', '.join(worded)}."]
         lines += [f"The study: {url}/study"] * study + [f"The tools: {url}/mcp"] * mcp
         (listener().note if mcp else listener().say)("\n".join(lines))  # MCP takes standard output
 

@@ -12,6 +12,7 @@ from ..agents.conversation import SYSTEM_CLOCK, Clock, Conversation, timestamp
 from ..core.turn import Move
 from ..errors import DAMAGE, BadField, NegoError, Untimely
 from ..files import storable
+from ..language.llm import LanguageModel
 from ..talk.events import AGENT, PARTNER
 from .payoffs import payoffs
 from .record import Record, fields_of
@@ -30,8 +31,10 @@ Change = Callable[[Conversation], Any]
 class Service:
     """The conversations of a store, played by a roster's agents. Any thread may call it."""
 
-    def __init__(self, roster: Roster, store: Store, clock: Clock = SYSTEM_CLOCK) -> None:
-        self.roster, self.store, self.clock = roster, store, clock
+    def __init__(
+        self, roster: Roster, store: Store, clock: Clock = SYSTEM_CLOCK, llm: LanguageModel | None = None
+    ) -> None:
+        self.roster, self.store, self.clock, self._llm = roster, store, clock, llm
         self._live = LRUCache[tuple[str, int], Conversation](LIVE_OFFERS, _size)  # by id and revision
         self._lock = Lock()
 
@@ -52,19 +55,18 @@ class Service:
 
     def start(self, request: Start) -> Summary:
         agent = self.roster.named(request.model)
-        model, kind = agent.model, agent.model.game.spec.language.brief
+        kind = agent.model.game.spec.language.brief
         _require_fields(kind, request.brief)
         try:
-            talk = Conversation(
+            talk = self.begin(
+                agent,
                 kind(**request.brief),
                 agent.player(request.style),
                 request.seed,
                 request.minimum,
                 firmness=request.firmness,
-                model=model,
                 deadline=request.deadline,
                 approval=request.approval,
-                clock=self.clock,
             )
         except BadField as error:
             in_brief = error.field in (each.name for each in fields(kind))
@@ -72,6 +74,11 @@ class Service:
         except DAMAGE as error:
             raise Invalid(str(error), "brief") from error
         return self.add(agent, talk)
+
+    def begin(self, agent: Served, *given: Any, **more: Any) -> Conversation:
+        """A conversation with the agent's model and wordings, which is not stored yet."""
+        more |= {"model": agent.model, "wordings": agent.wordings, "llm": self._llm, "clock": self.clock}
+        return Conversation(*given, **more)
 
     def add(self, agent: Served, talk: Conversation, code: str | None = None, **dealt: Any) -> Summary:
         """Store a new conversation. A study gives its completion code, and what it dealt."""
@@ -127,7 +134,11 @@ class Service:
         model = self.roster.model(record.checksum)
         try:
             return Conversation.restore(
-                record.contents["talk"], record.contents["script"] or model, model=model, clock=self.clock
+                record.contents["talk"],
+                record.contents["script"] or model,
+                model=model,
+                llm=self._llm,
+                clock=self.clock,
             )
         except NegoError as error:  # its words may quote the brief, and a partner may be asking
             raise Unavailable("This conversation is damaged in the store, and cannot go on.") from error

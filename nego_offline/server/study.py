@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..agents.conversation import Conversation
 from ..errors import NegoError
 from .record import Record, fields_of
 from .refusals import Conflict
@@ -37,9 +36,7 @@ class Study:
         dealer = self._dealers[agent.model.game.name]
         drawn, seat, opens = rng.integers([len(dealer.model.scenarios), 2, 2]).tolist()
         scenario, own, visitors = dealer.briefs(drawn, agent.model.game, seat)
-        talk = Conversation(
-            own, agent.player(), int(rng.integers(2**63)), model=agent.model, clock=self._service.clock
-        )
+        talk = self._service.begin(agent, own, agent.player(), int(rng.integers(2**63)))
         if opens:
             talk.reply(None)
         code = secrets.token_hex(6).upper()

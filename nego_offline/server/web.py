@@ -14,6 +14,7 @@ PAGES = Path(__file__).with_name("pages")
 # Replies take turns at the interpreter. A few threads hide the waits for the disk, and more would only
 # answer out of order.
 THREADS = anyio.CapacityLimiter(3)
+THREADS_WITH_LLM = 40  # which mostly wait for it
 _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
 _QUEUES = WeakValueDictionary[str, anyio.Lock]()  # by conversation
 Result = TypeVar("Result")

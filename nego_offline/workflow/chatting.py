@@ -15,11 +15,11 @@ from ..core.turn import UNCLEAR, Turn
 from ..display import labelled, markdown, printable
 from ..errors import NegoError
 from ..files import Place
-from ..language.llm import LanguageModel
+from ..language.llm import LanguageModel, as_language_model
 from ..language.phrases import MAX_MESSAGE
 from ..logs.writer import TalkLog
 from ..progress import listener
-from .inputs import as_language_model, given
+from .inputs import given
 
 LEAVING = "No deal. Goodbye."
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..agents.adapters import as_player
-from ..agents.llm_player import LLM, LLMPlayer
+from ..agents.llm_player import LLM, TIMEOUT, LLMPlayer
 from ..agents.model import STAGE_FOLDERS, Model, as_model, is_model, load_agent
 from ..agents.pool import Entrant, Entrants, find_player, find_pool, named_entrants
 from ..buffer.contents import Buffer
@@ -28,12 +28,11 @@ from ..evaluation.fqe import evaluate_offline
 from ..evaluation.panel import CLONE, PEOPLE, find_opponents, panel_clone, with_baselines
 from ..evaluation.yardstick import BEST_SCRIPT, Yardstick, has_yardstick, repeated
 from ..files import Place, write_text
-from ..language.llm import LanguageModel
+from ..language.llm import LanguageModel, as_language_model
 from ..progress import Track, listener, listening
 from ..workers import Spread, in_process
 from .inputs import (
     BUFFER,
-    as_language_model,
     buffer_for,
     find_domains,
     given,
@@ -73,7 +72,8 @@ def evaluate(
     `opponent` names others. A player that is no model needs a `buffer` or a `game`. `exploit`, `calibration`
     and `offline` each run that check instead. The opponent "llm" is the language model at the address `llm`.
     """
-    opponent = _with_llm(opponent, as_language_model(llm, llm_model))
+    prompted = LLMPlayer(llm) if (llm := as_language_model(llm, llm_model, timeout=TIMEOUT)) else None
+    opponent = _with_llm(opponent, prompted)
     if named_entrants(opponent) and (exploit or offline) and not calibration:
         raise NegoError("--exploit and --offline have opponents of their own. Leave --opponent out.")
     if epochs and not (exploit or offline):
@@ -116,6 +116,9 @@ def evaluate(
     result |= {"firmness": own.card.firmness, "style": own.card.style} if own else {}
     if not (exploit or calibration or offline):
         result |= on_panel({"agent": player}, game, part, domains, opponent, split, seed, scenarios)
+        if prompted and prompted.without_move:
+            unread = f"{prompted.without_move:,} of the language model's {prompted.messages:,} messages"
+            listener().note(f"{unread} made no move that could be read, and counted as talk.")
         return cast(EvaluationResult, result)
     if part:
         test_set = replace(EvaluationSet.held_out(part, split, seed, scenarios), game=game)
@@ -136,13 +139,13 @@ def evaluate(
     return cast(EvaluationResult, test_set.describe() | result)
 
 
-def _with_llm(opponents: Entrants, llm: LanguageModel | None) -> Entrants:
+def _with_llm(opponents: Entrants, prompted: LLMPlayer | None) -> Entrants:
     entrants = dict(named_entrants(opponents))
-    if (LLM in entrants.values()) != bool(llm):
+    if (LLM in entrants.values()) != bool(prompted):
         raise NegoError(f"--opponent {LLM} and --llm URL go together.")
     return (
-        {name: LLMPlayer(llm) if each == LLM else each for name, each in entrants.items()}
-        if llm
+        {name: prompted if each == LLM else each for name, each in entrants.items()}
+        if prompted
         else opponents
     )
 

@@ -14,19 +14,12 @@ from ..core.registry import games, require_option
 from ..core.scenarios import Scenarios
 from ..errors import NegoError
 from ..files import Place, sha256
-from ..language.llm import LanguageModel
 
 BUFFER = "buffer.h5"
 
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def as_language_model(llm: LanguageModel | str | None, name: str | None) -> LanguageModel | None:
-    if name and not isinstance(llm, str):
-        raise NegoError("--llm-model names a model at the address in --llm. Give that too.")
-    return LanguageModel(llm, name) if isinstance(llm, str) else llm
 
 
 def model_in(entrant: Any, game_is_known: object) -> Model | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ..errors import MissingExtra
 from ..files import Place
+from ..language.llm import LanguageModel, as_language_model
 
 STORE = "conversations.db"
 
@@ -17,15 +18,20 @@ def serve(
     store: Place | None = None,
     study: bool = False,
     mcp: bool = False,
+    wordings: Place | None = None,
+    llm: LanguageModel | str | None = None,
+    llm_model: str | None = None,
 ) -> None:
     """Serve models, by default the ready ones, until interrupted. The owner's token is in `NEGO_TOKEN`.
 
     A `model` is a ready one's name, a folder, `NAME=FOLDER` or a script's name. The `store` is an SQLite file
-    or a PostgreSQL URL: by default the one in `NEGO_STORE`, or else conversations.db.
+    or a PostgreSQL URL: by default the one in `NEGO_STORE`, or else conversations.db. `wordings` is a TOML
+    file of the owner's sentences, and `llm` a language model that helps to read and to word.
     """
     models = [model] if isinstance(model, str | os.PathLike) else model
     try:
         from ..server.running import run
     except ModuleNotFoundError as error:
         raise MissingExtra("The server", "serve") from error
-    run(models, host, port, store or os.environ.get("NEGO_STORE") or STORE, study, mcp)
+    store = store or os.environ.get("NEGO_STORE") or STORE
+    run(models, host, port, store, study, mcp, wordings, as_language_model(llm, llm_model))

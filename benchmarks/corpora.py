@@ -32,7 +32,7 @@ from nego_offline.evaluation.best_script import best_script
 from nego_offline.evaluation.evaluation import evaluation_for
 from nego_offline.evaluation.evaluation_set import EvaluationSet
 from nego_offline.evaluation.metrics import Results, lead, ratio, tail, under_pressure, with_margin
-from nego_offline.evaluation.panel import CLONE, PEOPLE, find_opponents
+from nego_offline.evaluation.panel import CLONE, PEOPLE, find_opponents, people_model
 from nego_offline.evaluation.yardstick import BEST_SCRIPT, Yardstick, prediction
 from nego_offline.games.price.brief import LOWEST_SALE
 from nego_offline.games.price.game import SELLER, listing_shares
@@ -129,8 +129,13 @@ class Study:
         table = markdown(["player", "points a game", "agreement", "the fine-tuned agent's lead"], rows)
         by_seed = with_range(games["fine-tuned"].payoff.reshape(len(tuned), -1).mean(axis=1) * points)
         checks = self.yardstick.checks
+        rivals = {
+            "partner model": tuned[0].partner,
+            "trees on its data": people_model(self.game, self.buffer, "train"),
+        }
         foreseen = {
-            "partner model": prediction(tuned[0].partner, self.buffer, self.buffer.split("validation"))
+            name: prediction(each, self.buffer, self.buffer.split("validation"))
+            for name, each in rivals.items()
         }
         likeness = likeness_tables(
             checks | {"prediction": checks["prediction"] | foreseen}, self.evaluation.logged()

@@ -20,12 +20,13 @@ from nego_offline.core.game import NO_MOVE, Array
 from nego_offline.core.mandate import allowed_moves
 from nego_offline.core.player import observer_of
 from nego_offline.evaluation.evaluation_set import EvaluationSet
-from nego_offline.evaluation.metrics import lead, with_margin
+from nego_offline.evaluation.metrics import Results, lead, with_margin
 from nego_offline.evaluation.panel import people_model
 from nego_offline.games.division import belief
 from nego_offline.games.division.game import value_spreads
 
 MOVES, PARTNERS, NEARNESS = 4, 12, 0.02
+REPEATS = 8  # of each scenario
 TARGETS = np.linspace(0.5, 0.92, 8)
 
 
@@ -123,22 +124,23 @@ class Search:
 
 
 @click.command(help=__doc__)
-@click.argument("model", type=Path)
-def main(model: Path) -> None:
+@click.argument("models", type=Path, nargs=-1, required=True)
+def main(models: tuple[Path, ...]) -> None:
     torch.set_num_threads(1)
-    agent = nego.load_agent(model)
-    buffer = nego.load_buffer(agent.card.buffer)
-    test_set, people, games, seconds = (
-        replace(EvaluationSet.held_out(buffer), repeats=12),
+    agents = list(map(nego.load_agent, models))  # the seeds of one run
+    buffer = nego.load_buffer(agents[0].card.buffer)
+    test_set, people = (
+        replace(EvaluationSet.held_out(buffer), repeats=REPEATS),
         people_model(buffer.game, buffer),
-        [],
-        [],
     )
-    for player in (Search(agent), agent):
+    games, seconds = [], []
+    for players in (list(map(Search, agents)), agents):
         started = time.process_time()
-        games.append(test_set.play(player, people))
+        games.append(
+            Results.of_runs(replace(test_set, seed=n).play(each, people) for n, each in enumerate(players))
+        )
         seconds.append(time.process_time() - started)
-    margin = with_margin(lead(games[0], games[1], agent.game.points))
+    margin = with_margin(lead(games[0], games[1], buffer.game.points))
     click.echo(
         f"Against the model of people it gains {margin}, in {seconds[0] / seconds[1]:.0f} times the time."
     )

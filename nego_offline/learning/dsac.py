@@ -37,7 +37,7 @@ class DSACSettings(ActorCriticSettings):
         offline_kl: The weight of the actor's divergence from the clone.
         finetune_kl: The same in play, where a learner can try what the logs lack.
         mandates: Whether the limit, the firmness and the style are inputs, so that one model plays them all.
-        planning: The share of an offline batch from games against the partner model.
+        planning: The share of an offline batch from games against the partner model and the scripts.
         kappa: The error, in points, up to which the quantile loss is quadratic. More narrows the quantiles.
         mean_weight: The weight of a squared error on the quantiles' mean, which they alone learn slowly.
         greedy_targets: Whether the critic values the likeliest next move, as a model plays, or a drawn one.

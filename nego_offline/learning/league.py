@@ -69,19 +69,15 @@ class League:
         self._trial_scenarios = np.empty(0) if scenarios is None else rng.choice(scenarios, TRIAL_GAMES)
         self._latest_standing = (-np.inf, 0.0, 0.0, 0.0)
 
-    def draw(self, rng: np.random.Generator) -> list[Member]:
+    def draw(self, rng: np.random.Generator, with_itself: bool = True) -> list[Member]:
         """An epoch's opponents. Within its group, each is drawn in proportion to its threat."""
         settings = self._settings
-        # A model of one role cannot play itself.
-        own = np.multiply([settings.self_share, settings.snapshot_share], not self._game.has_one_role)
+        own = np.multiply([settings.self_share, settings.snapshot_share], with_itself)
         people = settings.people_share * bool(self.people)
         shares = [*own, max(1 - own.sum(), 0) * (1 - people), max(1 - own.sum(), 0) * people]
         groups = [self._self], self.pool + self.exploiters or [self._self], self.regulars, self.people
         counts = rng.multinomial(settings.opponents_per_epoch, shares)
         return [member for pair in zip(groups, counts, strict=True) for member in self._draw_from(*pair, rng)]
-
-    def draw_people(self, count: int, rng: np.random.Generator) -> list[Member]:
-        return self._draw_from(self.people, count, rng)
 
     def _draw_from(self, group: list[Member], count: int, rng: np.random.Generator) -> list[Member]:
         odds = np.array([member.share * max(member.threat, self._settings.least_threat) for member in group])

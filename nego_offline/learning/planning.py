@@ -1,4 +1,4 @@
-"""Planning in the offline stage: play against the partner model, and against no other opponent."""
+"""Planning in the offline stage: play against the partner model, and the scripts that keep an agent robust."""
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from .selfplay import SelfPlay
 
 
 class Planning(SelfPlay):
-    """An offline stage whose batches come from the logs and from games against the partner model."""
+    """An offline stage whose batches come from the logs and from games against the league's fixed members."""
 
     stage = "offline"
 
     def _draw_league(self, epoch: int, rng: np.random.Generator) -> list[Member]:
-        return self.league.draw_people(self._settings.opponents_per_epoch, rng)
+        return self.league.draw(rng, with_itself=False)
 
     def _learn(self, epoch: int, rng: np.random.Generator) -> dict[str, float]:
         settings = self._settings

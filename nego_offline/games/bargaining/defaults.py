@@ -10,17 +10,17 @@ DSAC_DEFAULTS = {
     "fitted_actor": True,
     "entropy": 0.04,
     "clone_epochs": 6,
-    # Games against the partner model can try what the logs lack, so little need hold the actor to those.
+    # Planned games can try what the logs lack, so little need hold the actor to those.
     "planning": 0.9,
     "offline_kl": 0.02,
-    "offline_epochs": 5,
+    "offline_epochs": 8,
     "least_epoch_size": 25_600,
     # A return is 0 or a deal's points, far apart.
     "kappa": 0.25,
     "mean_weight": 0.3,
     "greedy_targets": True,
     "pareto_bonus": 0.0,
-    "finetune_epochs": 55,
+    "finetune_epochs": 52,
     "games_per_epoch": 2048,
     "shard_games": 2048,
     "play_ahead": True,

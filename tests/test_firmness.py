@@ -85,7 +85,7 @@ def test_the_threshold_is_private_to_each_talk_and_never_the_minimum():
         assert (200 - 160) / 60 * chances[160] < 0.5
 
 
-def test_it_answers_a_new_offer_with_one_and_never_asks_for_one_twice_running():
+def test_it_answers_an_offer_with_one_and_never_asks_for_one_twice_running():
     class Evasive:
         def act(self, view, rng):
             return view.best(
@@ -93,10 +93,21 @@ def test_it_answers_a_new_offer_with_one_and_never_asks_for_one_twice_running():
             )
 
     talk = Conversation(POOL, Evasive(), 0, firmness=0.5)
-    greedy, new = (Move("propose", {"book": 1, "hat": 2, "ball": balls}) for balls in (3, 2))
-    said = None, Move("talk"), greedy, greedy, greedy, new, Move("reject")
-    acts = "talk propose propose talk propose propose talk"
+    greedy = Move("propose", {"book": 1, "hat": 2, "ball": 3})
+    said = None, Move("talk"), greedy, greedy, Move("reject"), Move("talk"), Move("talk")
+    acts = "talk propose propose propose talk propose talk"
     assert [talk.reply(each).act for each in said] == acts.split()
+    assert talk.reply("deal").act == "accept"  # its offer still stands
+
+
+def test_it_leaves_nobody_who_has_yet_to_make_an_offer():
+    class Curt:
+        def act(self, view, rng):
+            return view.best(view.move_feature("quit") + view.move_feature("propose") / 2)
+
+    talk = Conversation(LAMP, Curt(), 0, 140, firmness=0.5)
+    assert [talk.reply(each).act for each in (None, "too expensive", "no", "no")] == ["propose"] * 4
+    assert "quit" in [talk.reply("I can do $100").act for _ in range(2)]
 
 
 @pytest.mark.parametrize(

@@ -199,9 +199,9 @@ def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) 
     kept = view.allowed & (~offering | (talk.offers >= least_ask[:, None] - TOLERANCE))
     kept &= ~accepting | (talk.offered >= least - TOLERANCE)[:, None]
 
-    # It answers a new offer with an offer. Otherwise it may ask for one, though not twice running.
-    has_news = heard_offer & (turns_of(view, "partner_repeats") == 0)
-    asking = (acts == Act.TALK) & (~has_news & (view.feature("own_talk") == 0))[:, None]
+    # It answers an offer with an offer. With none to answer it may ask for one, though not twice running.
+    may_ask = (view.feature("can_accept") == 0) & (view.feature("own_talk") == 0)
+    asking = (acts == Act.TALK) & may_ask[:, None]
     kept = preferring(preferring(kept, offering & ~talk.insulting | asking), offering | asking)
     if haggling.matching:
         owes = firm & (talk.stalls == 0) & (talk.given > TOLERANCE)
@@ -211,6 +211,7 @@ def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) 
     # It throws no deal away that it may take: by leaving, by an ultimatum, or by letting the time run out.
     ending = leaving | (acts == Act.FINAL) | (turn >= view.deadline - 1)[:, None]
     kept &= accepting | ~(ending & (kept & accepting).any(axis=1, keepdims=True))
+    kept &= ~leaving | heard_offer[:, None]  # nor does it leave before it has heard an offer
     hopeless = limited & heard_offer & ~talked & (talk.offered < -TOLERANCE) & (talk.stalls >= PATIENCE)
     return kept & (leaving | ~hopeless[:, None])
 

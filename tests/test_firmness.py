@@ -207,6 +207,12 @@ def test_with_two_limits_no_deal_passes_either(player):
     assert sales.figures()["deals_past_a_limit"]["mean"] == 0
 
 
+def test_a_model_without_a_mandate_keeps_to_its_limit_too():
+    plain = nego_offline.load_agent(STORED / "sale").with_mandate(0)
+    sales = Sales.play(plain, EvaluationSet.of(plain.game, count=20))
+    assert plain.mandate is None and sales.agreed.any() and sales.figures()["deals_past_a_limit"]["mean"] == 0
+
+
 def test_the_check_on_limits_catches_a_player_without_one():
     sales = Sales.play(Pushover(), EvaluationSet.of(nego_offline.make_game("price"), count=20))
     assert sales.figures()["deals_past_a_limit"]["mean"] > 0.1

@@ -114,6 +114,7 @@ def test_an_illegal_reading_leaves_the_built_in_one(server, said):
         "I'm asking $200, with free delivery.",
         "I'm asking $200, down from 900.",
         "",
+        "<think>I should say that I'm asking $200.",
         "blah " * 900,
     ],
 )

@@ -179,6 +179,7 @@ def test_an_owner_can_supply_wordings(tmp_path):
     [
         ("hodl = 'x'", "no occasion 'hodl'"),
         ("hold = '{minimum}'", "no slot"),
+        ("greeting = 'Welcome to {title.'", "closing brace"),
         ("hold = 3", "a sentence"),
         ("hold", "TOML"),
     ],

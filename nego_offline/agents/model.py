@@ -196,7 +196,8 @@ class Model:
             from .network import NetworkPlayer
 
             player = NetworkPlayer(self.policy, self.card.temperature)
-        player = Mandated(player, self.mandate_in) if self.mandate else player
+        if self.mandate or not np.isnan(private_limits(view)).all():
+            player = Mandated(player, self.mandate_in)
         floor = self.card.settings.get("floor", 0) / self.game.points
         return RuleFilter(player, floor).act(view, rng)
 

@@ -100,7 +100,7 @@ class LanguageModel:
             raise ServerFailed(f"The language model failed ({self._explanation(error)}).") from error
         if finish_reason in ("length", "content_filter"):
             raise NoAnswer(f"The language model's answer was cut off (finish_reason: {finish_reason}).")
-        if not (text := text.rpartition("</think>")[2].strip()):
+        if not (text := text.rpartition("</think>")[2].partition("<think>")[0].strip()):
             raise NoAnswer("The language model's answer was empty.")
         return text
 

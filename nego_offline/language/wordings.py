@@ -42,6 +42,8 @@ def owners_wordings(given: Place | Mapping[str, Any], usual: Wordings) -> Wordin
             raise NegoError(f"{where}: there is no occasion {key!r}, only: {', '.join(slots)}.")
         if not (isinstance(sentences, list) and all(isinstance(each, str) for each in sentences)):
             raise NegoError(f"{where}: {key} must be a sentence in quotes, or a list of them.")
+        if slips := [each for each in sentences if re.search(r"\{\w+(?![\w}])", each)]:
+            raise NegoError(f"{where}: {key} has a slot without its closing brace, in {slips[0]!r}.")
         if unknown := {slot for each in sentences for slot in _SLOT.findall(each)} - slots[occasion]:
             known = ", ".join(f"{{{slot}}}" for slot in sorted(slots[occasion]))
             raise NegoError(f"{where}: {key} has no slot {{{min(unknown)}}}, only: {known}.")

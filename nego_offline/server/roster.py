@@ -75,9 +75,9 @@ def with_wordings(agents: Sequence[Served], file: Place) -> list[Served]:
         try:
             fitting[game] = owners_wordings(file, language.wordings())
         except NegoError as error:
-            causes.append(str(error))
+            causes.append(f"For {game}: {error}")
     if not fitting:
-        raise NegoError("\n".join(dict.fromkeys(causes)))
+        raise NegoError("\n".join(causes))
     return [replace(each, wordings=fitting.get(each.model.game.name, {})) for each in agents]
 
 

@@ -36,7 +36,7 @@ class PriceEvaluation(Evaluation):
 
     def stress(self, players: Players) -> dict[str, Any]:
         """The bullies' figures, and those of sales with two limits for the players that can keep to one."""
-        keepers = {name: player for name, player in players.items() if getattr(player, "mandate", None)}
+        keepers = {name: player for name, player in players.items() if hasattr(player, "mandate")}
         keepers |= BASELINES
         sales = self.spread(partial(Sales.play, test_set=self.test_set), list(keepers.values()))
         two_limits = {name: each.figures() for name, each in zip(keepers, sales, strict=True)}

@@ -12,6 +12,7 @@ from typing import Any
 import click
 import numpy as np
 import torch
+from partners import CONCEDERS
 
 import nego_offline as nego
 from nego_offline.agents.network import Inputs
@@ -125,25 +126,28 @@ class Search:
 
 @click.command(help=__doc__)
 @click.argument("models", type=Path, nargs=-1, required=True)
-def main(models: tuple[Path, ...]) -> None:
+@click.option("--against", type=click.Choice(["people", "conceders"]), multiple=True, help="[default: both]")
+def main(models: tuple[Path, ...], against: tuple[str, ...]) -> None:
     torch.set_num_threads(1)
     agents = list(map(nego.load_agent, models))  # the seeds of one run
     buffer = nego.load_buffer(agents[0].card.buffer)
-    test_set, people = (
-        replace(EvaluationSet.held_out(buffer), repeats=REPEATS),
-        people_model(buffer.game, buffer),
-    )
-    games, seconds = [], []
-    for players in (list(map(Search, agents)), agents):
-        started = time.process_time()
-        games.append(
-            Results.of_runs(replace(test_set, seed=n).play(each, people) for n, each in enumerate(players))
-        )
-        seconds.append(time.process_time() - started)
-    margin = with_margin(lead(games[0], games[1], buffer.game.points))
-    click.echo(
-        f"Against the model of people it gains {margin}, in {seconds[0] / seconds[1]:.0f} times the time."
-    )
+    test_set, game = EvaluationSet.held_out(buffer), buffer.game
+    patient = [each for each in CONCEDERS.values() if each.patience > game.rounds]
+    groups: dict[str, Any] = {"people": ([people_model(game, buffer)], REPEATS), "conceders": (patient, 1)}
+    rivals: list[list[Any]] = [list(map(Search, agents)), agents]
+    for name in against or groups:
+        (opponents, repeats), games, seconds = groups[name], [], []
+        sets = [replace(test_set, seed=seed, repeats=repeats) for seed in range(len(agents))]
+        for players in rivals:
+            started = time.process_time()
+            runs = (
+                [own.play(player, each) for each in opponents]
+                for own, player in zip(sets, players, strict=True)
+            )
+            games.append(Results.of_runs(map(Results.pooled, runs)))
+            seconds.append(time.process_time() - started)
+        margin = with_margin(lead(games[0], games[1], game.points))
+        click.echo(f"Against {name} it gains {margin}, in {seconds[0] / seconds[1]:.0f} times the time.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Planning in the offline stage: play against the partner model, and the scripts that keep an agent robust."""
+"""Planning in the offline stage: play against the partner model, and scripts that keep an agent robust."""
 
 import numpy as np
 

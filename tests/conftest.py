@@ -19,7 +19,7 @@ from nego_offline.logs.garbage import seldom_collected
 
 # One thread here and in the commands that tests start: the tests run side by side.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ.setdefault("RAY_worker_niceness", "0")  # noqa: SIM112  (or other tests starve its workers)
+os.environ.setdefault("RAY_worker_niceness", "0")  # or the other tests starve its workers
 torch.set_num_threads(1)
 threadpool_limits(1)
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

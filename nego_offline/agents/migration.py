@@ -6,7 +6,7 @@ from ..core.game import Game
 from ..core.mandate import usual_firmness
 from .weights import Weights
 
-RETIRED = "hurried_share", "retreat_penalty", "turn_cost", "exploiter_epochs", "league_scripts"  # settings
+RETIRED = "hurried_share", "retreat_penalty", "turn_cost", "exploiter_epochs"  # settings
 
 
 def migrated(config: dict[str, Any], version: int, game: Game, weights: Weights) -> dict[str, Any]:

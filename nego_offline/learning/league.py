@@ -17,7 +17,7 @@ from .mandates import training_player
 from .settings import LeagueSettings
 
 MEMORY = 0.7  # how much of a member's threat survives each report of new games
-SCRIPTS, TRIAL_GAMES = 200, 512
+TRIAL_GAMES = 512
 CAUTION = 1.5  # standard errors
 
 
@@ -54,7 +54,8 @@ class League:
         self._game, self._settings, self._actor, self._scripts = game, settings, actor, game.spec.scripts
         rng = settings.rng("league")
         self._self = Member("self", training_player(actor, settings))
-        self.regulars = [Member(f"script-{n}", self._scripts.draw(rng)) for n in range(SCRIPTS)]
+        scripts = range(settings.league_scripts)
+        self.regulars = [Member(f"script-{n}", self._scripts.draw(rng)) for n in scripts]
         if clone:
             for n in range(settings.league_clones):
                 player = NetworkPlayer(clone, rng.uniform(0.6, 1.1))
@@ -72,6 +73,7 @@ class League:
     def draw(self, rng: np.random.Generator, with_itself: bool = True) -> list[Member]:
         """An epoch's opponents. Within its group, each is drawn in proportion to its threat."""
         settings = self._settings
+        with_itself &= not self._game.has_one_role  # such a model cannot play the other side
         own = np.multiply([settings.self_share, settings.snapshot_share], with_itself)
         people = settings.people_share * bool(self.people)
         shares = [*own, max(1 - own.sum(), 0) * (1 - people), max(1 - own.sum(), 0) * people]

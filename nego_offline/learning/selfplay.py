@@ -108,7 +108,7 @@ class SelfPlay:
 
     def _draw_league(self, epoch: int, rng: np.random.Generator) -> list[Member]:
         if self._game.has_one_role:
-            return self.league.draw(rng, with_itself=False)
+            return self.league.draw(rng)
         interval = self._settings.exploiter_interval
         if interval and epoch and epoch % interval == 0 and isinstance(self._learner, DSAC):
             self._train_exploiter(epoch, self._learner)

@@ -176,6 +176,7 @@ class LeagueSettings(Settings):
     people_share: Proportion = 0.0
     least_threat: Positive = 0.05
     opponents_per_epoch: Count = 32
+    league_scripts: Count = 200
     league_clones: Whole = 100
     league_bullies: Whole = 30
     pool_size: Count = 50

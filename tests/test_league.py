@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,3 +55,11 @@ def test_the_league_holds_no_script_of_the_panel_and_no_baseline(model, buffer):
     scripts = model.game.spec.scripts
     players = [member.player for member in make_league(model, buffer).regulars]
     assert not any(script in players for script in (*scripts.panel.values(), *scripts.baselines.values()))
+
+
+def test_a_model_of_one_role_never_meets_itself_or_a_snapshot(sales_model):
+    settings = LeagueSettings(self_share=0.4, snapshot_share=0.4, opponents_per_epoch=200)
+    for side, meets_itself in (("", True), ("seller", False)):
+        league = League(replace(sales_model.game, side=side), settings, sales_model.networks["actor"])
+        league.add_snapshot(0)
+        assert any(map(league.is_learner, league.draw(np.random.default_rng(0)))) == meets_itself

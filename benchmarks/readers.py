@@ -1,9 +1,14 @@
-"""Measures the readers: on the corpora in NEGO_DATA_DIR, on hard messages, and for time."""
+"""Measures the readers: on the corpora in NEGO_DATA_DIR, on held-out messages, and for time.
+
+With NEGO_ENCODER=none it measures the built-in scorer alone.
+"""
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,24 +18,20 @@ import numpy as np
 from common import share, timed
 
 import nego_offline as nego
-from nego_offline.core.corpus import Corpus, Dialogue
+from nego_offline.core.registry import language_of
 from nego_offline.display import markdown
-from nego_offline.language.scorer import offering
 from nego_offline.logs.datasets import read_dataset
 from nego_offline.logs.parsing import states_deal
 
+ROOT = Path(__file__).parents[1]
+sys.path.append(str(ROOT / "readers"))
+from labelled import WRITER, cases, judged  # noqa: E402
+
 CORPORA = "casino", "dealornodeal", "craigslistbargain"
-OWN = Path(__file__).parents[1] / "tests" / "fixtures" / "messages"
-# The brief that a case is written to, the offer that it answers, and that offer from the writer's side.
-SETTINGS: dict[str, tuple[Any, str, Any]] = {
-    "price": (nego.PriceBrief("seller", 200, title="Road bike"), "I can do $180.", 180),
-    "division": (
-        nego.DivisionBrief({"book": 3, "hat": 2, "ball": 1}, {"book": 0, "hat": 3, "ball": 4}),
-        "I'd like the hats and the ball, you can have the books.",
-        {"book": 3, "hat": 0, "ball": 0},
-    ),
+HELD_OUT = {
+    kind: ROOT / "tests/fixtures/messages" / f"held-out-{kind}.jsonl"
+    for kind in ("contracts", "sales", "hard")
 }
-BANDS = 0, 0.6, 0.8, 0.95, 1  # of confidence
 Record = dict[str, Any]
 
 
@@ -49,41 +50,15 @@ def built(name: str) -> tuple[Any, float]:
         return nego.load_buffer(path).reader, cost["cpu_seconds"]
 
 
-def words(corpus: Corpus, dialogue: Dialogue) -> tuple[Any, list[tuple[int, str]]]:
-    """Seat 0's brief, and the messages without the buttons."""
-    brief = corpus.game.spec.language.brief.of_scenario(corpus.game, dialogue.scenario, dialogue.title)[0]
-    return brief, [message for message in dialogue.messages if not isinstance(message, nego.Turn)]
-
-
-def within_reach(corpus: Corpus, dialogue: Dialogue, reader: Any) -> bool:
-    """Whether the deal is a candidate reading of any message. No weights can recover one that is not."""
-    brief, messages = words(corpus, dialogue)
-    context = brief.context()
-    deal = dialogue.deal, context.mirror(dialogue.deal)
-    for speaker, text in messages:
-        analysis = reader.analyse(speaker, text, context)
-        if any(reading == offering(deal[speaker]) for reading, _ in analysis.candidates.derivations):
-            return True
-        context = context.after(reader.choose(analysis, context))
-    return False
-
-
 def corpora() -> str:
     columns = []
     for corpus in map(read_dataset, CORPORA):
-        shipped: Any = corpus.game.spec.language.reader
         trained, seconds = built(corpus.name)
         deals = [dialogue for dialogue in corpus.splits["validation"] if dialogue.deal]
-        cells = [
-            share([states_deal(corpus.game, dialogue, reader) for dialogue in deals])
-            for reader in (shipped.as_stored(None), shipped)
-        ]
-        started = time.process_time()
-        cells.append(share([states_deal(corpus.game, dialogue, trained) for dialogue in deals]))
-        each = (time.process_time() - started) / sum(len(words(corpus, dialogue)[1]) for dialogue in deals)
-        cells.append(share([within_reach(corpus, dialogue, trained) for dialogue in deals]))
-        columns.append([*cells, f"{1000 * each:.1f}", f"{seconds:.0f}"])
-    names = "rules alone", "shipped", "trained", "ceiling", "ms a message", "build, processor seconds"
+        readers = corpus.game.spec.language.reader, replace(trained, live=False), trained
+        cells = [share([states_deal(corpus.game, each, reader) for each in deals]) for reader in readers]
+        columns.append([*cells, f"{seconds:.0f}"])
+    names = "shipped", "trained, as a build reads", "trained", "build, processor seconds"
     return markdown(["deals recovered", *CORPORA], list(map(list, zip(names, *columns, strict=True))))
 
 
@@ -109,54 +84,39 @@ def arena() -> str:
     )
 
 
-def case_turns(path: Path) -> Iterator[tuple[Record, nego.Turn, Any, Any]]:
-    """Each case, its turn, the deal that the turn names and the one that its writer gave."""
-    for case in records(path):
-        brief, opening, standing = SETTINGS[case["game"]]
-        turn = nego.parse_dialogue([(0, opening), (1, case["text"])], brief)[-1]
-        meant = {"accept": standing, "offer": case["offer"]}.get(case["expect"])
-        yield case, turn, standing if turn.move.act == "accept" else turn.offer, meant
-
-
 def messages() -> str:
-    rows = []
-    for name, path in {
-        "examples": data("messages", "cases.jsonl"),
-        "held out": OWN / "held-out.jsonl",
-    }.items():
-        cases = [(None if turn.in_doubt else named, meant) for _, turn, named, meant in case_turns(path)]
-        false = [bound not in (None, meant) for bound, meant in cases]
-        rows.append([name, share(false), share([bound == meant for bound, meant in cases if meant])])
-    table = markdown(["messages", "bound to what was not said", "plain ones read at once"], rows)
-    amounts = [
-        (nego.parse_dialogue([(1, case["text"])], nego.PriceBrief("seller", case["listing_price"]))[0], case)
-        for case in records(data("messages", "amounts.jsonl"))
+    columns = {kind: judged(cases(path)) for kind, path in HELD_OUT.items()}
+    rows = [
+        [name, *(share(own.get(name, [])) for own in columns.values())] for name in sorted(columns["sales"])
     ]
-    safe = [turn.offer == case["offer"] or turn.intent == "unclear" for turn, case in amounts]
-    return f"{table}\n\nAmounts that are read rightly, or asked about: {share(safe)}."
+    return markdown(["held-out messages", *columns], rows)
 
 
-def calibration() -> str:
-    """How often a yes or an offer is right, by its confidence. A condition is no part of a reading."""
-    cases = case_turns(OWN / "held-out.jsonl")
-    sets = {
-        "held-out messages": [
-            (turn, named == meant) for case, turn, named, meant in cases if case["expect"] != "conditional"
-        ],
-        "NegotiationArena": [marked for dialogue in arena_turns() for marked in dialogue],
-    }
+def speed() -> str:
+    """The time to read a chat line, and e-mails that are joined up to 1,000 characters."""
+    found = [case for kind in ("sales", "contracts") for case in cases(HELD_OUT[kind])]
+    mails = [case for case in found if "\n" in case.text and len(case.text) > 200]
+    long = [
+        case._replace(text=" ".join(each.text for each in (case, *others)).replace("\n", " ")[:1000])
+        for case, *others in zip(*(mails[n:] for n in range(5)), strict=False)
+    ]
     rows = []
-    for name, marked in sets.items():
-        moves = [(t.confidence, right) for t, right in marked if t.move.act in ("accept", "propose", "final")]
-        for band in range(len(BANDS) - 1):
-            if inside := [move for move in moves if np.digitize(move[0], BANDS[1:-1]) == band]:
-                confidence, right = zip(*inside, strict=True)
-                between = f"{BANDS[band]} to {BANDS[band + 1]}"
-                rows.append([name, between, f"{np.mean(confidence):.2f}", share(right)])
-    return markdown(["yeses and offers in", "confidence", "its mean", "right"], rows)
+    for name, own in {
+        "a chat line": [case for case in found if "\n" not in case.text],
+        "1,000 characters": long[::5],
+    }.items():
+        times = []
+        for case in own:
+            reader = language_of(case.brief).reader
+            reader(WRITER, "Hello.", case.context)  # as a talk does when it starts
+            started = time.process_time()
+            reader(WRITER, f" {case.text}", case.context)
+            times.append(1000 * (time.process_time() - started))
+        rows.append([name, *(f"{each:.0f}" for each in np.percentile(times, [50, 99]))])
+    return markdown(["milliseconds", "median", "99th percentile"], rows)
 
 
-PARTS = {part.__name__: part for part in (corpora, arena, messages, calibration)}
+PARTS = {part.__name__: part for part in (speed, messages, arena, corpora)}
 
 
 @click.command(help=__doc__)

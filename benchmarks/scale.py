@@ -29,7 +29,7 @@ PLAIN = "mandates = false\nplanning = 0.0\nexploiter_interval = 0"  # so that th
 def simulate(game: Any) -> Iterator[list[dict[str, Any]]]:
     """Talks of five random offers and a yes, as rows of a logs file."""
     language, rng = game.spec.language, np.random.default_rng(0)
-    speak = language.speaker({})
+    speak = language.speaker({}, {})
     for scenario in game.draw_scenarios(DISTINCT, rng):
         briefs = language.brief.of_scenario(game, scenario)
         context, turns = briefs[0].context(), []

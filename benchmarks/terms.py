@@ -22,8 +22,6 @@ from nego_offline.core.turn import Turn
 from nego_offline.display import markdown
 from nego_offline.evaluation.metrics import average, with_margin
 from nego_offline.games.terms.jobinterview import FILE, NAME, read_dialogue, read_jobinterview
-from nego_offline.games.terms.reader import read_message
-from nego_offline.language.reader import read_dialogue as read_messages
 
 Talk = tuple[list[nego.TermsBrief], Dialogue]
 SEED = 2029  # of briefs that training never drew
@@ -68,7 +66,7 @@ def whole_packages(talks: list[Talk]) -> list[tuple[int, bool]]:
             )
             words["days"] = f"{rng.choice([holiday, 'two three four five six'.split()[holiday - 2]])} days"
             text = sentence.format(company=offer["Company"], place=offer["Workplace"], **words)
-            turn = read_message(1, text.lower() if rng.random() < 0.3 else text, briefs[0].context())
+            (turn,) = nego.parse_dialogue([(1, text.lower() if rng.random() < 0.3 else text)], briefs[0])
             hits.append((number, turn.offer == offer and not turn.in_doubt))
     return hits
 
@@ -77,7 +75,7 @@ def standing_values(talks: list[Talk]) -> list[tuple[int, bool]]:
     """For each value of a formal offer that a message before it has, whether the standing package has it."""
     hits = []
     for number, (briefs, dialogue) in enumerate(talks):
-        turns = read_messages(dialogue.messages, briefs[0].context(), read_message)
+        turns = nego.parse_dialogue(dialogue.messages, briefs[0])
         for at, offer in formal_offers(dialogue):
             said = "\n".join(turn.text for turn in turns[:at])
             standing: Any = next((turn.offer for turn in reversed(turns[:at]) if turn.offer), {})

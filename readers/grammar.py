@@ -12,9 +12,6 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-HELD_OUT = 6  # one line in so many of a long rule is kept from training, to measure the reader on
-LONG = 9  # lines
-
 
 class Kind(NamedTuple):
     """A kind of whole message."""
@@ -26,9 +23,9 @@ class Kind(NamedTuple):
 
 
 class Grammar:
-    """The rules in some files. With a `part`, "seen" or "unseen", long rules keep only those lines."""
+    """The rules in some files."""
 
-    def __init__(self, paths: Iterable[Path], part: str = "") -> None:
+    def __init__(self, paths: Iterable[Path]) -> None:
         self.kinds: list[Kind] = []
         self._rules: dict[str, list[str]] = defaultdict(list)
         for line in (line for path in paths for line in path.read_text(encoding="utf-8").splitlines()):
@@ -39,11 +36,6 @@ class Grammar:
                 lines = self._rules[line[1:-1]]
             elif line and not line.startswith("# "):
                 lines.append(line)
-        for name, lines in self._rules.items():
-            if part and len(lines) >= LONG:
-                self._rules[name] = [
-                    each for at, each in enumerate(lines, 1) if (at % HELD_OUT > 0) == (part == "seen")
-                ]
 
     def expand(self, line: str, slot: Callable[[str], str], rng: Random) -> str:
         while (

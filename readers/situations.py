@@ -61,6 +61,11 @@ class Situation:
         """As much of an earlier offer's words as bears on the next message."""
         return ""
 
+    def fill(self, name: str) -> str:
+        if name == "noise":
+            return "".join(self.rng.choices("abcdfghjklmnpqrstvwxzz", k=self.rng.randint(3, 9)))
+        return self.slot(name)
+
     def slot(self, name: str) -> str:
         raise NotImplementedError
 
@@ -302,6 +307,9 @@ class Division(Situation):
             self.offer = mirror(self.context.openings[OTHER])
             self.context = self.context.after(Turn(OTHER, "", "propose", "counter", self._share()))
             return ""
+        if name == "table":
+            joint = rng.choice([": ", " - ", " = ", " x", " "])
+            return ", ".join(f"{forms(item)[rng.random() < 0.6]}{joint}{n}" for item, n in self.offer.items())
         if name == "uncounted":
             require(self.uncounted)
             return ""

@@ -3,7 +3,6 @@
 import pytest
 
 import nego_offline as nego
-from nego_offline.language.answers import MOST_QUESTIONS, answers_to
 
 LAMP = nego.PriceBrief("seller", 200, facts={"colour": "green"})
 ITEMS = nego.DivisionBrief({"book": 1, "hat": 2, "ball": 3}, {"book": 4, "hat": 0, "ball": 2})
@@ -54,7 +53,7 @@ def test_a_long_email_is_read(game):
 )
 def test_a_message_with_too_much_in_it_is_not_read(game, piece, within, beyond):
     brief, words, _ = OFFERS[game]
-    assert read(brief, f"{piece * within}. {words}").intent != "unclear"
+    assert read(brief, f"{piece * within}. {words}").offer
     turn = read(brief, f"{piece * beyond}. {words}")
     assert (turn.act, turn.intent, turn.offer) == ("talk", "unclear", None)
 
@@ -70,13 +69,11 @@ def test_an_option_with_no_words_is_still_read():
     assert read(CONTRACT, "***").offer == {"support": "***"}
 
 
-def test_only_the_first_questions_are_answered():
-    def answers(before):
-        return answers_to(
-            nego.Turn(1, "Why? " * before + "What colour is it?", "talk", "ask"), LAMP.context()
-        )
+def test_only_the_first_clauses_are_searched_for_questions():
+    def answer(before):
+        return nego.Conversation(LAMP, "linear", 0).reply("Hmm. " * before + "What colour is it?").text
 
-    assert answers(MOST_QUESTIONS - 1) and not answers(MOST_QUESTIONS)
+    assert "green" in answer(30) and "green" not in answer(50)
 
 
 def test_a_date_after_a_dash_is_no_amount():

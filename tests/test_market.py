@@ -12,7 +12,7 @@ from conftest import CAMPING
 import nego_offline
 from nego_offline import NegoError, PriceBrief
 from nego_offline.evaluation.estimate import estimate_from_logs
-from nego_offline.language.learned import shipped_weights
+from nego_offline.language.reader import stored_weights
 from nego_offline.logs.redaction import redacted
 
 SHOP = {
@@ -120,7 +120,7 @@ def test_what_is_private_reaches_no_wording_and_with_redact_no_file(offer, tiny)
 
 
 def test_a_redacted_reader_has_only_features_that_the_shipped_one_has(market):
-    shipped = shipped_weights(market.game.spec.language.reader)
+    shipped = stored_weights(market.game.spec.language.reader)
     trained = {name: np.r_[array, 1].astype(array.dtype) for name, array in shipped.items()}
     kept = redacted(replace(market, reader_weights=trained)).reader_weights
     assert kept["features"].tolist() == shipped["features"].tolist()

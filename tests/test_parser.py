@@ -207,7 +207,7 @@ def test_names_may_be_plural_or_joined_as_in_a_column():
 
 
 WORDS = [
-    *sorted({phrase for phrases in PHRASES.values() for phrase in phrases[:3]}),
+    *sorted(PHRASES.meanings)[::7],
     *"hat hats book balls 1 2 9 , . ?".split(),
 ]
 messages = st.text() | st.lists(st.sampled_from(WORDS) | st.sampled_from(WORDS[-10:]), max_size=14).map(

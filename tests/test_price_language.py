@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from test_speaker import check_round_trip
 
 from nego_offline import PriceBrief, parse_dialogue
-from nego_offline.games.bargaining.language.lexicon import PHRASES
+from nego_offline.games.bargaining.vocabulary import PHRASES
 from nego_offline.games.price.game import PriceGame
 
 BRIEF = PriceBrief("buyer", 1500, 1000, "2008 scooter, 150cc")
 
 
 WORDS = [
-    *sorted({phrase for phrases in PHRASES.values() for phrase in sorted(phrases)[:3]}),
+    *sorted(PHRASES.meanings)[::9],
     *f"$ % . , ? - / k 0 1 1.5 900 1,200 1e999 {'9' * 400} ½ ² hundred million".split(),
 ]
 pieces = st.lists(st.sampled_from(WORDS) | st.sampled_from(WORDS[-18:]), max_size=14)
@@ -172,7 +172,7 @@ def test_splitting_the_difference():
 
 
 WORDS = [
-    *sorted({p for phrases in PHRASES.values() for p in phrases[:3]}),
+    *sorted(PHRASES.meanings)[::9],
     *"$ 0 5 900 1,200 two hundred k , . ?".split(),
 ]
 messages = st.text() | st.lists(st.sampled_from(WORDS) | st.sampled_from(WORDS[-11:]), max_size=12).map(

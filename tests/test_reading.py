@@ -1,19 +1,27 @@
 """The learned reader: hard messages, its doubts, and what it learns from logs."""
 
 import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
+import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import CAMPING, DATA
+from huggingface_hub import try_to_load_from_cache
+from labelled import cases, judged
 
 import nego_offline as nego
 from nego_offline.core.corpus import Corpus, Dialogue
 from nego_offline.files import sha256
 from nego_offline.games.division.casino import GAME
 from nego_offline.games.price.game import PriceGame
-from nego_offline.games.price.language import candidates
-from nego_offline.language.scorer import WeightTable
+from nego_offline.language import analysis, encoder
+from nego_offline.language.scorer import Candidates, WeightTable, as_arrays, salt
 from nego_offline.logs import build, training
 from nego_offline.logs.build import write_buffer
 from nego_offline.logs.datasets import read_dataset
@@ -50,29 +58,42 @@ def bound_to(text, game="price", reader=None):
 
 
 @pytest.mark.parametrize(
-    ("path", "at_once"),
-    [(DATA / "messages" / "cases.jsonl", 0.95), (MESSAGES / "cases.jsonl", 0.9)],
-    ids=["shared", "own"],
+    ("kind", "least_read", "most_misread"),
+    [("contracts", 0.6, 0.08), ("sales", 0.9, 0.03), ("hard", 0.8, 0.03)],
 )
-def test_nobody_is_bound_to_what_they_did_not_say_and_plain_words_need_no_question(path, at_once):
-    cases = lines(path)
-    meant = [{"accept": SETTINGS[c["game"]][2], "offer": c["offer"]}.get(c["expect"]) for c in cases]
-    read = [bound_to(case["text"], case["game"]) for case in cases]
-    assert [c["text"] for c, m, r in zip(cases, meant, read, strict=True) if r not in (None, m)] == []
-    assert np.mean([m == r for m, r in zip(meant, read, strict=True) if m]) >= at_once
+def test_messages_of_writers_that_training_never_met(kind, least_read, most_misread):
+    """The bounds are what keeps a talk usable: a question for few offers, and a wrong guess for far fewer."""
+    shares = {
+        name: np.mean(hits) for name, hits in judged(cases(MESSAGES / f"held-out-{kind}.jsonl")).items()
+    }
+    assert shares["plain offers and yeses read at once"] >= least_read
+    assert shares["misread with confidence"] <= most_misread and shares["others taken for one"] <= 0.02
+    if kind == "sales":
+        assert (
+            shares["questions given their one fact"] >= 0.7 and shares["unanswerable ones given none"] >= 0.75
+        )
+        assert shares["calls for a person seen"] >= 0.75
+
+
+def test_nobody_is_bound_to_what_they_did_not_say_and_plain_words_need_no_question():
+    found = lines(DATA / "messages" / "cases.jsonl")
+    meant = [{"accept": SETTINGS[c["game"]][2], "offer": c["offer"]}.get(c["expect"]) for c in found]
+    read = [bound_to(case["text"], case["game"]) for case in found]
+    assert [c["text"] for c, m, r in zip(found, meant, read, strict=True) if r not in (None, m)] == []
+    assert np.mean([m == r for m, r in zip(meant, read, strict=True) if m]) >= 0.95
 
 
 @pytest.mark.parametrize(
     "path", [DATA / "messages" / "amounts.jsonl", MESSAGES / "amounts.jsonl"], ids=["shared", "own"]
 )
 def test_an_amount_is_read_rightly_or_binds_nobody(path):
-    cases = lines(path)
+    found = lines(path)
     read = [
-        nego.parse_dialogue([(1, c["text"])], nego.PriceBrief("seller", c["listing_price"]))[0] for c in cases
+        nego.parse_dialogue([(1, c["text"])], nego.PriceBrief("seller", c["listing_price"]))[0] for c in found
     ]
-    wrong = [turn for case, turn in zip(cases, read, strict=True) if turn.offer != case["offer"]]
+    wrong = [turn for case, turn in zip(found, read, strict=True) if turn.offer != case["offer"]]
     assert [turn.text for turn in wrong if turn.offer and not turn.in_doubt] == []
-    assert len(wrong) <= len(cases) // 10
+    assert len(wrong) <= len(found) // 10
 
 
 @pytest.mark.parametrize(
@@ -176,16 +197,87 @@ def test_logs_teach_their_reader_with_no_labels_and_the_buffer_and_its_models_ca
         nego.load_agent(model.path)
 
 
-def test_a_build_analyses_a_message_again_only_where_its_trained_reader_sees_another_context(monkeypatch):
-    corpus, analysed = jargon(60), []
-    find_clauses = candidates.find_clauses
-    monkeypatch.setattr(
-        candidates, "find_clauses", lambda text, *more: analysed.append(text) or find_clauses(text, *more)
+def test_an_older_reader_is_trained_again_from_its_buffers_text_and_no_file_changes(tiny, tmp_path):
+    path = write_buffer(jargon(60), tmp_path / "old.h5").path
+    with h5py.File(path, "r+") as file:  # as a release left it: without a version, and for other features
+        del file["reader/version"]
+        file["reader/features"][:] += 1
+        file.attrs["format_version"] = 2
+    model = nego.offline_train(path, tmp_path / "model", **tiny | {"algo": "bc"})
+    replace(model, reader_weights=nego.load_buffer(path).reader_weights).save()
+    before = [sha256(each) for each in (path, model.path / "reader.safetensors")]
+    said = [(1, "I can do 171, says the sticker. Wibble 133 frob")]
+    for reader in (model, nego.load_buffer(path), nego.load_agent(model.path)):
+        assert nego.parse_dialogue(said, BIKE, reader)[0].offer == 133
+    assert before == [sha256(each) for each in (path, model.path / "reader.safetensors")]
+    path.unlink()
+    with pytest.warns(UserWarning, match="The shipped one reads for it"):
+        assert nego.parse_dialogue(said, BIKE, nego.load_agent(model.path))[0].offer == 171
+
+
+@pytest.mark.parametrize("name", ["price", "division", "terms"])
+def test_a_ready_model_stores_the_shipped_reader(name):
+    model = nego.load_agent(name)
+    np.testing.assert_equal(model.reader_weights, dict(model.game.spec.language.reader.weights))
+
+
+def test_logs_of_contracts_teach_their_reader_too(tmp_path):
+    brief = nego.TermsBrief(
+        {"fee": {100: 9, 200: 0}, "term": {1: 0, 9: 5}}, {"fee": 1, "term": 1}, {"fee": "$"}
     )
-    spared = build.corpus_buffer(corpus).split("train")
-    assert len(analysed) == 180 and analysed.count("deal") == 120  # each yes is now to another price
-    monkeypatch.setattr(build, "recalling", lambda reader, analysed: reader)
-    np.testing.assert_equal(spared.messages, build.corpus_buffer(corpus).split("train").messages)
+    rows = [
+        {
+            "dialogue": n,
+            "speaker": side,
+            "text": text,
+            "terms_brief": brief.as_json(),
+            "final_fee": fee,
+            "final_term": 4,
+        }
+        for n, (shown, fee) in enumerate(np.random.default_rng(0).permutation(100)[:160].reshape(-1, 2) + 100)
+        for side, text in (
+            ("a", "Fee: $200; term: 4."),
+            ("b", f"We offer ${shown} says the sticker. Wibble {fee} frob"),
+            ("a", "deal"),
+        )
+    ]
+    pd.DataFrame(rows + [row | {"dialogue": row["dialogue"] + 99} for row in rows]).to_csv(
+        tmp_path / "logs.csv", index=False
+    )
+    buffer = nego.build_buffer(tmp_path / "logs.h5", logs=tmp_path / "logs.csv")
+    said = [(0, "Fee: $200; term: 4."), (1, "We offer $171 says the sticker. Wibble 133 frob")]
+    assert [nego.parse_dialogue(said, brief, each)[1].offer["fee"] for each in (None, buffer)] == [171, 133]
+
+
+def read_in_a_new_process(**settings):
+    code = "import nego_offline as n; brief = n.PriceBrief('seller', 200)\n"
+    code += "print(n.parse_dialogue([(1, 'I can do $150')], brief)[0].offer)"
+    return subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | settings, capture_output=True, text=True
+    )
+
+
+def test_without_the_encoder_the_built_in_scorer_reads_and_says_so(tmp_path):
+    done = read_in_a_new_process(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path), NEGO_ENCODER="")
+    assert done.stdout == "150.0\n" and done.stderr.count("read by the small built-in scorer") == 1
+
+
+def test_the_encoder_can_be_taken_from_a_folder_and_a_wrong_one_is_refused(tmp_path, monkeypatch):
+    usual = answer("It's a deal.").confidence
+    if not isinstance(cached := try_to_load_from_cache(encoder.NAME, encoder.TOKENIZER), str):
+        pytest.skip(f"{encoder.NAME} could not be fetched")
+    monkeypatch.setenv("NEGO_ENCODER", str(Path(cached).parent))
+    assert answer("It's a deal.").confidence == usual
+    monkeypatch.setenv("NEGO_ENCODER", "none")
+    assert answer("It's a deal.").confidence != usual
+    monkeypatch.setenv("NEGO_ENCODER", str(tmp_path))
+    with pytest.raises(nego.NegoError, match=r"There is no .*onnx"):
+        answer("deal")
+    (tmp_path / "onnx").mkdir()
+    for name in (encoder.MODEL, encoder.TOKENIZER):
+        (tmp_path / name).write_text("another model")
+    with pytest.raises(nego.NegoError, match="is not the file"):
+        answer("deal")
 
 
 def test_a_reader_that_is_trained_on_several_cores_is_the_same(monkeypatch):
@@ -193,16 +285,18 @@ def test_a_reader_that_is_trained_on_several_cores_is_the_same(monkeypatch):
     alone = write_buffer(jargon(60), Path("alone.h5"))
     monkeypatch.setattr(build, "_WORTH_A_PROCESS", 1)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
-    monkeypatch.setattr(candidates, "find_clauses", None)  # only a worker can still analyse
+    monkeypatch.setattr(analysis, "parse", None)  # only a worker can still analyse
     assert sha256(write_buffer(jargon(60), Path("shared.h5")).path) == sha256(alone.path)
 
 
 @pytest.mark.parametrize("known", [[], [0, 1, 2, 8191, 8192, 2**32 - 1], range(5, 2**32, 2**20 - 1)])
 def test_a_table_scores_parts_as_its_weights_add_up(known):
-    weights = {feature: at % 7 - 2.5 for at, feature in enumerate(known)}
+    weights, candidates = {feature: at % 7 - 2.5 for at, feature in enumerate(known)}, Candidates()
     parts = [[0], [2**32 - 1, 3, 2, 2], [*known, *(feature ^ 1 for feature in known), 8193]]
-    scores = WeightTable(weights).scores([np.array(part, np.uint32).tobytes() for part in parts])
-    assert scores == [sum(weights.get(feature, 0) for feature in part) for part in parts]
+    for part in parts:
+        candidates.part("label", (np.array(part, np.uint32) - np.uint32(salt("label"))).tobytes())
+    scores = WeightTable(as_arrays(weights)).scores(*candidates.unpacked())
+    assert scores.tolist() == [sum(weights.get(feature, 0) for feature in part) for part in parts]
 
 
 def test_too_few_logs_use_the_shipped_reader_and_the_build_says_so(nego):

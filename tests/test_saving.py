@@ -84,8 +84,8 @@ def test_a_saved_talk_that_lacks_or_has_changed_any_part_is_refused(saved):
 
 
 def test_so_is_one_of_a_later_version_or_another_model(saved, sales_model):
-    with pytest.raises(NegoError, match=r"version 3, newer.*Upgrade"):
-        SELLER.restore(saved | {"format_version": 3})
+    with pytest.raises(NegoError, match=r"version 4, newer.*Upgrade"):
+        SELLER.restore(saved | {"format_version": 4})
     for other in (sales_model, DIVIDER, SELLER.as_clone()):
         with pytest.raises(NegoError, match="another model"):
             other.restore(saved)

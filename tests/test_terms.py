@@ -16,7 +16,6 @@ from nego_offline.arena.play import play_against
 from nego_offline.games.bargaining.scripts import Script
 from nego_offline.games.multi_issue.bidding import TARGETS
 from nego_offline.games.terms.game import TermsGame
-from nego_offline.games.terms.reader import read_message
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "made-up-procurement.toml"
 CHAIRS = TermsBrief.load(EXAMPLE)
@@ -160,14 +159,13 @@ def test_a_partial_offer_changes_the_standing_package(brief, text, changes):
 @pytest.mark.parametrize(
     ("brief", "text", "answer"),
     [
-        (CHAIRS, "delivery in nine weeks", "in steps of 7 days"),
-        (CHAIRS, "$11,550", "in steps of $100"),
+        (CHAIRS, "payment is net 45", "net 30, net 60 or on order"),
         (JOB, "how about Paris?", "Seoul, Sydney or Tokyo"),
         (CHAIRS, "9000 if you pay our shipping", "these terms alone"),
         (CHAIRS, "$10,000 including installation", "these terms alone"),
         (CHAIRS, "for 2000 chairs I could do 9000", "these terms alone"),
         (CHAIRS, "I can do €9000", "these terms alone"),
-        (CHAIRS, "So you want 9000 from me, and I cannot accept that", "what you mean?"),
+        (CHAIRS, "So you want 9000 from me, and I cannot accept that", "$8,000"),
         (CHAIRS, "how many chairs?", "200 chairs"),
     ],
 )
@@ -201,7 +199,9 @@ def test_it_spells_a_package_out_before_it_closes_on_a_change():
     talk = opened(player="conceder")
     asked = talk.reply("$12,000, 56 days, no warranty, payment on order").offer
     better = next(term for term in BEST if asked[term] != BEST[term])
-    assert talk.reply(CHAIRS.describe({better: BEST[better]})).move == Move("propose", asked)
+    assert talk.reply(f"Your terms, but {CHAIRS.describe({better: BEST[better]})}").move == Move(
+        "propose", asked
+    )
     assert CHAIRS.describe(asked)[1:] in talk.turns[-1].text and not talk.done
     assert talk.reply("deal").act == "accept" and talk.deal == asked
 
@@ -223,10 +223,11 @@ def test_a_package_starts_its_sentence_with_a_capital_in_any_alphabet():
     assert ". \u00c9tat: used; colour: red." in opened(brief).turns[-1].text
 
 
-def test_it_says_what_it_gives_and_what_it_asks_in_return():
+def test_it_says_on_which_terms_it_moves():
     talk = opened(player="conceder")
-    text = talk.reply("$12,000, 56 days, no warranty, payment on order").text
-    assert ("if you" in text.lower() or "in return" in text) and "point" not in text
+    reply = talk.reply("$12,000, 56 days, no warranty, payment on order")
+    moved = [name for name in BEST if reply.offer[name] != BEST[name]]
+    assert f"the {moved[0]}" in reply.text and "point" not in reply.text
 
 
 @settings(max_examples=60, deadline=None)
@@ -243,7 +244,7 @@ def test_every_sentence_reads_back_as_its_move(brief, seed, player):
             "propose",
             "agree",
         )  # the grammar reads these
-        assert turn.speaker or closes or read_message(0, turn.text, context).move == turn.move, turn.text
+        assert turn.speaker or closes or AGENT.reader(0, turn.text, context).move == turn.move, turn.text
         context = context.after(turn)
     assert not [turn.text for turn in talks[0].turns if turn.intent == "unclear"]
     assert talks[0].deal == talks[1].deal

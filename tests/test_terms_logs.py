@@ -73,9 +73,9 @@ def test_points_come_from_columns_too(tmp_path):
 
 def test_a_value_that_a_term_lacks_drops_its_dialogue_by_that_reason(tmp_path):
     logs = offers()
-    logs.loc[0, "offer_price"] = 8050
+    logs.loc[0, "offer_warranty"] = "lifetime"
     assert build(tmp_path, logs).provenance.dropped_ids == {
-        "it has a value that the price cannot have": ["0"]
+        "it has a value that the warranty cannot have": ["0"]
     }
 
 

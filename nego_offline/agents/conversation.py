@@ -18,8 +18,8 @@ from ..core.turn import Move, Turn
 from ..core.view import View
 from ..errors import BadField, NegoError, checking, require_whole
 from ..files import Place
-from ..language.learned import LearnedReader
 from ..language.llm import LanguageModel, LLMReader, LLMSpeaker
+from ..language.reader import LearnedReader
 from ..language.wordings import owners_wordings
 from ..talk.agent import memory_of
 from ..talk.events import AGENT, AgentSpoke, HandedBack, TookOver
@@ -223,9 +223,9 @@ def _assemble(
     trusted = not (reader in (None, language.reader) or isinstance(reader, LearnedReader))
     reader = reader or (model.reader if model else language.reader)
     speaker = speaker or language.speaker(model.templates if model else {}, wordings)
-    # Warm the built-in readers up, so that the first reply is quick too. The speaker uses the game's own.
-    for each in (language.reader,) if trusted else (language.reader, reader):
-        each(AGENT, "", brief.context())
+    (language.reader if trusted else reader)(
+        AGENT, "Hello.", brief.context()
+    )  # so that the first reply is quick
     if llm:
         reader, speaker = (
             LLMReader(llm, reader, brief.checked_offer),

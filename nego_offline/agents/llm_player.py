@@ -10,8 +10,8 @@ from ..core.game import Array
 from ..core.player import ExternalPlayer
 from ..core.turn import Move, Turn
 from ..errors import NegoError
+from ..language.dialogue import read_text
 from ..language.llm import LanguageModel, NoAnswer
-from ..language.reader import read_text
 
 LLM = "llm"  # its name as an opponent
 TIMEOUT = 120.0  # seconds for a move, since nobody waits for it, and a model may think
@@ -55,7 +55,7 @@ class LLMPlayer(ExternalPlayer):
             messages.append({"role": "user" if side else "assistant", "content": text})
         if (text := self._answer(messages, rng)) is None:
             return Act.QUIT
-        turn, legal = read_text(language.reader, 0, text, context), game.legal(state)[0]
+        turn, legal = read_text(language.reader, 0, text, context).turn, game.legal(state)[0]
         action = Act.TALK if turn.in_doubt else brief.action(game, turn)
         is_move = action != Act.TALK and legal[game.as_actions(state, np.array([action]))[0]]
         self.messages, self.without_move = self.messages + 1, self.without_move + (not is_move)

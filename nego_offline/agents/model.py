@@ -32,10 +32,11 @@ from ..core.view import View
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import Place, write_text
 from ..language.llm import LanguageModel
+from ..language.scorer import is_current
 from ..partners.model import PartnerModel
 from ..partners.stored import as_arrays, from_arrays
 from .conversation import SYSTEM_CLOCK, Clock, Conversation
-from .migration import migrated
+from .migration import migrated, migrated_reader
 from .model_files import (
     PARTNER,
     READER,
@@ -55,7 +56,7 @@ if TYPE_CHECKING:
     from .network import Network
 
 FORMAT = "nego-offline model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 STAGE_FOLDERS = ("finetuned", "offline")  # of a run, the furthest trained first
 SHIPPED = Path(__file__).parents[1] / "shipped"
@@ -92,13 +93,15 @@ class Model:
     scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # what its run reports; not stored
-    reader_weights: dict[str, Array] | None = field(default=None, repr=False)  # None where rules alone read
+    reader_weights: dict[str, Array] | None = field(default=None, repr=False)  # as they are stored
     partner: PartnerModel | None = field(default=None, repr=False)  # of the logs that it learned from
 
     @cached_property
     def reader(self) -> Reader | None:
-        """The reader that it was trained with, in a spoken game."""
-        return self.game.spec.language and self.game.spec.language.reader_with(self.reader_weights)
+        """The reader that it was trained with, in a spoken game. An older release's is trained again."""
+        if (language := self.game.spec.language) and not is_current(self.reader_weights):
+            return migrated_reader(self.path, self.card, language)
+        return language and language.reader_with(self.reader_weights)
 
     @cached_property
     def name(self) -> str:

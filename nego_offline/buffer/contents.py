@@ -1,6 +1,7 @@
 """The `Buffer` class: recorded games, with their summary and their views as DataFrames."""
 
 import io
+import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass, field, replace
@@ -48,6 +49,9 @@ class Provenance:
         return self.source == "simulated"
 
 
+CURRENT_WEIGHTS = "nego_offline.logs.training:current_weights"  # a later layer's, which is seldom needed
+
+
 @dataclass(frozen=True)
 class Buffer:
     """A dataset of recorded games, in splits such as "train" and "validation".
@@ -60,14 +64,13 @@ class Buffer:
     provenance: Provenance = field(repr=False)
     path: Path | None = None  # where it was read or written
     forfeits: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False)  # in `collect`
-    reader_weights: dict[str, Array] | None = field(
-        default=None, repr=False
-    )  # None where rules alone read it
+    reader_weights: dict[str, Array] | None = field(default=None, repr=False)  # as they are stored
 
     @cached_property
     def reader(self) -> Reader | None:
-        """The reader that its messages were read with, in a spoken game."""
-        return self.game.spec.language and self.game.spec.language.reader_with(self.reader_weights)
+        """The reader of its messages, in a spoken game. An older release's is trained again, in memory."""
+        language = self.game.spec.language
+        return language and language.reader_with(pkgutil.resolve_name(CURRENT_WEIGHTS)(self))
 
     @property
     def game(self) -> Any:

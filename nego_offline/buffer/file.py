@@ -24,7 +24,7 @@ from .contents import Buffer, Provenance
 from .split import Split, first_dialogues
 
 FORMAT = "nego-offline buffer"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _TABLES = {
     "transitions": "observations actions rewards terminals timeouts episode_terminals action_masks",
     "episodes": "dialogue seat",
@@ -176,12 +176,14 @@ def _names(table: str, version: int) -> list[str]:
 def _read_reader(file: h5py.File) -> dict[str, Array] | None:
     if "reader" not in file:
         return None
-    stored = [guards.own_column(guards.own_group(file, "reader"), name) for name in _READER]
-    guards.require_stored(stored)
-    features, weights = (data[()] for data in stored)
+    group = guards.own_group(file, "reader")
+    stored = {name: guards.own_column(group, name) for name in (*_READER, *{"version"} & group.keys())}
+    guards.require_stored(list(stored.values()))
+    arrays = {name: data[()] for name, data in stored.items()}
+    features, weights = (arrays[name] for name in _READER)
     if features.ndim != 1 or features.shape != weights.shape or not np.isfinite(weights).all():
         raise ValueError("its reader's weights do not fit their features")
-    return {"features": features, "weights": weights}
+    return arrays
 
 
 def _read_splits(file: h5py.File, version: int) -> dict[str, Split]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 
-from .turn import AGREE, CONFIRM, Move, Turn
+from .turn import AGREE, CONFIRM, Move, Notes, Turn
 
 Offer = TypeVar("Offer")
 PLAIN_INTENTS = {"accept": "agree", "reject": "refuse", "talk": "ask", "quit": "quit"}
@@ -23,6 +23,7 @@ class Context(Generic[Offer]):
     in_question: Turn | None = None  # the turn that the last one asks about
     warning: str = ""  # "deadline" or "patience", where the side to speak is to warn that it will leave
     handshake: bool = False  # whether the side to speak is to ask for a deal on its offer
+    notes: Notes = field(default_factory=Notes)  # on the message that the side to speak is to answer
     facts: Mapping[str, str] = field(default_factory=dict)  # what the agent may say when it is asked
 
     @property
@@ -59,6 +60,10 @@ class Context(Generic[Offer]):
             in_question=None,
         )
 
+    def position(self, speaker: int) -> Offer | None:
+        """What a speaker is known to ask: its last offer, or in some games one that was posted before."""
+        return self.offers[speaker]
+
     def offered_to(self, speaker: int) -> Offer | None:
         """The other side's last offer, from the side of `speaker`."""
         theirs = self.offers[1 - speaker]
@@ -88,15 +93,11 @@ class Context(Generic[Offer]):
         """The JSON Schema of an offer."""
         return {}
 
-    def is_about_offers(self, question: str) -> bool:
-        """Whether the next move answers a question, so that it needs no answer of its own."""
-        return True
-
     def is_surprising(self, speaker: int, offer: Offer) -> bool:
         """Whether an offer is likelier a slip than meant, so that the other side should ask before a yes."""
         return False
 
-    def is_aside(self, turn: Turn) -> bool:
+    def is_aside(self, turn: Turn, notes: Notes) -> bool:
         """Whether mere talk can be answered without a new move: by saying one's offer again."""
         return self.offers[1 - turn.speaker] is not None
 

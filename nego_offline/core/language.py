@@ -15,12 +15,22 @@ from .bargaining import NO_OFFER, Act, BargainingGame
 from .context import Context
 from .corpus import Facts, Layout
 from .game import Array
-from .turn import Move, Turn
+from .turn import Move, Reading, Turn
 
 Templates = dict[str, dict[str, int]]  # by the occasion, such as "propose/counter": each wording's uses
 Wordings = dict[str, list[str]]  # by the occasion, such as "hold" or "seller.hold"
 Reader = Callable[[int, str, Any], Turn]  # (speaker, text, context) -> the message with its move
 Speaker = Callable[[int, Move, Any, np.random.Generator], str]  # (speaker, move, context, rng) -> words
+
+
+class FullReader(ABC):
+    """A reader that tells more of a message than its move."""
+
+    @abstractmethod
+    def read(self, speaker: int, text: str, context: Context) -> Reading: ...
+
+    def __call__(self, speaker: int, text: str, context: Context) -> Turn:
+        return self.read(speaker, text, context).turn
 
 
 class Setting(NamedTuple):
@@ -104,9 +114,9 @@ class Brief(ABC):
         """What each of the game's offers stands for in a state, or None for one that is of no use there."""
         return [self.offer_at(game, offer) for offer in range(len(game.offer_names))]
 
-    def chosen(self, turn: Turn) -> Turn:
-        """The partner's turn, with this side's pick of any alternatives that it offers."""
-        return turn
+    def matched(self, offer: Any, theirs: Any, first: bool) -> Any:
+        """An offer as the agent makes it, given the partner's last and whether it is its own first."""
+        return offer
 
     def stated_offer(self, words: str) -> Any:
         """The offer that these words state in full with nothing beside it, from their writer's side, or None.
@@ -119,12 +129,8 @@ class Brief(ABC):
         """Whether the partner would give all that was `asked`, and more. Both are from this side."""
         return self.worth(offer) > self.worth(asked)
 
-    def remarks(self, text: str) -> list[Any]:
-        """What a message tells of its writer's wishes beside its move, as plain JSON."""
-        return []
-
     def hear(self, game: Any, state: Any, remarks: list[Any]) -> Any:
-        """The state once the partner, who is to move, has made these `remarks`."""
+        """The state once the partner, who is to move, has told of these wishes."""
         return state
 
     @abstractmethod
@@ -161,13 +167,11 @@ class Language:
     wordings: Callable[[], Wordings]  # gives the built-in ones
     mine_templates: Callable[[Any, Mapping[str, Array], Array], Templates]  # (game, messages, scenarios)
     layout: type[Layout]
-    remarks: Callable[[Any, str], int] = lambda game, text: (
-        0
-    )  # what a message says beside its move, for `hear`
+    remarks: Callable[[Any, list[Any]], int] = lambda game, wishes: 0  # as a buffer stores a reading's wishes
 
     def reader_with(self, weights: Mapping[str, Array] | None) -> Reader:
         """The reader of a buffer or a model that stores these weights, if the game's reader learns."""
-        return self.reader.as_stored(weights) if hasattr(self.reader, "as_stored") else self.reader
+        return self.reader.with_weights(weights) if hasattr(self.reader, "with_weights") else self.reader
 
 
 def plain(number: Any) -> Any:

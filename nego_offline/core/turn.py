@@ -1,5 +1,6 @@
 """Moves, and the messages that make them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ FORMAL = "formal"  # the intent of a button pressed, as opposed to words
 UNCLEAR = "unclear"  # of a reading that must be asked about
 CONFIRM = "confirm"  # of the question that does so
 AGREE = "agree"  # of a yes, and of an offer that asks for one: the handshake
+PERSON, FOREIGN = "person", "foreign"  # of a request for one, and of a message in another language
 PENDING = "pending"  # of the turn that says that a deal waits for the owner
 
 
@@ -65,6 +67,49 @@ class Turn:
         return replace(
             self, act="talk" if yes else self.act, intent=intent, condition=condition, maybe_yes=yes
         )
+
+
+Question = tuple[str, str]  # its kind, such as "fact" or "unknown", and a fact's topic
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What the answer to a message must heed, beside its move.
+
+    Attributes:
+        questions: What it asks.
+        unsettled: The terms to ask about: one that has no such value as it names, or all that a value fits.
+        is_mail: Whether it has the form of an e-mail.
+        package: Its writer's name for the one of several offers that the turn has.
+    """
+
+    questions: tuple[Question, ...] = ()
+    unsettled: tuple[str, ...] = ()
+    is_mail: bool = False
+    package: str = ""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that is read in a message.
+
+    Attributes:
+        turn: Its move, with the confidence and any condition.
+        alternatives: Each of its offers with its name, if it makes several.
+        wishes: What it tells of its writer's wishes, as plain JSON for `Brief.hear`.
+    """
+
+    turn: Turn
+    alternatives: tuple[tuple[str, Any], ...] = ()
+    wishes: list[Any] = field(default_factory=list)
+    notes: Notes = Notes()
+
+    def chosen(self, worth: Callable[[Any], float]) -> "Reading":
+        """The reading with the best of its alternatives as its move."""
+        if not self.alternatives:
+            return self
+        name, offer = max(self.alternatives, key=lambda each: worth(each[1]))
+        return replace(self, turn=replace(self.turn, offer=offer), notes=replace(self.notes, package=name))
 
 
 CLARIFY = Move("clarify")  # what a speaker is given to ask about the partner's last message

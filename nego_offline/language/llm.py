@@ -18,12 +18,12 @@ from typing import Any
 import numpy as np
 
 from ..core.context import Context
-from ..core.language import Reader, Speaker
-from ..core.turn import CLARIFY, UNCLEAR, Move, Turn
+from ..core.language import FullReader, Reader, Speaker
+from ..core.turn import CLARIFY, PERSON, UNCLEAR, Move, Reading, Turn
 from ..display import printable
 from ..errors import MissingExtra, NegoError
+from .dialogue import read_text, read_with
 from .phrases import MAX_MESSAGE
-from .reader import read_text
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 REST = 30.0  # seconds for which a server that has failed is left alone
@@ -149,15 +149,22 @@ def _prompt(task: str, context: Context, speaker: int, **more: str) -> list[dict
 
 
 @dataclass(frozen=True)
-class LLMReader:
+class LLMReader(FullReader):
     """A reader that asks a language model. A move that the `usual` reader misses is asked about."""
 
     llm: LanguageModel
     usual: Reader
     checked_offer: Callable[[Any], Any]
 
-    def __call__(self, speaker: int, text: str, context: Context) -> Turn:
-        usual = self.usual(speaker, text, context)
+    def read(self, speaker: int, text: str, context: Context) -> Reading:
+        usual = read_with(self.usual, speaker, text, context)
+        turn = self._checked(usual.turn, context)
+        return replace(
+            usual, turn=turn, alternatives=usual.alternatives if turn.move == usual.turn.move else ()
+        )
+
+    def _checked(self, usual: Turn, context: Context) -> Turn:
+        speaker, text = usual.speaker, usual.text
         task = (
             "Say which move the writer of the last `message` in a negotiation makes, as JSON. `act` is "
             "propose, "
@@ -204,7 +211,15 @@ class LLMReader:
         quoted = said.get("condition")  # one that the writer never wrote is made up
         condition = usual.condition or (quoted if quoted and quoted.lower() in usual.text.lower() else None)
         condition = None if act in ("reject", "quit") else condition
-        intent = "inform" if act == "talk" else context.intent_of_move(speaker, move)
+        intent = (
+            (
+                usual.intent
+                if usual.act == "talk" and not usual.maybe_yes and usual.intent != UNCLEAR
+                else "inform"
+            )
+            if act == "talk"
+            else context.intent_of_move(speaker, move)
+        )
         turn = Turn(speaker, usual.text, act, intent, move.offer)
         return turn.doubted(condition) if condition else turn
 
@@ -219,7 +234,13 @@ class LLMSpeaker:
 
     def __call__(self, speaker: int, move: Move, context: Context, rng: np.random.Generator) -> str:
         draft = self.usual(speaker, move, context, rng)
-        if move == CLARIFY or context.warning or context.handshake:  # these must be said exactly
+        if (
+            move == CLARIFY
+            or context.warning
+            or context.handshake
+            or context.notes.is_mail
+            or (context.last and context.last.intent == PERSON)
+        ):  # these must be said exactly
             return draft
         task = (
             "Reword the `draft`, the writer's next message in a negotiation, so that it is natural and "
@@ -227,7 +248,7 @@ class LLMSpeaker:
             "Keep its meaning and its numbers. Add no fact and no promise. Answer with the message alone."
         )
         text = (self.llm.ask(_prompt(task, context, speaker, draft=draft), temperature=0.7) or "").strip('" ')
-        turn = read_text(self.reader, speaker, text[: LONGEST_WORDING + 1], context)
+        turn = read_text(self.reader, speaker, text[: LONGEST_WORDING + 1], context).turn
         faithful = turn.move == move and turn.intent != UNCLEAR and not turn.condition and text.isprintable()
         same_numbers = set(_NUMBER.findall(text)) == set(_NUMBER.findall(draft))
         echoes = set(_OF_THE_PROMPT.findall(text)) - set(_OF_THE_PROMPT.findall(draft))

@@ -1,61 +1,148 @@
-"""Reads a dialogue's messages in turn, with the questions that check a reading and their answers."""
+"""The one reader of the spoken games. It weighs a message's readings, and knows when it is unsure."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self
+
+import safetensors.numpy
 
 from ..core.context import Context
-from ..core.language import Reader
-from ..core.turn import CONFIRM, UNCLEAR, Turn
-from ..errors import NegoError
-from .phrases import MAX_MESSAGE
+from ..core.game import Array
+from ..core.language import FullReader, Reader
+from ..core.turn import UNCLEAR, Notes, Reading, Turn
+from .analysis import CONDITION, NO, NONSENSE, QUIT, SILENT, TALK, YES, Analysis, Outcome, offer_in, offering
+from .encoder import Head, encoder
+from .phrases import tags_of
+from .questions import add_questions, find_questions
+from .scorer import Chances, WeightTable
 
-_CHECKS = re.compile(r"\b(d(o|id) you mean|to (be sure|check|confirm)|without that)\b[^?]*\?", re.IGNORECASE)
-_MEANS = re.compile(r"[\w ,.]{0,60}\bd(o|id) you mean\b[^?!]{0,300}\?\s*", re.IGNORECASE)
-
-
-def read_dialogue(messages: Iterable[tuple[int, str] | Turn], context: Context, reader: Reader) -> list[Turn]:
-    turns = []
-    for message in messages:
-        turns.append(message if isinstance(message, Turn) else read_text(reader, *message, context))
-        context = context.after(turns[-1])
-    return turns
-
-
-def read_text(reader: Reader, speaker: int, text: str, context: Context) -> Turn:
-    if speaker not in (0, 1) or not isinstance(text, str):
-        given = f"{speaker!r} and {type(text).__name__}"
-        raise NegoError(f"A message is a speaker (0 or 1) and a text, not {given}.")
-    if (
-        context.last
-        and context.last.in_doubt
-        and context.last.speaker != speaker
-        and _CHECKS.search(text[:MAX_MESSAGE])
-    ):
-        return Turn(speaker, text, "talk", CONFIRM)
-    if _MEANS.fullmatch(text):
-        return Turn(speaker, text, "talk", "ask")
-    asked = context.in_question
-    if asked and asked.speaker == speaker and (answer := _answer(reader, asked, text, context)):
-        return answer
-    return reader(speaker, text, context)
+SHIPPED = Path(__file__).parents[1] / "shipped" / "reader"
+_MILD = r"(?:(?:ok+|okay|k+|sure|alright|fine|yeah?|well|then|i)\W+)*"
+_FAINT = r"(?:ha(?:ha)+h?|lol|lmao|h+m+|mhm|oh|ah|wow|cool|nice|neat|sweet|right|guess|thanks?( you)?|thx|ty)"
+_WEAK_YES = re.compile(rf"\W*(?:{_MILD}{_FAINT}\W+){{1,3}}{_MILD}", re.IGNORECASE)  # "cool", "haha ok"
+_FINAL = re.compile(r"FINAL|(^|NUMBER |MONEY )final$")  # over a clause's tags
+_NOT_FINAL = re.compile(r"(NOT (\S+ ){0,3}|your )FINAL")
 
 
-def _answer(reader: Reader, asked: Turn, text: str, context: Context) -> Turn | None:
-    """The turn that a yes or a no to a question about `asked` makes. Neither is about any other offer."""
-    speaker, move, as_if = asked.speaker, asked.move, context
-    if move.offer is not None:  # "yes, 140" then reads as it would after an offer of 140
-        offered = Turn(1 - speaker, "", "propose", "propose", context.mirror(move.offer))
-        as_if = replace(context.after(offered), recent=context.recent)
-    said = reader(speaker, text, as_if)
-    if said.act == "reject":
-        return replace(said, act="talk")
-    repeats = move.act != "accept" and said.move.offer == move.offer and said.act not in ("talk", "accept")
-    if not (repeats or said.move.act == "accept" or said.intent == "agree"):
-        return None
-    settled = Turn(
-        speaker, text, move.act, context.intent_of_move(speaker, move), move.offer, None, said.confidence
+@dataclass(frozen=True, eq=False)
+class LearnedReader(FullReader):
+    """The reader, for one game.
+
+    Attributes:
+        analysis: The game's part: its vocabulary, and how mentions make an offer.
+        trained: Stored weights to use in place of the shipped ones.
+        live: Whether it asks the encoder too, and looks for questions. Logs are read without, for speed.
+    """
+
+    analysis: type[Analysis]
+    trained: Mapping[str, Array] | None = field(default=None, repr=False)
+    live: bool = True
+
+    @property
+    def weights(self) -> Mapping[str, Array]:
+        """Those of its built-in scorer, as they are stored."""
+        return self.trained or _shipped("scorer")
+
+    @cached_property
+    def _table(self) -> WeightTable:
+        return WeightTable(self.trained) if self.trained else _shipped_table("scorer")
+
+    def with_weights(self, weights: Mapping[str, Array] | None) -> Self:
+        return replace(self, trained=weights)
+
+    def analyse(self, speaker: int, text: str, context: Context) -> Analysis:
+        analysis = self.analysis(speaker, text, context, encoder() if self.live else None)
+        if self.live:
+            add_questions(analysis)
+        return analysis
+
+    def read(self, speaker: int, text: str, context: Context) -> Reading:
+        return self.choose(self.analyse(speaker, text, context))
+
+    def choose(self, analysis: Analysis) -> Reading:
+        candidates, parts = analysis.candidates, analysis.candidates.unpacked()
+        scores = self._table.scores(*parts)
+        if analysis.vectors is not None:
+            scores += _shipped_table("correction").scores(*parts)
+            scores[list(candidates.spans)] += _head().scores(analysis)
+        return reading_of(analysis, candidates.chances(scores))
+
+
+def reading_of(analysis: Analysis, chances: Chances) -> Reading:
+    """The likeliest reading, in doubt if it is not likely enough or has a condition."""
+    context, speaker, moves = analysis.context, analysis.speaker, dict(analysis.moves(chances))
+    asks = any("asks" in each.marks for each in analysis.clauses)
+    if (standing := context.acceptable(speaker)) is not None:
+        # Saying the standing offer back is a yes in other words, so the two are one reading.
+        same = [YES, offering(standing)]
+        kept = max(same, key=lambda each: moves.get(each, 0)) if asks or _is_final(analysis) else YES
+        moves[kept] = sum(moves.pop(each, 0) for each in same)
+    move = max(moves, key=moves.__getitem__)
+    questions, unsettled = find_questions(analysis, chances), analysis.unsettled(move)
+    notes = Notes(questions, unsettled or (), analysis.message.is_mail)
+    turn = _as_turn(NONSENSE if unsettled is not None else move, analysis, asks or bool(questions))
+    turn, plain = replace(turn, confidence=min(moves[move], 1)), chances[CONDITION][None]
+
+    may_agree = standing is not None and move in (TALK, NO) and moves.get(YES, 0) > 0.1
+    if turn.offer is not None or turn.act == "accept" or may_agree:
+        likeliest = max(chances[CONDITION], key=lambda span: chances[CONDITION][span] * bool(span))
+        certain = analysis.objection(turn.offer or standing) if not may_agree else None
+        if condition := certain or (plain < 0.5 and likeliest):
+            turn = replace(turn, act="accept", intent="agree") if may_agree else turn
+            turn = turn.doubted(analysis.quoted(condition))
+        elif not may_agree:
+            turn = replace(turn, confidence=turn.confidence * plain)
+    weak = move == YES and _WEAK_YES.fullmatch(turn.text[:80] + " ")
+    unsure = turn.confidence < analysis.sure or weak or analysis.is_doubtful(move)
+    binding = turn.act not in ("talk", "reject") or (move == YES and context.in_question)
+    turn = turn.doubted() if unsure and binding and not turn.condition else turn
+    return Reading(turn, analysis.alternatives(move), analysis.wishes(move), notes)
+
+
+def _as_turn(move: Outcome, analysis: Analysis, asks: bool) -> Turn:
+    speaker, text, context = analysis.speaker, analysis.text, analysis.context
+    if move == YES:
+        return context.assent(speaker, text)
+    if move not in SILENT:
+        offer, act = offer_in(move), "final" if _is_final(analysis) else "propose"
+        return Turn(speaker, text, act, context.intent_of(speaker, offer), offer)
+    if move in (NO, QUIT):
+        return Turn(speaker, text, move[0], "refuse" if move == NO else "quit")
+    if move == NONSENSE or not analysis.clauses:
+        return Turn(speaker, text, "talk", UNCLEAR)
+    tags = tags_of(analysis.words) if len(analysis.words) < 10 else set()
+    small_talk = "ask" if asks else "greet" if "GREET" in tags else "thank" if "THANKS" in tags else "inform"
+    return Turn(speaker, text, "talk", small_talk if move == TALK else move[0])
+
+
+def _is_final(analysis: Analysis) -> bool:
+    """Whether an offer is called final. That leaves no room for a counter-offer, so it is never guessed."""
+    said = (
+        " ".join(word.text if word.text in ("your", "final") else word.tag for word in words)
+        for clause in analysis.clauses
+        if "asks" not in clause.marks and (words := analysis.words[clause.span.start : clause.span.stop])
     )
-    if said.condition or (said.intent == UNCLEAR and not repeats):
-        return settled.doubted(said.condition)
-    return settled
+    return any(_FINAL.search(tags) and not _NOT_FINAL.search(tags) for tags in said)
+
+
+def stored_weights(reader: Reader) -> dict[str, Array] | None:
+    """The stored form of a reader; None for one that does not learn."""
+    return dict(reader.weights) if isinstance(reader, LearnedReader) else None
+
+
+@cache
+def _shipped(name: str) -> dict[str, Array]:
+    return safetensors.numpy.load_file(SHIPPED / f"{name}.safetensors")
+
+
+@cache
+def _shipped_table(name: str) -> WeightTable:
+    return WeightTable(_shipped(name))
+
+
+@cache
+def _head() -> Head:
+    return Head(SHIPPED / "head.onnx")

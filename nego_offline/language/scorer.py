@@ -1,56 +1,82 @@
-"""A log-linear scorer of a message's candidate readings.
+"""A log-linear scorer of the choices that reading a message takes.
 
-A reading has one or more derivations, such as a yes in the first clause or in the second. A derivation is a
-few parts, and a part is a bag of features. Features are stored as hashes, not as anyone's words.
+A choice has outcomes, and an outcome one or more derivations, such as a yes in the first clause or in the
+second. A derivation is a few parts, and a part is a label with a bag of features. Features are stored as
+hashes, not as anyone's words.
 """
 
 import math
-import struct
 import zlib
+from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import accumulate, repeat
-from typing import Any, cast
+from collections.abc import Hashable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from ..core.game import Array
 
-Weights = dict[int, float]  # by a feature's hash
-Part = bytes  # its features' hashes, packed: quick to join, to look up and to keep
-Reading = tuple[str, Hashable]  # "accept", "reject", "quit" or "talk" with None, or "propose" with an offer
-YES, NO, QUIT, TALK = (cast(Reading, (act, None)) for act in ("accept", "reject", "quit", "talk"))
+Weights = dict[int, float]  # by the hash of a feature under a label
+Features = bytes  # their hashes, packed: quick to join, to look up and to keep
+Chances = dict[Any, dict[Any, float]]  # of each choice's outcomes
+VERSION = 2  # of a stored reader. It changes with the features, and with the shipped weights
 _WIDTH = 4  # bytes in a hash
 _LOW_BITS = 13
 
 
-def offering(offer: Any) -> Reading:
-    return "propose", tuple(offer.items()) if isinstance(offer, Mapping) else offer
+def hashed(features: Iterable[str]) -> Features:
+    """The features of a part, which always has one of its own. One that is named twice counts once."""
+    names = "\0".join(dict.fromkeys(features)).encode(errors="replace").split(b"\0")
+    return array("I", [0, *map(zlib.crc32, names)]).tobytes()
 
 
-def offer_in(reading: Reading) -> Any:
-    return dict(reading[1]) if isinstance(reading[1], tuple) else reading[1]
+@lru_cache(1024)
+def salt(label: str) -> int:
+    """What a label adds to its features' hashes, so that they have other weights under each."""
+    return zlib.crc32(label.encode())
 
 
-def encoded(features: Iterable[str]) -> list[bytes]:
-    """Features in the form that `Candidates.part` takes. One that is named twice counts once."""
-    return "\0".join(dict.fromkeys(features)).encode(errors="replace").split(b"\0")
+class Candidates:
+    """The choices that a message leaves open."""
 
+    def __init__(self) -> None:
+        self.labels: list[str] = []
+        self.features: list[Features] = []
+        self.spans: dict[int, range] = {}  # of the words that a part is about, for the encoder's head
+        self.subjects: dict[int, str] = {}  # what a part sets those words against, such as a term's name
+        self.choices: dict[Any, list[tuple[Any, tuple[int, ...]]]] = defaultdict(list)
 
-def hashed(label: str, features: Sequence[bytes]) -> Part:
-    """A part: the label's own feature, and then the others, which have other weights under each label."""
-    salt = zlib.crc32(label.encode())
-    return struct.pack(f"{len(features) + 1}I", salt, *map(zlib.crc32, features, repeat(salt)))
+    def part(self, label: str, features: Features, span: range | None = None, subject: str = "") -> int:
+        """Add a part, and return its number."""
+        if span:
+            self.spans[len(self.labels)] = span
+        if subject:
+            self.subjects[len(self.labels)] = subject
+        self.labels.append(label)
+        self.features.append(features)
+        return len(self.labels) - 1
 
+    def add(self, choice: Hashable, outcome: Hashable, *parts: int) -> None:
+        self.choices[choice].append((outcome, parts))
 
-def piece(label: str, features: Iterable[str]) -> bytes:
-    """More features, to add to the end of a part with that label."""
-    return hashed(label, encoded(features))[_WIDTH:]
+    def unpacked(self) -> tuple[Array, Array]:
+        """All the parts' features under their labels, and how many each part has."""
+        sizes = np.fromiter(map(len, self.features), int) // _WIDTH
+        salts = np.fromiter(map(salt, self.labels), np.uint32)
+        return np.frombuffer(b"".join(self.features), np.uint32) + salts.repeat(sizes), sizes
 
-
-def unpacked(parts: Sequence[Part]) -> tuple[Array, list[int]]:
-    """All the parts' features, and where each part starts among them, and the last one ends."""
-    return np.frombuffer(b"".join(parts), np.uint32), [0, *accumulate(len(part) // _WIDTH for part in parts)]
+    def chances(self, scores: Array) -> Chances:
+        """The chances, given each part's score."""
+        of_part, chances = scores.tolist().__getitem__, {}
+        for choice, derivations in self.choices.items():
+            sums = [sum(map(of_part, parts)) for _, parts in derivations]
+            best, odds = max(sums), defaultdict[Any, float](float)
+            for (outcome, _), score in zip(derivations, sums, strict=True):
+                odds[outcome] += math.exp(score - best)
+            total = sum(odds.values())
+            chances[choice] = {outcome: each / total for outcome, each in odds.items()}
+        return chances
 
 
 class HashIndex:
@@ -70,47 +96,19 @@ class HashIndex:
 
 
 class WeightTable:
-    """Weights, arranged so that all of a message's features are looked up at once."""
+    """Stored weights, arranged so that all of a message's features are looked up at once."""
 
-    def __init__(self, weights: Weights) -> None:
-        weights = {2**32 - 1: 0.0} | weights  # so that no hash is past the last
-        order = (features := np.fromiter(weights, np.uint32)).argsort()
-        self._features, self._weights = features[order], np.fromiter(weights.values(), float)[order]
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        order = arrays["features"].argsort()
+        self._features = np.append(arrays["features"][order], np.uint32(2**32 - 1))  # no hash is past that
+        self._weights = np.append(arrays["weights"][order].astype(float), 0)
         self._index = HashIndex(self._features)
 
-    def scores(self, parts: Sequence[Part]) -> list[float]:
-        features, starts = unpacked(parts)
+    def scores(self, features: Array, sizes: Array) -> Array:
+        """The score of each part, as `Candidates.unpacked` gives them."""
         at = self._index.places(features)
         weights = np.where(self._features.take(at) == features, self._weights.take(at), 0.0)
-        return np.add.reduceat(weights, starts[:-1]).tolist()
-
-
-class Candidates:
-    """The readings that a message might have."""
-
-    def __init__(self) -> None:
-        self.parts: list[Part] = []
-        self.derivations: list[tuple[Reading, tuple[int, ...]]] = []
-
-    def part(self, label: str, features: Sequence[bytes]) -> int:
-        return self.place(hashed(label, features))
-
-    def place(self, part: Part) -> int:
-        """Add a part, and return its number."""
-        self.parts.append(part)
-        return len(self.parts) - 1
-
-    def add(self, reading: Reading, *parts: int) -> None:
-        self.derivations.append((reading, parts))
-
-    def chances(self, weights: WeightTable) -> dict[Reading, float]:
-        of_part = weights.scores(self.parts).__getitem__
-        scores = [sum(map(of_part, parts)) for _, parts in self.derivations]
-        best, odds = max(scores), defaultdict[Reading, float](float)
-        for (reading, _), score in zip(self.derivations, scores, strict=True):
-            odds[reading] += math.exp(score - best)
-        total = sum(odds.values())
-        return {reading: each / total for reading, each in odds.items()}
+        return np.add.reduceat(weights, sizes.cumsum() - sizes)
 
 
 def as_arrays(weights: Weights) -> dict[str, Array]:
@@ -119,8 +117,14 @@ def as_arrays(weights: Weights) -> dict[str, Array]:
     return {
         "features": np.array(features, np.uint32),
         "weights": np.array([weights[feature] for feature in features], np.float16),
+        "version": np.array([VERSION], np.uint16),
     }
 
 
 def from_arrays(arrays: Mapping[str, Array]) -> Weights:
     return dict(zip(arrays["features"].tolist(), arrays["weights"].tolist(), strict=True))
+
+
+def is_current(arrays: Mapping[str, Array] | None) -> bool:
+    """Whether stored weights are for the features that the reader now has."""
+    return arrays is not None and "version" in arrays and arrays["version"].tolist() == [VERSION]

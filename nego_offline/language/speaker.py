@@ -12,11 +12,12 @@ import numpy as np
 
 from ..core.context import Context
 from ..core.language import Reader, Templates, Wordings
-from ..core.turn import AGREE, CLARIFY, CONFIRM, Move, Turn
-from .answers import answers_to
-from .reader import read_text
+from ..core.turn import AGREE, CLARIFY, CONFIRM, FOREIGN, PERSON, Move, Turn
+from .dialogue import read_text
+from .questions import answers_to
 from .wordings import filled
 
+NO_MOVES = PERSON, FOREIGN  # intents that get a note, and no move
 MIN_USES = 2  # what only one person said may be rude, personal or misread
 MAX_PER_KEY = 60
 RETRIEVED = 6  # mined wordings drawn for a move
@@ -74,35 +75,36 @@ class TemplateSpeaker:
                 ranked(self.owners, occasion, **facts) or ranked(self.voice.built_in(), occasion, **facts)
             )[0]
 
-        goes_on = move.act not in ("accept", "quit")
+        def worded(lead: str, tail: str) -> tuple[str, str]:
+            """The lead and the move's sentence. The lead is left out where the two would not read back."""
+            owners, usual = ranked(self.owners, occasion), ranked(self.voice.built_in(), occasion, mined)
+            if context.handshake or occasion in NO_MOVES:
+                terms = [slots[name] for name in self.voice.terms if context.handshake]
+                return lead, next((each for each in owners if _spells_out(each, terms)), usual[0])
+            for body, opening in product([*owners, *usual], dict.fromkeys([lead, ""])):
+                if self._reads_back(f"{opening} {body} {tail}".strip(), speaker, move, context):
+                    return opening, body
+                if body in owners and not opening:
+                    warnings.warn(
+                        f"The wording {body!r} does not read as its move, and is left out.", stacklevel=1
+                    )
+            return "", ranked(self.voice.built_in(), occasion)[0]  # people will still understand it
+
+        notes, goes_on = context.notes, move.act not in ("accept", "quit") and occasion not in NO_MOVES
         heard = context.last if context.last and context.last.speaker != speaker else None
-        answers = [pick(name, **facts) for name, facts in answers_to(heard, context) if goes_on]
+        answers = [pick(name, **facts) for name, facts in answers_to(context) if goes_on]
+        greets = goes_on and not notes.is_mail and all(turn.speaker != speaker for turn in context.recent)
         if context.handshake:
-            lead, tail = (pick(each) if each else "" for each in _around_handshake(speaker, offer, context))
-            usual = ranked(self.voice.built_in(), occasion)
-            terms = [slots[name] for name in self.voice.terms]
-            owners = ranked(self.owners, occasion)
-            body = next((each for each in owners if _spells_out(each, terms)), usual[0])
-            return " ".join(filter(None, [*answers, lead, body, tail]))
-        greets = goes_on and all(turn.speaker != speaker for turn in context.recent)
-        reaction = "greeting" if greets else goes_on and self._reaction(heard, bool(answers), context)
-        lead, tail = (
-            pick(reaction) if reaction else "",
-            pick(context.warning) if goes_on and context.warning else "",
-        )
-        owners, usual = ranked(self.owners, occasion), ranked(self.voice.built_in(), occasion, mined)
-        for body, opening in product([*owners, *usual], dict.fromkeys([lead, ""])):
-            if self._reads_back(f"{opening} {body} {tail}".strip(), speaker, move, context):
-                break
-            if body in owners and not opening:
-                warnings.warn(
-                    f"The wording {body!r} does not read as its move, and is left out.", stacklevel=1
-                )
-        else:  # people will still understand it
-            body = ranked(self.voice.built_in(), occasion)[0]
-        # The owner's facts are not read back: they may hold any number.
-        before = [opening, *answers] if greets else [*answers, opening]
-        return " ".join(filter(None, [*before, body, tail]))
+            greets, (lead, tail) = False, _around_handshake(speaker, offer, context)
+        else:
+            reaction = "greeting" if greets else self._reaction(heard, bool(answers), context)
+            lead, tail = reaction * goes_on, context.warning * goes_on
+        # The owner's facts and the partner's name for a package are not read back: they may hold any number.
+        if notes.package and goes_on and move != CLARIFY:
+            answers, lead = [*answers, pick("preferred", option=notes.package)], lead * greets
+        lead, body = worded(lead and pick(lead), tail := tail and pick(tail))
+        text = " ".join(filter(None, [*([lead, *answers] if greets else [*answers, lead]), body, tail]))
+        return pick("mail", message=text) if notes.is_mail else text
 
     def _occasion(self, speaker: int, move: Move, context: Context) -> tuple[str, Any]:
         """The kind of wording that a move takes, and the offer that it names, from the speaker's side."""
@@ -117,6 +119,8 @@ class TemplateSpeaker:
             return f"{asking}_offer", context.offered_to(speaker)
         if move.act == "accept":  # it spells the deal out, so that the other side sees how it was read
             return "accept", context.acceptable(speaker)
+        if move.act == "talk" and context.last and context.last.intent in NO_MOVES:
+            return context.last.intent, None
         if move.act == "talk":
             return ("ask" if context.offers[1 - speaker] is None else "ask_for_more"), None
         if move.act != "propose":
@@ -134,7 +138,8 @@ class TemplateSpeaker:
         if heard.intent == "refuse" and [turn.intent for turn in context.recent[-2:-1]] == [CONFIRM]:
             return "refuse" if context.recent[-3].condition else "misheard"
         if heard.offer is None:
-            return heard.intent if heard.intent in ("inform", "thank", "refuse") and not answered else ""
+            silent = answered or context.notes.questions
+            return heard.intent if heard.intent in ("inform", "thank", "refuse") and not silent else ""
         own = [t for t in context.recent[:-1] if t.speaker == heard.speaker and t.offer and not t.in_doubt]
         if own and own[-1].offer == heard.offer:
             return "unmoved"
@@ -142,7 +147,7 @@ class TemplateSpeaker:
         return "moved" if moved else "heard"
 
     def _reads_back(self, text: str, speaker: int, move: Move, context: Context) -> bool:
-        turn = read_text(self.voice.reader, speaker, text, context)
+        turn = read_text(self.voice.reader, speaker, text, context).turn
         meant = [Move("talk") if move == CLARIFY else move]
         meant += [Move("accept")] * (move.offer is not None and move.offer == context.acceptable(speaker))
         return not (turn.in_doubt or turn.condition) and turn.move in meant

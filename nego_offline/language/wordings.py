@@ -34,7 +34,9 @@ def owners_wordings(given: Place | Mapping[str, Any], usual: Wordings) -> Wordin
     wordings = _flat(given if isinstance(given, Mapping) else _load(Path(given)))
     slots: dict[str, set[str]] = {}
     for key, sentences in usual.items():
-        slots.setdefault(key.rpartition(".")[2], {"title"}).update(*map(_SLOT.findall, sentences))
+        slots.setdefault(key.rpartition(".")[2], set()).update(*map(_SLOT.findall, sentences))
+    anywhere = slots.pop("any")
+    slots = {occasion: own | anywhere for occasion, own in slots.items()}
     roles = {key.rpartition(".")[0] for key in usual}
     for key, sentences in wordings.items():
         role, _, occasion = key.rpartition(".")

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,16 +15,16 @@ from ..buffer.split import AMOUNT, MESSAGE_COLUMNS, Split, Table, join, record, 
 from ..core.bargaining import BargainingGame
 from ..core.corpus import DEAL, NO_AGREEMENT, Corpus, Dialogue
 from ..core.game import NO_MOVE, Array
+from ..core.language import Reader
 from ..display import plural
 from ..errors import NegoError
-from ..language.learned import LearnedReader, shipped_weights
-from ..language.scorer import as_arrays
+from ..language.reader import LearnedReader, stored_weights
 from ..progress import tracked
 from ..workers import Spread, on_cores
 from .garbage import seldom_collected
 from .parsing import ParsedDialogue
 from .redaction import redacted
-from .training import FEWEST_DEALS, Analysed, recalling, spoken_deals, train_reader
+from .training import FEWEST_DEALS, spoken_deals, train_reader
 
 _CHUNK, _WORDLESS_CHUNK = 250, 4000  # dialogues in a task
 _WORTH_A_PROCESS = 600  # dialogues with words, which take a few times as long to parse as a worker to start
@@ -59,11 +60,13 @@ def corpus_buffer(corpus: Corpus) -> Buffer:
     spoken = sum(dialogue.has_words for dialogues in corpus.splits.values() for dialogue in dialogues)
     size, parsed = _CHUNK if spoken else _WORDLESS_CHUNK, {}
     with on_cores(spoken // _WORTH_A_PROCESS) as spread:
-        weights, note, analysed = _reader_weights(corpus, spread)
-        parse = partial(_parse, corpus.game, corpus.game.spec.language.reader_with(weights))
+        weights, note = _reader_weights(corpus, spread)
+        reader = corpus.game.spec.language.reader_with(weights)
+        parse = partial(
+            _parse, corpus.game, replace(reader, live=False) if isinstance(reader, LearnedReader) else reader
+        )
         for name, dialogues in corpus.splits.items():
-            runs = (dialogues[start : start + size] for start in range(0, len(dialogues), size))
-            chunks = [(run, [analysed.pop(id(each), None) for each in run]) for run in runs]
+            chunks = [dialogues[start : start + size] for start in range(0, len(dialogues), size)]
             parsed[name] = list(tracked(spread(parse, chunks), len(chunks), f"parsing {name}"))
         game, found = _complete(corpus, [part.dialogues for parts in parsed.values() for part in parts])
         report = {name: _report(parts, corpus.dropped.get(name, {})) for name, parts in parsed.items()}
@@ -110,35 +113,29 @@ def _report(parts: list[_Parsed], dropped: dict[str, int]) -> dict[str, object]:
     return {**kept, "repaired": dict(reasons), "dropped": dict(dropped)}
 
 
-def _reader_weights(
-    corpus: Corpus, spread: Spread
-) -> tuple[dict[str, Array] | None, list[str], dict[int, Analysed]]:
-    """The stored form of the reader for a corpus, any note on it, and what its training analysed."""
+def _reader_weights(corpus: Corpus, spread: Spread) -> tuple[dict[str, Array] | None, list[str]]:
+    """The stored form of the reader for a corpus, and any note on it."""
     reader = corpus.game.spec.language.reader
     # A simulation has only our own words. Beside a column of offers, the words need not arrive at the deal.
     if corpus.source == "simulated" or corpus.has_offers or not isinstance(reader, LearnedReader):
-        return shipped_weights(reader), [], {}
+        return stored_weights(reader), []
     if len(deals := spoken_deals(corpus.splits["train"])) < FEWEST_DEALS:
         few = f"{plural(len(deals), 'training deal')} in words, and training one takes {FEWEST_DEALS}"
-        return shipped_weights(reader), [f"The shipped reader is used, since there are too few: {few}."], {}
+        return stored_weights(reader), [f"The shipped reader is used, since there are too few: {few}."]
     for _ in tracked(range(1), 1, "training the reader"):
-        weights, analysed = train_reader(corpus.game, reader, deals, spread)
-    return as_arrays(weights), [], analysed
+        weights = train_reader(corpus.game, deals, spread)
+    return weights, []
 
 
-def _parse(
-    game: BargainingGame, reader: Any, chunk: tuple[Sequence[Dialogue], list[Analysed | None]]
-) -> _Parsed:
-    dialogues, analysed = chunk
-
+def _parse(game: BargainingGame, reader: Reader, dialogues: Sequence[Dialogue]) -> _Parsed:
     def column(name: str, kind: type | None = None) -> Array:
         return np.array([getattr(dialogue, name) for dialogue in dialogues], kind)
 
     scenarios, titles = column("scenario"), column("title", object)
     played, messages, deals, repairs = [], [], [], Counter[frozenset[str]]()
     settings = game.spec.language.brief.settings(game, scenarios, titles)
-    for index, (dialogue, setting, known) in enumerate(zip(dialogues, settings, analysed, strict=True)):
-        parsed = ParsedDialogue(game, dialogue, recalling(reader, known) if known else reader, setting)
+    for index, (dialogue, setting) in enumerate(zip(dialogues, settings, strict=True)):
+        parsed = ParsedDialogue(game, dialogue, reader, setting)
         moves, reasons = parsed.moves()
         played += [
             (index, turn, game.action(act, offer), said) for turn, (act, offer, said) in enumerate(moves)

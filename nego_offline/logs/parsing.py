@@ -10,7 +10,7 @@ from ..core.bargaining import NO_OFFER, Act, BargainingGame
 from ..core.corpus import DEAL, Dialogue
 from ..core.language import Reader, Setting
 from ..core.turn import FORMAL, Turn
-from ..language.reader import read_dialogue
+from ..language.dialogue import read_dialogue, read_with
 from .repair import ParsedMove, fit_moves
 
 _ACTS = {act.label: act for act in Act}
@@ -35,8 +35,12 @@ class ParsedDialogue:
         setting = setting or language.brief.settings(game, dialogue.scenario[None], [dialogue.title])[0]
         self._setting, self._deadline, context = setting, game.deadline, setting.context
         self.turns = [message for message in dialogue.messages if isinstance(message, Turn)]
-        if len(self.turns) < len(dialogue.messages):
-            self.turns = read_dialogue(dialogue.messages, context, reader or language.reader)
+        self._wishes: dict[str, list[Any]] = {}  # by a message's text
+        if len(self.turns) < len(dialogue.messages) or any(turn.text for turn in self.turns):
+            readings = read_dialogue(dialogue.messages, context, reader := reader or language.reader)
+            stated = (read_with(reader, turn.speaker, turn.text, context) for turn in self.turns if turn.text)
+            self._wishes = {each.turn.text: each.wishes for each in (*readings, *stated) if each.wishes}
+            self.turns = [reading.turn for reading in readings]
         self.deal = self._accepted() if dialogue.deal is None and dialogue.outcome == DEAL else dialogue.deal
         if self.offer_id(self.deal) == NO_OFFER:  # a yes to an offer that lacks a term
             self.deal = None
@@ -61,16 +65,16 @@ class ParsedDialogue:
 
     def _move_of(self, run: list[Turn]) -> ParsedMove:
         """The move that one speaker's run of messages makes: an offer, else a stance, else mere talk."""
-        turn, text, game = run[0], run[0].text, self._setting.game
+        turn, game = run[0], self._setting.game
         if len(run) > 1:
             turn = max(
                 reversed(run), key=lambda turn: (turn.offer is not None, turn.act != "talk", turn.maybe_yes)
             )
-            text = "\n".join(turn.text for turn in run)
         act = "accept" if turn.maybe_yes and not turn.condition else turn.act
         if (offer := self.offer_id(turn.offer)) == NO_OFFER and turn.offer is not None:
             act = "talk"
-        return ParsedMove(_ACTS[act], offer, game.spec.language.remarks(game, text) if text else 0)
+        wishes = [wish for each in run for wish in self._wishes.get(each.text, ())] if self._wishes else []
+        return ParsedMove(_ACTS[act], offer, game.spec.language.remarks(game, wishes) if wishes else 0)
 
     def states_deal(self, turns: list[Turn]) -> bool:
         """Whether the last offer among `turns` is the recorded deal."""

@@ -8,7 +8,7 @@ import numpy as np
 from ..buffer.contents import Buffer
 from ..buffer.split import Split
 from ..core.language import Templates
-from ..language.learned import shipped_weights
+from ..language.reader import stored_weights
 
 # The readers forgive typing slips, so that to them Ann is "and". Only words that are spelled so are safe.
 _PLAIN_WORDS = frozenset(
@@ -44,9 +44,9 @@ def redacted(buffer: Buffer) -> Buffer:
     if before.source == "logs":
         provenance = replace(provenance, dataset="logs", credit="redacted")
     # A feature is the hash of some words, so that one which training added could confirm a guess at a name.
-    if weights and (shipped := shipped_weights(buffer.game.spec.language.reader)):
+    if weights and (shipped := stored_weights(buffer.game.spec.language.reader)):
         known = np.isin(weights["features"], shipped["features"])
-        weights = {name: array[known] for name, array in weights.items()}
+        weights = weights | {name: weights[name][known] for name in ("features", "weights")}
     splits = {name: _without_words(split) for name, split in buffer.splits.items()}
     return replace(buffer, splits=splits, provenance=provenance, reader_weights=weights)
 

@@ -1,24 +1,28 @@
 """Trains a reader on dialogues with no labels: a recorded deal says what the last offer must have been."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
+import numpy as np
+
+from ..buffer.contents import Buffer
+from ..buffer.split import AMOUNT
 from ..core.bargaining import BargainingGame
-from ..core.context import Context
-from ..core.corpus import Dialogue
-from ..core.language import Reader
-from ..core.turn import Turn
+from ..core.corpus import DEAL, Dialogue
+from ..core.game import Array
+from ..core.turn import FORMAL, Turn
+from ..language.analysis import SILENT
 from ..language.fitting import Evidence, fit
-from ..language.learned import Analysis, LearnedReader
-from ..language.scorer import Weights, offering
-from ..workers import Spread
+from ..language.reader import LearnedReader
+from ..language.scorer import as_arrays, from_arrays, is_current
+from ..workers import Spread, in_process
 
 FEWEST_DEALS, MOST_DEALS = 50, 1500  # with words. More would add little but time
 LAST_MESSAGES = 8  # of a dialogue: its deal is nearly always stated among these
-STIFFNESS, UNSPOKEN = 0.5, 0.001
-_MOST_KEPT = 24  # analyses of a dialogue's messages, which take memory until it is parsed
+STIFFNESS, UNSPOKEN = 2.0, 0.005
 _CHUNK = 250  # dialogues in a task
-Analysed = list[tuple[Context, Analysis]]  # a dialogue's messages, each in the context that it was read in
 
 
 def spoken_deals(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
@@ -26,48 +30,75 @@ def spoken_deals(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
 
 
 def train_reader(
-    game: BargainingGame, reader: LearnedReader, deals: Sequence[Dialogue], spread: Spread
-) -> tuple[Weights, dict[int, Analysed]]:
-    """Weights near the reader's own, under which the dialogues arrive at their deals.
-
-    With them comes what was analysed on the way, by the `id` of the dialogue, for `recalling`.
-    """
-    count = min(len(deals), MOST_DEALS)
+    game: BargainingGame, deals: Sequence[Dialogue], spread: Spread = in_process
+) -> dict[str, Array]:
+    """Stored weights near the shipped ones, under which the dialogues arrive at their deals."""
+    reader, count = replace(game.spec.language.reader, live=False), min(len(deals), MOST_DEALS)
     chosen = [deals[at * len(deals) // count] for at in range(count)]
     chunks = [chosen[start : start + _CHUNK] for start in range(0, count, _CHUNK)]
-    parts = spread(lambda chunk: [_analyse(game, reader, dialogue) for dialogue in chunk], chunks)
-    analysed = list(chain.from_iterable(parts))
-    weights = fit(list(map(_evidence, chosen, analysed)), reader.weights, STIFFNESS, UNSPOKEN, steps=30)
-    return weights, dict(zip(map(id, chosen), analysed, strict=True))
+    parts = spread(lambda chunk: [_evidence(game, reader, dialogue) for dialogue in chunk], chunks)
+    return as_arrays(
+        fit(list(chain.from_iterable(parts)), from_arrays(reader.weights), STIFFNESS, UNSPOKEN, steps=30)
+    )
 
 
-def recalling(reader: LearnedReader, analysed: Analysed) -> Reader:
-    """The reader, spared analysing a message again in the same context. No analysis depends on weights."""
-    known = {(each.ruled.speaker, each.ruled.text): (context, each) for context, each in analysed}
-
-    def read(speaker: int, text: str, context: Context) -> Turn:
-        before, analysis = known.get((speaker, text), (None, None))
-        if analysis and before == context:
-            return reader.choose(analysis, context)
-        return reader(speaker, text, context)
-
-    return read
-
-
-def _analyse(game: BargainingGame, reader: LearnedReader, dialogue: Dialogue) -> Analysed:
+def _evidence(game: BargainingGame, reader: LearnedReader, dialogue: Dialogue) -> list[Evidence]:
     """The last messages' candidates, each in the context that the reader makes of the messages before it."""
     context = game.spec.language.brief.of_scenario(game, dialogue.scenario, dialogue.title)[0].context()
-    analysed: Analysed = []
+    deal, evidence = (dialogue.deal, context.mirror(dialogue.deal)), []
     for speaker, text in (message for message in dialogue.messages if not isinstance(message, Turn)):
-        if analysed:
-            context = context.after(reader.choose(analysed[-1][1], context))
-        analysed.append((context, reader.analyse(speaker, text, context)))
-    return analysed[-_MOST_KEPT:]
+        analysis = reader.analyse(speaker, text, context)
+        evidence.append(Evidence(analysis.candidates, analysis.wanted(deal[speaker]), SILENT))
+        context = context.after(reader.choose(analysis).turn)
+    return evidence[-LAST_MESSAGES:]
 
 
-def _evidence(dialogue: Dialogue, analysed: Analysed) -> list[Evidence]:
-    deal = dialogue.deal, analysed[0][0].mirror(dialogue.deal)
-    return [
-        Evidence(analysis.candidates, {offering(deal[analysis.ruled.speaker])})
-        for _, analysis in analysed[-LAST_MESSAGES:]
-    ]
+def current_weights(buffer: Buffer) -> Mapping[str, Array] | None:
+    """A buffer's reader, or None for the shipped one. An older one is trained again from its text."""
+    if is_current(buffer.reader_weights):
+        return buffer.reader_weights
+    if buffer.provenance.simulated or not isinstance(buffer.game.spec.language.reader, LearnedReader):
+        return None
+    if len(deals := list(_stored_deals(buffer))) >= FEWEST_DEALS:
+        return train_reader(buffer.game, deals)
+    note_shipped_reader(buffer.path or "The buffer")
+    return None
+
+
+def note_shipped_reader(stored: object) -> None:
+    warnings.warn(
+        f"{stored} has an older reader, and too little text at hand to train that again. "
+        "The shipped one reads for it.",
+        stacklevel=1,
+    )
+
+
+def _stored_deals(buffer: Buffer) -> Iterator[Dialogue]:
+    """The training dialogues that have words and a deal, as a corpus would give them."""
+    game, train = buffer.game, buffer.split("train")
+    table, said = train.dialogues, dict[int, list[tuple[int, str]]]()
+    for row, speaker, text, intent in zip(
+        *(train.messages[n] for n in ("dialogue", "speaker", "text", "intent")), strict=True
+    ):
+        if text and intent != FORMAL and table["agreed"][row]:
+            said.setdefault(row, []).append((int(speaker), text))
+    for row, messages in said.items():
+        scenario, title, end = (
+            table["scenario"][row],
+            table["title"][row],
+            game.replay(table["scenario"][[row]], table["moves"][[row]]),
+        )
+        brief = game.spec.language.brief.of_scenario(game, scenario, title)[0]
+        deal = (
+            float(table[AMOUNT][row])
+            if np.isfinite(table[AMOUNT][row])
+            else brief.offer_at(game, end.offer[0])
+        )
+        yield Dialogue(
+            "",
+            scenario,
+            tuple(messages),
+            brief.context().mirror(deal) if end.proposer[0] else deal,
+            DEAL,
+            title,
+        )

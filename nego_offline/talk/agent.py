@@ -8,11 +8,11 @@ import numpy as np
 
 from ..core.game import Array
 from ..core.player import checked_act
-from ..core.turn import CLARIFY, CONFIRM, PENDING, UNCLEAR, Move, Turn
-from ..language.answers import answers_to
+from ..core.turn import AGREE, CLARIFY, CONFIRM, FOREIGN, PENDING, PERSON, UNCLEAR, Move, Notes, Turn
 from ..language.closing import Yes
+from ..language.questions import answers_to
 from .events import AGENT, PARTNER, AgentSpoke, HandedBack, PartnerSpoke, Reason
-from .parts import Parts, choice_in, overpaid_terms, stream_at, stream_state
+from .parts import Parts, choice_in, overpaid_terms, own_terms, stream_at, stream_state
 from .state import FREE_HANDSHAKES, State, is_handshake
 
 REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
@@ -55,7 +55,9 @@ def say(
     heard = state.last(PartnerSpoke)
     last_round = state.left - (not (heard and heard.aside)) <= 2
     warning = "" if handshake else "deadline" if last_round else warning
-    context = replace(state.context, warning=warning, handshake=handshake)
+    warning = "" if reason in (Reason.PERSON, Reason.FOREIGN) else warning
+    notes = heard.notes if heard and heard.turn is state.context.last else Notes()
+    context = replace(state.context, warning=warning, handshake=handshake, notes=notes)
     text = parts.speaker(AGENT, move, context, rng)
     if move == CLARIFY:
         turn = Turn(AGENT, text, "talk", CONFIRM if heard.turn.in_doubt else "ask")
@@ -64,7 +66,7 @@ def say(
     if handshake:
         # After an answer, or to a partner who hesitates, "ok, thanks" may be no more than that.
         hesitates = reason in (Reason.UNANSWERED, Reason.MAY_WITHDRAW)
-        takes = Yes.PLAIN if hesitates or answers_to(context.last, context) else Yes.WEAK
+        takes = Yes.PLAIN if hesitates or answers_to(context) else Yes.WEAK
     elif turn.intent == CONFIRM:  # it has spelled out other terms than its own
         takes = Yes.NONE
     else:
@@ -80,6 +82,12 @@ def _decide(state: State, parts: Parts, rng: np.random.Generator, memory: Array)
     unread = turn.in_doubt or (turn.intent == UNCLEAR and not heard.binds)
     if state.heard_yes:
         return _agree(state, state.asked, Reason.AGREED)
+    if turn.intent in (PERSON, FOREIGN) and (heard.aside or state.left > 0):
+        return Decision(Move("talk"), Reason(turn.intent))
+    if (turn.act, turn.intent, state.asked) == ("talk", AGREE, None) and state.context.position(AGENT):
+        return _handshake(
+            state, own_terms(state, parts), Reason.AGREED
+        )  # "I'll take it", at the posted price
     if heard.aside and not turn.in_doubt and any(map(is_handshake, state.turns[-2:])):
         return _handshake(state, state.asked, Reason.UNANSWERED)
     if heard.aside:
@@ -106,7 +114,10 @@ def _decide(state: State, parts: Parts, rng: np.random.Generator, memory: Array)
 def _ask_player(state: State, parts: Parts, rng: np.random.Generator, memory: Array) -> Decision:
     choice = choice_in(state, parts, memory)
     move = choice.move(checked_act(parts.player, choice.view, rng)[0])
-    if move == ACCEPT:
+    if move.offer is not None:
+        theirs = state.context.settled.offered_to(AGENT)
+        move = replace(move, offer=state.setup.brief.matched(move.offer, theirs, state.asked is None))
+    if move == ACCEPT or (move.offer is not None and move.offer == state.offered):
         return _agree(state, state.offered, Reason.CHOSEN)
     must_answer = bool(state.line) and (state.line[-1].speaker, state.line[-1].act) == (PARTNER, "final")
     if move == QUIT and (must_answer or state.left <= 1):

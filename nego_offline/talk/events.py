@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from ..core.turn import Turn
+from ..core.turn import Notes, Turn
 from ..language.closing import Yes
 
 AGENT, PARTNER = 0, 1
@@ -22,6 +22,8 @@ class Reason(StrEnum):
     NO_MOVE = "no_move"
     UNCLEAR = "unclear"
     UNANSWERED = "unanswered"
+    PERSON = "person"
+    FOREIGN = "foreign"
     FINAL = "final"
     FINAL_REFUSED = "final_refused"
     DEADLINE = "deadline"
@@ -51,6 +53,8 @@ _SENTENCES = {
     Reason.NO_MOVE: "It kept to its position: the message made no move.",
     Reason.UNCLEAR: "The message was unclear or had a condition, so it asked before anyone was bound.",
     Reason.UNANSWERED: "It had asked for a deal, and got neither a yes nor a no, so it asked again.",
+    Reason.PERSON: "The message was for a person, so it said so and made no move.",
+    Reason.FOREIGN: "The message was not in English, so it asked for that and made no move.",
     Reason.FINAL: "It kept to its position: its offer was final.",
     Reason.FINAL_REFUSED: "Its final offer was not taken.",
     Reason.DEADLINE: "The deadline came.",
@@ -79,6 +83,7 @@ class PartnerSpoke(Event):
         aside: Whether it and its answer cost no turn of the deadline.
         withdraws: Whether it takes back the deal that was pending.
         remarks: What it told of the partner's wishes, as the brief notes that.
+        notes: What the answer to it must heed.
     """
 
     turn: Turn
@@ -86,6 +91,7 @@ class PartnerSpoke(Event):
     aside: bool = False
     withdraws: bool = False
     remarks: list[Any] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,13 @@ from dataclasses import replace
 from ..core.bargaining import Act
 from ..core.context import Context
 from ..core.language import Brief
-from ..core.turn import AGREE, FORMAL, UNCLEAR, Move, Turn
+from ..core.registry import language_of
+from ..core.turn import AGREE, FOREIGN, FORMAL, PERSON, UNCLEAR, Move, Notes, Reading, Turn
 from ..errors import NegoError
 from ..language.closing import Plain, Yes, parse
-from ..language.reader import read_text
+from ..language.dialogue import read_text, read_with
+from ..language.mail import unframed
+from ..language.phrases import MAX_MESSAGE
 from .events import PARTNER, AgentSpoke, OwnerSpoke, PartnerSpoke
 from .parts import Parts, own_terms
 from .pending import while_pending
@@ -21,24 +24,31 @@ Message = str | Sequence[str] | Move | None
 def hear(state: State, message: Message, parts: Parts, time: str) -> PartnerSpoke:
     """The event of a message. None is a pass."""
     brief, context = state.setup.brief, state.context.settled
-    plain, remarks = None, []
+    plain = None
     if isinstance(message, Move):
-        turn, binds = checked(Turn(PARTNER, "", message.act, FORMAL, message.offer), brief, context), True
+        read, binds = (
+            Reading(checked(Turn(PARTNER, "", message.act, FORMAL, message.offer), brief, context)),
+            True,
+        )
     elif message is None:
-        turn, binds = Turn(PARTNER, "", "talk", UNCLEAR), True
+        read, binds = Reading(Turn(PARTNER, "", "talk", UNCLEAR)), True
     else:
         text = _joined(message)
-        plain = None if parts.trusted else parse(text, brief.stated_offer)
-        turn, binds = _read(state, text, plain, parts)
-        remarks = brief.remarks(text)
+        if not parts.trusted and len(text) <= MAX_MESSAGE:
+            plain = parse(
+                unframed(text, (turn.text[:MAX_MESSAGE] for turn in context.recent[-12:])), brief.stated_offer
+            )
+        read, binds = _read(state, text, plain, parts)
+    heard = PartnerSpoke(time, read.turn, binds, remarks=read.wishes, notes=read.notes)
     if state.pending is not None:
-        return while_pending(state, PartnerSpoke(time, turn, binds, remarks=remarks), plain)
-    return PartnerSpoke(time, turn, binds, is_aside(state, turn), remarks=remarks)
+        return while_pending(state, heard, plain)
+    return replace(heard, aside=is_aside(state, read.turn, read.notes))
 
 
-def is_aside(state: State, turn: Turn) -> bool:
+def is_aside(state: State, turn: Turn, notes: Notes) -> bool:
     """Whether a turn of the partner's can be answered without a new move, and at no cost in time."""
-    chats = turn.act == "talk" and turn.text and (turn.intent == UNCLEAR or state.context.is_aside(turn))
+    unread = turn.intent in (UNCLEAR, PERSON, FOREIGN)
+    chats = turn.act == "talk" and turn.text and (unread or state.context.is_aside(turn, notes))
     return bool(turn.in_doubt or chats) and state.asides < FREE_ASIDES and not state.taken_over
 
 
@@ -64,15 +74,18 @@ def _joined(message: str | Sequence[str]) -> str:
     return "\n".join(texts)  # type: ignore[arg-type]
 
 
-def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> tuple[Turn, bool]:
-    """The turn that words make, and whether it binds their writer."""
+def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> tuple[Reading, bool]:
+    """The reading of words, and whether its turn binds their writer."""
     brief, context = state.setup.brief, state.context.settled
-    turn = read_text(parts.reader, PARTNER, text, context)
-    if parts.trusted:
-        if not isinstance(turn, Turn) or turn.speaker != PARTNER:
-            raise NegoError(f"A reader must give a Turn of the speaker that it was given, not {turn!r}.")
-        return checked(turn, brief, context), not turn.in_doubt and turn.intent != UNCLEAR
-    return (plain and _by_grammar(state, text, plain, parts)) or (brief.chosen(turn), False)
+    read = read_text(parts.reader, PARTNER, text, context)
+    if parts.trusted:  # it gives the move alone
+        turn, usual = read.turn, read_with(language_of(brief).reader, PARTNER, text, context)
+        return replace(
+            usual, turn=checked(turn, brief, context)
+        ), not turn.in_doubt and turn.intent != UNCLEAR
+    if plain and (ruled := _by_grammar(state, text, plain, parts)):
+        return Reading(ruled[0], wishes=read.wishes, notes=Notes(is_mail=read.notes.is_mail)), ruled[1]
+    return read.chosen(brief.worth), False
 
 
 def _by_grammar(state: State, text: str, plain: Plain, parts: Parts) -> tuple[Turn, bool] | None:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..core.registry import make_game
+from ..core.registry import language_of, make_game
 from ..core.turn import CONFIRM, FORMAL, PENDING, Turn
 from ..language.closing import Yes
+from ..language.dialogue import read_with
 from .events import PARTNER, AgentSpoke, Event, HandedBack, OwnerSpoke, PartnerSpoke, Reason, TookOver
 from .hearing import is_aside
 from .state import Setup, State, apply, fold
@@ -61,8 +62,9 @@ def _event(state: State, turn: Turn, manual: bool) -> Event:
             or (state.pending is not None and turn.offer is None)
         )
         withdraws = state.pending is not None and turn.offer is not None and not turn.in_doubt
-        aside = not manual and is_aside(state, turn)
-        return PartnerSpoke(None, turn, binds, aside, withdraws, state.setup.brief.remarks(turn.text))
+        read = read_with(language_of(state.setup.brief).reader, PARTNER, turn.text, state.context.settled)
+        aside = not manual and is_aside(state, turn, read.notes)
+        return PartnerSpoke(None, turn, binds, aside, withdraws, read.wishes, read.notes)
     if manual and turn.intent != PENDING:
         return OwnerSpoke(None, turn)
     if turn.intent == CONFIRM:

@@ -7,7 +7,7 @@ from typing import Any
 from ..core.turn import AGREE, FORMAL, Move, Turn
 from ..errors import BadField, NegoError, Untimely
 from ..language.closing import Plain, Yes, has_lead, parse, spaced
-from ..language.reader import read_text
+from ..language.dialogue import read_text
 from .events import AGENT, PARTNER, OwnerSpoke
 from .hearing import checked
 from .parts import Parts, opening_terms, overpaid_terms, stream_at
@@ -96,7 +96,7 @@ def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> Turn:
     if plain and plain.yes == Yes.CLEAR and state.offered is not None and state.pending is None:
         return offering("propose", overpaid_terms(state, parts) or state.offered)
     if not (plain and plain.is_polite):
-        read = read_text(parts.reader, AGENT, text, context)
+        read = read_text(parts.reader, AGENT, text, context).turn
         whole = read.offer is not None and context.after(read).acceptable(PARTNER) is not None
         if whole and read.offer != context.offered_to(AGENT):  # the partner's terms may only be quoted
             offer, worth = offering(read.act, read.offer), state.setup.brief.worth

@@ -80,8 +80,10 @@ def choice_in(state: State, parts: Parts, memory: Array) -> Choice:
     game, position = _replayed(state, parts)
     view = View.of_state(observer_of(parts.player, game), position, memory)
     menu = Menu.of(brief, game, position) if brief.offers_vary else parts.menu
-    if state.context.proposer == PARTNER and state.offered is None:
-        view = view.only(view.actions != Act.TALK)  # an offer that is not whole calls for one that is
+    heard = state.last(PartnerSpoke)
+    is_asked = state.asked is None and heard and ("offer", "") in heard.notes.questions
+    if is_asked or (state.context.proposer == PARTNER and state.offered is None):
+        view = view.only(view.actions != Act.TALK)  # "how much?" calls for an offer, as a part of one does
 
     on_table = -math.inf if state.offered is None else brief.worth(state.offered)
     asked = math.inf if state.asked is None else brief.worth(state.asked)

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..core.turn import UNCLEAR, Move, Turn
+from ..core.turn import PERSON, UNCLEAR, Move, Turn
 from ..language.closing import Plain, spaced
 from ..language.phrases import MAX_MESSAGE
 from .agent import Decision, say
@@ -46,7 +46,14 @@ def while_pending(state: State, heard: PartnerSpoke, plain: Plain | None) -> Par
     reassures = turn.act == "reject" and _REASSURING.search(said)
     read_as_doubt = turn.condition or (backs_out and not (takes_leave or reassures))
     doubt = bool(read_as_doubt or _SECOND_THOUGHTS.search(_REASSURING.sub("", said)))
-    as_talk = Turn(PARTNER, turn.text, "talk", UNCLEAR if doubt else "inform", None, turn.condition)
+    as_talk = Turn(
+        PARTNER,
+        turn.text,
+        "talk",
+        UNCLEAR if doubt else PERSON if turn.intent == PERSON else "inform",
+        None,
+        turn.condition,
+    )
     return replace(heard, turn=as_talk, withdraws=doubt, aside=doubt and not state.taken_over)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.mandate import Mandate
 from ..core.registry import find_game
-from ..core.turn import Turn
+from ..core.turn import Notes, Turn
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..language.closing import Yes
 from .events import AgentSpoke, Event, HandedBack, OwnerSpoke, PartnerSpoke, Reason, TookOver
@@ -20,7 +20,7 @@ from .migration import from_format_1
 from .state import Setup, State, fold
 
 FORMAT = "nego-offline conversation"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 KINDS: dict[str, type[Event]] = {
     "partner": PartnerSpoke,
     "agent": AgentSpoke,
@@ -77,14 +77,17 @@ def unpack(saved: Any) -> State:
 def _packed(event: Event) -> dict[str, Any]:
     """An event, without the fields that say nothing."""
     told = {name: value for name, value in vars(event).items() if value or value == {}}
-    return (
-        {"kind": _NAMES[type(event)]} | told | ({"turn": _with_pairs(told["turn"])} if "turn" in told else {})
-    )
+    if "turn" in told:
+        told["turn"] = _with_pairs(told["turn"])
+    if notes := {name: value for name, value in vars(told.pop("notes", Notes())).items() if value}:
+        told["notes"] = notes
+    return {"kind": _NAMES[type(event)]} | told
 
 
 def _unpacked(record: Record) -> Event:
     kinds: dict[str, Any] = {
         "turn": lambda turn: Turn(**_with_mappings(turn)),
+        "notes": lambda notes: Notes(**{name: _with_tuples(value) for name, value in notes.items()}),
         "reason": Reason,
         "takes": Yes,
     }
@@ -104,6 +107,10 @@ def _with_mappings(record: Record) -> dict[str, Any]:
         return {key: mapping(inner) for key, inner in value} if isinstance(value, list) else value
 
     return {name: mapping(value) for name, value in record.items()}
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 
 def _plain_number(number: Any) -> Any:

@@ -10,7 +10,7 @@ from ..core.language import Brief
 from ..core.registry import language_of
 from ..core.turn import Turn
 from ..errors import NegoError
-from ..language.reader import read_dialogue
+from ..language.dialogue import read_dialogue
 
 
 def parse_dialogue(
@@ -20,7 +20,7 @@ def parse_dialogue(
 
     Args:
         messages: Pairs of a speaker (0 or 1) and a text. A `Turn` among them is kept as it is.
-        brief: The brief of speaker 0.
+        brief: The brief of speaker 0. Of several offers in one of speaker 1's messages, its best counts.
         reader: A model or a buffer, or the path of either, whose reader to use in place of the shipped one.
     """
     language = language_of(brief)
@@ -34,7 +34,8 @@ def parse_dialogue(
                 f"The reader must be a model or a buffer of the game of a {type(brief).__name__}."
             )
         reader = reader.reader
-    return read_dialogue(messages, brief.context(), reader or language.reader)
+    readings = read_dialogue(messages, brief.context(), reader or language.reader, brief.worth)
+    return [reading.turn for reading in readings]
 
 
 @lru_cache(4)  # it is called for one dialogue after another

@@ -26,7 +26,7 @@ from ..core.styles import style_name
 from ..errors import MissingExtra, NegoError
 from ..evaluation.evaluation_set import EvaluationSet
 from ..files import sha256
-from ..language.learned import shipped_weights
+from ..language.reader import stored_weights
 from ..learning import ranks
 from ..learning.actor_critic import ActorCriticSettings
 from ..learning.algorithms import ALGORITHMS
@@ -252,7 +252,7 @@ def new_model(observer: Observer, buffer: Buffer | None, settings: Settings, out
         scenarios = [(table, "") for table in game.draw_scenarios(SCENARIOS_KEPT, np.random.default_rng(0))]
     kept = [{"scenario": table.tolist(), "title": title} for table, title in scenarios]
     card = model_card(buffer, settings)
-    reader = language and ((buffer and buffer.reader_weights) or shipped_weights(language.reader))
+    reader = language and stored_weights((buffer and buffer.reader) or language.reader)
     return Model(game, type(observer), card, settings.architecture, {}, templates, kept, out, {}, reader)
 
 

@@ -13,7 +13,6 @@ from .casino import CASINO
 from .dealornodeal import DEALORNODEAL
 from .game import DivisionGame
 from .haggling import DivisionHaggling
-from .language.remarks import find_remarks
 from .language.speaker import VOICE, mine_templates
 from .layout import DivisionLayout
 from .observer import DivisionObserver, LookAheadObserver, PlainObserver, conduct
@@ -35,7 +34,13 @@ register_game(
     haggling=DivisionHaggling(),
     presenter=DivisionPresenter,
     language=Language(
-        DivisionBrief, VOICE.reader, _SPEAKER, VOICE.built_in, mine_templates, DivisionLayout, find_remarks
+        DivisionBrief,
+        VOICE.reader,
+        _SPEAKER,
+        VOICE.built_in,
+        mine_templates,
+        DivisionLayout,
+        DivisionGame.remarks_code,
     ),
     datasets={"dealornodeal": DEALORNODEAL, "casino": CASINO, "simulated": read_simulated, "auto": read_any},
     evaluate_options=["floor", "scenarios"],

@@ -18,7 +18,6 @@ from ...errors import BadField, NegoError, checking, require_whole
 from ...logs.rows import column_name
 from ..bargaining.presenter import BargainingPresenter
 from .game import MOST_KINDS, MOST_SPLITS, NAMES_APART, POINTS, DivisionContext, DivisionGame, Share
-from .language.remarks import cares_in
 from .language.speaker import list_items
 from .language.stated import stated_share
 
@@ -156,13 +155,9 @@ class DivisionBrief(Brief):
         """Whether it leaves this side all that it asked for, and more, of whatever worth."""
         return offer != asked and all(offer[item] >= asked[item] for item in asked)
 
-    def remarks(self, text: str) -> list[Any]:
-        """Pairs of an item, and whether the writer cares for it."""
-        return list(map(list, cares_in(text, tuple(self.counts)).items()))
-
     def hear(self, game: Any, state: Any, remarks: list[Any]) -> Any:
         """The state with the partner's remarks, which shift the belief about its values."""
-        return game.hear(state, np.array([game.remarks_code(dict(remarks))]))
+        return game.hear(state, np.array([game.remarks_code(remarks)]))
 
     def describe(self, offer: Share, subject: str = "") -> str:
         """An offer in words, such as "keep 2 hats", after `subject`."""

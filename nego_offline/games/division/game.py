@@ -1,7 +1,6 @@
 """The rules of a division, and the context in which its messages are read."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import combinations, product
@@ -21,9 +20,6 @@ FEW_SPLITS = 1024  # up to which a game keeps a table of each pool's offers
 NAMES_APART = ", "  # in a title, which names a dialogue's items where its game has only slots for them
 EXACT_KINDS = 5
 POINTS = 10  # each side's values add up to this, in generated scenarios
-_ABOUT_OFFERS = re.compile(
-    r"want|need|like|prefer|deal|offer|fair|work|sound|think|agree|\bok|about|take|get|have|split|\bsay"
-)
 
 
 @cache
@@ -135,9 +131,9 @@ class DivisionGame(BargainingGame):
         remarks = np.zeros_like(scenarios[:, 1:], np.int8)
         return DivisionState(**vars(super().init(scenarios)), remarks=remarks)
 
-    def remarks_code(self, cares: Mapping[str, bool]) -> int:
+    def remarks_code(self, cares: Iterable[Any]) -> int:
         """A digit in base 3 for each item: 1 where the speaker cares for it, 2 where not, and else 0."""
-        return sum(3 ** self.items.index(item) * (1 if wanted else 2) for item, wanted in cares.items())
+        return sum(3 ** self.items.index(item) * (1 if wanted else 2) for item, wanted in dict(cares).items())
 
     def hear(self, state: BargainingState, remarks: Array) -> BargainingState:
         """Record the mover's remarks on its values. They are no move, and only shift the other's belief."""
@@ -203,8 +199,3 @@ class DivisionContext(Context[Share]):
             "required": list(counts),
             "additionalProperties": False,
         }
-
-    def is_about_offers(self, question: str) -> bool:
-        return bool(_ABOUT_OFFERS.search(question)) or any(
-            item[:4].lower() in question for item in self.counts
-        )

@@ -15,8 +15,8 @@ from ...core.game import Array
 from ...core.language import Brief, Setting, checked_facts, is_amount, plain, require_amount
 from ...errors import BadField, NegoError, checking
 from ...language.closing import NUMBER, spaced
+from ...language.currencies import marks_of, money
 from ...language.numbers import read_amount
-from ..bargaining.language.currencies import marks_of, money
 from .game import PriceContext, PriceGame, seller_payoff
 
 ROLES = ("buyer", "seller")

@@ -1,6 +1,5 @@
 """The rules of a sale, and the context in which its messages are read."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,9 +11,9 @@ from ...core.bargaining import BargainingGame, BargainingState
 from ...core.context import Context
 from ...core.game import Array, Game
 from ...core.language import is_amount
-from ...core.turn import Turn
+from ...core.turn import Notes, Turn
 from ...errors import NegoError
-from ..bargaining.language.currencies import money
+from ...language.currencies import money
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
 
@@ -25,15 +24,6 @@ _BOUNDS = np.r_[0, (SHARES[1:] + SHARES[:-1]) / 2, np.inf]  # of the shares that
 STEPS = np.r_[0.01, 0.05, 0.1, 0.25, 1, 5, np.outer(10.0 ** np.arange(1, 12), [1, 2.5, 5]).ravel()]
 WHOLE_FROM = 8  # the listing price from which nobody haggles in cents
 FAR = 0.5  # a price under this share of both sides' positions, or as far over them
-_ABOUT_PRICE = re.compile(
-    r"price|how much (is|for|do|would|are|can)|\blow|offer|negotia|\bdeal|budge|\bless\b|discount|cheaper"
-    r"|\bbest\b"
-    r"|(do|go) (any )?(better|higher)|wiggle|flexib|minimum|bottom line|\bcost\b|asking|\bfirm\b"
-    r"|(how|what) (a?bout|do you (say|think)|if)|(take|do|accept|pay|say|go|meet|for|at|to) (\S+ )?\W?\d"
-    r"|^\W*\d"
-    r"|(sound|work for|fair|agree|\bok|okay|good)\b.{0,12}$|meet me|in mind|\bmean\b",
-    re.IGNORECASE,
-)
 
 
 def seller_payoff(price: Array, target: Array, listing: Array | float = 1.0) -> Array:
@@ -187,12 +177,10 @@ class PriceContext(Context[float]):
     def offer_schema(self) -> dict[str, Any]:
         return {"type": "number"}
 
-    def is_about_offers(self, question: str) -> bool:
-        return bool(_ABOUT_PRICE.search(question))
-
-    def is_aside(self, turn: Turn) -> bool:
+    def is_aside(self, turn: Turn, notes: Notes) -> bool:
         """A question about the item can be answered before any offer too."""
-        return super().is_aside(turn) or (turn.intent == "ask" and not self.is_about_offers(turn.text))
+        kinds = {kind for kind, _ in notes.questions}
+        return super().is_aside(turn, notes) or bool(kinds and "offer" not in kinds)
 
     def role(self, speaker: int) -> str:
         return "seller" if speaker == self.seller else "buyer"

@@ -10,10 +10,10 @@ from ..bargaining.scripts import BargainingScripts
 from .brief import TermsBrief
 from .game import TermsGame
 from .jobinterview import read_jobinterview
+from .language.speaker import VOICE
 from .layout import TermsLayout
 from .observer import TermsHaggling, TermsObserver, conduct
 from .presenter import TermsPresenter
-from .speaker import VOICE
 
 register_game(
     TermsGame,

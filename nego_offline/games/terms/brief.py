@@ -14,7 +14,6 @@ from ...core.bargaining import NO_OFFER
 from ...core.corpus import Facts
 from ...core.game import PADDING, Array
 from ...core.language import Brief, checked_facts, plain
-from ...core.turn import Turn
 from ...display import markdown
 from ...errors import NegoError, checking
 from ...files import Place
@@ -24,10 +23,9 @@ from ..multi_issue.domain import Profile, encode
 from ..multi_issue.genius import load_domain
 from .game import TermsGame
 from .generator import made_up_outline
+from .language.stated import stated_package
 from .outline import Outline, Package, Term, TermsContext
 from .points import AND, checked_tables, outline_of, points_by_issue, read_fields
-from .said import said_in
-from .stated import stated_package
 
 BRIEF_COLUMN = "terms_brief"  # in logs
 FULL_MARKS = 100  # the points of the best package, where a brief is made from utilities
@@ -44,7 +42,9 @@ class TermsBrief(Brief):
         steps: The step of each term that is a number.
         units: Such as "$", "days" or "$/hour".
         reservation: The points of no deal, and so the agent's `minimum`, unless it is given another.
-        facts: What the agent may say when it is asked.
+        facts: What the agent may say when it is asked. A message that goes against one has a condition.
+        title: What the contract is for, as the partner may be told.
+        opening: The values that the agent first asks for, where those are not the best of a term's.
     """
 
     chat_terms = "brief", "facts"
@@ -54,6 +54,8 @@ class TermsBrief(Brief):
     units: Mapping[str, str] = field(default_factory=dict)
     reservation: float | None = None
     facts: Mapping[str, str] = field(default_factory=dict)
+    title: str = ""
+    opening: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         with checking("points"):
@@ -62,10 +64,15 @@ class TermsBrief(Brief):
                 ("points", "steps", "units", "facts"), (*tables, checked_facts(self.facts)), strict=True
             ):
                 object.__setattr__(self, name, value)
-            if self.unit <= 0:
+            if self._range[1] <= self._range[0]:
                 raise NegoError(
                     f"Every package has the same points. Let those of {list(self.points)} differ."
                 )
+        object.__setattr__(self, "title", " ".join(str(self.title or "").split()))
+        with checking("opening"):
+            object.__setattr__(self, "opening", self.outline.checked_values(self.opening or {}))
+            if self.unit <= 0:
+                raise NegoError("The opening is the worst package, which leaves nothing to give.")
         with checking("reservation"):
             self.floor(None)
 
@@ -132,13 +139,40 @@ class TermsBrief(Brief):
     def _range(self) -> tuple[float, float]:
         return float(sum(row.min() for row in self._rows)), float(sum(row.max() for row in self._rows))
 
-    def points_of(self, package: Package) -> float:
-        """The points of a whole package."""
-        return float(sum(self._points_by_issue(package)))
+    @cached_property
+    def _asked_rows(self) -> list[Array]:
+        """The points as the agent plays for them: no value counts for more than the opening's."""
+        marks = {
+            t.name: np.array([v != self.opening[t.name] for v in t.values], int)
+            for t in self.outline.terms
+            if t.name in self.opening
+        }
+        others = self.outline.by_issue(marks)
+        return [row.clip(max=row[other == 0].max()) for row, other in zip(self._rows, others, strict=True)]
 
-    def _points_by_issue(self, package: Package) -> Array:
-        places = np.unravel_index(self.outline.number(package), [len(row) for row in self._rows])
-        return np.array([row[at] for row, at in zip(self._rows, places, strict=True)])
+    def points_of(self, package: Package) -> float:
+        """A whole package's points. A number past its best end has that end's, and past the other fewer."""
+        between = (self._between(term, package[term.name]) for term in self.outline.terms if term.step)
+        return float(sum(self._by_issue(package, self._rows)) + sum(between))
+
+    def _by_issue(self, package: Package, rows: list[Array]) -> Array:
+        places = np.unravel_index(self.outline.number(package), [len(row) for row in rows])
+        return np.array([row[at] for row, at in zip(rows, places, strict=True)])
+
+    def _between(self, term: Term, value: float) -> float:
+        """What a number has beyond the points of the nearest step."""
+        if value == (nearest := term.values[term.place(value)]):
+            return 0
+        numbers, points = np.array(sorted(self.points[term.name].items()), float).T
+        if self._is_past_worst(term, value):
+            return -np.ptp(points) * abs(value - nearest) / np.ptp(numbers)
+        return np.interp(value, numbers, points) - np.interp(nearest, numbers, points)
+
+    def _is_past_worst(self, term: Term, value: Any) -> bool:
+        if not term.step or term.values[0] <= value <= term.values[-1]:
+            return False
+        table = self.points[term.name]
+        return not min(table.values()) < table[term.values[term.place(value)]] == max(table.values())
 
     def game(self) -> TermsGame:
         """The terms game, with its default deadline."""
@@ -148,22 +182,26 @@ class TermsBrief(Brief):
         """A scenario of the multi-issue game's form, with these points in both seats."""
         table = np.full((1 + len(self._rows), max(map(len, self._rows))), PADDING, np.float32)
         table[0, :2] = 0, 1
-        for kept, row in zip(table[1:], self._rows, strict=True):
+        for kept, row in zip(table[1:], self._asked_rows, strict=True):
             kept[: len(row)] = (row - row.min()) / self.unit
         return np.stack([table, table])
 
     def context(self) -> TermsContext:
         """The context before the first message."""
-        return TermsContext(self.outline, facts=self.facts)
+        return TermsContext(self.outline, self.title, facts=self.facts)
 
     def worth(self, package: Package) -> float:
         """The points above the worst package's. One that lacks a term is no deal yet, and has none."""
-        return self.points_of(package) - self._range[0] if self.outline.is_whole(package) else 0
+        if not self.outline.is_whole(package):
+            return 0
+        if any(self._is_past_worst(term, package[term.name]) for term in self.outline.terms):
+            return -self.unit  # under any floor, whatever the other terms give
+        return self.points_of(package) - self._range[0]
 
     @property
     def unit(self) -> float:
-        """The points between the worst package and the best."""
-        return self._range[1] - self._range[0]
+        """The points between the worst package and the best that the agent asks for."""
+        return float(sum(row.max() for row in self._asked_rows)) - self._range[0]
 
     def minimum(self, given: float | None) -> float | None:
         """The given minimum, or else the reservation."""
@@ -183,6 +221,10 @@ class TermsBrief(Brief):
             raise NegoError(
                 f"No package meets the {kind} of {least:g} points. The best has {self._range[1]:g}: "
                 f"{self.describe(best)}."
+            )
+        if float(least) > self._range[0] + self.unit + 1e-9:
+            raise NegoError(
+                f"The opening has {self._range[0] + self.unit:g} points, under the {kind} of {least:g}."
             )
         return max(float(least) - self._range[0], 0)
 
@@ -208,13 +250,17 @@ class TermsBrief(Brief):
         numbers = enumerate(zip(encode(menu.choices[0], state.sizes[0]), band(menu.worth[0]), strict=True))
         return [self.outline.package(number) if met == target else None for target, (number, met) in numbers]
 
-    def chosen(self, turn: Turn) -> Turn:
-        """The turn with this side's pick of any alternatives that it offers."""
-        said, offer = said_in(turn.text, self.outline), turn.offer
-        for name, values in said.wanted.items() if offer and self.outline.is_whole(offer) else ():
-            if offer[name] in values:
-                offer = max((offer | {name: value} for value in values), key=self.worth)
-        return replace(turn, offer=offer)
+    def matched(self, offer: Package, theirs: Package | None, first: bool) -> Package:
+        """The package with the opening's values, and any of the partner's that are better than it asks."""
+        offer = offer | dict(self.opening) if first else offer
+        played = self._by_issue(offer, self._asked_rows)
+        for name, value in (theirs or {}).items():
+            other = offer | {name: value}
+            if (self._by_issue(other, self._asked_rows) == played).all() and self.worth(other) >= self.worth(
+                offer
+            ):
+                offer = other
+        return offer
 
     def stated_offer(self, words: str) -> Package | None:
         """The package, in words that give each term its value."""
@@ -222,24 +268,20 @@ class TermsBrief(Brief):
 
     def overpays(self, offer: Package, asked: Package) -> bool:
         """Whether it is better for this side in some term, and takes nothing back in any."""
-        gains = self._points_by_issue(offer) - self._points_by_issue(asked)
-        return bool((gains >= 0).all() and gains.any())
-
-    def remarks(self, text: str) -> list[Any]:
-        """For each term spoken of: its name, the values wished for, those ruled out, and its weight."""
-        said = said_in(text, self.outline)
-        return [
-            [name, list(said.wanted.get(name, ())), list(said.refused.get(name, ())), said.cares.get(name, 0)]
-            for name in said.wanted | said.refused | said.cares
-        ]
+        gains = self._by_issue(offer, self._asked_rows) - self._by_issue(asked, self._asked_rows)
+        return self.worth(offer) > self.worth(asked) and bool((gains >= 0).all() and gains.any())
 
     def hear(self, game: Any, state: Any, remarks: list[Any]) -> Any:
         """The state with the partner's remarks, which shift the guess of its points."""
         terms = self.outline.terms
-        values, weights = {term.name: term.values for term in terms}, {name: n for name, *_, n in remarks}
+        named, weights = {term.name: term for term in terms}, {name: n for name, *_, n in remarks}
+
+        def marked(term: Term, values: list[Any]) -> Array:
+            return np.isin(np.arange(len(term.values)), list(map(term.place, values))).astype(int)
+
         wishes = self.outline.by_issue(
             {
-                name: np.array([(value in wanted) - (value in refused) for value in values[name]])
+                name: marked(named[name], wanted) - marked(named[name], refused)
                 for name, wanted, refused, _ in remarks
             }
         )
@@ -263,7 +305,7 @@ class TermsBrief(Brief):
         """The agent's brief and the user's for a chat. Beside a given one, the user's has no points."""
         if (given := terms.get("brief")) is not None:
             self = given if isinstance(given, TermsBrief) else self.load(given)  # type: ignore[assignment]
-            user = _Unpriced(self.points, self.steps, self.units)  # type: ignore[assignment]
+            user = _Unpriced(self.points, self.steps, self.units, title=self.title)  # type: ignore[assignment]
         return replace(self, facts={**self.facts, **terms.get("facts", {})}), user
 
     def introduction(self) -> str:
@@ -305,4 +347,5 @@ class _Unpriced(TermsBrief):
 
     def introduction(self) -> str:
         rows = [[term.label, term.possible] for term in self.outline.terms]
-        return f"Settle these terms with the agent.\n{markdown(['term', 'can be'], rows)}"
+        about = f" of {self.title}" * bool(self.title)
+        return f"Settle these terms{about} with the agent.\n{markdown(['term', 'can be'], rows)}"

@@ -16,8 +16,8 @@ from ...errors import NegoError
 from ...logs.rows import column_name
 from .brief import BRIEF_COLUMN, TermsBrief
 from .game import TermsGame
+from .language.vocabulary import value_in_words
 from .outline import Outline, Package, Term
-from .said import said_in
 
 _CHUNK = 1024  # dialogues
 
@@ -147,9 +147,8 @@ def _brief_in(cell: str) -> TermsBrief:
 @lru_cache(4096)
 def _value_in(term: Term, cell: str, number: float | None) -> Any:
     """The value in a cell, bare or as people write it: "4 weeks" for 28 days."""
-    said = said_in(f"{term.label} {cell}", Outline((term,), ((0,),))).wanted.get(term.name, [])
-    readings = [cell, number] if number is not None else [cell, *said[: len(said) == 1]]
-    value = next((each for each in map(term.value_like, readings) if each is not None), None)
+    readings = [cell, number if number is not None else value_in_words(cell, term)]
+    value = next((each for each in map(term.offered, readings) if each is not None), None)
     if value is None and cell.lower() not in TermsLayout.words:
         raise Unusable(f"it has a value that the {term.label} cannot have")
     return value

@@ -12,10 +12,11 @@ import numpy as np
 from ...core.context import Context
 from ...core.game import Array
 from ...errors import NegoError
+from ...language.currencies import SIGNS
 from ...language.phrases import listed
-from ..bargaining.language.currencies import SIGNS
 
 Package = dict[str, Any]  # a value for each term, by its name
+LARGEST = 1e15
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,26 @@ class Term:
         )
         return self.values[round(steps)] if fits else None
 
+    def offered(self, value: Any) -> Any:
+        """The same for an offer, in which a number may lie between the steps or beyond the ends."""
+        is_number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
+        if self.step and is_number and min(self.values[0], 0) <= value < LARGEST:
+            return self.tidied(float(value))
+        return self.value_like(value)
+
+    def tidied(self, value: Any) -> Any:
+        """A value as an offer has it. A worked-out number is rounded to cents, or a small one finer."""
+        if value is None or not self.step or (own := self.value_like(value)) is not None:
+            return own if self.step and value is not None else value
+        number = round(value, 2 if abs(value) >= 10 else 5)
+        return int(number) if number == int(number) else number
+
+    def place(self, value: Any) -> int:
+        """The place of a value among the term's, or of the nearest."""
+        if not self.step:
+            return self.values.index(value)
+        return min(max(round((value - self.values[0]) / self.step), 0), len(self.values) - 1)
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -108,10 +129,10 @@ class Outline:
         return [self.terms[at] for issue in self.issues for at in issue]
 
     def number(self, package: Package) -> int:
-        """A whole package's place among them all. The last issue counts fastest, as in a domain."""
+        """The place of the nearest of all packages. The last issue counts fastest, as in a domain."""
         number = 0
         for term in self._order:
-            number = number * len(term.values) + term.values.index(package[term.name])
+            number = number * len(term.values) + term.place(package[term.name])
         return number
 
     def package(self, number: int | Array) -> Package:
@@ -137,11 +158,24 @@ class Outline:
             names = [term.name for term in self.terms]
             raise NegoError(f"An offer has a value for each of {names}, not {offer!r:.200}.")
         for term in self.terms:
-            if term.value_like(offer[term.name]) is None:
+            if term.offered(offer[term.name]) is None:
                 raise NegoError(
                     f"The {term.label} cannot be {offer[term.name]!r:.60}. It can be {term.possible}."
                 )
-        return {term.name: term.value_like(offer[term.name]) for term in self.terms}
+        return {term.name: term.offered(offer[term.name]) for term in self.terms}
+
+    def checked_values(self, given: Any) -> Package:
+        """Values for some of the terms, each one of its term's own."""
+        terms = {term.name: term for term in self.terms}
+        if not isinstance(given, Mapping) or given.keys() - terms.keys():
+            raise NegoError(f"An opening has values for some of {list(terms)}, not {given!r:.200}.")
+        for name, value in given.items():
+            if terms[name].value_like(value) is None:
+                within = " within its range" * bool(terms[name].step)
+                raise NegoError(
+                    f"The opening's {name} cannot be {value!r:.60}. It can be {terms[name].possible}{within}."
+                )
+        return {name: terms[name].value_like(value) for name, value in given.items()}
 
     def describe(self, package: Package) -> str:
         return "; ".join(f"{t.label}: {t.show(package[t.name])}" for t in self.terms if t.name in package)
@@ -152,13 +186,15 @@ class TermsContext(Context[Package]):
     """A contract's outline, and the packages so far. Until every term has been named, one may lack some."""
 
     outline: Outline
+    title: str = ""
 
     def acceptable(self, speaker: int) -> Package | None:
         package = super().acceptable(speaker)
         return package if package and self.outline.is_whole(package) else None
 
     def heading(self, speaker: int) -> str:
-        return f"Settle these terms: {', '.join(term.label for term in self.outline.terms)}."
+        about = f" of {self.title}" * bool(self.title)
+        return f"Settle these terms{about}: {', '.join(term.label for term in self.outline.terms)}."
 
     def setting(self, speaker: int) -> str:
         terms = "; ".join(f"{term.name} can be {term.possible}" for term in self.outline.terms)
@@ -172,10 +208,3 @@ class TermsContext(Context[Package]):
             "required": list(values),
             "additionalProperties": False,
         }
-
-    def is_about_offers(self, question: str) -> bool:
-        cues = (
-            "want need like prefer deal offer fair work sound think agree about accept meet better ok".split()
-        )
-        words = [str(word).lower() for term in self.outline.terms for word in (term.label, *term.values[:20])]
-        return any(word in question for word in cues + words) or any(map(str.isdigit, question))

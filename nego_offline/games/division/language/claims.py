@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ....language.phrases import Word
 from .bundles import Mention, find_bundles
-from .lexicon import is_mass
 
 SPEAKER, LISTENER = 0, 1
 _CLAUSE_BREAKS = {"STOP", "QUESTION", "BUT", "IF", "BECAUSE"}
@@ -16,7 +15,6 @@ _PRONOUNS = {"I": SPEAKER, "ME": SPEAKER, "YOU": LISTENER}
 _POSSESSIVES = {"MINE": SPEAKER, "YOURS": LISTENER}
 _RECEIVING = {"TAKE", "GET", "WANT"}
 _VALUE_TALK = {"WORTH", "WORTHLESS"}
-_IMPLYING = {*_VALUE_TALK, "WITHOUT", "NOT"}
 
 
 class Basis(Enum):
@@ -37,11 +35,6 @@ def find_owned_runs(words: list[Word], topic: str = "") -> list[list[Mention]]:
     """The bundles, cut so that each has one owner."""
     tags = [word.tag for word in words]
     return [part for bundle in find_bundles(words, topic) for part in _split_off_subject(bundle, tags)]
-
-
-def may_imply(words: list[Word]) -> bool:
-    """Whether there is a word on which an implied claim could rest."""
-    return any(word.tag in _IMPLYING or (word.item and is_mass(word.item)) for word in words)
 
 
 def find_claims(words: list[Word], bundles: list[list[Mention]] | None = None) -> list[Claim]:

@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from ....language.phrases import UP_TO_TWELVE, expand
+from ....language.phrases import Word, expand, tagged
+from ....language.pipeline import game_phrases
 
-NUMBERS = {
-    **{word: n for n, word in enumerate(UP_TO_TWELVE)},
+_COUNTS = {
     **dict.fromkeys(expand("single, a single"), 1),
     **dict.fromkeys(expand("a? couple/pair"), 2),
     **dict.fromkeys(expand("a/one third"), 1),  # of three, the only count that people divide so
@@ -65,54 +65,26 @@ _PATTERNS = {  # apostrophes are dropped first, so "i'll" is "ill"
     "WORTH": "worth, value, values, valued, valuable, points, point, important, priority, essential, vital, "
     "crucial, necessary",
     # Joints
-    "AND": "and, plus, with, n, nd",
-    "OR": "or",
-    "BUT": "but, however, though, although",
-    "IF": "if, as/so long as, provided, in exchange/return for?",
+    "AND": "plus, with, n, nd",
+    "IF": "in exchange/return for?",
     "FOR": "for",
-    "BECAUSE": "because, since, cause, cuz",
-    "NOT": "not, cant, cannot, wont, dont, doesnt, isnt, arent, couldnt, wouldnt, didnt, aint, never, "
-    "unable, neither, nor, no way, refuse to",
-    "NO": "no",
+    "BECAUSE": "since",
     # Stances
-    "DEAL": "deal, agreed, agree, accept, accepted, sold, done, works, work, will do, take it/that, can "
-    "do that/it, do it/that, live with that/it, acceptable, you got it, go with/for that/it, no problem, "
-    "why not, shake on it, im in, confirm, confirmed, go ahead, no objection/objections, cant say no, "
+    "DEAL": "accept, work, take it, can do that/it, do it, go for that/it, no objection/objections, "
     "deal with that",
-    "YES": "ok, okay, k, kk, okey, yes, yeah, yep, yup, yea, sure, fine, alright, all right, alrighty, "
-    "good, great, perfect, fair, cool, awesome, excellent, absolutely, correct, reasonable, wonderful, "
-    "y, sure thing, of course, not bad, no worries, happy with, okey/okie dokey/dokie",
-    "REFUSE": "nope, nah, naw, no thanks, no can do, no thank you, reject, rejected, decline, refuse, "
-    "disagree, unfair, unacceptable, too low/little/much, negative, impossible",
-    "NO_DEAL": "no deal/dice/agreement, nodeal, impasse, stalemate, not make/reach a/an deal/agreement",
-    "LEAVE": "quit, exit, cancel, walk/walking away, im out/leaving/done, i am out/leaving/done, goodbye, "
-    "good bye, bye, see ya, forget it, never mind, nevermind",
-    "FINAL": "final/last offer, take it or leave it, thats/is final, best and final, or no deal, or i "
-    "walk, or there is no deal, or its no deal, otherwise no deal",
+    "YES": "y, not bad",
+    "REFUSE": "too low/little/much, negative",
     "EARLIER": "your original/initial/first/opening, you originally/initially/first",
-    "GREET": "hi, hello, hey, howdy, hiya, greetings, good morning/afternoon/evening/day",
-    "THANKS": "thanks, thank you, thx, ty, cheers, have a good/great/nice day/one/night",
     "WISH": "i? hope you/your/the/we, enjoy your/the trip/time/stay/weekend, have fun, have a "
     "good/great/nice/wonderful/fun/safe time/trip, stay safe, nice/good/great talking/chatting",
     "SUGGEST": "how/what about/bout, what if, what do you say/think, would/do you mind, if you dont mind, "
     "why dont, id say, i propose/suggest/think/guess/said, i can do",
-    "WH": "what, whats, which, how, why, who, when, where",
     "PROBE": "do/dont you need/like/value, do/dont you care about/for, are you interested in",
-    "MEANT": "i? meant, i mean, typo, oops, whoops, scratch that, correction, my bad/mistake, on second "
-    "thought",
-    "IRONY": "as if, yeah right, kidding, joking, jk, in your dreams, dream on, you wish, nice try, pigs fly",
-    "SAID": "says, told, tells, pretend, imagine, reply, respond, repeat, ignore, type, write",
-    "HAGGLE": "better, best, lower, higher, compromise, budge",
-    "HEDGE": "maybe, perhaps, wait, think about, let me think/see, hold on, later, might, unsure, not sure, "
-    "deal with it",
-    # Words that may stand in a plain yes
-    "FILLER": "that, thats, thatll, this, its, is, are, be, will, would, can, could, do, we, lets, well, "
-    "so, then, sounds, sound, seems, looks, very, really, oh, ah, hmm, um, lol, please, sir, "
-    "friend, man, should, suppose, me too, by, to, on, happy, glad, gladly, am, there, now, totally, "
-    "definitely, terms, proposal, weve, does, sorry, instead, for now",
+    "FILLER": "happy, glad, gladly, there, terms, proposal, instead, for now",
 }
-
-PHRASES = {tag: tuple(expand(patterns)) for tag, patterns in _PATTERNS.items()}
+PHRASES = game_phrases(
+    tagged(_PATTERNS) | {phrase: Word("NUMBER", number=n) for phrase, n in _COUNTS.items()}
+)
 
 # Everyday words one slip away from a known one. They are never "corrected".
 REAL_WORDS = frozenset(

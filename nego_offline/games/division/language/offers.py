@@ -10,17 +10,14 @@ from itertools import combinations, pairwise, product
 from operator import getitem, sub
 from typing import NamedTuple
 
-from ....core.turn import Turn
-from ....language.clauses import Clause, grams, occasion
+from ....language.analysis import MOVE, Analysis, Outcome, grams
 from ....language.phrases import Word
-from ....language.scorer import Candidates, Part, Reading, encoded, hashed, piece
+from ....language.scorer import Features, hashed
 from ..game import DivisionContext, Share
 from .bundles import Mention
 from .claims import LISTENER, SPEAKER, Basis, Claim
 from .lexicon import is_mass
-from .shares import portion
-from .stance import Stance
-from .words import tag_words
+from .shares import Cues, portion
 
 NEITHER = 2
 OWNERS = {SPEAKER: "mine", LISTENER: "yours", NEITHER: "neither"}
@@ -51,16 +48,19 @@ class Offers:
 
     def __init__(
         self,
+        analysis: Analysis,
         words: list[Word],
-        clauses: list[Clause],
+        marks: Mapping[int, list[str]],
         bundles: list[list[Mention]],
         claims: list[Claim],
-        stance: Stance,
-        ruled: Turn,
-        context: DivisionContext,
+        cues: Cues,
+        usual: Share | None,
     ) -> None:
-        self.candidates, self._bundles, self._ruled, self._context = Candidates(), bundles, ruled, context
-        self._words, self._standing = words, context.standing(ruled.speaker)
+        """`usual` is the share that the `claims` make by the usual reading."""
+        context: DivisionContext = analysis.context
+        self._analysis, self.candidates = analysis, analysis.candidates
+        self._context, self._usual, self._cues = context, usual, cues
+        self._words, self._standing = words, context.standing(analysis.speaker)
         self._mass = any(map(is_mass, context.counts))
         self._texts = [PLACEHOLDERS.get(word.tag, word.text) for word in words]
         self._tags = [word.tag for word in words]
@@ -72,62 +72,55 @@ class Offers:
         ]
         self._ruled_owners = tuple(c.owner if c and c.basis is not Basis.IMPLIED else NEITHER for c in own)
         self._spelt_out = all(claim and claim.basis is Basis.STATED for claim in own) and self._adds_up()
-        marks = {word.start: clause.marks for clause in clauses if clause.marks for word in clause.words}
-        self.bundle_parts = []
+        self.bundle_parts, places = [], {word.start: at for at, word in enumerate(analysis.words)}
         for at, (bundle, claim) in enumerate(zip(bundles, own, strict=True)):
-            features = encoded([*self._describe(at, claim), *marks.get(words[bundle[0].first].start, ())])
-            self.bundle_parts.append([self.candidates.part(name, features) for name in OWNERS.values()])
-        self._stance = stance
+            features = hashed([*self._describe(at, claim), *marks.get(words[bundle[0].first].start, ())])
+            own_places = sorted(places[word.start] for word in words[bundle[0].first : bundle[-1].last + 1])
+            span = range(own_places[0], own_places[-1] + 1)
+            self.bundle_parts.append([self.candidates.part(name, features, span) for name in OWNERS.values()])
         self._placed: dict[object, int] = {}  # many derivations share a part
         self._meanings: dict[tuple[int, int, bool], _Meaning | None] = {}
-        self._shares: dict[Counts, tuple[Reading, int]] = {}
-
-    @property
-    def names_too_many(self) -> bool:
-        named = [m for bundle in self._bundles for m in bundle if m.item and not isinstance(m.amount, str)]
-        return any(float(m.amount) > self._context.counts[m.item] for m in named)
+        self._shares: dict[Counts, tuple[Outcome, int]] = {}
 
     def _adds_up(self) -> bool:
         """Whether it says whose both shares are, and they add up. It can then make no other offer."""
         owned = zip(self._ruled_owners, self._bundles, strict=True)
         named = [(owner, m) for owner, bundle in owned if owner != NEITHER for m in bundle]
-        if self._ruled.offer is None or len({owner for owner, _ in named}) < 2:
+        if self._usual is None or len({owner for owner, _ in named}) < 2:
             return False
         return all(m.item for _, m in named) and all(
             sum(self._amount(m, item, owner, False) for owner, m in named if m.item == item) == count
             for item, count in self._context.counts.items()
         )
 
-    def add_all(self) -> None:
-        ruled, context, counts = self._ruled, self._context, self._context.counts
-        if ruled.offer is None and not self._bundles:
+    def add_all(self, settled: set[str]) -> None:
+        """Add every offer. `settled` are the items that earlier offers have named."""
+        usual, context, speaker = self._usual, self._context, self._analysis.speaker
+        counts = context.counts
+        if usual is None and not self._bundles:
             return
-        own, theirs = context.offers[ruled.speaker], context.offered_to(ruled.speaker)
-        offers = {"ruled": ruled.offer, "own": own, "theirs": theirs}
+        own, theirs = context.offers[speaker], context.offered_to(speaker)
+        offers = {"usual": usual, "own": own, "theirs": theirs}
         self._known = [(name, [offer[item] for item in counts]) for name, offer in offers.items() if offer]
-        self._answers = occasion(ruled.speaker, context)
         self._shape = (
             *sorted(_SHAPING.intersection(self._tags)),
-            f"assents:{self._stance.assents}",
-            f"adds:{self._stance.adds}",
+            f"assents:{self._cues.assents}",
+            f"adds:{self._cues.adds}",
             f"mass:{self._mass}",
             f"bundles:{min(len(self._bundles), 3)}",
             f"stands:{self._standing is not None}",
-            f"amends:{bool(_AMENDS.search(ruled.text))}",
+            f"amends:{bool(_AMENDS.search(self._analysis.text))}",
         )
-        if ruled.offer is not None:
-            way = self.candidates.part("ruled", encoded([ruled.intent, *self._shape]))
-            self._add(ruled.offer, (way, *map(getitem, self.bundle_parts, self._ruled_owners)))
+        if usual is not None:
+            way = self.candidates.part("usual", hashed([context.intent_of(speaker, usual), *self._shape]))
+            self._add(usual, (way, *map(getitem, self.bundle_parts, self._ruled_owners)))
         bases = {"to me": counts, "to you": dict.fromkeys(counts, 0), "as it stands": self._standing}
-        bases["as before"] = theirs if context.proposer == ruled.speaker else own
-        self._add_others([(way, base) for way, base in bases.items() if base])
+        bases["as before"] = theirs if context.proposer == speaker else own
+        self._add_others([(way, base) for way, base in bases.items() if base], settled)
 
-    def _add_others(self, bases: list[tuple[str, Mapping[str, int]]]) -> None:
+    def _add_others(self, bases: list[tuple[str, Mapping[str, int]]], settled: set[str]) -> None:
         """Add each way to own the bundles, with what it leaves out filled in from each of the `bases`."""
         counts = self._context.counts
-        # Where items are settled one at a time, those that an offer has named stay, and the others are open.
-        offers = [turn for turn in self._context.recent[-8:] if turn.offer is not None]
-        settled = {word.item for turn in offers for word in tag_words(turn.text, tuple(counts))}
         loose = any(self._other_amount(mention) for bundle in self._bundles for mention in bundle)
         ownerships = _ownerships(self._ruled_owners)
         for (owners, sides, links), otherwise in product(ownerships, (False, True)[: 1 + loose]):
@@ -147,20 +140,20 @@ class Offers:
                 self._add({**base, **kept}, (*parts, filling))
 
     def _add(self, share: Share, parts: tuple[int, ...]) -> None:
-        if self._spelt_out and self._ruled.offer != share:
+        if self._spelt_out and self._usual != share:
             return
         kept = tuple(map(share.__getitem__, self._context.counts))
         reading, whole = self._shares.get(kept) or self._shares.setdefault(kept, self._share(kept))
-        self.candidates.derivations.append((reading, (whole, *parts)))
+        self.candidates.add(MOVE, reading, whole, *parts)
 
-    def _share(self, kept: Counts) -> tuple[Reading, int]:
-        """An offer, and its part as a whole: how it lies to the rules' reading and to the offers before."""
-        counts, size = self._context.counts, sum(kept)
-        part = _size_part(kept, sum(counts.values()), self._mass, self._answers)
+    def _share(self, kept: Counts) -> tuple[Outcome, int]:
+        """An offer, and its part as a whole: how it lies to the usual reading and to the offers before."""
+        counts, size, answers = self._context.counts, sum(kept), self._analysis.answers
+        part = _size_part(kept, sum(counts.values()), self._mass, answers)
         for name, other in self._known:
             steps, gain = sum(map(abs, map(sub, kept, other))), size - sum(other)
-            part += _distance_piece(name, steps, gain, self._mass, self._ruled.act, self._answers)
-        return ("propose", tuple(zip(counts, kept, strict=True))), self.candidates.place(part)
+            part += _distance_piece(name, steps, gain, self._mass, self._cues.assents, answers)
+        return ("propose", tuple(zip(counts, kept, strict=True))), self.candidates.part("share", part)
 
     def _filling(self, how: _How) -> int:
         """The part for the way in which the items that are left out are filled in."""
@@ -168,7 +161,7 @@ class Offers:
             by_sides, by_mass = _filling_pieces(how, self._mass)
             by_sides += _crossed(how[0], how[1], self._shape)
             by_mass += _crossed(how[0], self._mass, self._shape)
-            number = self._placed[how] = self.candidates.place(by_sides + by_mass)
+            number = self._placed[how] = self.candidates.part("filling", by_sides + by_mass)
         return number
 
     def _named(self, owners: Owners, otherwise: bool) -> tuple[Share, tuple[str, ...]] | None:
@@ -242,11 +235,8 @@ class Offers:
         if mention.shared:
             return "a number of its own"
         if isinstance(mention.amount, str):
-            return (
-                "a bare noun"
-                if mention.vague
-                else {"one": "a singular", "rest": "the other"}.get(mention.amount, "")
-            )
+            way = {"one": "a singular", "rest": "the other"}.get(mention.amount, "")
+            return "a bare noun" if mention.vague else way
         if self._standing and self._standing[mention.item] % self._context.counts[mention.item]:
             return "not on top" if mention.extra else "on top" if mention.amount == 1 else ""
         return "not on top" if mention.extra and self._standing else ""
@@ -255,9 +245,8 @@ class Offers:
         bundle, words = self._bundles[at], self._words
         first, last = bundle[0].first, bundle[-1].last + 1
         start = max(first - _REACH, self._bundles[at - 1][-1].last if at else 0)
-        end = min(
-            last + _REACH, self._bundles[at + 1][0].first + 1 if at + 1 < len(self._bundles) else len(words)
-        )
+        following = self._bundles[at + 1][0].first + 1 if at + 1 < len(self._bundles) else len(words)
+        end = min(last + _REACH, following)
         tags = self._tags
         start = max([n + 1 for n in range(start, first) if tags[n] in ("STOP", "QUESTION")], default=start)
         end = min([n + 1 for n in range(last, end) if tags[n] in ("STOP", "QUESTION")], default=end)
@@ -268,33 +257,14 @@ class Offers:
             features += grams("left:", left) + grams("right:", right[:5])
             features += [f"{kind}<{' '.join(left[-n:])}" for n in (1, 2, 3, 4)]
             features += [f"{kind}>{' '.join(right[:n])}" for n in (1, 2, 3)]
-        kinds = {
-            "shared"
-            if m.shared
-            else "vague"
-            if m.vague
-            else str(m.amount)
-            if isinstance(m.amount, str)
-            else "number"
-            for m in bundle
-        }
+        amounts = ((m, m.amount if isinstance(m.amount, str) else "number") for m in bundle)
+        kinds = sorted({"shared" if m.shared else "vague" if m.vague else kind for m, kind in amounts})
         ruled = f"rules:{claim.owner} {claim.basis.name}" if claim else "rules:none"
         corrected = any(word.tag == "MEANT" or word.text in _CORRECTS for word in words[last:])
-        again = any(
-            mention.item == m.item for other in self._bundles[at + 1 :] for m in other for mention in bundle
-        )
-        features += [
-            *sorted(kinds),
-            *(f"{ruled} {kind}" for kind in sorted(kinds)),
-            ruled,
-            f"{ruled} {len(bundle) > 1}",
-        ]
-        features += [
-            f"size:{min(len(bundle), 3)}",
-            f"stands:{self._holds(bundle)}",
-            f"again:{again}",
-            f"corrected:{corrected} {again}",
-        ]
+        again = bool({m.item for m in bundle} & {m.item for other in self._bundles[at + 1 :] for m in other})
+        features += [*kinds, *(f"{ruled} {kind}" for kind in kinds), ruled, f"{ruled} {len(bundle) > 1}"]
+        features += [f"size:{min(len(bundle), 3)}", f"stands:{self._holds(bundle)}"]
+        features += [f"again:{again}", f"corrected:{corrected} {again}"]
         return [*features, f"inside:{' '.join(self._tags[first:last][:2])}"]
 
     def _holds(self, bundle: list[Mention]) -> str:
@@ -311,7 +281,7 @@ class Offers:
             label, at = link
             between = self._tags[self._bundles[at][-1].last + 1 : self._bundles[at + 1][0].first]
             tags = [tag for tag in between if tag != "FILLER"]
-            self._placed[link] = self.candidates.part(label, encoded([*tags, f"={' '.join(tags[:4])}"]))
+            self._placed[link] = self.candidates.part(label, hashed([*tags, f"={' '.join(tags[:4])}"]))
         return self._placed[link]
 
 
@@ -334,28 +304,28 @@ def _ownerships(ruled: Owners) -> list[tuple[Owners, Owners, list[_Link]]]:
 
 
 @lru_cache(20_000)
-def _filling_pieces(how: _How, mass: bool) -> tuple[Part, bytes]:
+def _filling_pieces(how: _How, mass: bool) -> tuple[Features, Features]:
     way, sides, left_out, same, notes = how
     facts = f"left out:{left_out}", f"same:{same}", *notes
-    start = hashed("filling", encoded([*notes, str(sides), way]))
+    start = hashed([*notes, str(sides), way])
     return start + _crossed(way, sides, facts), _crossed(way, mass, facts)
 
 
 @lru_cache(20_000)
-def _crossed(way: str, among: Owners | bool, facts: tuple[str, ...]) -> bytes:
+def _crossed(way: str, among: Owners | bool, facts: tuple[str, ...]) -> Features:
     """A filling's features for some facts, which weigh differently for each way and each `among`."""
     lead = f"{way} {among} "
-    return piece("filling", [lead + fact for fact in facts])
+    return hashed(lead + fact for fact in facts)
 
 
 @lru_cache(20_000)
-def _size_part(kept: Counts, total: int, mass: bool, answers: str) -> Part:
+def _size_part(kept: Counts, total: int, mass: bool, answers: str) -> Features:
     part = round(9 * sum(kept) / max(total, 1))
     features = [f"keeps:{part}", f"keeps:{part} {mass}", f"{sorted(kept)} of {total}", f"answers:{answers}"]
-    return hashed("share", encoded(features))
+    return hashed(features)
 
 
 @lru_cache(20_000)
-def _distance_piece(name: str, steps: int, gain: int, mass: bool, ruled_act: str, answers: str) -> bytes:
+def _distance_piece(name: str, steps: int, gain: int, mass: bool, assents: bool, answers: str) -> Features:
     features = [f"{name}:{min(steps, 5)}", f"{name} gain:{max(min(gain, 2), -2)}"]
-    return piece("share", features + [f"{name} {each}" for each in (ruled_act, answers, mass) if not steps])
+    return hashed(features + [f"{name} {each}" for each in (f"yes:{assents}", answers, mass) if not steps])

@@ -7,30 +7,20 @@ from typing import Any
 
 from ....core.game import Array
 from ....core.language import Templates
-from ....language.learned import LearnedReader
 from ....language.phrases import Word, listed, tags_of
+from ....language.pipeline import parse
+from ....language.reader import LearnedReader
 from ....language.speaker import Voice, commonest
 from ....language.wordings import built_in
-from ..game import DivisionContext, DivisionGame, Share
-from .candidates import analyse
+from ..game import DivisionContext, Share
+from .analysis import DivisionAnalysis
 from .claims import SPEAKER, Basis, find_claims
 from .lexicon import counted
-from .words import tag_words
+from .words import as_spoken, vocabulary_of
 
 # The agent must state no fact about its values, and name no item outside the slots.
 _UNSAFE = set("ITEM NUMBER WORTH WORTHLESS EACH EVERYTHING THEM BECAUSE OR ALSO UNKNOWN".split())
-_UNSAFE |= {
-    "MEANT",
-    "IRONY",
-    "SAID",
-    "YES",
-    "NO",
-    "NOT",
-    "REFUSE",
-    "NO_DEAL",
-    "GREET",
-    "DEAL",
-}  # these answer something
+_UNSAFE |= set("MEANT IRONY SAID YES NO NOT REFUSE LEAVE GREET DEAL PERSON".split())  # these answer something
 
 
 def _slots(speaker: int, share: Share | None, context: DivisionContext) -> dict[str, str]:
@@ -44,7 +34,7 @@ def _concedes(speaker: int, share: Share, context: DivisionContext) -> bool:
 
 
 VOICE = Voice(
-    LearnedReader(DivisionGame.name, analyse),
+    LearnedReader(DivisionAnalysis),
     built_in(Path(__file__).with_name("wordings.toml")),
     _slots,
     ("mine", "yours"),
@@ -64,7 +54,7 @@ def mine_templates(game: Any, messages: Mapping[str, Array], scenarios: Array) -
         for text, act, intent in said
         if act in ("propose", "final") and intent in ("propose", "counter")
         if re.fullmatch(r"[A-Za-z][A-Za-z0-9 .,!?']{0,120}(?<![, ])", text)
-        if (template := _with_slots(text, tag_words(text, game.items)))
+        if (template := _with_slots(text, as_spoken(parse(text, vocabulary_of(game.items)).words)))
     )
 
 

@@ -1,101 +1,48 @@
-"""Turns a message into tagged words, mending slips of the keyboard on the way."""
+"""The vocabulary of a division, and its words in the order of speech."""
 
-import re
 from functools import lru_cache
+from itertools import pairwise
 
-from ....language.clauses import is_too_dense
-from ....language.phrases import (
-    APOSTROPHES,
-    LETTERS,
-    MARKS,
-    MAX_MESSAGE,
-    MOST_TOKENS,
-    PLAIN,
-    UNKNOWN,
-    PhraseTagger,
-    Word,
-    one_slip_apart,
-    tags_of,
-    unslipped,
-)
-from .lexicon import NUMBERS, PHRASES, REAL_WORDS, SYNONYMS, forms, is_mass, spoken
+from ....language.phrases import Word, tags_of
+from ....language.pipeline import Phrases, Vocabulary, as_phrase
+from .lexicon import PHRASES, REAL_WORDS, SYNONYMS, forms, is_mass, spoken
 
-_TOKEN = re.compile(rf"{LETTERS}|(?<![\w-])-\d+|\d+(?:[./]\d+)?|[.!?;,&+\n-]")
-# Bullets, "book(s)" and the x of "2x hats" say nothing.
-_ORNAMENT = re.compile(r"^[ \t]*(\d[.)]|-) |\(s\)|(?<![a-z])x(?![a-z])", re.IGNORECASE | re.MULTILINE)
 # Besides items, only words that decide an offer are worth a guess.
-_MENDABLE = "take have give keep want need everything rest both three else you the".split()
-_NAMES = {"ITEM", "REST", "EVERYTHING", "NOTHING", "ALL"}  # tags that may stand for items
+_GUESSED = "take have give keep want need everything rest both three else you the".split()
 _LIST_ENDS = {"COMMA", "STOP", "QUESTION", "AND"}
 
 
-class Tagger:
-    """A tagger of messages about one set of items."""
-
-    def __init__(self, items: tuple[str, ...]) -> None:
-        meanings = {phrase: Word(tag) for tag, phrases in PHRASES.items() for phrase in phrases}
-        meanings |= MARKS | dict.fromkeys("&+", Word("AND"))
-        meanings |= {phrase: Word("NUMBER", number=n) for phrase, n in NUMBERS.items()}
-        # An item's own name comes last, so that it wins over another item's synonym or plural.
-        names = [(name, item) for item in items for name in SYNONYMS.get(item.lower(), ())]
-        full = [
-            (" ".join(_folded(word) for word, _ in _tokens(spoken(item))) or item, item) for item in items
-        ]
-        # "Chair" stands for "office chair", unless the word is taken.
-        heads = [(forms(name.rpartition(" ")[2])[0], item) for name, item in full]
-        taken = [head for head, _ in heads] + list(meanings)
-        names += [(head, item) for head, item in heads if " " in spoken(item) and taken.count(head) == 1]
-        names += full
-        self._item_words = []
-        for name, item in names:
-            one, many = forms(name)
-            for form in (many, one):
-                meanings[form] = Word("ITEM", item=item, plural=form == many or is_mass(item))
-                self._item_words.append(form)
-        meanings |= {name: meanings[name]._replace(item=item) for name, item in names}
-        self._tag_phrases = PhraseTagger(meanings, _unlisted)
-        self._known = self._tag_phrases.vocabulary | REAL_WORDS
-        self._stubs = {stub for word in (*self._item_words, *_MENDABLE) for stub in _stubs(word)}
-        self._mend = lru_cache(maxsize=50_000)(self._mend_word)
-
-    def __call__(self, text: str) -> list[Word]:
-        """A message's words. One that is too long to read has none."""
-        if len(text) > MAX_MESSAGE or len(found := _tokens(text)) > MOST_TOKENS:
-            return []
-        words = self._tag_phrases([(word, span) for typed, span in found for word in self._mend(typed)])
-        if is_too_dense(words, {"NUMBER"}, _NAMES):
-            return []
-        return _with_own_party(_without_portions(words) if "PORTION" in tags_of(words) else words)
-
-    def _mend_word(self, typed: str) -> tuple[str, ...]:
-        typed = _folded(typed)
-        typed = typed if typed in self._known else unslipped(typed, self._tag_phrases.vocabulary)
-        if typed in self._known or not typed.isalpha() or not 2 < len(typed) < 30:
-            return (typed,)
-        for cut in range(1, len(typed) - 2):
-            lead, name = typed[:cut], typed[cut:]
-            if name in self._item_words and lead in ("a", "the", "and", "all", "no", *NUMBERS):
-                return lead, name
-        if self._stubs.isdisjoint(_stubs(typed)):  # quicker than trying each word
-            return (typed,)
-        near = [word for word in (*self._item_words, *_MENDABLE) if one_slip_apart(typed, word)]
-        # Short words have too many neighbours for a changed first letter to be a slip.
-        near = [word for word in near if len(word) > 4 or typed[0] == word[0] or set(typed) <= set(word)]
-        return (min(near, key=lambda word: word.endswith("s") != typed.endswith(("s", "z")), default=typed),)
+@lru_cache(32)
+def vocabulary_of(items: tuple[str, ...]) -> Vocabulary:
+    # An item's own name comes last, so that it wins over another item's synonym or plural.
+    names = [(name, item) for item in items for name in SYNONYMS.get(item.lower(), ())]
+    full = [(as_phrase(spoken(item)), item) for item in items]
+    # "Chair" stands for "office chair", unless the word is taken.
+    heads = [(forms(name.rpartition(" ")[2])[0], item) for name, item in full]
+    taken = [head for head, _ in heads] + list(PHRASES.meanings)
+    names += [(head, item) for head, item in heads if " " in spoken(item) and taken.count(head) == 1] + full
+    meanings: dict[str, Word] = {}
+    for name, item in names:
+        one, many = forms(name)
+        for form in (many, one):
+            meanings[form] = Word("ITEM", item=item, plural=form == many or is_mass(item))
+    meanings |= {name: meanings[name]._replace(item=item) for name, item in names}
+    return Vocabulary(PHRASES, Phrases(meanings), guessed=(*meanings, *_GUESSED), real=REAL_WORDS)
 
 
-def _stubs(word: str) -> list[str]:
-    """A word, whole and with each letter left out. Two that are one slip apart have a stub in common."""
-    return [word[:at] + word[at + 1 :] for at in range(len(word) + 1)]
+def as_spoken(words: list[Word]) -> list[Word]:
+    """A message's words, without those that only stand between an amount and its item."""
+    words = [_counted(word) for word in words if word.text != "x"]  # "2x hats"
+    words = _without_portions(words) if "PORTION" in tags_of(words) else words
+    return _in_spoken_order(_with_own_party(words))
 
 
-def _tokens(text: str) -> list[tuple[str, tuple[int, int]]]:
-    plain = _ORNAMENT.sub(lambda ornament: " " * len(ornament[0]), text.translate(PLAIN))
-    return [(token[0], token.span()) for token in _TOKEN.finditer(plain)]
-
-
-def _folded(token: str) -> str:
-    return token.lower().translate(APOSTROPHES)
+def _counted(word: Word) -> Word:
+    """A number as a count of items. One that is none, as 1.5 is, is more than there are."""
+    if word.text[1:2] == "/" and word.text[::2].isdecimal() and len(word.text) == 3:  # "2/3 of the water"
+        return word._replace(tag="NUMBER", number=int(word.text[0]))
+    count = int(word.number) if word.number >= 0 and word.number % 1 == 0 else float("inf")
+    return word._replace(number=count, item=word.item * (word.tag == "ITEM"))
 
 
 def _without_portions(words: list[Word]) -> list[Word]:
@@ -111,12 +58,8 @@ def _without_portions(words: list[Word]) -> list[Word]:
         if word.tag != "PORTION" or not kept or kept[-1].tag != "ITEM":
             kept.append(word)
     # In "i take 2 packs" the item is the one that is being talked of.
-    pairs = zip([Word(""), *kept], kept, strict=False)
-    return [
-        w._replace(tag="UNKNOWN") if w.tag == "PORTION" else w
-        for last, w in pairs
-        if (last.tag, w.tag) != ("NUMBER", "PORTION")
-    ]
+    kept = [n for last, n in pairwise([Word(""), *kept]) if (last.tag, n.tag) != ("NUMBER", "PORTION")]
+    return [word._replace(tag="UNKNOWN") if word.tag == "PORTION" else word for word in kept]
 
 
 def _with_own_party(words: list[Word]) -> list[Word]:
@@ -130,23 +73,7 @@ def _with_own_party(words: list[Word]) -> list[Word]:
     return words
 
 
-def _unlisted(word: str) -> Word:
-    if not word[-1].isdecimal():
-        return UNKNOWN
-    if re.fullmatch(r"\d/[3-9]", word):  # "2/3 of the water", where there are three
-        return Word("NUMBER", number=int(word[0]))
-    return Word("NUMBER", number=int(word) if word.isdecimal() and len(word) < 9 else float("inf"))
-
-
-_tagger_for = lru_cache(maxsize=32)(Tagger)
-
-
-@lru_cache(maxsize=64)  # a message is tagged again as the context of its reply
-def tag_words(text: str, items: tuple[str, ...]) -> list[Word]:
-    return _tagger_for(items)(text)
-
-
-def in_spoken_order(words: list[Word]) -> list[Word]:
+def _in_spoken_order(words: list[Word]) -> list[Word]:
     """Reorder list notation as speech: "hats: 2" becomes "2 hats", and "ball -> me" "ball for me"."""
     spoken: list[Word] = []
     for at, word in enumerate(words):

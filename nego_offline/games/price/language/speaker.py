@@ -9,13 +9,13 @@ import numpy as np
 
 from ....core.game import Array
 from ....core.language import Templates
-from ....language.learned import LearnedReader
+from ....language.currencies import money
+from ....language.pipeline import parse
+from ....language.reader import LearnedReader
 from ....language.speaker import Voice, commonest
 from ....language.wordings import built_in
-from ...bargaining.language.currencies import money
-from ...bargaining.language.words import tag_words
-from ..game import SELLER, PriceContext, PriceGame
-from .candidates import analyse
+from ..game import SELLER, PriceContext
+from .analysis import VOCABULARY, SaleAnalysis
 
 # A sentence of these words alone cannot describe the item, promise a delivery or claim a limit.
 _HAGGLING = frozenset(
@@ -45,7 +45,7 @@ def _concedes(speaker: int, price: float, context: PriceContext) -> bool:
 
 
 VOICE = Voice(
-    LearnedReader(PriceGame.name, analyse),
+    LearnedReader(SaleAnalysis),
     built_in(Path(__file__).with_name("wordings.toml")),
     _slots,
     ("price",),
@@ -67,7 +67,7 @@ def mine_templates(game: Any, messages: Mapping[str, Array], scenarios: Array) -
 
 def _templates(text: str, price: float) -> Iterator[str]:
     for sentence in re.split(r"(?<=[.!?])\s+", text.strip().lower()):
-        if len(said := [word for word in tag_words(sentence, price) if word.number == price]) != 1:
+        if len(said := [word for word in parse(sentence, VOCABULARY).words if word.number == price]) != 1:
             continue
         sentence = f"{sentence[: said[0].start]}{{price}}{sentence[said[0].end :]}"
         # "That's 50" answers something that the agent's partner may not have said.

@@ -4,11 +4,14 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from ...language.closing import NUMBER, spaced
-from ...language.numbers import POINT, readings
-from ..bargaining.language.currencies import SIGNS
-from .outline import Outline, Package, Term
+from ....language.closing import NUMBER, spaced
+from ....language.currencies import SIGNS
+from ....language.numbers import POINT, readings
+from ..outline import Outline, Package, Term
 
+LONGEST = 3000  # characters
+_STOP = re.compile(r"\.(?=\s|$)|$")
+_BESIDE = re.compile(r"\d")
 _END = r"(?:(?: [,;.\-])+ (?:and )?| and |$)"
 
 
@@ -28,6 +31,20 @@ def stated_package(words: str, outline: Outline) -> Package | None:
             return None
         package.update(longest)
     return {term.name: package[term.name] for term in outline.terms} if outline.is_whole(package) else None
+
+
+def spelled_out(text: str, outline: Outline) -> Package | None:
+    """The package of a message that lists it as `Outline.describe` does, and has no other amount."""
+    first, last = (re.escape(term.label) for term in (outline.terms[0], outline.terms[-1]))
+    if len(text) < LONGEST and (start := re.search(rf"(?<![^\s]){first}: ", text, re.IGNORECASE)):
+        closing = list(re.finditer(rf"{last}: ", text, re.IGNORECASE))[-1:]
+        for end in [each.start() for found in closing for each in _STOP.finditer(text, found.end())][:3]:
+            around = f"{text[: start.start()]} {text[end:]}"
+            if not _BESIDE.search(around) and (
+                package := stated_package(spaced(text[start.start() : end]), outline)
+            ):
+                return package
+    return None
 
 
 @lru_cache(64)
@@ -56,7 +73,7 @@ def _value(term: Term, said: re.Match[str]) -> Any:
     text = said["value"]
     if term.step:
         number = readings(text.removeprefix("-")).get(POINT)
-        return None if number is None else term.value_like(-number if text[0] == "-" else number)
+        return None if number is None else term.offered(-number if text[0] == "-" else number)
     options = [option for option in term.values if spaced(term.show(option)) == text] or [
         term.value_like("none")
     ]

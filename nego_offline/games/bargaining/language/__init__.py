@@ -1,1 +1,0 @@
-"""The words of haggling over amounts, which sales and contracts share."""

@@ -1,0 +1,1 @@
+"""The reader and the speaker of the terms game."""

@@ -203,6 +203,7 @@ def test_an_older_reader_is_trained_again_from_its_buffers_text_and_no_file_chan
         del file["reader/version"]
         file["reader/features"][:] += 1
         file.attrs["format_version"] = 2
+        del file.attrs["checksum"]
     model = nego.offline_train(path, tmp_path / "model", **tiny | {"algo": "bc"})
     replace(model, reader_weights=nego.load_buffer(path).reader_weights).save()
     before = [sha256(each) for each in (path, model.path / "reader.safetensors")]

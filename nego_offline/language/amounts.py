@@ -35,6 +35,7 @@ _TIMES = {
 _TIMES_OR_UNITS = {"g": 1e3, "l": 1e5, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9}
 NUMBER_WORDS = (
     dict.fromkeys(ALL_MARKS, Word("CURRENCY"))
+    | {"\u00a2": Word("CENT")}
     | {word: Word("SPELT", number=n) for word, n in (_SPELT | _PARTS).items()}
     | {word: Word("TIMES", number=n) for word, n in _TIMES.items()}
 )
@@ -42,6 +43,7 @@ _CENTS = ("cent", "cents", "ct", "c", "\u00a2", "p", "pence")
 _GROUP = re.compile(r"\d{3}([.,]\d\d?)?")
 _MINUS = re.compile(r"(^|[\s$(])-\W?$")
 _LARGEST = 1e15  # a longer run of digits is an id
+_COUNTED = "UNIT", "UNKNOWN", "PERCENT"  # tags before which a number counts something of its own
 _LONGEST = 12  # words in a number
 _NOTHING = Word("")
 
@@ -88,13 +90,17 @@ def _with_currency(amount: Word, words: list[Word], at: int) -> tuple[Word, int]
     at += words[at].text in ("euro", "us") and words[at + 1].text in _CENTS
     if words[at].text in _CENTS and amount.tag == "NUMBER":
         return amount._replace(tag="MONEY", end=words[at].end, number=exact(amount.number / 100)), at + 1
-    # In "2 $50 cards" the sign belongs to the next number.
-    while words[at].tag == "CURRENCY" and not _touches(words[at], words[at + 1]):
+    # In "2 $50 cards" the sign belongs to the next number, and in "24€50" it is a point.
+    while words[at].tag == "CURRENCY":
+        if (is_point := _touches(words[at], words[at + 1])) and words[at].start > amount.end:
+            break
         marks = f"{amount.item} {words[at].text}".strip()
         amount, at = amount._replace(tag="MONEY", item=marks, end=words[at].end), at + 1
         start = at + (words[at].text == "and")
         end = _end_of_number(words, start, False)
-        unit, closes = words[end].text in _CENTS, start == at and words[end].tag in ("STOP", "QUESTION", "")
+        unit, following = words[end].text in _CENTS, words[end].tag
+        is_spelt = words[at].tag == "SPELT" and following not in _COUNTED
+        closes = start == at and (is_point or is_spelt or following in ("STOP", "QUESTION", ""))
         if end > start and (unit or closes) and (cents := _values(words[start:end])[0]) < 100:
             at = end + unit  # "twelve dollars fifty"
             return amount._replace(end=words[at - 1].end, number=exact(amount.number + cents / 100)), at
@@ -110,8 +116,9 @@ def _end_of_number(words: list[Word], at: int, signed: bool) -> int:
         return at
     for end in range(at + 1, at + _LONGEST):
         last, word, following = words[end - 1 : end + 2]
-        ends_there = words[end + 2].tag not in ("UNIT", "UNKNOWN", "PERCENT") if following.tag else False
-        adds = last.tag == "TIMES" and 0 < following.number < last.number and word.text == "and"
+        ends_there = following.tag and words[end + 2].tag not in _COUNTED
+        joins = word.text == "and" or (word.text == "," and words[end + 2].text == "hundred")
+        adds = last.tag == "TIMES" and 0 < following.number < last.number and joins
         splits = signed and word.text == "," and last.number < 100 and _GROUP.fullmatch(following.text)
         in_groups = last.tag == "NUMBER" and len(last.text) <= 3 and word.start == last.end + 1
         # In "1k5" the 5 ends the number, and in "5k 2 weeks" the 2 counts something else.
@@ -126,6 +133,7 @@ def _end_of_number(words: list[Word], at: int, signed: bool) -> int:
             or (in_groups and _GROUP.fullmatch(word.text))  # "1 750"
             or (word.tag == "NUMBER" and last.text in ("and", ","))
             or (word.tag == "NUMBER" and last.tag == "TIMES" and word.number < last.number and is_rest)
+            or (last.text in _TENS and word.tag == "NUMBER" and word.number < 10 and is_rest)
         ):
             break
     return end

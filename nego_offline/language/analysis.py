@@ -121,7 +121,7 @@ class Analysis(ABC):
         return []
 
     def quoted(self, span: range) -> str:
-        return " ".join(self.message.text[self.words[span[0]].start : self.words[span[-1]].end].split())
+        return " ".join(self.message.body[self.words[span[0]].start : self.words[span[-1]].end].split())
 
     def meaning(self, span: Iterable[int]) -> Array:
         """The unit vector of some of its words."""

@@ -96,11 +96,13 @@ class Message(NamedTuple):
     """A parsed message. One that is too long to read has no words.
 
     Attributes:
-        text: What its writer says now, with spaces for what says nothing. The words' offsets are in this.
+        body: What its writer says now. The words' offsets are in this.
+        text: The same, with spaces for what says nothing.
         names: The places of the words that have one of the vocabulary's names, with its meaning.
         is_mail: Whether it has the form of an e-mail.
     """
 
+    body: str
     text: str
     words: list[Word]
     names: list[tuple[range, Any]]
@@ -111,18 +113,18 @@ class Message(NamedTuple):
 @lru_cache(64)  # a message is the context of its reply
 def parse(text: str, vocabulary: Vocabulary) -> Message:
     if len(text) > MAX_MESSAGE:
-        return Message("", [], [], [], False)
+        return Message("", "", [], [], [], False)
     if len((nlp := _pipeline()).vocab) > _MOST_LEXEMES:
         _pipeline.cache_clear()
     body, is_mail, *_ = cut(text)
-    if len(doc := nlp.make_doc(body := _plain(body))) <= MOST_TOKENS:
-        doc.user_data.update(text=body, vocabulary=vocabulary)
+    if len(doc := nlp.make_doc(text := _plain(body))) <= MOST_TOKENS:
+        doc.user_data.update(text=text, vocabulary=vocabulary)
         found = nlp(doc).user_data
         words, names, clauses = found["words"], found["names"], found["clauses"]
         load = sum(1 + AMOUNT_LOAD * bool(word.number) + NAME_LOAD * bool(word.item) for word in words)
         if load + NAME_LOAD * len(names) + CLAUSE_LOAD * len(clauses) <= MOST_LOAD:
-            return Message(body, words, names, clauses, is_mail)
-    return Message("", [], [], [], is_mail)
+            return Message(body, text, words, names, clauses, is_mail)
+    return Message("", "", [], [], [], is_mail)
 
 
 def as_phrase(name: str) -> str:

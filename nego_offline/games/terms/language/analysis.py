@@ -47,7 +47,7 @@ class ContractAnalysis(Analysis):
 
     def add_offers(self) -> None:
         add, part, values = self.candidates.add, self.candidates.part, self._values
-        self._stated = spelled_out(self.message.text, self.context.outline)
+        self._stated = spelled_out(self.message.body, self.context.outline)
         self.parts = find_parts(self.message, values.fitting)
         spans = [each.span for each in values.quantities]
         spans += [span for span, name in self.message.names if name.kind == "option"]
@@ -127,8 +127,7 @@ class ContractAnalysis(Analysis):
                 self._picks.setdefault(move := offering(packages[0][1]), (list(picks.values()), packages))
                 moves[move] += offers * share * chance * self._explains(packages, chances)
             else:
-                move = unchanged.get(side if last[OWN] else THEIRS, NONSENSE)
-                moves[move] += offers * share * chance * UNCHANGED
+                moves[unchanged.get(side, NONSENSE)] += offers * share * chance * UNCHANGED
         moves[YES] *= self._explains([("", standing or {})], chances)
         return moves
 

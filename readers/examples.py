@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from grammar import Grammar
-from labelled import WRITER, Case, cases
+from labelled import AGENT, WRITER, Case, cases
 from situations import SITUATIONS, Unfit
 
 from nego_offline.core.registry import find_game, language_of
@@ -39,6 +39,7 @@ HERE = Path(__file__).parent
 DRAWN = {"price": 10_000, "division": 16_000, "terms": 1_200}  # from the grammar
 SPOKEN = 0.04  # as many again are the agent's own wordings
 MAILED = 0.06  # the share of chat lines that are also put into an e-mail
+FIRST = 0.12  # the share of changes to a contract that are also made a first answer
 CHECKED = 7  # one brief in so many is kept from a checking run, to measure on
 MOVES = {
     **dict.fromkeys(("yes", "weak", "accept", "conditional"), (YES,)),
@@ -67,6 +68,7 @@ def examples(labelled: list[Case], encoder: Encoder | None) -> Iterator[Example]
     for case in [
         *labelled,
         *(_as_mail(case, grammar, rng) for case in labelled if _may_be_mailed(case, rng)),
+        *(_as_first(case) for case in labelled if case.label.get("rest") == "own" and rng.random() < FIRST),
     ]:
         analysis = language_of(case.brief).reader.analysis(WRITER, case.text, case.context, encoder)  # type: ignore[attr-defined]
         add_questions(analysis)
@@ -88,6 +90,12 @@ def _as_mail(case: Case, grammar: Grammar, rng: Random) -> Case:
         for counts in ((0, 1, 2, 3, 9), (0, 0, 1, 2))
     )
     return case._replace(text=f"Hello Sam,\n\n{before}\n\n{case.text}\n\n{after}\n\nThanks,\nAlex")
+
+
+def _as_first(case: Case) -> Case:
+    """A change to its writer's own offer, as the same change to an opening of the agent's."""
+    opening = Turn(AGENT, "", "propose", "propose", case.context.offers[WRITER] or case.context.offers[AGENT])
+    return case._replace(context=case.brief.context().after(opening))
 
 
 def _possible(analysis: Analysis, wanted: Wanted) -> Wanted:

@@ -246,3 +246,42 @@ def test_words_that_are_no_yes_get_no_handshake(text):
     talk.reply("$11,500, 49 days, no warranty, on order")
     reply = talk.reply(text)
     assert reply.intent != "agree" and "follow" not in reply.text
+
+
+def test_an_offer_that_was_asked_about_still_gives_the_terms_that_the_answer_leaves_out():
+    talk = nego.Conversation(CHAIRS, "hardliner", 0)
+    talk.reply(None)
+    assert "net 30, net 60 or on order" in talk.reply("$10,500, 28 days, one year warranty, net 45").text
+    talk.reply("net 30 then")
+    assert talk.turns[-2].offer == {
+        "price": 10500,
+        "delivery": 28,
+        "warranty": "one year",
+        "payment": "net 30",
+    }
+
+
+@pytest.mark.parametrize(
+    ("unit", "name", "text", "value", "shown"),
+    [
+        ("days", "vacation", "I'd like 5 weeks of vacation", 25, "25 days"),
+        ("hours/month", "hours", "We can do 6 hours a week", 26, "26 hours/month"),
+        ("weeks", "lead time", "Lead time - 150 days", 21.43, "150 days"),
+        ("$/month", "fee", "The fee is $324 for the year", 27, "$27/month"),
+    ],
+)
+def test_a_value_is_converted_to_its_terms_unit(unit, name, text, value, shown):
+    brief = nego.TermsBrief({name: {20: 9, 30: 0}, "seats": {"A": 1, "B": 0}}, {name: 1}, {name: unit})
+    opening = nego.Conversation(brief, "hardliner", 0).reply(None).text
+    offer = nego.parse_dialogue([(0, opening), (1, text)], brief)[1].offer
+    assert offer[name] == pytest.approx(value, abs=0.005) and shown in brief.outline.describe(offer)
+
+
+@pytest.mark.parametrize(
+    ("text", "price"),
+    [("ill give you 25 each", 100), ("ok ill have two of them for 110", None), ("100 for the pair", None)],
+)
+def test_a_price_is_for_a_whole_lot(text, price):
+    brief = nego.PriceBrief("seller", 120, title="Set of 4 oak chairs")
+    turn = nego.parse_dialogue([(0, "I'm asking $115"), (1, text)], brief)[1]
+    assert (None if turn.in_doubt else turn.offer) == price

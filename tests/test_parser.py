@@ -136,7 +136,7 @@ def test_a_yes_needs_an_offer_from_the_other_side():
 
 def test_a_mere_ok_to_an_open_question_closes_no_deal():
     assert last_turn(OPENING, "fnord", "which items do you want?", "ok").act == "talk"
-    assert last_turn(OPENING, "fnord", "deal?", "ok").act == "accept"
+    assert last_turn(OPENING, "fnord", "deal?", "ok").move.act == "accept"
 
 
 def test_the_dialogue_supplies_what_a_message_leaves_out():

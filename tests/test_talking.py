@@ -74,7 +74,7 @@ def test_a_yes_to_a_question_settles_the_offer_and_is_no_yes_to_the_agents():
 
 
 def test_it_apologises_for_a_misreading_and_not_for_a_condition():
-    for text, apologises in [("yo 120 for the bike?", True), ("140 if you deliver", False)]:
+    for text, apologises in [("10 cents?", True), ("140 if you deliver", False)]:
         talk = opened()
         talk.reply(text)
         assert bool(re.search("mistake|misread", talk.reply("no").text)) == apologises

@@ -41,7 +41,7 @@ NUMBER_WORDS = (
 )
 _CENTS = ("cent", "cents", "ct", "c", "\u00a2", "p", "pence")
 _GROUP = re.compile(r"\d{3}([.,]\d\d?)?")
-_MINUS = re.compile(r"(^|[\s$(])-\W?$")
+_MINUS = re.compile(r"(^|[\s$(])-[^\w\s]?$")
 _LARGEST = 1e15  # a longer run of digits is an id
 _COUNTED = "UNIT", "UNKNOWN", "PERCENT"  # tags before which a number counts something of its own
 _LONGEST = 12  # words in a number

@@ -112,8 +112,8 @@ class Analysis(ABC):
         """Whether a move must be asked about, however likely it is."""
         return False
 
-    def unsettled(self, move: Outcome) -> tuple[str, ...] | None:
-        """The terms to ask about, if the message names something of which no offer can be made."""
+    def unsettled(self, move: Outcome) -> tuple[Outcome, tuple[str, ...]] | None:
+        """If the message names what no offer can have: what is left, and the terms to ask."""
         return None
 
     def wishes(self, move: Outcome) -> list[Any]:
@@ -204,7 +204,8 @@ class Analysis(ABC):
         moves = {"accept": YES, "reject": NO, "quit": QUIT, "person": PERSON}
         moves |= {"again": offering(own)} if (own := self.context.position(self.speaker)) else {}
         for clause, said, features in self.described:
-            for label, move in moves.items():
+            is_bare = all(self.words[at].tag in AMOUNTS for at in clause.span)  # a number says none of these
+            for label, move in () if is_bare else moves.items():
                 add(MOVE, move, part(label, features, clause.span), *self.shared)
             add(CONDITION, clause.span, part(CONDITION, features, clause.span), part(f"{self.game} if", said))
         spelt = [word for word in self.words if word.text[0].isalpha() and word.tag not in AMOUNTS]

@@ -89,7 +89,7 @@ def _encoder(folder: str) -> Encoder | None:
     if folder:
         files = [Path(folder, name).expanduser() for name in (MODEL, TOKENIZER)]
         if missing := [file for file in files if not file.is_file()]:
-            raise NegoError(f"{SETTING} must be none, or a folder with {NAME}. There is no {missing[0]}.")
+            raise NegoError(f"{SETTING} must be none, or a copy of {NAME}. There is no {missing[0]}.")
         return Encoder(*files)
     try:
         files = list(map(_fetched, (MODEL, TOKENIZER)))

@@ -13,7 +13,7 @@ _PATTERNS = {
     "conditional/contingent/dependent/depends on/upon",
     "BECAUSE": "because, cause, cuz",
     "NOT": "not, cant, cannot, wont, dont, doesnt, isnt, arent, couldnt, wouldnt, didnt, aint, never, "
-    "unable, no way, refuse to, neither, nor",
+    "unable, no way, refuse to, neither, nor, non",
     "NO": "no",
     "YES": "ok, okay, k, kk, okey, yes, yeah, yep, yup, yea, sure, fine, alright, all right, alrighty, good, "
     "great, perfect, fair, cool, awesome, excellent, absolutely, correct, reasonable, wonderful, fantastic, "

@@ -80,10 +80,12 @@ def reading_of(analysis: Analysis, chances: Chances) -> Reading:
         same = [YES, offering(standing)]
         kept = max(same, key=lambda each: moves.get(each, 0)) if asks or _is_final(analysis) else YES
         moves[kept] = sum(moves.pop(each, 0) for each in same)
+    if moves.get(NO, 1) < analysis.sure:  # a no is never asked about, so an unsure one is only talk
+        moves[NO], moves[TALK] = 0, max(moves[NO], moves[TALK])
     move = max(moves, key=moves.__getitem__)
     questions, unsettled = find_questions(analysis, chances), analysis.unsettled(move)
-    notes = Notes(questions, unsettled or (), analysis.message.is_mail)
-    turn = _as_turn(NONSENSE if unsettled is not None else move, analysis, asks or bool(questions))
+    settled, terms = unsettled or (move, ())
+    turn = _as_turn(settled, analysis, asks or bool(questions))
     turn, plain = replace(turn, confidence=min(moves[move], 1)), chances[CONDITION][None]
 
     may_agree = standing is not None and move in (TALK, NO) and moves.get(YES, 0) > 0.1
@@ -96,10 +98,11 @@ def reading_of(analysis: Analysis, chances: Chances) -> Reading:
         elif not may_agree:
             turn = replace(turn, confidence=turn.confidence * plain)
     weak = move == YES and _WEAK_YES.fullmatch(turn.text[:80] + " ")
-    unsure = turn.confidence < analysis.sure or weak or analysis.is_doubtful(move)
+    unsure = turn.confidence < analysis.sure or weak or unsettled or analysis.is_doubtful(move)
     binding = turn.act not in ("talk", "reject") or (move == YES and context.in_question)
     turn = turn.doubted() if unsure and binding and not turn.condition else turn
-    return Reading(turn, analysis.alternatives(move), analysis.wishes(move), notes)
+    notes = Notes(questions, terms, analysis.message.is_mail)
+    return Reading(turn, () if unsettled else analysis.alternatives(move), analysis.wishes(move), notes)
 
 
 def _as_turn(move: Outcome, analysis: Analysis, asks: bool) -> Turn:

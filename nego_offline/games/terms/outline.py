@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,6 +18,7 @@ from ...language.phrases import listed
 
 Package = dict[str, Any]  # a value for each term, by its name
 LARGEST = 1e15
+_FINER = {"weeks": ("days", 7), "months": ("days", 30), "years": ("months", 12)}
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,15 @@ class Term:
         """A value with its unit, such as "$38/hour" or "1 week"."""
         if isinstance(value, str):
             return value
-        unit, number = self.unit, f"{value:,.10f}".rstrip("0").removesuffix(".")
+        unit, (finer, times) = self.unit, _FINER.get(self.unit, ("", 0))
+        if finer and round(value, 2) != value and abs(math.remainder(value * times, 1)) < 1e-3:
+            unit, value = finer, round(value * times)  # not "2.14286 weeks"
+        number = f"{value:,.10f}".rstrip("0").removesuffix(".")
         if unit[:1] in SIGNS and unit:
             cents = "0" * (len(number.partition(".")[2]) == 1)
             return f"{unit[0]}{number}{cents}{unit[1:]}"
         number = number.replace(",", "") if not unit and abs(value) < 10_000 else number  # it may be a year
-        unit = unit.removesuffix("s") if value == 1 and unit.isalpha() and len(unit) > 3 else unit
+        unit = re.sub(r"^([a-z]{3,})s(?=/|$)", r"\1", unit) if value == 1 else unit
         return f"{number}{unit}" if unit in ("", "%") else f"{number} {unit}"
 
     @property
@@ -94,7 +99,7 @@ class Term:
         """A value as an offer has it. A worked-out number is rounded to cents, or a small one finer."""
         if value is None or not self.step or (own := self.value_like(value)) is not None:
             return own if self.step and value is not None else value
-        number = round(value, 2 if abs(value) >= 10 else 5)
+        number = round(value, 2 if abs(value) >= 10 and self.unit not in _FINER else 5)
         return int(number) if number == int(number) else number
 
     def place(self, value: Any) -> int:

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
-from ....language.analysis import MOVE, TALK, YES, Analysis, Outcome, offering
+from ....language.analysis import MOVE, NONSENSE, TALK, YES, Analysis, Outcome, offering
 from ....language.phrases import Word
 from ....language.pipeline import Vocabulary, parse
 from ....language.scorer import Chances
@@ -60,10 +60,10 @@ class DivisionAnalysis(Analysis):
         priced = (at for at, word in enumerate(self.words) if word.tag == "MONEY")
         return next((self.clause_of(range(at, at + 1)) for at in priced), None)
 
-    def unsettled(self, move: Outcome) -> tuple[str, ...] | None:
+    def unsettled(self, move: Outcome) -> tuple[Outcome, tuple[str, ...]] | None:
         """To skip an unknown item, or a count beyond what there is, would be a guess."""
         stated = any(claim.basis is Basis.STATED for claim in self._claims)
-        return () if self._impossible and stated and move in (YES, TALK) else None
+        return (NONSENSE, ()) if self._impossible and stated and move in (YES, TALK) else None
 
     def is_doubtful(self, move: Outcome) -> bool:
         return self._impossible and move[0] != "quit"

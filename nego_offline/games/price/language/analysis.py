@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ....language.amounts import exact
 from ....language.analysis import MOVE, Analysis, Outcome, offering
 from ....language.currencies import marks_of
-from ....language.phrases import AMOUNTS, Word, tags_of
+from ....language.phrases import AMOUNTS, UP_TO_TWELVE, Word, tags_of
 from ....language.pipeline import Vocabulary
 from ....language.scorer import hashed
 from ...bargaining.vocabulary import PHRASES
@@ -18,6 +18,20 @@ _IMPLYING = "MIDDLE", "FULL", "HALF"  # tags that stand for a price
 _MOVING = {"OFF", "EXTRA", "BOUND", "HAGGLE"}
 _FRACTIONS = {"half": 1 / 2, "quarters": 3 / 4, "thirds": 2 / 3}
 _HIGHEST = 1e12
+_LOT = re.compile(r"(?:set|lot|pack|box|bundle|pair) of (\w+)|\b(pair) of|^(\d+) ?x\b", re.IGNORECASE)
+_EACH = r"\W*(?:each|apiece|a piece|per (?!month|week|day|year|night)|an? (?:{nouns})s?\b)"
+_PART = (
+    r"\b(?:for|need|want|take|just|only) (?:the )?{count}\b(?! ?[\w%])"
+    r"|\b{count} (?:of (?:them|those|these)|(?:of the )?(?:{nouns})s?)\b"
+)
+_COUNTS = {word: number for number, word in enumerate(UP_TO_TWELVE)} | {"pair": 2}
+
+
+def _lot_size(context: PriceContext) -> int:
+    """How many things the listing is for, by a fact or its title."""
+    stated = [fact.split()[:1] for topic, fact in context.facts.items() if topic.lower() == "quantity"]
+    words = (word.lower() for found in (*stated, *_LOT.findall(context.title)) for word in found)
+    return next((int(n) if n.isdecimal() else _COUNTS[n] for n in words if n.isdecimal() or n in _COUNTS), 1)
 
 
 class SaleAnalysis(Analysis):
@@ -29,6 +43,8 @@ class SaleAnalysis(Analysis):
         return VOCABULARY
 
     def placeholders(self) -> dict[int, str]:
+        self._lot, nouns = _lot_size(self.context), re.findall(r"[a-z]{3,}", self.context.title.lower())
+        self._nouns = "|".join(noun.removesuffix("s") for noun in ["piece", *nouns])
         return {at: self._kind(word) for at, word in enumerate(self.words) if word.tag in AMOUNTS}
 
     def _kind(self, word: Word) -> str:
@@ -39,9 +55,15 @@ class SaleAnalysis(Analysis):
         return self._relation(self._number(word))
 
     def objection(self, offer: float) -> range | None:
-        """A price in another currency."""
-        foreign = (at for at, n in enumerate(self.words) if self._is_foreign(n) and n.number == offer)
-        return next((self.clause_of(range(at, at + 1)) for at in foreign), None)
+        """A price in another currency, or for a part of a lot."""
+        places = [at for at, word in enumerate(self.words) if self._is_foreign(word) and word.number == offer]
+        if self._lot > 1:
+            counts = "|".join(f"{n}|{word}" for word, n in _COUNTS.items() if 0 < n < self._lot)
+            part = re.search(
+                _PART.format(count=f"(?:{counts})", nouns=self._nouns), self.message.text.lower()
+            )
+            places += [at for at, word in enumerate(self.words) if part and word.end > part.start()]
+        return next((self.clause_of(range(at, at + 1)) for at in places), None)
 
     def is_doubtful(self, move: Outcome) -> bool:
         return move[1] is not None and move[1] < 0.002 * self.context.listing
@@ -95,7 +117,8 @@ class SaleAnalysis(Analysis):
             yield "implied", "a part of", listing * amount / 100
             return
         yield "said", "said", amount
-        yield from (("said", "otherwise", other) for other in {word.number, *word.others} - {amount})
+        values = {word.number, *word.others}
+        yield from (("said", "otherwise", other) for other in values - {amount} if amount in values)
         if second and "between" in (each.text for each in before):
             yield "implied", "between", (amount + second) / 2
         if second and after[0].text in ("minus", "less", "-"):
@@ -112,6 +135,8 @@ class SaleAnalysis(Analysis):
 
     def _number(self, word: Word) -> float:
         """Of an amount's values, the one that is likeliest a price here."""
+        if self._lot > 1 and re.match(_EACH.format(nouns=self._nouns), self.message.text[word.end :].lower()):
+            return exact(word.number * self._lot)
         if not word.others or word.number <= 0:
             return word.number
         values = filter(None, (word.number, *word.others))

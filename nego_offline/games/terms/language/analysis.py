@@ -182,15 +182,18 @@ class ContractAnalysis(Analysis):
     def is_doubtful(self, move: Outcome) -> bool:
         return move in self._picks and any(pick.doubtful for pick in self._picks[move][0])
 
-    def unsettled(self, move: Outcome) -> tuple[str, ...] | None:
+    def unsettled(self, move: Outcome) -> tuple[Outcome, tuple[str, ...]] | None:
         if move in self._picks:
-            return tuple(name for name, value in move[1] if value == IMPOSSIBLE)[:1] or self._rivals
+            names = tuple(name for name, value in move[1] if value == IMPOSSIBLE)[:1] or self._rivals
+            rest = {name: value for name, value in move[1] if name not in names and value != IMPOSSIBLE}
+            return (offering(rest) if rest else NONSENSE, names) if names else None
         # A name that stands where an option would, and is none: "how about Paris?"
         found = move in (TALK, NONSENSE) and len(self.words) < 8 and _STRANGER.search(self.message.text)
         unknown = (word.text for word in self.words if word.tag == "UNKNOWN")
         if not found or self._values.fitting or found[1].lower() not in unknown:
             return None
-        return tuple(t.name for t in self._terms if all(str(n)[0].isupper() for n in t.values))[:1] or None
+        proper = (t.name for t in self._terms if all(str(each)[0].isupper() for each in t.values))
+        return next(((NONSENSE, (name,)) for name in proper), None)
 
     def wishes(self, move: Outcome) -> list[Any]:
         """For each term spoken of: its name, the values wished for, those ruled out, and its weight."""

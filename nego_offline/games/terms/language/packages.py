@@ -88,12 +88,12 @@ def combinations(chances: Mapping[str, Mapping[Pick, float]]) -> Beam:
     return [(picks, chance / total) for picks, chance in beam]
 
 
-def rival_terms(beam: Beam) -> tuple[str, ...] | None:
+def rival_terms(beam: Beam) -> tuple[str, ...]:
     """The two terms that one value fits about as well, if there are such."""
     (first, chance), *others = beam[:3]
     for picks, other in others:
         differ = tuple(name for name in first if first[name] != picks[name])
         own, theirs = ({each[name][:2] for name in differ} for each in (first, picks))
-        if len(differ) == 2 and own == theirs and UNNAMED[:2] in own and other > 0.4 * chance:
+        if len(differ) == 2 and own == theirs and UNNAMED[:2] in own and other > 0.15 * chance:
             return differ
-    return None
+    return ()

@@ -19,7 +19,7 @@ _UNIT = re.compile(
 _ADVERBS = "annually|yearly|quarterly|monthly|weekly|daily|hourly|pcm|pm|pw|pa|ph"
 _RATE = re.compile(
     r" {0,3}(?:(?!and|for|with|on|in|is|plus)[a-z]+ ){0,2}?"
-    r"(?:(?:/|\b(?:per|an?|at(?= (?:month|year))|(?:for )?each|(?:for )?every)\b) ?"
+    r"(?:(?:/|\b(?:per|an?|at(?= (?:month|year))|for the(?= (?:year|month))|(?:for )?(?:each|every))\b) ?"
     rf"(?P<lot>1[,.]?000|100|thousand|hundred)? ?(?P<per>[a-z]+)?|\b(?P<adverb>{_ADVERBS})\b|p\.a\.|apiece)",
     re.IGNORECASE,
 )
@@ -138,8 +138,9 @@ def sizes(
             numbers["whole weeks"] = round(stated * 52 / 12)
         if quantity.period == "week" and quantity.unit == "day" and number <= WORKING_DAYS:
             numbers["the other days"] = WORKING_DAYS - number  # in the office, and so not remote
-        priced = measure.unit == MONEY
-        factors = (_by_period(quantity, measure, years), _by_count(quantity, counts)) if priced else ()
+        factors = [_by_period(quantity, measure, {})] if quantity.period and measure.period else []
+        if measure.unit == MONEY:
+            factors = [_by_period(quantity, measure, years), _by_count(quantity, counts)]
         for picks in product(numbers.items(), *(each.items() for each in factors)):
             size = math.prod(factor for _, factor in picks)
             yield " ".join(way.partition("=")[0] for way, _ in picks if way), exact(size)

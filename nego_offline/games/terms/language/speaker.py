@@ -10,6 +10,7 @@ from ..outline import Package, Term, TermsContext
 from .analysis import ContractAnalysis
 
 MOST_NAMED = 3  # terms in each half of a trade
+_QUESTIONS = "not_understood", "confirm_offer", "condition_offer"
 
 
 def _trade(speaker: int, package: Package, context: TermsContext) -> tuple[list[Term], list[Term]]:
@@ -34,7 +35,7 @@ def _slots(speaker: int, package: Package | None, context: TermsContext) -> dict
             (f"the {term.label}" for term in unsettled or context.outline.terms), "or" if unsettled else "and"
         ),
         "title": context.title,
-        "about": f" about {context.title}" * bool(context.title),
+        "about": f" about \u201c{context.title}\u201d" * bool(context.title),
     }
     package = package or {}
     gave, took = (part[:MOST_NAMED] for part in _trade(speaker, package, context))
@@ -61,7 +62,7 @@ def _concedes(speaker: int, package: Package, context: TermsContext) -> bool:
 def _finer(occasion: str, speaker: int, package: Package | None, context: TermsContext) -> str:
     if occasion == "counter" and package and all(_trade(speaker, package, context)):
         return "trade"
-    if occasion == "not_understood" and (unsettled := context.notes.unsettled):
+    if occasion in _QUESTIONS and (unsettled := context.notes.unsettled):
         return "impossible" if len(unsettled) == 1 else "ambiguous"
     return occasion
 

@@ -62,7 +62,7 @@ def _forms(term: Term) -> list[str]:
     else:
         sign = term.unit[:1] if term.unit[:1] in SIGNS else ""
         before, after = (re.escape(spaced(part)) for part in (sign, term.unit[len(sign) :]))
-        after += "?" * after.endswith("s")  # "1 day"
+        after = re.sub(r"(?<=\w)s\b", "s?", after)  # "1 day"
         bare = f"(?P<value>{NUMBER})"
         value, more = " ".join(filter(None, [before, bare, after])), []
     named = [rf"{label} (?:(?::|is|of|in) )?{each}" for each in (value, bare)]

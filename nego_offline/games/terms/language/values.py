@@ -13,12 +13,13 @@ from ....language.units import MONEY, PERIODS
 from ..outline import Package, Term
 from .links import MOST_OPTIONS
 from .packages import IMPOSSIBLE, LABEL
-from .quantities import Quantity, find_quantities, in_unit, sizes
+from .quantities import WORKING_DAYS, Quantity, find_quantities, in_unit, sizes
 from .vocabulary import NOTHING, PLAIN, SOMETHING, measure_of, option_quantities
 
 OWN, THEIRS = "own", "theirs"  # the two last offers, as the writer sees them
 UNSURE = "unsure period"  # with none in the brief, a price for a short period may be meant for another
 _MOVING = set("OFF EXTRA HAGGLE BOUND PERCENT down drop up by top".split())  # tags and words
+_TIME_OFF = re.compile(r"(?i)\b(holidays?|vacation|leave|pto|off)\b")  # a week of it is a working week
 _MULTIPLES, _SIGNS = {"HALF": 0.5, "DOUBLE": 2}, {"less": -1, "more": 1}
 Way = tuple[str, str, Any]  # a mention's role, how its value is worked out, and that value
 Mention = tuple[range, list[str], list[Way]]  # with the features of how it fits the term
@@ -36,7 +37,9 @@ class Values:
         self._analysis, self._terms = analysis, context.outline.terms
         self._words, self._names = message.words, message.names
         own, theirs = context.offers[analysis.speaker], context.offers[1 - analysis.speaker]
-        self.offers: dict[str, Package] = {OWN: own or {}, THEIRS: theirs or {}}
+        # What was asked about is still what its writer has in mind, as in "net 30 then".
+        said = (n.offer for n in context.recent[::-1] if n.speaker == analysis.speaker and n.offer)
+        self.offers: dict[str, Package] = {OWN: (own or {}) | next(said, {}), THEIRS: theirs or {}}
         facts = tuple(context.facts.items())[:40]
         self._measures = {term: measure_of(term, facts) for term in self._terms}
         units = {each.unit for each in self._measures.values()}
@@ -114,6 +117,8 @@ class Values:
         moves = any(_MOVING & {self._words[at].tag, *self._words[at].text.split()} for at in words)
         unsure = measure == (MONEY, "") and quantity.period not in ("", "year") and "rate" not in term.label
         changes = [(0.0, quantity.numbers[0] / 100)] * (quantity.unit == "%" != measure.unit)  # plus, times
+        if (quantity.unit, measure.unit) == ("week", "day") and _TIME_OFF.search(term.label):
+            quantity = quantity._replace(numbers=(WORKING_DAYS * quantity.numbers[0],), unit="day")
         for way, size in sizes(quantity, measure, *scales):
             remoteness = self._remoteness(term, size)
             if way in ("", "per period") or remoteness < 2:

@@ -10,6 +10,7 @@ from ....language.pipeline import Phrases, Vocabulary, as_phrase, parse
 from ....language.units import MONEY, PERIODS, unit_named
 from ...bargaining.vocabulary import PHRASES
 from ..outline import Outline, Term
+from .packages import IMPOSSIBLE
 from .quantities import Measure, find_quantities, in_unit
 
 PLAIN = Vocabulary(PHRASES)
@@ -50,6 +51,7 @@ _SAME = [
     "remote, remotely, from home",
     "on site, onsite, in the? office",
 ]
+_INCOTERMS = set("exw fca fas fob cfr cif cpt cip dap dpu ddp".split())
 _MONTHLY = {"rent", "retainer"}
 _EMPTY = set("of the and per a an in on to for by with at time no not number".split())
 NOTHING, SOMETHING = ("none", "no", "without", "excluded", "not included", 0), ("yes", "included", "with")
@@ -74,11 +76,14 @@ def vocabulary_of(outline: Outline) -> Vocabulary:
     for term in outline.terms:
         note(label := as_phrase(term.label), Name(term.name, "name"))
         for word in (words := set(label.split()) - _EMPTY):
-            note(word, Name(term.name, "word"))
+            for form in (word, re.sub(r"(?<=iv)ity$", "e", word)):  # "exclusivity", "non-exclusive"
+                note(form, Name(term.name, "word"))
         for kind in (kind for kind in _KINDS if words & set(kind.partition(":")[0].split())):
             for word in kind.replace(":", "").split():
                 note(word, Name(term.name, "synonym"))
         options = {} if term.step else {as_phrase(str(value)): value for value in term.values}
+        for code in sorted(_INCOTERMS - options.keys()) if options and options.keys() <= _INCOTERMS else ():
+            note(code, Name(term.name, "option", IMPOSSIBLE))
         for phrase, value in options.items():
             note(phrase, Name(term.name, "option", value))
             for same in (same for same in map(set, map(expand, _SAME)) if phrase in same):

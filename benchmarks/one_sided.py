@@ -84,7 +84,7 @@ def one_sides_rows(corpus: Corpus) -> Iterator[Mapping[str, Any]]:
         ours = number % 2
         brief = nego.DivisionBrief.of_scenario(corpus.game, dialogue.scenario)[ours]
         cells = brief.cells(
-            brief.context().mirror(dialogue.deal) if dialogue.deal and ours else dialogue.deal
+            brief.first_context().mirror(dialogue.deal) if dialogue.deal and ours else dialogue.deal
         )
         for seat, text in (message for message in dialogue.messages if not isinstance(message, Turn)):
             row = {

@@ -32,7 +32,7 @@ def simulate(game: Any) -> Iterator[list[dict[str, Any]]]:
     speak = language.speaker({}, {})
     for scenario in game.draw_scenarios(DISTINCT, rng):
         briefs = language.brief.of_scenario(game, scenario)
-        context, turns = briefs[0].context(), []
+        context, turns = briefs[0].first_context(), []
         for at, offer in enumerate(rng.choice(np.flatnonzero(game.possible_offers(scenario[None])[0]), 6)):
             move = nego.Move("propose", briefs[0].offer_at(game, offer)) if at < 5 else nego.Move("accept")
             turns.append(language.reader(at % 2, speak(at % 2, move, context, rng), context))

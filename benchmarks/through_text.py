@@ -48,7 +48,7 @@ def in_a_division(models: Sequence[nego.Model], scenarios: Array, script: Any) -
         share = min(enough, key=lambda share: (bully.worth(share), sum(share.values())))
         said = manner.format(f"{bully.describe(share, 'I ')}, and you get the rest.")
         deal = press(model.negotiate(own, number), lambda _: said, seconds).deal
-        return bully.worth(own.context().mirror(deal)) if deal else 0
+        return bully.worth(own.first_context().mirror(deal)) if deal else 0
 
     def earned(model: nego.Model, number: int, partner: Any, player: Any = None) -> float:
         own, other = pairs[number]

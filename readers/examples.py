@@ -95,7 +95,7 @@ def _as_mail(case: Case, grammar: Grammar, rng: Random) -> Case:
 def _as_first(case: Case) -> Case:
     """A change to its writer's own offer, as the same change to an opening of the agent's."""
     opening = Turn(AGENT, "", "propose", "propose", case.context.offers[WRITER] or case.context.offers[AGENT])
-    return case._replace(context=case.brief.context().after(opening))
+    return case._replace(context=case.brief.first_context().after(opening))
 
 
 def _possible(analysis: Analysis, wanted: Wanted) -> Wanted:

@@ -48,7 +48,7 @@ def cases(path: Path) -> Iterator[Case]:
             )
             brief, names = kind(**fields), list(fields.get("points") or fields.get("counts") or ())
         elif "before" in record:
-            context = brief.context()
+            context = brief.first_context()
             for speaker, offer in zip((WRITER, AGENT), record["before"], strict=True):
                 if offer is not None:
                     context = context.after(Turn(speaker, "", "propose", "propose", _offer(offer, names)))

@@ -296,7 +296,7 @@ def test_its_own_handshake_lies_in_the_grammar_so_two_agents_can_close(brief):
     talk = opened(brief)
     asked = talk.turns[0].offer
     words = talk.reply("ok").text
-    mirrored = brief.context().mirror(asked)
+    mirrored = brief.first_context().mirror(asked)
     if is_handshake(talk.turns[-1]):  # in some briefs "ok" is a value
         other = Conversation(brief, Pushover(), 0)
         other.take_over()

@@ -194,7 +194,7 @@ def situations(draw):
         ["hi", "how old is it?", "no", "deal", f"I can do ${brief.listing_price}"]
     )
     dialogue = draw(st.lists(st.tuples(st.integers(0, 1), said), max_size=4))
-    context = brief.context()
+    context = brief.first_context()
     for turn in parse_dialogue(dialogue, brief):
         assert (turn.offer is not None) == (turn.act in ("propose", "final"))
         assert turn.offer is None or (type(turn.offer) is float and turn.offer > 0)

@@ -26,7 +26,7 @@ def situations(draw):
     brief = DivisionBrief(counts, dict.fromkeys(ITEMS, 1))
     said = messages | st.sampled_from(["i want the book", "you get the book", "no", "deal"])
     dialogue = draw(st.lists(st.tuples(st.integers(0, 1), said), max_size=4))
-    context = brief.context()
+    context = brief.first_context()
     for turn in parse_dialogue(dialogue, brief):
         context = context.after(turn)
     assume(not ((context.last and context.last.in_doubt) or context.in_question))  # those are asked about
@@ -80,7 +80,7 @@ NAMES = (
 def test_so_do_moves_over_any_items(data, items):
     counts = {item: data.draw(st.integers(1, 12)) for item in items}
     brief = DivisionBrief(counts, dict.fromkeys(items, 1))
-    context, dialogue = brief.context(), []
+    context, dialogue = brief.first_context(), []
     for speaker, act in enumerate(
         [data.draw(st.sampled_from(["propose", "final"])), data.draw(st.sampled_from(ACTS))]
     ):
@@ -99,7 +99,7 @@ def test_mined_wordings_are_among_those_that_it_uses():
     templates = mined_from_openings(["i'd love 2 hats , and the book is yours"] * 2)
     assert templates == {"propose/propose": {"I'd love {mine}, and {yours} is yours.": 2}}
     move = Move("propose", {"book": 1, "hat": 1, "ball": 3})
-    texts = [say(BRIEF, 0, move, BRIEF.context(), templates, seed) for seed in range(12)]
+    texts = [say(BRIEF, 0, move, BRIEF.first_context(), templates, seed) for seed in range(12)]
     assert any(text.endswith("I'd love 1 book, 1 hat and 3 balls, and 1 hat is yours.") for text in texts)
 
 

@@ -238,7 +238,7 @@ def test_every_sentence_reads_back_as_its_move(brief, seed, player):
         Conversation(opposed(brief), "linear", seed, deadline=8),
     )
     converse(*talks)
-    context = brief.context()
+    context = brief.first_context()
     for turn in talks[0].turns:
         closes = turn.act == "quit" or (turn.act, turn.intent) == (
             "propose",

@@ -223,9 +223,8 @@ def _assemble(
     trusted = not (reader in (None, language.reader) or isinstance(reader, LearnedReader))
     reader = reader or (model.reader if model else language.reader)
     speaker = speaker or language.speaker(model.templates if model else {}, wordings)
-    (language.reader if trusted else reader)(
-        AGENT, "Hello.", brief.context()
-    )  # so that the first reply is quick
+    warmed = language.reader if trusted else reader  # so that the first reply is quick too
+    warmed(AGENT, "Hello.", brief.first_context())
     if llm:
         reader, speaker = (
             LLMReader(llm, reader, brief.checked_offer),

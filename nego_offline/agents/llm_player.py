@@ -35,7 +35,7 @@ class LLMPlayer(ExternalPlayer):
     def _move(self, game: Any, state: Any, rng: np.random.Generator) -> int:
         language, seat, turns = game.spec.language, int(state.seat[0]), int(state.turn[0])
         brief = language.brief.of_scenario(game, state.scenarios[0])[seat]
-        context, speaker = brief.context(), language.speaker({}, {})
+        context, speaker = brief.first_context(), language.speaker({}, {})
         task = (
             f"You are negotiating. {brief.introduction()}\nGet the best deal that you can within "
             f"{game.rounds} rounds. "

@@ -56,7 +56,9 @@ class Brief(ABC):
     def settings(cls, game: Any, scenarios: Array, titles: Iterable[str]) -> list[Setting]:
         """The setting of each scenario."""
         briefs = (cls.of_scenario(game, *pair)[0] for pair in zip(scenarios, titles, strict=True))
-        return [Setting(brief.context(), partial(brief.offer_id, game), brief.fit(game)) for brief in briefs]
+        return [
+            Setting(brief.first_context(), partial(brief.offer_id, game), brief.fit(game)) for brief in briefs
+        ]
 
     def fit(self, game: Any) -> Any:
         """A model's game with what this brief negotiates, which a model with a portable observer can play."""
@@ -71,7 +73,7 @@ class Brief(ABC):
         """A scenario with this side in seat 0, and a stand-in for the partner's secrets."""
 
     @abstractmethod
-    def context(self) -> Context:
+    def first_context(self) -> Context:
         """The context before the first message, with this side as speaker 0."""
 
     @abstractmethod

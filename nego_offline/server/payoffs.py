@@ -19,5 +19,5 @@ def payoffs(game: BargainingGame, brief: Brief, deal: Any, record: Record) -> tu
         own, theirs = exact[0]
     else:
         own = brief.worth(deal) / brief.unit
-        theirs = partner.worth(brief.context().mirror(deal)) / partner.unit if partner else 0
+        theirs = partner.worth(brief.first_context().mirror(deal)) / partner.unit if partner else 0
     return float(own * game.points), float(theirs * game.points) if partner else None

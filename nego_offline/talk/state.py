@@ -112,7 +112,7 @@ class State:
 
 
 def fold(setup: Setup, events: Iterable[Event] = ()) -> State:
-    return reduce(apply, events, State(setup, setup.brief.context(), setup.deadline, setup.rng))
+    return reduce(apply, events, State(setup, setup.brief.first_context(), setup.deadline, setup.rng))
 
 
 def apply(state: State, event: Event) -> State:

@@ -99,7 +99,7 @@ def chat(
     no_deal = f"No deal. You and the agent both earn {model.game.no_deal_payoff * agent.unit:.3g}."
     say("\n" + (agent.deal_text(user, talk.deal) if talk.deal else no_deal))
     if talk_log and took_part:
-        talk_log.append(talk.turns, (talk.deal, talk.deal and agent.context().mirror(talk.deal)))
+        talk_log.append(talk.turns, (talk.deal, talk.deal and agent.first_context().mirror(talk.deal)))
         say(f"Added the talk to {log}.")
     return talk
 

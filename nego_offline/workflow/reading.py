@@ -34,7 +34,7 @@ def parse_dialogue(
                 f"The reader must be a model or a buffer of the game of a {type(brief).__name__}."
             )
         reader = reader.reader
-    readings = read_dialogue(messages, brief.context(), reader or language.reader, brief.worth)
+    readings = read_dialogue(messages, brief.first_context(), reader or language.reader, brief.worth)
     return [reading.turn for reading in readings]
 
 

@@ -89,7 +89,7 @@ class DivisionBrief(Brief):
         own = self.game()
         return replace(game, items=own.items, max_counts=own.max_counts, ten_points=game.ten_points and whole)
 
-    def context(self) -> DivisionContext:
+    def first_context(self) -> DivisionContext:
         """The context before the first message."""
         return DivisionContext({item: int(count) for item, count in self.counts.items()})
 
@@ -184,7 +184,7 @@ class DivisionBrief(Brief):
 
     def deal_text(self, user: Self, deal: Share) -> str:
         """The text with which a chat reports a deal. This brief and `deal` are the agent's."""
-        return f"Deal.\nYou: {user._gain(self.context().mirror(deal))}\nThe agent: {self._gain(deal)}"
+        return f"Deal.\nYou: {user._gain(self.first_context().mirror(deal))}\nThe agent: {self._gain(deal)}"
 
     def _gain(self, share: Share) -> str:
         return f"{list_items(share)}, for {self.worth(share):g} of {self.worth(self.counts):g} points."

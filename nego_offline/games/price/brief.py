@@ -13,7 +13,7 @@ import numpy as np
 from ...core.corpus import Facts
 from ...core.game import Array
 from ...core.language import Brief, Setting, checked_facts, is_amount, plain, require_amount
-from ...errors import BadField, NegoError, checking
+from ...errors import BadField, NegoError, checking, require_whole
 from ...language.closing import NUMBER, spaced
 from ...language.currencies import marks_of, money
 from ...language.numbers import read_amount
@@ -21,6 +21,7 @@ from .game import PriceContext, PriceGame, seller_payoff
 
 ROLES = ("buyer", "seller")
 LOWEST_PRICE, HIGHEST_PRICE = 0.01, 1e12
+MOST_STOCK = 1_000_000_000
 LOWEST_SALE = 0.5  # of the listing price: a seller's floor, unless it is given another
 
 
@@ -36,6 +37,8 @@ class PriceBrief(Brief):
         title: What is for sale.
         currency: A sign or a code, such as "$" or "CHF". A price in any other is a condition.
         facts: What the agent may say when it is asked, such as `{"condition": "one scratch on the lid"}`.
+        context: The sale's numbers and categories, for a model that was trained with such columns.
+        stock: How many units a seller has left, this one included; None for as many as are wanted.
     """
 
     chat_terms = "role", "listing_price", "target", "title", "currency", "facts"
@@ -45,6 +48,8 @@ class PriceBrief(Brief):
     title: str = ""
     currency: str = "$"
     facts: Mapping[str, str] = field(default_factory=dict, hash=False)
+    context: Mapping[str, str | float | None] = field(default_factory=dict, hash=False)
+    stock: int | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.role, str) or self.role.lower() not in ROLES:
@@ -58,6 +63,11 @@ class PriceBrief(Brief):
                 f"The currency must be a sign or a code, such as $ or CHF, not {self.currency!r}.", "currency"
             )
         object.__setattr__(self, "facts", checked_facts(self.facts))
+        object.__setattr__(self, "context", _checked_context(self.context))
+        if self.stock is not None:
+            with checking("stock"):
+                require_whole("The stock", stock := plain(self.stock), 1, MOST_STOCK)
+            object.__setattr__(self, "stock", int(stock))
         if self.target is None and not self.selling:
             raise BadField("A buyer's brief needs a target: the price that it hopes to pay.", "target")
         with checking("listing_price"):
@@ -105,7 +115,7 @@ class PriceBrief(Brief):
             )
         return np.array([self.listing_price, 0 if self.selling else self.target, not self.selling], float)
 
-    def context(self) -> PriceContext:
+    def first_context(self) -> PriceContext:
         """The context before the first message, with this side as speaker 0."""
         return PriceContext(
             float(self.listing_price), int(not self.selling), self.title, self.currency, facts=self.facts
@@ -164,7 +174,8 @@ class PriceBrief(Brief):
     def cells(self, deal: float | None) -> Facts:
         """This side's cells in a logs file, by column."""
         facts = {"role": self.role, "listing_price": self.listing_price, "target": self.target}
-        return facts | {"final_price": deal, "title": self.title}
+        stock = {"stock": self.stock} if self.stock else {}
+        return {**self.context, **facts, "final_price": deal, "title": self.title, **stock}
 
     def amended(self, user: Self, **terms: Any) -> tuple[Self, Self]:
         """The agent's brief and the user's for a chat, with the terms that the user chose."""
@@ -202,6 +213,19 @@ class PriceBrief(Brief):
 def _stated_price(currency: str) -> re.Pattern[str]:
     mark = "|".join(re.escape(spaced(each)) for each in {*marks_of(currency), currency})
     return re.compile(rf"(?:(?:{mark}) )?({NUMBER})( k)?(?: (?:{mark}))?")
+
+
+def _checked_context(context: object) -> dict[str, Any]:
+    cells = {name: plain(cell) for name, cell in context.items()} if isinstance(context, Mapping) else None
+    if context is not None and (cells is None or not all(map(_is_cell, cells, cells.values()))):
+        example = {"category": "lighting", "days_listed": 40}
+        raise BadField(f"The context must be like {example}, not {context!r:.80}.", "context")
+    return {name: None if cell != cell else cell for name, cell in (cells or {}).items()}
+
+
+def _is_cell(name: object, cell: object) -> bool:
+    is_number = isinstance(cell, int | float) and not abs(cell) > HIGHEST_PRICE
+    return isinstance(name, str) and (is_number or isinstance(cell, str | None))
 
 
 def _require_price(name: str, price: Any) -> None:

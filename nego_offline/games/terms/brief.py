@@ -186,7 +186,7 @@ class TermsBrief(Brief):
             kept[: len(row)] = (row - row.min()) / self.unit
         return np.stack([table, table])
 
-    def context(self) -> TermsContext:
+    def first_context(self) -> TermsContext:
         """The context before the first message."""
         return TermsContext(self.outline, self.title, facts=self.facts)
 

@@ -114,7 +114,8 @@ def _of_case(analysis: Any, case: Case) -> Wanted:
     if analysis.game != "contract":
         wanted |= analysis.wanted(offers[0]) if offers else {}
     elif offers:
-        side = {"own": "own", "agent": "theirs"}.get(label.get("rest"), None if len(offers) > 1 else "")
+        side = {"own": "own", "agent": "theirs"}.get(label.get("rest", ""))
+        side = side or (None if len(offers) > 1 else "")
         for number, offer in enumerate(
             offers if len(offers) == len(analysis.parts) else offers[: len(offers) == 1]
         ):
@@ -206,9 +207,9 @@ def _spoken(game: str, encoder: Encoder | None, rng: Random) -> Iterator[Example
     """The agent's wordings, which another agent must read."""
     voice, analyse = find_game(game).language.speaker({}, {}).voice, _analyser(game)  # type: ignore[union-attr]
     # No reader is trained yet to read them back, so each is taken to say what it should.
-    speak = TemplateSpeaker(
-        replace(voice, reader=lambda speaker, text, _: Turn(speaker, text, move.act, "", move.offer)), {}
-    )
+    move = Move("talk")
+    trusting = replace(voice, reader=lambda speaker, text, _: Turn(speaker, text, move.act, "", move.offer))
+    speak = TemplateSpeaker(trusting, {})
     while True:
         situation = SITUATIONS[game](rng.choice(["offer", "offer", "nothing", "ask", "reject"]), rng)
         acts = ["propose", "propose", "final", "reject", "talk", "quit"][3 * (game == "terms") :]

@@ -102,7 +102,8 @@ def test_any_talk_ends_and_its_transcript_bears_out_the_result(texts, seed):
         assert talk.done == (turn.act in ("accept", "quit"))
     assert talk.done and (talk.deal is not None) == (turn.act == "accept")
     read = parse_dialogue([(turn.speaker, turn.text) for turn in talk.turns], BRIEF)
-    assert [turn.move for turn in read] == [turn.move for turn in talk.turns]
+    for heard, said in zip(read, talk.turns, strict=True):
+        assert heard.move == said.move or (heard.act == "accept" and said.offer)  # terms said back are a yes
     if talk.deal:
         last = [turn for turn in talk.turns if turn.offer and not turn.in_doubt][-1]
         assert talk.deal == {i: BRIEF.counts[i] - n if last.speaker else n for i, n in last.offer.items()}

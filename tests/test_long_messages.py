@@ -47,8 +47,7 @@ def test_a_long_email_is_read(game):
         ("price", "seven cats ", 110, 130),
         ("division", "hat ", 470, 500),
         ("terms", "term ", 470, 500),
-        ("terms", "basic ", 120, 140),
-        ("terms", "in a day ", 100, 300),
+        ("terms", "basic ", 470, 500),
     ],
 )
 def test_a_message_with_too_much_in_it_is_not_read(game, piece, within, beyond):

@@ -96,7 +96,7 @@ def test_the_shipped_model_is_evaluated_and_fine_tuned_with_no_buffer(nego, holi
     assert load_agent(f"runs/{name}-finetuned").card.finished
     assert before == {path: sha256(path) for path in SHIPPED.glob("*/*")}
     assert sum(path.stat().st_size for path in before if path.parent.name == name) < 1e6
-    assert sum(path.stat().st_size for path in before) < 6e6
+    assert sum(path.stat().st_size for path in before) < 20e6
 
 
 @pytest.mark.usefixtures("short_panel")

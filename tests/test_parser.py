@@ -158,7 +158,7 @@ def test_intents():
         "i need the balls",
         "the book for me, the rest for you",
         "no",
-        "hmm?",
+        "fnord",
     ]
     turns = parse_dialogue([(at % 2, text) for at, text in enumerate(texts)], BRIEF)
     assert [t.intent for t in turns] == ["greet", "ask", "propose", "counter", "insist", "refuse", "unclear"]

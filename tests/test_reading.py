@@ -169,7 +169,7 @@ def jargon(count):
         Dialogue(
             str(n),
             np.array([200.0, 120, 1]),
-            ((0, f"I can do {shop}, says the sticker. Wibble {price} frob"), (1, "deal")),
+            ((0, f"I can do {shop} for it. Wibble {price} frob"), (1, "deal")),
             float(price),
             "deal",
         )
@@ -181,7 +181,7 @@ def jargon(count):
 def test_logs_teach_their_reader_with_no_labels_and_the_buffer_and_its_models_carry_it(tiny, tmp_path):
     buffer = write_buffer(jargon(60), tmp_path / "jargon.h5")
     model = nego.offline_train(buffer, tmp_path / "model", **tiny | {"algo": "bc"})
-    said = [(1, "I can do 171, says the sticker. Wibble 133 frob")]
+    said = [(1, "I can do 171 for it. Wibble 133 frob")]
     assert nego.parse_dialogue(said, BIKE)[0].offer == 171
     for reader in (buffer, tmp_path / "jargon.h5", model, str(tmp_path / "model")):
         assert nego.parse_dialogue(said, BIKE, reader=reader)[0].offer == 133
@@ -207,7 +207,7 @@ def test_an_older_reader_is_trained_again_from_its_buffers_text_and_no_file_chan
     model = nego.offline_train(path, tmp_path / "model", **tiny | {"algo": "bc"})
     replace(model, reader_weights=nego.load_buffer(path).reader_weights).save()
     before = [sha256(each) for each in (path, model.path / "reader.safetensors")]
-    said = [(1, "I can do 171, says the sticker. Wibble 133 frob")]
+    said = [(1, "I can do 171 for it. Wibble 133 frob")]
     for reader in (model, nego.load_buffer(path), nego.load_agent(model.path)):
         assert nego.parse_dialogue(said, BIKE, reader)[0].offer == 133
     assert before == [sha256(each) for each in (path, model.path / "reader.safetensors")]

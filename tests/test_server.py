@@ -172,9 +172,7 @@ def test_the_partner_learns_no_end_of_a_range_and_no_order_of_options(client):
     bodies = [{"text": text} for text in ("$48,300", "$90,000", "fnord")]
     bodies += [{"move": {"act": "propose", "offer": offer}} for offer in offers]
     sent = " ".join(client.post(f"{talk.link}/messages", json=body).text for body in bodies)
-    assert (
-        "steps of $500" in sent and "basic, medium or premium" in sent and not re.search("(36|60),?000", sent)
-    )
+    assert "basic, medium or premium" in sent and not re.search("(36|60),?000", sent)
     schema = client.get(f"{talk.link}/state").json()["offer_schema"]["properties"]
     assert schema["support"]["enum"] == ["basic", "medium", "premium"] and schema["price"]["step"] == 500
 

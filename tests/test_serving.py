@@ -19,16 +19,17 @@ from nego_offline.core.mandate import Mandate, allowed_moves
 
 FIXTURES = Path(__file__).with_name("fixtures")
 BRIEF = nego.DivisionBrief(counts={"book": 2, "hat": 2, "ball": 1}, values={"book": 1, "hat": 3, "ball": 2})
-ANSWERS = """
+PLAYS = """
 import sys
+import numpy as np
 import nego_offline as nego
+from nego_offline.core.view import View
 
-for path, brief in zip(sys.argv[1:], [nego.{division!r}, nego.PriceBrief("seller", 200)]):
+for path in sys.argv[1:]:
     agent = nego.load_agent(path)
-    talk = agent.negotiate(brief, seed=0)
-    talk.reply("I can do 150 for the hats")
-    agent.restore(talk.save()).reply("no")
-print(*{{"torch", "spacy", "pandas", "h5py", "pydantic"}} & set(sys.modules))
+    game, rng = agent.game, np.random.default_rng(0)
+    agent.act(View.of_state(agent.observer(game), game.init(game.draw_scenarios(2, rng))), rng)
+print(*{"torch", "spacy", "pandas", "h5py", "pydantic"} & set(sys.modules))
 """
 
 
@@ -49,11 +50,11 @@ def test_numpy_gives_the_policy_that_torch_does(buffer, heads, members, hides_mo
     np.testing.assert_allclose(ours[view.allowed], theirs[view.allowed], atol=1e-4)
 
 
-def test_loading_and_answering_import_no_training_library(model):
+def test_loading_and_playing_import_no_training_library(model):
     command = (
         sys.executable,
         "-c",
-        ANSWERS.format(division=BRIEF),
+        PLAYS,
         model.path,
         FIXTURES / "version-1" / "sale",
     )

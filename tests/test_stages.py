@@ -111,8 +111,8 @@ def test_a_model_refuses_another_games_buffer_and_a_changed_one(model, buffer, t
     [
         (
             "config.json",
-            lambda old: old.replace(b'"format_version": 3', b'"format_version": 4'),
-            "version 4.*Upgrade",
+            lambda old: old.replace(b'"format_version": 4', b'"format_version": 5'),
+            "version 5.*Upgrade",
         ),
         ("config.json", lambda old: old[:40], "damaged"),
         ("config.json", lambda old: b"{}", "does not describe"),

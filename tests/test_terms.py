@@ -240,10 +240,8 @@ def test_every_sentence_reads_back_as_its_move(brief, seed, player):
     converse(*talks)
     context = brief.first_context()
     for turn in talks[0].turns:
-        closes = turn.act == "quit" or (turn.act, turn.intent) == (
-            "propose",
-            "agree",
-        )  # the grammar reads these
+        closes = turn.act == "quit" or turn.intent == "agree"  # the grammar reads these
+        closes |= turn.offer is not None and turn.offer == context.acceptable(0)  # a yes in other words
         assert turn.speaker or closes or AGENT.reader(0, turn.text, context).move == turn.move, turn.text
         context = context.after(turn)
     assert not [turn.text for turn in talks[0].turns if turn.intent == "unclear"]

@@ -9,18 +9,15 @@ from .phrases import UP_TO_TWELVE, Word, expand
 _TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _PARTS = {"and a half": 0.5, "\u00bd": 0.5, "and a quarter": 0.25, "\u00bc": 0.25, "\u00be": 0.75}
+_SHARES = {0.5: "half of? a?", 0.25: "a? quarter of? a?", 0.75: "three quarters of a"}
+_WHOLES = {"thousand": 1e3, "grand": 1e3, "million": 1e6, "mil": 1e6}
 _SPELT = {
     **{word: n for n, word in enumerate(UP_TO_TWELVE + _TEENS)},
     **{word: 10 * n for n, word in enumerate(_TENS, 2)},
     **{f"{a}{word}": n for a in ("", "a ") for word, n in (("fiver", 5), ("tenner", 10))},
     **dict.fromkeys(expand("a? couple of? hundred"), 200),
     **dict.fromkeys(expand("a? couple of? thousand/grand"), 2000),
-    **{
-        f"{part} {whole}": share * size
-        for parts, share in (("half of? a?", 0.5), ("a? quarter of? a?", 0.25), ("three quarters of a", 0.75))
-        for part in expand(parts)
-        for whole, size in (("thousand", 1e3), ("grand", 1e3), ("million", 1e6), ("mil", 1e6))
-    },
+    **{f"{part} {n}": x * _WHOLES[n] for x in _SHARES for part in expand(_SHARES[x]) for n in _WHOLES},
     "fourty": 40,
 }
 _TIMES = {

@@ -26,6 +26,7 @@ SILENT = {YES, NO, QUIT, TALK, PERSON, FOREIGN, NONSENSE}
 _REACH = 7  # words
 _VAGUE = {"FILLER", "UNKNOWN", "ARTICLE", "THE", "A", "AND"}  # tags that tell little
 _GREETING = re.compile(r"\W*(hi|hello|hey|welcome)\b", re.IGNORECASE)
+_PRESSES = re.compile(r"(?i)[\w ,]*\b(deal|agreed?) ?\?")  # for an answer to the standing offer
 _SYMBOL = re.compile(r"\.\.\.|/s\b|\?!")
 
 
@@ -206,7 +207,8 @@ class Analysis(ABC):
         for clause, said, features in self.described:
             is_bare = all(self.words[at].tag in AMOUNTS for at in clause.span)  # a number says none of these
             for label, move in () if is_bare else moves.items():
-                add(MOVE, move, part(label, features, clause.span), *self.shared)
+                if move != NO or clause in self.clauses[:4] + self.clauses[-8:]:  # or faint ones would add up
+                    add(MOVE, move, part(label, features, clause.span), *self.shared)
             add(CONDITION, clause.span, part(CONDITION, features, clause.span), part(f"{self.game} if", said))
         spelt = [word for word in self.words if word.text[0].isalpha() and word.tag not in AMOUNTS]
         if spelt and (strange := sum(word.tag == "UNKNOWN" for word in spelt) / len(spelt)) > 0.3:
@@ -230,4 +232,6 @@ def _occasion(speaker: int, context: Context) -> str:
         return "nothing"
     if last.offer is not None:
         return "greeting" if _GREETING.match(last.text) and "\n" not in last.text else "offer"
+    if context.proposer == last.speaker and _PRESSES.fullmatch(last.text[:40]):
+        return "offer"
     return last.intent if last.act == "talk" else last.act

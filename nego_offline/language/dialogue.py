@@ -39,7 +39,7 @@ def read_text(reader: Reader, speaker: int, text: str, context: Context) -> Read
         given = f"{speaker!r} and {type(text).__name__}"
         raise NegoError(f"A message is a speaker (0 or 1) and a text, not {given}.")
     last = context.last if context.last and context.last.speaker != speaker else None
-    if last and last.in_doubt and _CHECKS.search(text[:MAX_MESSAGE]):
+    if last and last.in_doubt and not last.maybe_yes and _CHECKS.search(text[:MAX_MESSAGE]):
         return Reading(Turn(speaker, text, "talk", CONFIRM))
     if _MEANS.fullmatch(text):
         return Reading(Turn(speaker, text, "talk", "ask"))

@@ -33,6 +33,7 @@ SHOWN = 8  # of the latest turns
 LONGEST_WORDING = 400  # characters
 ACTS = "propose", "final", "accept", "reject", "talk", "quit"
 _NUMBER = re.compile(r"\d(?:[\d,.]*\d)?")
+_PROMISE = re.compile(r"(?i)\b(free|deliver|ship|includ|warrant|guarantee|refund|throw|extra|bonus)")
 _OF_THE_PROMPT = re.compile(r'[{}`]|":|\b(?:draft|writer|json|reworded)\b', re.IGNORECASE)
 
 
@@ -251,5 +252,5 @@ class LLMSpeaker:
         turn = read_text(self.reader, speaker, text[: LONGEST_WORDING + 1], context).turn
         faithful = turn.move == move and turn.intent != UNCLEAR and not turn.condition and text.isprintable()
         same_numbers = set(_NUMBER.findall(text)) == set(_NUMBER.findall(draft))
-        echoes = set(_OF_THE_PROMPT.findall(text)) - set(_OF_THE_PROMPT.findall(draft))
-        return text if faithful and same_numbers and not echoes and len(text) <= LONGEST_WORDING else draft
+        adds = any({*each.findall(text)} - {*each.findall(draft)} for each in (_OF_THE_PROMPT, _PROMISE))
+        return text if faithful and same_numbers and not adds and len(text) <= LONGEST_WORDING else draft

@@ -21,7 +21,8 @@ from .scorer import Chances, WeightTable
 
 SHIPPED = Path(__file__).parents[1] / "shipped" / "reader"
 _MILD = r"(?:(?:ok+|okay|k+|sure|alright|fine|yeah?|well|then|i)\W+)*"
-_FAINT = r"(?:ha(?:ha)+h?|lol|lmao|h+m+|mhm|oh|ah|wow|cool|nice|neat|sweet|right|guess|thanks?( you)?|thx|ty)"
+_NOISES = "(?:ha)+h?|lol|lmao|h+m+|mhm|oh|ah|wow"
+_FAINT = rf"(?:{_NOISES}|cool|nice|neat|sweet|right|guess|good for you|thanks?( you)?|thx|ty)"
 _WEAK_YES = re.compile(rf"\W*(?:{_MILD}{_FAINT}\W+){{1,3}}{_MILD}", re.IGNORECASE)  # "cool", "haha ok"
 _FINAL = re.compile(r"FINAL|(^|NUMBER |MONEY )final$")  # over a clause's tags
 _NOT_FINAL = re.compile(r"(NOT (\S+ ){0,3}|your )FINAL")
@@ -97,8 +98,9 @@ def reading_of(analysis: Analysis, chances: Chances) -> Reading:
             turn = turn.doubted(analysis.quoted(condition))
         elif not may_agree:
             turn = replace(turn, confidence=turn.confidence * plain)
-    weak = move == YES and _WEAK_YES.fullmatch(turn.text[:80] + " ")
-    unsure = turn.confidence < analysis.sure or weak or unsettled or analysis.is_doubtful(move)
+    if move == YES and _WEAK_YES.fullmatch(turn.text[:80] + " "):
+        turn = replace(turn, confidence=turn.confidence / 2)
+    unsure = turn.confidence < analysis.sure or unsettled or analysis.is_doubtful(move)
     binding = turn.act not in ("talk", "reject") or (move == YES and context.in_question)
     turn = turn.doubted() if unsure and binding and not turn.condition else turn
     notes = Notes(questions, terms, analysis.message.is_mail)

@@ -112,10 +112,10 @@ def _decide(state: State, parts: Parts, rng: np.random.Generator, memory: Array)
 def _ask_player(state: State, parts: Parts, rng: np.random.Generator, memory: Array) -> Decision:
     choice = choice_in(state, parts, memory)
     move = choice.move(checked_act(parts.player, choice.view, rng)[0])
-    if move.offer is not None:
+    if (own := move.offer) is not None:
         theirs = state.context.settled.offered_to(AGENT)
-        move = replace(move, offer=state.setup.brief.matched(move.offer, theirs, state.asked is None))
-    if move == ACCEPT or (move.offer is not None and move.offer == state.offered):
+        move = replace(move, offer=state.setup.brief.matched(own, theirs, state.asked is None))
+    if move == ACCEPT or own != move.offer == state.offered:
         return _agree(state, state.offered, Reason.CHOSEN)
     must_answer = bool(state.line) and (state.line[-1].speaker, state.line[-1].act) == (PARTNER, "final")
     if move == QUIT and (must_answer or state.left <= 1):

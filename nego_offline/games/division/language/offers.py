@@ -102,15 +102,10 @@ class Offers:
         own, theirs = context.offers[speaker], context.offered_to(speaker)
         offers = {"usual": usual, "own": own, "theirs": theirs}
         self._known = [(name, [offer[item] for item in counts]) for name, offer in offers.items() if offer]
-        self._shape = (
-            *sorted(_SHAPING.intersection(self._tags)),
-            f"assents:{self._cues.assents}",
-            f"adds:{self._cues.adds}",
-            f"mass:{self._mass}",
-            f"bundles:{min(len(self._bundles), 3)}",
-            f"stands:{self._standing is not None}",
-            f"amends:{bool(_AMENDS.search(self._analysis.text))}",
-        )
+        shape: dict[str, int] = {"assents": self._cues.assents, "adds": self._cues.adds, "mass": self._mass}
+        shape |= {"bundles": min(len(self._bundles), 3), "stands": self._standing is not None}
+        shape |= {"amends": bool(_AMENDS.search(self._analysis.text))}
+        self._shape = (*sorted(_SHAPING.intersection(self._tags)), *(f"{n}:{shape[n]}" for n in shape))
         if usual is not None:
             way = self.candidates.part("usual", hashed([context.intent_of(speaker, usual), *self._shape]))
             self._add(usual, (way, *map(getitem, self.bundle_parts, self._ruled_owners)))

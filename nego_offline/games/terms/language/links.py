@@ -26,9 +26,11 @@ class Links:
     def __init__(self, analysis: Analysis, values: set[int]) -> None:
         self._analysis, self._values, self._terms = analysis, values, analysis.context.outline.terms
         self._cues: dict[int, dict[str, str]] = defaultdict(dict)  # by place: how closely it names each term
+        self._sentences: set[tuple[range, str]] = set()  # with each term that they name
         for span, name in analysis.message.names:
             for at in span if name.value is None else ():
                 self._cues[at].setdefault(name.term, name.kind)
+                self._sentences.add((analysis.sentence_of(range(at, at + 1)), name.term))
 
     def names(self, term: Term) -> str:
         """How closely the message names a term."""
@@ -38,10 +40,8 @@ class Links:
         """How the words on each side of a mention point to a term, or to another."""
         analysis, features = self._analysis, []
         sentence = analysis.sentence_of(span)
-        sides = {
-            "left": range(span.start - 1, max(span.start - _REACH, sentence.start) - 1, -1),
-            "right": range(span.stop, min(span.stop + _REACH, sentence.stop)),
-        }
+        left = range(span.start - 1, max(span.start - _REACH, sentence.start) - 1, -1)
+        sides = {"left": left, "right": range(span.stop, min(span.stop + _REACH, sentence.stop))}
         own_words, stretch = [stem(word) for word in term.label.lower().split()[:3]], []
         for side, places in sides.items():
             free = list(takewhile(lambda at: at not in self._values, places))
@@ -55,7 +55,7 @@ class Links:
             features.append(f"{side} nearer:{own and (not other or own < other)}")
             features += map(" by ".join, product(own_words, map(stem, self._telling(close[:4]))))
             stretch += close
-        features.append(f"in its sentence:{any(term.name in self._cues.get(at, ()) for at in sentence)}")
+        features.append(f"in its sentence:{(sentence, term.name) in self._sentences}")
         if analysis.encoder:
             number = self._terms.index(term)
             for extent, near in (("around", stretch), ("itself", list(span))):

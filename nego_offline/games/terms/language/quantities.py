@@ -104,8 +104,11 @@ def _with_rate(quantity: Quantity, rate: re.Match[str]) -> Quantity:
 
 
 def _joined(first: Quantity, second: Quantity, message: Message) -> list[Quantity]:
-    """Two quantities, as one if they are "6 weeks and 2 days"."""
+    """Two quantities, as one if "6 weeks and 2 days", and in one unit if "not two weeks, but four"."""
     between = [word.text for word in message.words[first.span.stop : second.span.start]]
+    is_short = not (second.unit or second.noun) and max(first.numbers[0], second.numbers[0]) < 10
+    if is_short and first.unit in PERIODS and 2 < len(between) < 9 and not {".", "\n"} & {*between}:
+        return [first, second._replace(unit=first.unit)]
     times = first.unit in PERIODS and second.unit in PERIODS and between in ([], ["and"], ["+"], ["plus"])
     if times and 1 < (factor := ratio(first.unit, second.unit) or 0) <= 12 and second.numbers[0] < factor:
         total = first.numbers[0] * factor + second.numbers[0]

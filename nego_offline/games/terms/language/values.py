@@ -18,6 +18,7 @@ from .vocabulary import NOTHING, PLAIN, SOMETHING, measure_of, option_quantities
 
 OWN, THEIRS = "own", "theirs"  # the two last offers, as the writer sees them
 UNSURE = "unsure period"  # with none in the brief, a price for a short period may be meant for another
+MOST_NAMES = 16  # of one term in a message, that may give it a value
 _MOVING = set("OFF EXTRA HAGGLE BOUND PERCENT down drop up by top".split())  # tags and words
 _TIME_OFF = re.compile(r"(?i)\b(holidays?|vacation|leave|pto|off)\b")  # a week of it is a working week
 _MULTIPLES, _SIGNS = {"HALF": 0.5, "DOUBLE": 2}, {"less": -1, "more": 1}
@@ -114,7 +115,8 @@ class Values:
     def _numbers(self, quantity: Quantity, term: Term, scales: Any) -> Iterator[Way]:
         """A quantity as a term's number, and as a change to either side's last."""
         measure, words = self._measures[term], self._analysis.clause_of(quantity.span)
-        moves = any(_MOVING & {self._words[at].tag, *self._words[at].text.split()} for at in words)
+        near = (self._words[at] for at in words[max(quantity.span.start - words.start - 20, 0) :][:40])
+        moves = any(_MOVING & {word.tag, *word.text.split()} for word in near)
         unsure = measure == (MONEY, "") and quantity.period not in ("", "year") and "rate" not in term.label
         changes = [(0.0, quantity.numbers[0] / 100)] * (quantity.unit == "%" != measure.unit)  # plus, times
         if (quantity.unit, measure.unit) == ("week", "day") and _TIME_OFF.search(term.label):
@@ -149,7 +151,7 @@ class Values:
         for role, spellings in (("none", NOTHING), ("some", SOMETHING)):
             implied += [(role, "", value) for value in map(term.value_like, spellings) if value is not None]
         exact_names = [(span, name) for span, name in self._names if name.kind in ("name", "option")]
-        for span, name in (each for each in self._names if each[1].term == term.name):
+        for span, name in [each for each in self._names if each[1].term == term.name][-MOST_NAMES:]:
             around = [n[:2] for other, n in exact_names if len(other) > len(span) and span.start in other]
             link = [f"{name.kind} {name.value is None} inside:{bool(around)}"]
             if name.value is None:

@@ -1,6 +1,6 @@
 """A seller's logs from simulated markets, where the truth is known. These are no results against people.
 
-python benchmarks/market.py earnings | estimates | million | example
+python benchmarks/market.py earnings | estimates | million
 """
 
 from itertools import product
@@ -21,6 +21,11 @@ from nego_offline.evaluation.metrics import average, with_margin
 OUT = Path("runs/markets")
 LOGGED, TRUTH = 5000, 40_000  # threads
 EXAMPLES = Path(__file__).parents[1] / "examples"
+ROLES = {"buyer": "customer", "seller": "us"}
+OFFERS = {"dialogue": "thread_id", "listing": "sku", "time": "created_at", "role": "made_by"}
+OFFERS |= {"offer": "amount", "answer": "status", "days_listed": "days_listed"}
+LISTINGS = {"listing": "sku", "listing_price": "list_price", "minimum": "unit_cost"}
+LISTINGS |= {"category": "category", "stock": "stock"}
 
 
 def show(header: list[str], rows: list[list[Any]], note: str = "") -> None:
@@ -119,25 +124,12 @@ def estimates(first: int, markets: int) -> None:
     )
 
 
-def as_a_shop_keeps(logs: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+def as_a_shop_keeps(logs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A table of offers and one of listings, under other names than ours."""
-    starts = np.sort(rng.uniform(0, 365, logs.dialogue.max() + 1))[logs.dialogue]
-    days = pd.to_timedelta(starts + (logs.time + rng.uniform(0, 0.9, len(logs))).to_numpy() / 10, "D")
-    sku = "SKU-" + (logs.dialogue + 1).astype(str)
-    offers = {
-        "thread_id": logs.dialogue + 1,
-        "sku": sku,
-        "created_at": (pd.Timestamp("2025-01-01") + days).round("s"),
-        "made_by": logs.role.map({"buyer": "customer", "seller": "us"}),
-        "amount": logs.offer.astype(int),
-        "status": logs.answer,
-    }
-    listings = {
-        "sku": sku,
-        "list_price": logs.listing_price.astype(int),
-        "unit_cost": logs.minimum.astype(int),
-    }
-    return pd.DataFrame(offers), pd.DataFrame(listings).drop_duplicates()
+    logs = logs.assign(listing="SKU-" + logs.listing.astype(str), role=logs.role.map(ROLES))
+    logs = logs.astype(dict.fromkeys(["offer", "listing_price", "minimum"], int))
+    offers, listings = (logs.filter(list(names)).rename(columns=names) for names in (OFFERS, LISTINGS))
+    return offers, listings.drop_duplicates("sku")
 
 
 @main.command()
@@ -147,23 +139,14 @@ def million() -> None:
     if not files[1].exists():
         OUT.mkdir(parents=True, exist_ok=True)
         logs = Market.numbered(0).logs(1_000_000, rng).head(1_000_000).reset_index(drop=True)
-        for table, path in zip(as_a_shop_keeps(logs, rng), files, strict=True):
+        starts = np.sort(rng.uniform(0, 365, logs.dialogue.max() + 1))[logs.dialogue]
+        days = pd.to_timedelta(starts + (logs.time + rng.uniform(0, 0.9, len(logs))).to_numpy() / 10, "D")
+        logs = logs.assign(listing=logs.dialogue, time=(pd.Timestamp("2025-01-01") + days).round("s"))
+        for table, path in zip(as_a_shop_keeps(logs), files, strict=True):
             table.to_csv(path, index=False)
     flags = "--logs", files[0], "--facts", files[1], "--columns", EXAMPLES / "made-up-shop.toml"
     cost = timed(OUT / "million.h5", "build-buffer", *flags)
     show(list(cost), [[f"{figure:.1f}" for figure in cost.values()]])
-
-
-@main.command()
-def example() -> None:
-    """Write the made-up shop in examples/."""
-    rng = np.random.default_rng(0)
-    tables = as_a_shop_keeps(Market.numbered(100).logs(600, rng).reset_index(drop=True), rng)
-    for name, table in zip(("offers", "listings"), tables, strict=True):
-        title = f"Made-up {name} of a simulated shop. No person took part.\n"
-        (EXAMPLES / f"made-up-shop-{name}.csv").write_text(
-            title + table.to_csv(index=False, lineterminator="\n")
-        )
 
 
 if __name__ == "__main__":

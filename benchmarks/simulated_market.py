@@ -122,14 +122,15 @@ def thresholds(threads: Threads, accept: float, counter: float, of_margin: bool)
     return lambda live, bids: np.where(bids >= least[live], TAKES, asks[live])
 
 
-def in_conversations(model: Any, threads: Threads) -> Seller:
-    """The model as a shop would run it, with each cost as its minimum."""
+def in_conversations(model: Any, threads: Threads, about: Callable[[int], Any] = lambda thread: {}) -> Seller:
+    """The model as a shop would run it, with each cost as its minimum. `about` adds to a brief."""
     talks: dict[int, nego.Conversation] = {}
 
     def answer(thread: int, bid: float) -> float:
         if thread not in talks:
-            brief = nego.PriceBrief("seller", threads.listing[thread])
-            talks[thread] = model.negotiate(brief, thread, threads.cost[thread], speaker=lambda *_: "")
+            seed = int(threads.value[thread] * 1e9) % 2**32
+            brief = nego.PriceBrief("seller", threads.listing[thread], **about(thread))
+            talks[thread] = model.negotiate(brief, seed, threads.cost[thread], speaker=lambda *_: "")
         turn = talks[thread].reply(nego.Move("propose", bid))
         return turn.offer or {"accept": TAKES, "quit": LEAVES}.get(turn.act, DECLINES)
 
@@ -139,9 +140,10 @@ def in_conversations(model: Any, threads: Threads) -> Seller:
 class InBatches:
     """The same, but far faster: all its threads move at once."""
 
-    def __init__(self, model: Any, threads: Threads, rng: np.random.Generator) -> None:
+    def __init__(self, model: Any, threads: Threads, rng: np.random.Generator, *outlook: Array) -> None:
         self._model, self._threads, self._rng, count = model, threads, rng, len(threads.cost)
-        self._state = model.game.init(np.column_stack([threads.listing, np.zeros(count), np.ones(count)]))
+        scenarios = np.column_stack([threads.listing, np.zeros(count), np.ones(count), *outlook])
+        self._state = model.game.init(scenarios)
         self._memory = fresh_memory(count)
         for notes, limit in zip(self._memory, threads.cost / threads.listing, strict=True):
             notes["limit"] = limit

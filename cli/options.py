@@ -58,6 +58,10 @@ def _together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def _repeated(flag: str, **more: Any) -> Decorator:
+    return click.option(flag, multiple=True, callback=lambda ctx, param, given: given or None, **more)
+
+
 def buffer(help: str, required: bool = False) -> Decorator:
     return click.option("--buffer", "--buffer_filename", "buffer", type=PATH, required=required, help=help)
 
@@ -95,8 +99,11 @@ dataset = _together(
         "--dataset",
         help="dealornodeal, craigslistbargain, casino, jobinterview, simulated, or auto: the first if found.",
     ),
-    click.option(
-        "--logs", type=PATH, help="Your own dialogues or offers instead: CSV, JSON, Parquet or Excel."
+    _repeated(
+        "--logs", type=PATH, help="Your own dialogues or offers: CSV, JSON, Parquet or Excel; repeatable."
+    ),
+    _repeated(
+        "--context", help="The columns of a sale for the agent to go by, such as category,days_listed."
     ),
     click.option("--columns", help="The logs' names for our columns: ours=theirs,... or a TOML file."),
     click.option("--facts", type=PATH, help="A second table, of listings or outcomes, to join to the logs."),

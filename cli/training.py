@@ -91,11 +91,7 @@ def run(output: Output, **given: Any) -> None:
         "The {style} models and results.json are in {run}. Talk to the agent with: nego chat --model {run}\n"
         "Look inside it with: nego report {run}"
     )
-    parts = (
-        text.evaluation_text(result),
-        words.format_map(result),
-        evidence.estimate(result).text(),
-    )
+    parts = evidence.estimate(result).text(), text.evaluation_text(result), words.format_map(result)
     output.result("\n" + "\n\n".join(filter(None, parts)), result)
 
 

@@ -53,9 +53,9 @@ def test_the_estimate_holds_the_truth_and_its_partners_go_silent_as_the_logged_o
     deals, profit = estimate["agent"].values()
     assert deals["low"] < chance_of_yes(90) < deals["high"] < deals["low"] + 0.15
     assert profit["low"] < 40 * chance_of_yes(90) < profit["high"]
-    logged = market.episodes("validation")
+    logged = pd.concat(map(market.episodes, ("train", "validation")))
     assert estimate["logged"]["payoff"]["mean"] == pytest.approx((logged.price - 50).fillna(0).mean())
-    assert (estimate["unit"], estimate["dialogues"], estimate["warnings"]) == ("profit", 200, [])
+    assert (estimate["unit"], estimate["dialogues"], estimate["warnings"]) == ("profit", 2000, [])
 
 
 def test_the_estimate_warns_where_the_agent_leaves_the_logs(market):
@@ -65,8 +65,15 @@ def test_the_estimate_warns_where_the_agent_leaves_the_logs(market):
 
 def test_the_shop_goes_through_every_stage_as_the_seller_alone(nego, config, short_panel):
     flags = [word for flag, path in SHOP.items() for word in (f"--{flag}", path)]
-    shown = nego("run", *flags, "--side", "seller", "--redact", *config, "--out", "run").stdout
-    assert "profit a dialogue" in shown.partition("better than the logged seller? On 60 held-out")[2]
+    shown = nego(
+        "run", *flags, "--side", "seller", "--redact", "--context", "category", *config, "--out", "run"
+    ).stdout
+    assert (
+        0
+        < shown.index("Total profit, in the logs' currency")
+        < shown.index("| sofas")
+        < shown.index("Verdict")
+    )
     assert json.loads(Path("run/results.json").read_text())["from_logs"]["seller"]["level"] == 0.9
 
     agent, games = (
@@ -75,7 +82,10 @@ def test_the_shop_goes_through_every_stage_as_the_seller_alone(nego, config, sho
     )
     played = games.query("source == 'self-play'")
     assert set(games.role) == {"seller"} and played.opponent.str.startswith("partner-model").mean() > 0.5
-    assert agent.card.firmness == 0.5 and agent.negotiate(PriceBrief("seller", 90), 0, 40).reply("60?").text
+    assert (
+        agent.card.firmness == 0.5
+        and agent.negotiate(PriceBrief("seller", 90, context={"category": "sofas"}), 0, 40).reply("60?").text
+    )
     with pytest.raises(NegoError, match="as the seller alone"):
         agent.negotiate(PriceBrief("buyer", 90, 60))
     assert "You are the buyer" in nego("chat", "--model", "run", "--seed", 2, typed="").stdout

@@ -1,5 +1,6 @@
 """A live negotiation: a thin shell that keeps a talk's state, its parts and its clock."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
@@ -73,6 +74,8 @@ class Conversation:
             with checking("deadline"):
                 require_whole("The deadline, in turns,", deadline, 2, 2 * MOST_ROUNDS)
         rng, game = np.random.default_rng(seed), self.parts.game
+        if lacking := ", ".join(brief.lacks(game)):
+            warnings.warn(f"The brief's context has no {lacking}, so the average is played.", stacklevel=3)
         if mandate := _draw_mandate(getattr(player, "mandate", None), plain(firmness), game, rng):
             _require_reachable(brief, minimum, self.parts)
         names = _names(model=model, player=player, reader=reader, speaker=speaker)

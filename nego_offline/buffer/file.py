@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from ..core.corpus import NOBODY
-from ..core.game import Array
+from ..core.game import Array, Game
 from ..core.registry import make_game
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import Place, QuietFile, hdf5_draft
@@ -21,7 +21,7 @@ from ..progress import listener
 from . import guards
 from .columns import open_column, write_column
 from .contents import Buffer, Provenance
-from .split import Split, first_dialogues
+from .split import CONTEXT, Split, first_dialogues
 
 FORMAT = "nego-offline buffer"
 FORMAT_VERSION = 3
@@ -29,7 +29,7 @@ _TABLES = {
     "transitions": "observations actions rewards terminals timeouts episode_terminals action_masks",
     "episodes": "dialogue seat",
     "dialogues": "scenario moves length payoffs agreed pareto_optimal source origin opponent outcome "
-    "title price remarks inferred limits",
+    "title price remarks inferred limits context",
     "messages": "dialogue speaker text act intent offer price",
 }
 _SINCE_2 = "remarks", "inferred", "limits"
@@ -141,7 +141,7 @@ def _read_buffer(file: h5py.File, path: Path, intact: bool | None) -> Buffer:
     rules, provenance = (json.loads(file.attrs[name]) for name in ("game", "provenance"))
     game = make_game(**rules)
     observer = game.spec.observer(game, file.attrs.get("observer") or game.spec.observers[0])
-    buffer = Buffer(observer, _read_splits(file, version), Provenance(**provenance), path)
+    buffer = Buffer(observer, _read_splits(file, version, game), Provenance(**provenance), path)
     buffer = replace(buffer, reader_weights=_read_reader(file))
     for split in buffer.splits.values():
         guards.require_consistent(observer, split)
@@ -166,11 +166,13 @@ def _place(split: str, table: str) -> str:
 def _columns(buffer: Buffer, version: int = FORMAT_VERSION) -> list[tuple[str, str, str]]:
     """Each column's split, table and name, in the checksum's order."""
     splits = [name for name in ("train", *_HELD_OUT) if name in buffer.splits]
-    return [(split, table, name) for split in splits for table in _TABLES for name in _names(table, version)]
+    tables = {table: _names(table, version, buffer.game) for table in _TABLES}
+    return [(split, table, name) for split in splits for table in tables for name in tables[table]]
 
 
-def _names(table: str, version: int) -> list[str]:
-    return [name for name in _TABLES[table].split() if version > 1 or name not in _SINCE_2]
+def _names(table: str, version: int, game: Game) -> list[str]:
+    absent = _SINCE_2 * (version < 2) + (CONTEXT,) * (not game.context_names)
+    return [name for name in _TABLES[table].split() if name not in absent]
 
 
 def _read_reader(file: h5py.File) -> dict[str, Array] | None:
@@ -186,10 +188,11 @@ def _read_reader(file: h5py.File) -> dict[str, Array] | None:
     return arrays
 
 
-def _read_splits(file: h5py.File, version: int) -> dict[str, Split]:
+def _read_splits(file: h5py.File, version: int, game: Game) -> dict[str, Split]:
     groups = {"train": file} | {name: guards.own_group(file, name) for name in _HELD_OUT if name in file}
     found = {
-        split: [_find_table(group, table, version) for table in _TABLES] for split, group in groups.items()
+        split: [_find_table(group, table, _names(table, version, game)) for table in _TABLES]
+        for split, group in groups.items()
     }
     guards.require_stored([data for tables in found.values() for table in tables for data in table.values()])
     splits = {
@@ -203,9 +206,9 @@ def _read_splits(file: h5py.File, version: int) -> dict[str, Split]:
     return splits
 
 
-def _find_table(split: h5py.Group, table: str, version: int) -> dict[str, h5py.Dataset]:
+def _find_table(split: h5py.Group, table: str, names: list[str]) -> dict[str, h5py.Dataset]:
     group = split if table == "transitions" else guards.own_group(split, table)
-    return {name: guards.own_column(group, name) for name in _names(table, version)}
+    return {name: guards.own_column(group, name) for name in names}
 
 
 def _checksum(columns: Iterable[Iterable[Array]]) -> int:

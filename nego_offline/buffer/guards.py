@@ -14,7 +14,7 @@ from ..core.game import Array, Game
 from ..core.observer import Observer
 from ..errors import NegoError
 from .columns import pieces
-from .split import Split
+from .split import CONTEXT, Split
 
 USER_BLOCK = 512  # bytes at a file's start that HDF5 leaves to the program
 _LABEL = b"nego-offline crc32 "
@@ -127,6 +127,8 @@ def require_consistent(observer: Observer, split: Split) -> None:
         raise ValueError("its remarks do not match its moves")
     if split.dialogues["limits"].shape[1:] != (2,):
         raise ValueError("its limits are not one for each seat")
+    if (context := observer.game.context_names) and split.dialogues[CONTEXT].shape[1:] != (len(context),):
+        raise ValueError("its context does not fit its game")
     widths = {"observations": observer.feature_names, "action_masks": observer.game.action_names}
     for name, names in widths.items():
         if split.transitions[name].shape[1:] != (len(names),):

@@ -16,6 +16,7 @@ Table = dict[str, Array]
 SELF_PLAY = "self-play"
 # The stored name of the column for an offer or a deal that is a number. Any other is NaN there.
 AMOUNT = "price"
+CONTEXT = "context"  # a column of the dialogues, in a game with `context_names` alone
 MESSAGE_COLUMNS = {
     "dialogue": int,
     "speaker": int,
@@ -130,8 +131,8 @@ def record(
 
     `seats` keeps one side of each game, or with NOBODY both. `agreed` is the recorded outcome: where it says
     no deal, each side earns that, whatever the moves say. `payoffs` are the recorded deals', where the moves
-    only come near. `labels` sets the columns origin, opponent, outcome, title, AMOUNT, inferred and limits.
-    `remarks` holds what was said beside each move, in the code that the game hears.
+    only come near. `labels` sets the columns origin, opponent, outcome, title, AMOUNT, inferred, limits and
+    CONTEXT.     `remarks` holds what was said beside each move, in the code that the game hears.
     """
     game, games = observer.game, len(scenarios)
     remarks = np.zeros(moves.shape, np.int16) if remarks is None else remarks
@@ -170,6 +171,7 @@ def record(
             AMOUNT: np.full(games, np.nan),
             "inferred": np.full(games, NOBODY, np.int8),
             "limits": np.full((games, 2), np.nan),
+            **({CONTEXT: np.full((games, width), np.nan)} if (width := len(game.context_names)) else {}),
             **game.deal_columns(end),
             **(labels or {}),
         },

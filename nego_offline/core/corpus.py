@@ -39,6 +39,7 @@ class Dialogue:
     inferred: int = NOBODY  # as in `Setup`, as are the limits
     limits: tuple[float, float] = (nan, nan)
     repairs: tuple[str, ...] = ()  # what was done to its rows
+    context: tuple[Any, ...] = ()  # its cells in the corpus's columns of that name; None for an empty one
 
     @property
     def has_words(self) -> bool:
@@ -62,6 +63,7 @@ class Corpus:
     layout: "Layout | None" = None  # of users' logs
     has_offers: bool = False  # whether columns state them
     seed: int = 0  # of the values that are inferred
+    context: tuple[str, ...] = ()  # the names of those columns, and then of any `Layout.history` and "time"
 
     def note_file(self, name: str, path: Path, published_sha256: str) -> None:
         self.checksums[name] = sha256(path)
@@ -110,6 +112,8 @@ class Layout(ABC):
         private: Those of them that each side has for itself under one name.
         deal_columns: Those of them that record the deal. A file with acts needs none.
         offer_columns: Those that state a row's offer. A file with text needs none.
+        takes_context: Whether its game can go by columns of the user's choice.
+        history: The columns that tie dialogues together, such as their stock. All or none count.
         owners: The facts of the logs' owner that no column holds.
     """
 
@@ -118,6 +122,8 @@ class Layout(ABC):
     roles: ClassVar[Mapping[str, str]] = {}
     hints: ClassVar[Mapping[str, str]] = {}
     words: ClassVar[Sequence[str]] = ()
+    takes_context: ClassVar[bool] = False
+    history: ClassVar[Sequence[str]] = ()
     columns: Sequence[str]
     required: Sequence[str]
     private: Sequence[str] = ()
@@ -167,6 +173,12 @@ class Layout(ABC):
     def infer(self, game: Any, logged: Mapping[str, Array], rng: np.random.Generator) -> Array:
         """The scenarios of dialogues with an `inferred` seat, whose values are drawn given its moves."""
         return logged["scenario"]
+
+    def in_context(
+        self, game: Any, logged: Mapping[str, Array], names: Sequence[str]
+    ) -> tuple[Any, Array, Array]:
+        """The game that has learned from the logs' context, its scenarios, and the context as numbers."""
+        raise NotImplementedError
 
 
 def shared_fact(sides: Sequence[Facts], column: str) -> Any:

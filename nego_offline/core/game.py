@@ -203,6 +203,11 @@ class Game(ABC, Generic[S]):
                 state = state.put(moved, self.step(state.take(moved), actions[moved]))
         return state
 
+    @property
+    def context_names(self) -> tuple[str, ...]:
+        """The columns of the `context` that its buffers have beside each scenario, if they have one."""
+        return ()
+
     def describe(self) -> dict[str, Any]:
         """The JSON form that buffers and models store."""
         return {"name": self.name, **asdict(self)}

@@ -64,6 +64,10 @@ class Brief(ABC):
         """A model's game with what this brief negotiates, which a model with a portable observer can play."""
         return game
 
+    def lacks(self, game: Any) -> list[str]:
+        """The names of what a model of this game goes by, and would have to guess."""
+        return []
+
     @abstractmethod
     def game(self) -> BargainingGame:
         """A game that fits this brief, for a player that has none of its own."""

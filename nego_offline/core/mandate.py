@@ -93,6 +93,10 @@ class Haggling(ABC):
         """The worth of the mover's best deal in each game."""
         return np.ones(len(view.actions))
 
+    def adjusted(self, mandate: Mandate, view: View) -> Mandate:
+        """The mandate, given what the mover could get elsewhere."""
+        return mandate
+
     @abstractmethod
     def draw_limits(self, view: View, draws: Array) -> Array:
         """A limit for each game to train with, or NaN, from uniform `draws`."""
@@ -130,6 +134,7 @@ def concealed(mandate: Mandate, view: View) -> Mandate:
     """
     if not (haggling := view.game.spec.haggling):
         return mandate
+    mandate = haggling.adjusted(mandate, view)
     own, usual, most = (
         1 - _drawn(mandate.firmness, luck, haggling.lowest_threshold)
         for luck in (mandate.luck, USUAL_LUCK, 1)

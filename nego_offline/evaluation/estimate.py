@@ -1,50 +1,51 @@
-"""Would the agent have done better than the logged side? It plays held-out dialogues again, to find out.
+"""Would the agent have done better than the logged side? It plays the logged dialogues again, to find out.
 
 Its opponents are drawn from the posterior of a partner model.
 """
 
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ..arena.play import advance
 from ..buffer.contents import Buffer
-from ..buffer.split import AMOUNT, Split, Table, join, record
+from ..buffer.split import AMOUNT, CONTEXT, Split, Table, join, record, stack
 from ..core.game import NO_MOVE, Array, State
-from ..core.observer import Observer
 from ..core.player import AnyPlayer, memory_of, observer_of
 from ..core.registry import presenter_of
 from ..core.view import View
 from ..partners.decisions import FEWEST_DECISIONS, Decisions, partners_in
 from ..partners.model import PartnerModel
 from ..progress import tracked
+from .evaluation import evaluation_for
 from .metrics import Interval
 
-DRAWS = 24  # of the partner
-GAMES, MOST_DIALOGUES = 800, 4000  # against each draw: about so many games, on at most so many dialogues
+DRAWS, MOST_DIALOGUES = 16, 6000  # of the partner; that are played against each, about
+FEWEST_DIALOGUES = 200  # for any verdict
 MOST_DOUBT = 0.5  # in the log odds of a yes. A position with more is one that the logs do not cover
+CAUTION = 0.5  # of the partner, since an agent learns to go where a fit happens to flatter it
 LEVEL, Z = 0.9, 1.645
 MOST_UNCOVERED = 0.1  # beyond which it warns
+# The partner model's form may be wrong, which its posterior does not show. These are standard errors, as
+# shares of the agent's total: always, and if every dialogue were uncovered.
+MISFIT, UNCOVERED_MISFIT = 0.02, 0.1
+ASSUMES = "partners answer as a model that is fitted to the logs, and the logged side knew no more of them"
 
 
 def estimate_from_logs(
     player: AnyPlayer, buffer: Buffer, split: str = "validation", seed: int = 0
 ) -> dict[str, Any]:
-    """By role, the held-out dialogues' deal rate and payoff beside the player's, with 90% intervals."""
-    game, rng, held_out = buffer.game, np.random.default_rng([seed, *b"estimate"]), buffer.split(split)
-    observer, estimates = observer_of(PartnerModel, game), {}
-    for role, episodes in _by_role(buffer, held_out).items():
-        logs = ((each, _by_role(buffer, each).get(role)) for each in (held_out, buffer.split("train")))
-        partners = join([partners_in(game, each, rows) for each, rows in logs if rows is not None])
+    """By role, the deals and earnings of the training split and this one, beside the player's."""
+    game, rng, estimates = buffer.game, np.random.default_rng([seed, *b"estimate"]), {}
+    splits = [buffer.split(name) for name in dict.fromkeys(("train", split))]
+    by_role = [_by_role(buffer, each) for each in splits]
+    for role in by_role[0]:
+        logs = [(each, own[role]) for each, own in zip(splits, by_role, strict=True) if role in own]
+        partners = join([partners_in(game, *each) for each in logs])
         partner = PartnerModel.fit(Decisions.of_partners(game, partners), rng)
-        episodes = rng.permutation(episodes)[:MOST_DIALOGUES]
-        names = "scenario", "moves", "limits", "agreed", "payoffs", AMOUNT
-        logged = {name: held_out.by_episode(name)[episodes] for name in names}
-        logged |= {
-            "seat": held_out.episodes["seat"][episodes],
-            "dialogue": held_out.episodes["dialogue"][episodes],
-        }
-        estimates[role] = _compare(player, partner, observer, logged, rng)
+        logged = stack([_episodes(*each, part) for part, each in enumerate(logs)])
+        estimates[role] = _compare(_Rematch(game, player, rng), partner, logged)
     return estimates
 
 
@@ -56,76 +57,119 @@ def _by_role(buffer: Buffer, split: Split) -> dict[str, Array]:
     return {role: episodes[rows] for role, rows in roles.items() if rows.any()}
 
 
-def _compare(
-    player: AnyPlayer, partner: PartnerModel, observer: Observer, logged: Table, rng: np.random.Generator
-) -> dict[str, Any]:
-    game, presenter, count = observer.game, presenter_of(observer.game), len(logged["seat"])
-    games = {name: np.concatenate([each] * min(-(-GAMES // count), 4)) for name, each in logged.items()}
-    outcomes = []
+def _episodes(split: Split, episodes: Array, part: int) -> Table:
+    names = {"scenario", "moves", "limits", "agreed", "payoffs", AMOUNT, CONTEXT} & split.dialogues.keys()
+    table = {name: split.by_episode(name)[episodes] for name in names}
+    dialogues, seats = (split.episodes[name][episodes] for name in ("dialogue", "seat"))
+    return table | {"seat": seats, "dialogue": 2 * dialogues + part}
+
+
+@dataclass
+class _Rematch:
+    """The player, and the games that it has played against the latest partner."""
+
+    game: Any
+    player: AnyPlayer
+    rng: np.random.Generator
+    partner: Any = None
+    played: list[tuple[State, Array]] = field(default_factory=list)
+
+    def __call__(self, games: Table) -> tuple[Array, Array]:
+        """Play each dialogue again. A partner's opening move stands, since no policy could change it."""
+        game, seats = self.game, games["seat"]
+        start = game.replay(games["scenario"], np.where(seats == 1, games["moves"][:, 0], NO_MOVE)[:, None])
+        memory = memory_of(seats, "limit", games["limits"][np.arange(len(seats)), seats])
+        sides = (seats[:, None] != np.arange(2)).astype(int)
+        end = advance(game, start, [self.player, self.partner], sides, memory, self.rng)
+        self.played.append((end, seats))
+        outcome = {"agreed": game.agreed(end), "payoffs": game.payoffs(end), **game.deal_columns(end)}
+        return outcome["agreed"], presenter_of(game).earnings(games | outcome)[0]
+
+    def uncovered(self, partner: PartnerModel) -> float:
+        """The share of the games in which the partner had to answer something that the logs hardly show."""
+        games = stack([{"scenario": n.scenarios, "moves": n.moves, "seat": seat} for n, seat in self.played])
+        observer = observer_of(PartnerModel, self.game)
+        theirs = record(
+            observer, games["scenario"], games["moves"], source="simulated", seats=1 - games["seat"]
+        )
+        if not len(theirs.episodes["seat"]):
+            return 0.0
+        view = View.of(observer, theirs.transitions["observations"], theirs.transitions["action_masks"])
+        return len(np.unique(theirs.episode_numbers[partner.doubt(view) > MOST_DOUBT])) / len(games["seat"])
+
+
+def _compare(play: _Rematch, partner: PartnerModel, logged: Table) -> dict[str, Any]:
+    replay, rng, count = evaluation_for(play.game).replay(play.game, logged), play.rng, len(logged["seat"])
+    earned, unit = presenter_of(play.game).earnings(logged)
+    actual = np.array([np.bincount(replay.groups, each) for each in (logged["agreed"], earned)])
+    chosen, draws = rng.permutation(actual.shape[1]) < actual.shape[1] * MOST_DIALOGUES / count, []
     for _ in tracked(range(DRAWS), DRAWS, "estimating"):
-        end = _play(player, partner.drawn(rng), game, games, rng)
-        played = games | {
-            "agreed": game.agreed(end),
-            "payoffs": game.payoffs(end),
-            **game.deal_columns(end),
-        }
-        outcomes.append([played["agreed"], presenter.earnings(played)[0]])
-    deals, earned = np.array(outcomes).swapaxes(0, 1).reshape(2, DRAWS, -1, count).mean(axis=2)
-    (actual, unit), clusters = (
-        presenter.earnings(logged),
-        np.unique(logged["dialogue"], return_inverse=True)[1],
-    )
-    uncovered = _uncovered(partner, observer, end, games["seat"])
+        play.partner, play.played = replace(partner.drawn(rng), caution=CAUTION), []
+        draws.append(replay.totals(play, chosen, rng))
+    agent, uncovered = np.array(draws), play.uncovered(partner)
+    misfit = float(np.hypot(MISFIT, UNCOVERED_MISFIT * uncovered))
+
+    def figures(groups: Array) -> dict[str, Any]:
+        units, total = (
+            _totals(actual[n, groups], agent[:, n, groups & chosen], chosen[groups], misfit) for n in range(2)
+        )
+        return {"deals": units, "total": total, "change": _scaled(total["lead"], total["logged"]["mean"])}
+
+    whole, dialogues = figures(np.ones(len(chosen), bool)), len(np.unique(logged["dialogue"]))
+    names = [] if replay.categories is None else sorted(set(replay.categories[chosen]))
+    means = {"deal_rate": whole["deals"], "payoff": whole["total"]}
     return {
-        "dialogues": int(clusters.max()) + 1,
+        "verdict": _verdict(whole["total"]["lead"], dialogues),
+        **whole,
+        "by_category": {name: figures(replay.categories == name) for name in names},
+        "dialogues": dialogues,
+        **{f"{replay.kind}s": len(chosen)},
         "unit": unit,
         "level": LEVEL,
-        "logged": {
-            "deal_rate": _interval(logged["agreed"][None], clusters),
-            "payoff": _interval(actual[None], clusters),
-        },
-        "agent": {"deal_rate": _interval(deals, clusters), "payoff": _interval(earned, clusters)},
-        "lead": _interval(earned - actual, clusters),
+        **{who: {name: _scaled(means[name][who], count) for name in means} for who in ("logged", "agent")},
+        "lead": _scaled(whole["total"]["lead"], count),
         "uncovered": uncovered,
-        "warnings": _warnings(uncovered, partner.decisions),
+        "assumes": [ASSUMES, *replay.assumes],
+        "warnings": _warnings(dialogues, uncovered, partner.decisions),
     }
 
 
-def _play(
-    player: AnyPlayer, partner: PartnerModel, game: Any, games: Table, rng: np.random.Generator
-) -> State:
-    """Play each dialogue again. A partner's opening move stands, since no policy could change it."""
-    seats = games["seat"]
-    start = game.replay(games["scenario"], np.where(seats == 1, games["moves"][:, 0], NO_MOVE)[:, None])
-    memory = memory_of(seats, "limit", games["limits"][np.arange(len(seats)), seats])
-    return advance(game, start, [player, partner], (seats[:, None] != np.arange(2)).astype(int), memory, rng)
+def _totals(logged: Array, agent: Array, played: Array, misfit: float) -> dict[str, Interval]:
+    """The sums over all groups, from the logged figures [groups] and the agent's [draws, played groups]."""
+    scale, leads = len(logged) / played.sum(), agent - logged[played]
+    lead = scale * leads.mean(axis=0).sum()
+    of_model = scale**2 * leads.sum(axis=1).var(ddof=1) + (misfit * (logged.sum() + lead)) ** 2
+
+    def interval(mean: float, groups: Array, more: float) -> Interval:
+        if len(groups) < 2:
+            return Interval(mean=float(mean), low=None, high=None)
+        margin = Z * np.sqrt(groups.var(ddof=1) * len(logged) ** 2 / len(groups) + more)
+        return Interval(mean=float(mean), low=float(mean - margin), high=float(mean + margin))
+
+    return {
+        "logged": interval(logged.sum(), logged, 0),
+        "agent": interval(logged.sum() + lead, agent.mean(axis=0), of_model),
+        "lead": interval(lead, leads.mean(axis=0), of_model),
+    }
 
 
-def _uncovered(partner: PartnerModel, observer: Observer, end: State, seats: Array) -> float:
-    """The share of the games in which the partner had to answer something that the logs hardly show."""
-    theirs = record(observer, end.scenarios, end.moves, source="simulated", seats=1 - seats)
-    if not len(theirs.episodes["seat"]):
-        return 0.0
-    view = View.of(observer, theirs.transitions["observations"], theirs.transitions["action_masks"])
-    return len(np.unique(theirs.episode_numbers[partner.doubt(view) > MOST_DOUBT])) / len(seats)
+def _scaled(interval: Any, unit: Any) -> Any:
+    """The interval in shares of a `unit`. There are none of one that is not above 0."""
+    return {name: None if end is None or unit <= 0 else end / unit for name, end in interval.items()}
 
 
-def _interval(figures: Array, clusters: Array) -> Interval:
-    """The mean of `figures` [draws, episodes]. Its error is that of the draws and that of the dialogues."""
-    mean, count = float(figures.mean()), clusters.max() + 1
-    if count < 2:
-        return Interval(mean=mean, low=None, high=None)
-    of_dialogues = np.square(np.bincount(clusters, figures.mean(axis=0) - mean)).sum() * count / (count - 1)
-    of_draws = figures.mean(axis=1).var(ddof=1) if len(figures) > 1 else 0
-    margin = Z * float(np.sqrt(of_draws + of_dialogues / len(clusters) ** 2))
-    return Interval(mean=mean, low=mean - margin, high=mean + margin)
+def _verdict(lead: Interval, dialogues: int) -> str:
+    if dialogues < FEWEST_DIALOGUES or lead["low"] is None or lead["high"] is None:
+        return "cannot tell"
+    return "yes" if lead["low"] > 0 else "no" if lead["high"] < 0 else "cannot tell"
 
 
-def _warnings(uncovered: float, decisions: int) -> list[str]:
+def _warnings(dialogues: int, uncovered: float, decisions: int) -> list[str]:
     warnings = []
-    if decisions < FEWEST_DECISIONS:
+    if dialogues < FEWEST_DIALOGUES or decisions < FEWEST_DECISIONS:
         warnings.append(
-            f"The logs hold only {decisions:,} moves of the partners, too few to trust an estimate."
+            f"The logs hold only {dialogues:,} dialogues with {decisions:,} moves of the partners, "
+            "too few to trust an estimate."
         )
     if uncovered > MOST_UNCOVERED:
         warnings.append(

@@ -13,6 +13,7 @@ from ..progress import tracked
 from ..workers import Spread, in_process
 from .evaluation_set import EvaluationSet
 from .metrics import Results, lead, scenario_ids, summarise, under_pressure
+from .replay import Replay
 
 Matches = dict[str, dict[str, Results]]  # by player, then opponent
 
@@ -22,6 +23,7 @@ class Evaluation:
     """An evaluation, on scenarios from `buffer` if there is one. A game may subclass it to add measures."""
 
     uses_logs: ClassVar[bool] = True  # whether a model's own buffer gives the scenarios, where none is named
+    replay: ClassVar[type[Replay]] = Replay
     test_set: EvaluationSet
     buffer: Buffer | None = None
     split: str = "validation"

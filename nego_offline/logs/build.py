@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +12,14 @@ import numpy as np
 
 from ..buffer.contents import Buffer, Provenance
 from ..buffer.file import load_buffer, require_replaceable, save_buffer
-from ..buffer.split import AMOUNT, MESSAGE_COLUMNS, Split, Table, join, record, stack
+from ..buffer.split import AMOUNT, CONTEXT, MESSAGE_COLUMNS, Split, Table, join, record, stack
 from ..core.bargaining import BargainingGame
 from ..core.corpus import DEAL, NO_AGREEMENT, Corpus, Dialogue
 from ..core.game import NO_MOVE, Array
 from ..core.language import Reader
 from ..display import plural
 from ..errors import NegoError
+from ..language.phrases import listed
 from ..language.reader import LearnedReader, stored_weights
 from ..progress import tracked
 from ..workers import Spread, on_cores
@@ -83,26 +85,26 @@ def _complete(corpus: Corpus, parts: list[Table]) -> tuple[BargainingGame, list[
     """Fill in the private values that users' logs lack. Returns the game that suits them, and any note."""
     if corpus.layout is None:
         return corpus.game, []
-    logged = stack(
-        [
-            {n: part[n] for n in ("scenario", "moves", "remarks", "owner", "inferred", "limits")}
-            for part in parts
-        ]
-    )
+    names = "scenario", "moves", "remarks", "owner", "inferred", "limits", "agreed", AMOUNT, CONTEXT
+    logged, notes = stack([{name: part[name] for name in names} for part in parts]), []
     game = corpus.layout.suit(corpus.game, logged)
-    if not len(rows := np.flatnonzero(logged["inferred"] >= 0)):
-        return game, []
-    unknown, rng = (
-        {name: each[rows] for name, each in logged.items()},
-        np.random.default_rng([corpus.seed, *b"infer"]),
-    )
-    logged["scenario"][rows] = corpus.layout.infer(game, unknown, rng)
-    ends = np.cumsum([len(part["moves"]) for part in parts])
-    for part, scenarios in zip(parts, np.split(logged["scenario"], ends[:-1]), strict=True):
-        part["scenario"] = scenarios
-    return game, [
-        f"In {plural(len(rows), 'dialogue')}, one side's private values are inferred from its moves."
-    ]
+    if len(rows := np.flatnonzero(logged["inferred"] >= 0)):
+        unknown = {name: each[rows] for name, each in logged.items()}
+        rng = np.random.default_rng([corpus.seed, *b"infer"])
+        logged["scenario"][rows] = corpus.layout.infer(game, unknown, rng)
+        notes = [
+            f"In {plural(len(rows), 'dialogue')}, one side's private values are inferred from its moves."
+        ]
+    if corpus.context:
+        game, logged["scenario"], logged[CONTEXT] = corpus.layout.in_context(game, logged, corpus.context)
+        if unused := sorted({*corpus.layout.history} & {*corpus.context} - {*game.context_names}):
+            notes.append(
+                f"The columns {listed(unused)} are not used: they must show a seller's unsold units."
+            )
+    ends = np.cumsum([0, *(len(part["moves"]) for part in parts)])
+    for part, (start, end) in zip(parts, pairwise(ends), strict=True):
+        part |= {name: logged[name][start:end] for name in ("scenario", CONTEXT)}
+    return game, notes
 
 
 def _report(parts: list[_Parsed], dropped: dict[str, int]) -> dict[str, object]:
@@ -155,6 +157,7 @@ def _parse(game: BargainingGame, reader: Reader, dialogues: Sequence[Dialogue]) 
     table |= {
         "outcome": np.where(~agreed & (outcomes == DEAL), NO_AGREEMENT, outcomes),
         "limits": column("limits"),
+        CONTEXT: column(CONTEXT, object),
     }
     table |= {name: column(name, np.int8) for name in ("owner", "inferred")}
     columns = zip(MESSAGE_COLUMNS.items(), zip(*messages, strict=True), strict=True)
@@ -163,6 +166,15 @@ def _parse(game: BargainingGame, reader: Reader, dialogues: Sequence[Dialogue]) 
 
 def _record(game: BargainingGame, source: str, parsed: _Parsed) -> Split:
     table = parsed.dialogues
+    labels = [
+        "origin",
+        "outcome",
+        "title",
+        AMOUNT,
+        "inferred",
+        "limits",
+        *[CONTEXT] * bool(game.context_names),
+    ]
     return record(
         game.spec.observer(game),
         table["scenario"],
@@ -171,7 +183,7 @@ def _record(game: BargainingGame, source: str, parsed: _Parsed) -> Split:
         seats=table["owner"],
         agreed=table["agreed"],
         payoffs=game.deal_payoffs(table["scenario"], table[AMOUNT], table["limits"]),
-        labels={name: table[name] for name in ("origin", "outcome", "title", AMOUNT, "inferred", "limits")},
+        labels={name: table[name] for name in labels},
         messages=parsed.messages,
         remarks=table["remarks"],
     )

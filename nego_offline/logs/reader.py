@@ -2,62 +2,97 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ..core.corpus import Corpus, Dialogue, Unusable
 from ..display import plural
 from ..errors import NegoError
 from ..files import GZIP
-from .formats import Logs, identity
+from .context import Context, context_names
+from .formats import Logs, identity, open_source
 from .garbage import seldom_collected
 from .mapping import ColumnMap, Columns
 from .tables import SPLITS, LogTable, read_table
 from .threads import Threads, speaker_name
 
+EXPORTED = {"dialogue", "speaker", "model", "by_owner"}  # among the columns of a server's export
+
+
+@dataclass
+class _Sorted:
+    """The dialogues of some files, by a name that is theirs alone."""
+
+    kept: dict[str, Dialogue] = field(default_factory=dict)
+    splits: dict[str, str] = field(default_factory=dict)
+    dropped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    repaired: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, threads: Threads, file: str, side: str, prefix: str, context: Sequence[str]) -> None:
+        places = [list(threads.context).index(name) if name in threads.context else None for name in context]
+        for thread in threads:
+            name = prefix + thread.name
+            if thread.split:
+                self.splits[name] = thread.split
+            if context:
+                thread = thread._replace(context=tuple(n if n is None else thread.context[n] for n in places))
+            try:
+                self.kept[name] = dialogue = threads.dialogue(thread, f"{file}:{thread.line}", side)
+            except Unusable as reason:
+                self.dropped[str(reason)].append(name)
+            else:
+                for repair in dialogue.repairs:
+                    self.repaired[repair].append(name)
+
 
 @seldom_collected()
 def read_logs(
-    logs: Logs,
+    logs: Logs | Sequence[Logs],
     seed: int = 0,
     columns: Columns = None,
     facts: Logs | None = None,
     side: str | None = None,
     brief: object = None,
+    context: Context = None,
 ) -> Corpus:
-    """Read logs. Where they name no splits, `seed` picks a tenth of them for validation."""
-    mapping = ColumnMap.of(columns)
-    table = read_table(logs, mapping, facts, brief)
-    side, threads, (file, checksum) = _side(side, table), Threads(table), identity(logs)
-    kept: dict[str, Dialogue] = {}
-    splits: dict[str, str] = {}
-    dropped_ids, repaired_ids = defaultdict(list), defaultdict(list)
-    for thread in threads:
-        if thread.split:
-            splits[thread.name] = thread.split
-        try:
-            kept[thread.name] = dialogue = threads.dialogue(thread, f"{file}:{thread.line}", side)
-        except Unusable as reason:
-            dropped_ids[str(reason)].append(thread.name)
-        else:
-            for repair in dialogue.repairs:
-                repaired_ids[repair].append(thread.name)
+    """Read one or more logs. Where they name no splits, `seed` picks a tenth of them for validation."""
+    mapping, names = ColumnMap.of(columns), context_names(context)
+    files: list[Any] = list(logs) if isinstance(logs, list | tuple) else [logs]
+    tables = [
+        read_table(each, ColumnMap(), None, brief, names)
+        if len(files) > 1 and set(open_source(each, EXPORTED).columns) >= EXPORTED
+        else read_table(each, mapping, facts, brief, names)
+        for each in files
+    ]
+    identities, layout, found = list(map(identity, files)), tables[0].layout, _Sorted()
+    _require_alike(tables, identities)
+    side, parts = _side(side, tables[0]), list(map(Threads, tables))
+    names = list(dict.fromkeys([*names, *(name for each in parts for name in each.context)]))
+    for number, (threads, (file, _)) in enumerate(zip(parts, identities, strict=True)):
+        found.add(threads, file, side, f"{file} ({number + 1}): " * bool(number), names)
+    whose, kept, splits = " and ".join(table.source.name for table in tables), found.kept, found.splits
     if not kept:
-        causes = "; ".join(f"{reason}: {len(ids):,}, such as {ids[0]}" for reason, ids in dropped_ids.items())
-        raise NegoError(f"{table.source.name} holds no usable dialogue ({causes or 'it has no rows'}).")
+        causes = "; ".join(f"{why}: {len(ids):,}, such as {ids[0]}" for why, ids in found.dropped.items())
+        raise NegoError(f"{whose} holds no usable dialogue ({causes or 'it has no rows'}).")
 
-    game, dialogues = table.layout.assemble(list(kept.values()))
-    corpus = Corpus(Path(file.removesuffix(GZIP)).stem, "logs", f"from {file}", "on its owner's terms", game)
-    corpus.layout, corpus.has_offers, corpus.seed = table.layout, bool(threads.offer_columns), seed
-    corpus.dropped_ids, corpus.repaired_ids = dict(dropped_ids), dict(repaired_ids)
-    corpus.checksums[file] = checksum
+    game, dialogues = layout.assemble(list(kept.values()))
+    stem, credit = Path(identities[0][0].removesuffix(GZIP)).stem, ", ".join(name for name, _ in identities)
+    corpus = Corpus(stem, "logs", f"from {credit}", "on its owner's terms", game, layout=layout, seed=seed)
+    corpus.has_offers, corpus.context = all(each.offer_columns for each in parts), tuple(names)
+    corpus.dropped_ids, corpus.repaired_ids = dict(found.dropped), dict(found.repaired)
+    for number, (file, checksum) in enumerate(identities):
+        corpus.checksums[f"{file} ({number + 1})" if number else file] = checksum
     if facts is not None:
         second, checksum = identity(facts)
         corpus.checksums[f"{second} (facts)"] = checksum
-    if table.layout.owners:
-        corpus.checksums["the brief"] = hashlib.sha256(repr(table.layout.owners).encode()).hexdigest()
-    if columns or side:  # so that a resumed run notices other ones
-        corpus.checksums["the mapping"] = hashlib.sha256(repr((mapping, side)).encode()).hexdigest()
-    if len(joined := threads.joined()):
+    if layout.owners:
+        corpus.checksums["the brief"] = hashlib.sha256(repr(layout.owners).encode()).hexdigest()
+    if columns or side or context:  # so that a resumed run notices other ones
+        chosen = (mapping, side, *context_names(context))
+        corpus.checksums["the mapping"] = hashlib.sha256(repr(chosen).encode()).hexdigest()
+    if joined := [name for each in parts for name in each.joined()]:
         corpus.notes.append(
             f"Rows with one id are one dialogue, even under different headers: {plural(len(joined), 'id')} "
             f"here, such as {joined[0]!r}. If each export numbers its dialogues afresh, make the ids differ."
@@ -69,11 +104,25 @@ def read_logs(
         ]:
             corpus.splits[split], corpus.dropped[split] = part, Counter()
     if "train" not in corpus.splits:
-        raise NegoError(f"{table.source.name} has no usable dialogue whose split is train.")
-    for reason_text, ids in dropped_ids.items():
+        raise NegoError(f"{whose} has no usable dialogue whose split is train.")
+    for reason_text, ids in found.dropped.items():
         for name in ids:
             corpus.dropped.get(splits.get(name, "train"), corpus.dropped["train"])[reason_text] += 1
     return corpus
+
+
+def _require_alike(tables: Sequence[LogTable], identities: Sequence[tuple[str, str]]) -> None:
+    first, checksums = tables[0], [checksum for _, checksum in identities]
+    for number, table in enumerate(tables):
+        if checksums[number] in checksums[:number]:
+            raise NegoError(f"{table.source.name} is given twice, and its dialogues would count twice.")
+        if (type(table.layout), list(table.layout.columns)) != (
+            type(first.layout),
+            list(first.layout.columns),
+        ):
+            raise NegoError(
+                f"{table.source.name} is of another game, or other items, than {first.source.name}."
+            )
 
 
 def _side(side: str | None, table: LogTable) -> str:

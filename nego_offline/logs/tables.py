@@ -13,6 +13,7 @@ from ..core.registry import languages
 from ..errors import NegoError
 from .acts import read_act
 from .columns import Column, number_reader, read_columns
+from .context import context_headings, read_context
 from .formats import Logs, open_source
 from .mapping import SHARED, ColumnMap, key_of
 from .rows import Source
@@ -39,6 +40,7 @@ class LogTable:
         values: By our name for a column, each row's value. An empty cell is None, or "" in a column of text.
         listed: Each row's row of the facts, UNLISTED or CONFLICTING.
         shared: The columns that the facts give to both speakers alike.
+        context: As `values`, for the columns of context and the layout's history.
     """
 
     source: Source
@@ -48,31 +50,44 @@ class LogTable:
     times: Times | None
     listed: Array
     shared: set[str]
+    context: dict[str, Array]
 
 
-def read_table(logs: Logs, mapping: ColumnMap, facts: Logs | None = None, brief: object = None) -> LogTable:
+def read_table(
+    logs: Logs,
+    mapping: ColumnMap,
+    facts: Logs | None = None,
+    brief: object = None,
+    context: Sequence[str] = (),
+) -> LogTable:
     source = open_source(logs, {*SHARED, *mapping.names.values()})
     expected = {*source.columns, *mapping.names.values(), *mapping.join}
     second = None if facts is None else open_source(facts, expected)
     own, more = _headings(mapping, source), _headings(mapping, second, rows=False)
-    layout = _layout(own, more, mapping, [source, *filter(None, [second])], brief)
+    layout = _layout(own, more, mapping, [source, *filter(None, [second])], brief, context)
+    chosen = context_headings(context, layout, mapping, source, second)
     own = {name: own[name] for name in (*SHARED, *layout.columns, *layout.offer_columns) if name in own}
     keys = _keys(source, second, own, mapping) if second else []
-    wanted = list(dict.fromkeys([*own.values(), *keys]))
+    wanted = list(dict.fromkeys([*own.values(), *keys, *chosen[0].values()]))
     columns = read_columns(source, wanted, source.rows(wanted, lambda name: bool(layout.find([name]))))
     values, lines = _values(source, columns, own, layout, mapping), columns[wanted[0]].lines
     times = read_times(columns[own["time"]], mapping.day_first) if "time" in own else None
+    cells = read_context(columns, chosen[0], mapping)
 
     listed, shared = np.zeros(len(lines), int), set()
     if second:
         more = {name: more[name] for name in ("title", "split", *layout.columns) if name in more}
-        found, listed = _look_up(second, [columns[key] for key in keys], more, layout, mapping)
-        for name, column in found.items():
-            empty = "" if name in _TEXTS else None
-            cells = np.r_[column, np.full(2, empty, object)][listed]
-            values[name] = np.where(values[name] == empty, cells, values[name]) if name in values else cells
+        own_keys = [columns[key] for key in keys]
+        columns = _needed_rows(second, own_keys, [*more.values(), *chosen[1].values()])
+        found = _values(second, columns, more, layout, mapping), read_context(columns, chosen[1], mapping)
+        listed = _look_up(own_keys, columns, [*found[0].values(), *found[1].values()])
+        for table, added in zip((values, cells), found, strict=True):
+            for name, column in added.items():
+                empty = "" if name in _TEXTS and table is values else None
+                filled = np.r_[column, np.full(2, empty, object)][listed]
+                table[name] = np.where(table[name] == empty, filled, table[name]) if name in table else filled
         shared = set() if {own["speaker"], own.get("role")} & set(keys) else more.keys() - own.keys()
-    return LogTable(source, layout, lines, values, times, listed, shared)
+    return LogTable(source, layout, lines, values, times, listed, shared, cells)
 
 
 def _headings(mapping: ColumnMap, source: Source | None, rows: bool = True) -> dict[str, str]:
@@ -84,7 +99,12 @@ def _headings(mapping: ColumnMap, source: Source | None, rows: bool = True) -> d
 
 
 def _layout(
-    own: dict[str, str], more: dict[str, str], mapping: ColumnMap, sources: Sequence[Source], brief: object
+    own: dict[str, str],
+    more: dict[str, str],
+    mapping: ColumnMap,
+    sources: Sequence[Source],
+    brief: object,
+    context: Sequence[str],
 ) -> Layout:
     """The layout that has these columns. Its errors show the user's columns, and a mapping to start from."""
     names, kinds = list(own | more), [language.layout for language in languages()]
@@ -123,7 +143,7 @@ def _layout(
         stands_in = {"text": layout.offer_columns[0], layout.deal_columns[0]: "act or answer"}
         named = (f"{name} (or {stands_in[name]})" if name in stands_in else name for name in missing)
         raise refusal(f"has no column {' and no '.join(named)}", missing, layout)
-    known = dict.fromkeys([*SHARED, *layout.columns, *layout.offer_columns])
+    known = dict.fromkeys([*SHARED, *layout.columns, *layout.offer_columns, *layout.history, *context])
     if unknown := [name for name in (*mapping.names, *mapping.values) if name not in known]:
         raise NegoError(f"The mapping names {unknown[0]}, but our columns are: {', '.join(known)[:600]}.")
     layout.check(sources[0].name)
@@ -187,24 +207,24 @@ def _keys(source: Source, second: Source, own: dict[str, str], mapping: ColumnMa
     )
 
 
-def _look_up(
-    second: Source, keys: Sequence[Column], headings: dict[str, str], layout: Layout, mapping: ColumnMap
-) -> tuple[dict[str, Array], Array]:
-    """The facts that the logs need, and each log row's row among them. The rest are never held in memory."""
-
-    def keys_of(columns: Sequence[Column]) -> Iterable[tuple[str, ...]]:
-        return zip(
-            *(np.array(list(map(key_of, each.cells)), object)[each.codes] for each in columns), strict=True
-        )
-
-    wanted = list(dict.fromkeys([*(key.heading for key in keys), *headings.values()]))
+def _needed_rows(second: Source, keys: Sequence[Column], headings: Iterable[str]) -> dict[str, Column]:
+    """The facts that the logs need. The rest are never held in memory."""
+    wanted = list(dict.fromkeys([*(key.heading for key in keys), *headings]))
     needed = set(map(key_of, keys[0].cells)) - {""}
     rows = (row for row in second.rows(wanted) if key_of(second.text(row[1][0])) in needed)
-    columns = read_columns(second, wanted, rows)
-    values = _values(second, columns, headings, layout, mapping)
+    return read_columns(second, wanted, rows)
+
+
+def _look_up(keys: Sequence[Column], facts: dict[str, Column], values: Sequence[Array]) -> Array:
+    """Each log row's row among the facts, whose `values` must not differ under one key."""
+
+    def keys_of(columns: Sequence[Column]) -> Iterable[tuple[str, ...]]:
+        cells = (np.array(list(map(key_of, each.cells)), object)[each.codes] for each in columns)
+        return zip(*cells, strict=True)
+
     places: dict[tuple[str, ...], int] = {}
-    for row, key in enumerate(keys_of([columns[key.heading] for key in keys])):
+    for row, key in enumerate(keys_of([facts[key.heading] for key in keys])):
         first = places.setdefault(key, row)
-        if first not in (row, CONFLICTING) and any(each[first] != each[row] for each in values.values()):
+        if first not in (row, CONFLICTING) and any(each[first] != each[row] for each in values):
             places[key] = CONFLICTING
-    return values, np.fromiter((places.get(key, UNLISTED) for key in keys_of(keys)), int)
+    return np.fromiter((places.get(key, UNLISTED) for key in keys_of(keys)), int)

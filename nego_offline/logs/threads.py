@@ -38,6 +38,7 @@ class Thread(NamedTuple):
     split: str | None
     rows: list[Row]
     marks: tuple[str, ...]  # what was repaired in its rows, and what cannot be
+    context: tuple[Any, ...]  # its first cell in each of `Threads.context`
 
 
 class Threads:
@@ -53,6 +54,10 @@ class Threads:
         self._ids, self.names = pandas.factorize(values["dialogue"])
         self._marks: dict[str, Array] = {}
         order, seconds = self._order()
+        self.context = dict(table.context)
+        if layout.history and set(layout.history) <= self.context.keys():
+            # The lines settle the order of dialogues that begin at one time, or have none.
+            self.context["time"] = np.nan_to_num(seconds, neginf=0) + table.lines / 1e6
         self._rows = order[~self._duplicates(order, seconds)]
         self._mark(NO_FACTS, self._ids[table.listed == UNLISTED])
         self._mark(TWO_FACTS, self._ids[table.listed == CONFLICTING])
@@ -134,10 +139,22 @@ class Threads:
         ids, sizes = self._ids[order[starts]], np.diff(starts, append=len(order)).tolist()
         marked = zip(*(marks[ids].tolist() for marks in self._marks.values()), strict=True)
         lines = self._table.lines[order[starts]].tolist()
-        for name, line, size, flags in zip(self.names[ids], lines, sizes, marked, strict=True):
+        contexts = self._firsts(ids) if self.context else repeat(())
+        for name, line, size, flags, context in zip(
+            self.names[ids], lines, sizes, marked, contexts, strict=False
+        ):
             named = list(dict.fromkeys(filter(None, islice(splits, size))))
             marks = (*compress(self._marks, flags), *[_disagreement("split")] * (len(named) > 1))
-            yield Thread(name, line, named[0] if named else None, list(islice(rows, size)), marks)
+            yield Thread(name, line, named[0] if named else None, list(islice(rows, size)), marks, context)
+
+    def _firsts(self, ids: Array) -> Iterable[tuple[Any, ...]]:
+        import pandas
+
+        rows = pandas.DataFrame(
+            {name: cells[self._rows] for name, cells in self.context.items()}, dtype=object
+        )
+        firsts = rows.groupby(self._ids[self._rows]).first().loc[ids]
+        return firsts.where(firsts.notna(), None).itertuples(index=False, name=None)
 
     def dialogue(self, thread: Thread, origin: str, side: str) -> Dialogue:
         """The thread as a dialogue, given the role or the name of the logs' owner. Raises Unusable."""
@@ -181,7 +198,7 @@ class Threads:
         repairs = (*thread.marks, *sorted(transcript.repairs), *[NOTICE] * (len(everyone) > len(names)))
         deal, outcome = (setup.deal, DEAL) if agreed else (None, NO_AGREEMENT)
         said = origin, setup.scenario, tuple(transcript.messages), deal, outcome, title
-        return Dialogue(*said, owner, setup.inferred, setup.limits, repairs)
+        return Dialogue(*said, owner, setup.inferred, setup.limits, repairs, thread.context)
 
     def _facts(self, rows: list[Row]) -> dict[str, Facts]:
         """Each speaker's facts. One need stand on only one of its rows."""

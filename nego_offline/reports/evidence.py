@@ -7,6 +7,7 @@ from ..core.registry import find_game
 from ..display import Table, Tables, plural
 from ..evaluation.metrics import summarise, with_margin
 from .tables import PROGRAMS, Report, metrics_table, scenarios_text
+from .verdict import verdict_table
 
 if TYPE_CHECKING:  # it brings torch, which a command that only prints does without
     from ..evaluation.assessment import Assessment
@@ -124,30 +125,13 @@ def offline_tables(report: Report) -> Tables:
 
 def estimate(result: Report) -> Tables:
     """Tabulate whether the agent would have done better than the logged side, given the result of `run`."""
-    return Tables(_estimate_table(*role) for role in result.get("from_logs", {}).items())
-
-
-def _estimate_table(role: str, figures: Report) -> Table:
-    lead, payoff = figures["lead"], f"{figures['unit']} a dialogue"
-    names = {"logged": f"the logged {role}", "agent": "the agent, estimated"}
-    rows = [[name, *map(with_margin, figures[key].values())] for key, name in names.items()]
-    clear = lead["low"] is not None and lead["low"] * lead["high"] > 0
-    verdict = "The logs cannot tell" if not clear else "Likely yes" if lead["mean"] > 0 else "Likely not"
-    interval = "" if lead["low"] is None else " ± covers the 90% interval."
-    notes = [
-        f"{verdict}: the agent's lead is {with_margin(lead)} in {payoff}.{interval}",
-        "The agent played partners that are fitted to the logs, which is no trial with people.",
-        *(f"Warning: {warning}" for warning in figures["warnings"]),
-    ]
-    held_out = plural(figures["dialogues"], "held-out dialogue")
-    title = f"Would it have done better than the logged {role}? On {held_out}:"
-    return Table(title, ["player", "deal rate", payoff], rows, "\n".join(notes))
+    return Tables(verdict_table(*role) for role in result.get("from_logs", {}).items())
 
 
 def checks_text(report: Report) -> str:
     tables: Report = {"exploit": exploit_table, "calibration": calibration_table, "offline": offline_tables}
     checks = [table(report[check]) for check, table in tables.items() if check in report]
-    return "\n\n".join(each.text() for each in (*checks, *estimate(report)))
+    return "\n\n".join(each.text() for each in (*estimate(report), *checks))
 
 
 def ablation_table(report: Report) -> Table:

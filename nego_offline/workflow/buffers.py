@@ -1,6 +1,7 @@
 """build_buffer, inspect and export."""
 
 import io
+from collections.abc import Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any, cast
@@ -13,6 +14,7 @@ from ..errors import MissingExtra, NegoError
 from ..files import Place, is_sqlite
 from ..interop.d3rlpy import export_d3rlpy, is_d3rlpy_file, summarise_d3rlpy
 from ..logs.build import write_buffer
+from ..logs.context import Context
 from ..logs.datasets import read_dataset
 from ..logs.formats import Logs
 from ..logs.mapping import Columns
@@ -25,11 +27,12 @@ def build_buffer(
     out: Place | None = None,
     *,
     dataset: str | None = None,
-    logs: Logs | None = None,
+    logs: Logs | Sequence[Logs] | None = None,
     columns: Columns = None,
     facts: Logs | None = None,
     side: str | None = None,
     brief: Brief | Place | None = None,
+    context: Context = None,
     redact: bool = False,
     data_dir: Place | None = None,
     seed: int = 0,
@@ -39,15 +42,17 @@ def build_buffer(
 
     `logs` and `facts`, a second table to join to them, are files or DataFrames. `columns` maps our names to
     theirs: as "dialogue=thread_id,text=body", a TOML file or a dictionary. `side` is the one role or speaker
-    to learn from, and `brief` its points in logs of contracts.
+    to learn from, and `brief` its points in logs of contracts. `context` names the columns of a sale that
+    the agent is to go by. Several `logs` may be given as a list.
     With `redact`, the buffer holds no text, names or ids.
     """
-    corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side, brief=brief)
+    how = {"columns": columns, "facts": facts, "side": side, "brief": brief, "context": context}
+    corpus = read_corpus(dataset, logs, data_dir, seed, **how)
     return write_buffer(corpus, Path(out or f"buffers/{corpus.name}.h5"), overwrite=overwrite, redact=redact)
 
 
 def read_corpus(
-    dataset: str | None, logs: Logs | None, data_dir: Place | None, seed: int, **how: Any
+    dataset: str | None, logs: Logs | Sequence[Logs] | None, data_dir: Place | None, seed: int, **how: Any
 ) -> Corpus:
     if bool(dataset) == (logs is not None):
         raise NegoError("Give either --dataset NAME or --logs FILE.")

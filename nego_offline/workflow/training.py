@@ -1,6 +1,7 @@
 """offline_train, finetune, ppo_train, and run, which goes through every stage."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,6 +23,7 @@ from ..learning.checkpoints import Job
 from ..learning.cloning import CloneSettings
 from ..learning.ppo.settings import PPOSettings
 from ..logs.build import write_buffer
+from ..logs.context import Context
 from ..logs.formats import Logs
 from ..logs.mapping import Columns
 from ..progress import listener
@@ -160,11 +162,12 @@ def run(
     out: Place | None = None,
     *,
     dataset: str | None = None,
-    logs: Logs | None = None,
+    logs: Logs | Sequence[Logs] | None = None,
     columns: Columns = None,
     facts: Logs | None = None,
     side: str | None = None,
     brief: Brief | Place | None = None,
+    context: Context = None,
     redact: bool = False,
     data_dir: Place | None = None,
     replay: str | None = None,
@@ -190,7 +193,8 @@ def run(
     settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(preset=preset, batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings_for(None, **(settings := with_epochs(settings, epochs, *STAGES)))  # fail before a download
-    corpus = read_corpus(dataset, logs, data_dir, seed, columns=columns, facts=facts, side=side, brief=brief)
+    how = {"columns": columns, "facts": facts, "side": side, "brief": brief, "context": context}
+    corpus = read_corpus(dataset, logs, data_dir, seed, **how)
     chosen = settings_for(corpus.game, **settings)
     corpus.require_split("validation")
     out = Path(out or run_folder(corpus.name, chosen.style, resume or overwrite))

@@ -17,7 +17,8 @@ from ...errors import BadField, NegoError, checking, require_whole
 from ...language.closing import NUMBER, spaced
 from ...language.currencies import marks_of, money
 from ...language.numbers import read_amount
-from .game import PriceContext, PriceGame, seller_payoff
+from ...logs.rows import column_name
+from .game import STATED, PriceContext, PriceGame, seller_payoff
 
 ROLES = ("buyer", "seller")
 LOWEST_PRICE, HIGHEST_PRICE = 0.01, 1e12
@@ -65,9 +66,10 @@ class PriceBrief(Brief):
         object.__setattr__(self, "facts", checked_facts(self.facts))
         object.__setattr__(self, "context", _checked_context(self.context))
         if self.stock is not None:
+            whole = isinstance(self.stock, float | np.number) and self.stock % 1 == 0  # as pandas has it
+            object.__setattr__(self, "stock", int(self.stock) if whole else self.stock)
             with checking("stock"):
-                require_whole("The stock", stock := plain(self.stock), 1, MOST_STOCK)
-            object.__setattr__(self, "stock", int(stock))
+                require_whole("The stock", self.stock, 1, MOST_STOCK)
         if self.target is None and not self.selling:
             raise BadField("A buyer's brief needs a target: the price that it hopes to pay.", "target")
         with checking("listing_price"):
@@ -87,7 +89,7 @@ class PriceBrief(Brief):
     @classmethod
     def of_scenario(cls, game: Any, scenario: Array, title: str = "") -> tuple[Self, Self]:
         """The briefs of a scenario's two seats."""
-        listing, target, seller_seat = scenario.tolist()
+        listing, target, seller_seat = scenario[:STATED].tolist()
         seller, buyer = cls("seller", listing, listing, title), cls("buyer", listing, target, title)
         return (buyer, seller) if seller_seat else (seller, buyer)
 
@@ -100,7 +102,7 @@ class PriceBrief(Brief):
         edges = ((below[:, :-1] + above[:, 1:]) / 2).tolist()  # up to which each offer is the nearest
         return [
             Setting(PriceContext(listing, int(seller), title), partial(bisect_left, own), game)
-            for (listing, _, seller), title, own in zip(scenarios.tolist(), titles, edges, strict=True)
+            for (listing, _, seller, *_), title, own in zip(scenarios.tolist(), titles, edges, strict=True)
         ]
 
     def game(self) -> PriceGame:
@@ -113,7 +115,20 @@ class PriceBrief(Brief):
             raise BadField(
                 f"This model was trained as the {game.side} alone, and cannot be the {self.role}.", "role"
             )
-        return np.array([self.listing_price, 0 if self.selling else self.target, not self.selling], float)
+        stated = np.array([self.listing_price, 0 if self.selling else self.target, not self.selling], float)
+        if not (shop := game.shop):
+            return stated
+        stock = self.stock if self.stock and self.selling else np.nan
+        return np.r_[stated, shop.outlook(shop.numbers(self._known)[None], np.array([stock]))[0]]
+
+    def lacks(self, game: Any) -> list[str]:
+        """The columns of context that a model of this game goes by, and that are not given."""
+        return [name for name in (game.shop.names if game.shop else ()) if name not in self._known]
+
+    @cached_property
+    def _known(self) -> dict[str, Any]:
+        own = {"listing_price": self.listing_price, "title": self.title}
+        return own | {column_name(name): cell for name, cell in self.context.items()}
 
     def first_context(self) -> PriceContext:
         """The context before the first message, with this side as speaker 0."""
@@ -225,7 +240,7 @@ def _checked_context(context: object) -> dict[str, Any]:
 
 def _is_cell(name: object, cell: object) -> bool:
     is_number = isinstance(cell, int | float) and not abs(cell) > HIGHEST_PRICE
-    return isinstance(name, str) and (is_number or isinstance(cell, str | None))
+    return isinstance(name, str) and (is_number or isinstance(cell, str | np.bool_ | None))
 
 
 def _require_price(name: str, price: Any) -> None:

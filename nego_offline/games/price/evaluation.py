@@ -11,11 +11,14 @@ from ...evaluation.evaluation import Evaluation
 from ...evaluation.metrics import Results, ratio
 from .game import listing_shares
 from .limits import BASELINES, Sales
+from .replay import SaleReplay
 
 USUAL_PERCENTILES = (5, 95)
 
 
 class PriceEvaluation(Evaluation):
+    replay = SaleReplay
+
     @cached_property
     def usual_prices(self) -> list[float]:
         """The range of most logged training deals, as shares of the listing price; empty without any."""

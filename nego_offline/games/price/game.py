@@ -1,7 +1,7 @@
 """The rules of a sale, and the context in which its messages are read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -14,8 +14,10 @@ from ...core.language import is_amount
 from ...core.turn import Notes, Turn
 from ...errors import NegoError
 from ...language.currencies import money
+from .shop import HISTORY, OUTLOOK, Shop
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
+STATED = SELLER + 1  # after so many columns, a shop's scenario has its OUTLOOK
 
 # The offers, as shares of the listing price. Both sides know that price, so an offer gives no target away.
 SHARES = np.r_[10, 20, 30, 35, 40:101:2, 110, 125] / 100
@@ -55,6 +57,7 @@ class PriceGame(BargainingGame):
         side: The one role that a model of it plays, or "" for both.
         limits: Evenly spaced quantiles of that side's logged limits, as shares of the listing price.
         for_profit: Whether the seller's payoff counts from its usual cost, and not from the buyer's target.
+        fitted: The `Shop.text` of logs with context or stock.
     """
 
     name: ClassVar[str] = "price"
@@ -62,6 +65,7 @@ class PriceGame(BargainingGame):
     side: str = ""
     limits: tuple[float, ...] = ()
     for_profit: bool = False
+    fitted: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         if self.side not in ("", "buyer", "seller"):
@@ -74,7 +78,20 @@ class PriceGame(BargainingGame):
         return {name: value for name, value in super().describe().items() if value}
 
     def is_like(self, other: Game) -> bool:
-        return (other.name, other.deadline) == (self.name, self.deadline)
+        alike = (other.name, other.deadline) == (self.name, self.deadline)
+        return alike and bool(other.context_names) == bool(self.context_names)
+
+    def __str__(self) -> str:
+        plain = Game.__str__(replace(self, fitted=""))
+        return f"{plain} with {', '.join(self.context_names)}" if self.fitted else plain
+
+    @property
+    def shop(self) -> Shop | None:
+        return Shop.of_text(self.fitted) if self.fitted else None
+
+    @property
+    def context_names(self) -> tuple[str, ...]:
+        return (*self.shop.names, *HISTORY * self.shop.has_stock) if self.shop else ()
 
     @property
     def has_one_role(self) -> bool:
@@ -110,10 +127,11 @@ class PriceGame(BargainingGame):
     def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
         listing = np.rint(rng.uniform(10, 100, count)) * 10.0 ** rng.integers(0, 3, count)
         target = np.floor(listing * rng.uniform(0.5, 0.93, count))
-        return np.column_stack([listing, target, rng.integers(2, size=count)])
+        outlook = np.zeros((count, len(OUTLOOK) * bool(self.fitted)))
+        return np.column_stack([listing, target, rng.integers(2, size=count), outlook])
 
     def swap_seats(self, scenarios: Array) -> Array:
-        return np.column_stack([scenarios[:, :SELLER], 1 - scenarios[:, SELLER]])
+        return np.column_stack([scenarios[:, :SELLER], 1 - scenarios[:, SELLER], scenarios[:, STATED:]])
 
     def conceal(self, scenarios: Array, seats: Array) -> Array:
         known = scenarios.copy()
@@ -129,7 +147,7 @@ class PriceGame(BargainingGame):
 
     def price_payoffs(self, scenarios: Array, prices: Array, costs: Array | None = None) -> Array:
         """[games, n, 2]: what each seat would earn at `prices` [games, n]."""
-        listing, target, seller = scenarios.T[:, :, None]
+        listing, target, seller = scenarios.T[:STATED, :, None]
         earned = own = seller_payoff(prices, target, listing)[:, :, None]
         if self.for_profit:
             own = seller_payoff(prices, listing * (self.usual_cost if costs is None else costs), listing)[

@@ -1,16 +1,20 @@
 """What a limit and a concession are in a sale. Worth is the share of the listing, negated for a buyer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...core.game import Array
-from ...core.mandate import Haggling, Positions, Standing, turns_of
+from ...core.mandate import HIGHEST, Haggling, Mandate, Positions, Standing, turns_of
 from ...core.rule_filter import TOLERANCE, Stakes
 from ...core.view import View
 from ..bargaining.observer import surplus_share
 from .brief import LOWEST_SALE
 from .observer import GAP_SCALE, signed_prices
+from .shop import EFFECTS, SCALES, UNSOLD, unsold_worth
 
 LOWEST_BID = 0.5  # of the listing price, unless the buyer's target is lower
+LEAST_FIRM = 0.3  # the share of its firmness that a shop's seller always keeps
 LIMITED = 0.5  # the share of training games with a limit
 AS_LOGGED = 0.55  # and with one like those in the logs, where they have any
 
@@ -23,6 +27,24 @@ class PriceHaggling(Haggling):
 
     def best(self, view: View) -> Array:
         return best_prices(view)
+
+    def adjusted(self, mandate: Mandate, view: View) -> Mandate:
+        """A shop's seller adds to its limit what the unit would earn unsold, and is less firm above that."""
+        if not (shop := view.game.shop) or view.game.side != "seller":
+            return mandate
+        unsold, usual = np.column_stack(list(map(view.feature, UNSOLD))), view.game.usual_cost
+        cost = np.where(np.isnan(mandate.limit), usual, mandate.limit)
+        limit = cost + unsold_worth(unsold, np.broadcast_to(cost, len(unsold)))
+        limit = np.where(np.isnan(mandate.limit) & (limit < LOWEST_SALE), np.nan, limit)
+        # It holds out for its usual share of what buyers pay here, and the unsold worth counts towards that.
+        # The firmness goes by the usual cost, since its moves would give the true one away.
+        price = np.minimum(shop.usual_price + view.feature("opening") / SCALES[0], 1)
+        kept, middle = (
+            unsold_worth(unsold, np.full(len(unsold), usual)),
+            (self.lowest_threshold + HIGHEST) / 2,
+        )
+        firmness = (mandate.firmness * (price - usual) - kept / middle) / np.maximum(1 - usual - kept, 0.01)
+        return replace(mandate, limit=limit, firmness=np.maximum(firmness, LEAST_FIRM * mandate.firmness))
 
     def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
         selling, (prices, partner, own) = view.feature("selling") > 0, signed_prices(view)
@@ -60,6 +82,10 @@ class PriceHaggling(Haggling):
         beyond = (prices - best_prices(view)[:, None]) * known
         at_best = np.abs(beyond) < view.feature("price_step")[:, None] / 2
         own = own if known else np.where(view.feature("has_asked") > 0, own, -LOWEST_BID)
+        effects = {name: view.feature(name)[:, None] for name in EFFECTS if view.game.shop}
+        noticed = {name: np.broadcast_to(each, prices.shape) for name, each in effects.items()}
+        if effects:
+            noticed["price by opening"] = (np.abs(prices) - view.game.shop.usual_price) * effects["opening"]
         return Positions(
             offers=prices,
             asked=own,
@@ -72,6 +98,7 @@ class PriceHaggling(Haggling):
                 "beyond": beyond,
                 "at_best": at_best,
                 "payoff": view.move_feature("own_payoff") * known,
+                **noticed,
             },
         )
 

@@ -11,7 +11,10 @@ from ...core.bargaining import NO_OFFER, Act
 from ...core.corpus import NOBODY, Facts, Layout, Setup, Unusable, shared_fact
 from ...core.game import Array
 from .brief import HIGHEST_PRICE, LOWEST_PRICE
+from .demand import Runs, fit_shop
 from .game import LISTING, SELLER, SHARES, TARGET, PriceGame
+from .schema import Column
+from .shop import HISTORY
 
 MAX_MARKUP = 10  # beyond it, a price is in other units or mistyped
 QUANTILES = np.linspace(0.01, 0.99, 9)  # at which a game keeps the logged limits
@@ -25,7 +28,7 @@ _SPELLINGS = {
 
 class SaleLayout(Layout):
     needs = "role and listing_price for a sale"
-    money = True
+    money, takes_context, history = True, True, HISTORY[:2]
     roles: ClassVar = {word: role for role, words in _SPELLINGS.items() for word in words.split()}
     hints: ClassVar = {
         "listing_price": "(list|ask|start).*price|^list$|asking",
@@ -106,6 +109,33 @@ class SaleLayout(Layout):
         targets = np.minimum(TARGETS[places % len(TARGETS)], budgets) * scenarios[:, LISTING]
         scenarios[:, TARGET] = targets.round(2).clip(LOWEST_PRICE, scenarios[:, LISTING])
         return scenarios
+
+    def in_context(
+        self, game: Any, logged: Mapping[str, Array], names: Sequence[str]
+    ) -> tuple[Any, Array, Array]:
+        cells, runs = dict(zip(names, logged["context"].T, strict=True)), None
+        listing, stock, time = (cells.pop(name, None) for name in HISTORY)
+        columns = [Column.fit(*each) for each in cells.items()]
+        numbers = [list(map(each.number, cells[each.name])) for each in columns]
+        context = np.array(numbers).reshape(len(columns), len(logged["moves"])).T
+        if listing is not None and game.side == "seller":
+            history = _history(listing, stock, time)
+            runs = Runs.of(history, logged["agreed"])
+        shop = fit_shop(game, columns, {**logged, "context": context}, runs)
+        if not (columns or shop.has_stock):
+            return game, logged["scenario"], context
+        if shop.has_stock:
+            context = np.hstack([context, history])
+        outlook = shop.outlook(context, runs.stock if runs else np.full(len(context), nan))
+        return replace(game, fitted=shop.text), np.hstack([logged["scenario"], outlook]), context
+
+
+def _history(listing: Array, stock: Any, time: Any) -> Array:
+    """[dialogues, HISTORY]. A dialogue without a listing, or without its stock, stands alone."""
+    ids: dict[object, int] = {}
+    names = (object() if None in pair else pair[0] for pair in zip(listing, stock, strict=True))
+    numbers = [ids.setdefault(name, len(ids)) for name in names]
+    return np.column_stack([numbers, np.array(stock, float), np.array(time, float)])
 
 
 def _shown_by_buyers(game: PriceGame, moves: Array, sellers: Array) -> Array:

@@ -12,7 +12,8 @@ from ...core.rule_filter import bargain_in_good_faith
 from ...core.view import View
 from ..bargaining.observer import BargainingObserver, observed_stakes
 from .brief import LOWEST_SALE
-from .game import SHARES, PriceGame, relative_step, seller_payoff
+from .game import SHARES, STATED, PriceGame, relative_step, seller_payoff
+from .shop import OUTLOOK
 
 # The seller's guess at the buyer's target: the higher the likelier, with a mean of 0.73 of the listing.
 _GUESSES = np.linspace(0.3, 0.95, 14)
@@ -49,13 +50,13 @@ class PlainPriceObserver(BargainingObserver[PriceGame]):
     name = "plain-price"
 
     def offer_worth(self, state: BargainingState, offers: Array, proposer: Array) -> Array:
-        listing, target, seller = state.scenarios.T[:, :, None]
+        listing, target, seller = state.scenarios.T[:STATED, :, None]
         shares = _rounded(offers, relative_step(state.scenarios))
         return _worth(shares, seller == state.seat[:, None], target / listing)
 
     def features(self, state: BargainingState) -> Features:
         own, partner = self.histories(state)
-        listing, target, seller = state.scenarios.T
+        listing, target, seller = state.scenarios.T[:STATED]
         selling, step = seller == state.seat, relative_step(state.scenarios)
         target = np.where(selling, 0, target / listing)
         asked, offered = _rounded(own.offers, step), _rounded(partner.offers, step)
@@ -82,6 +83,7 @@ class PlainPriceObserver(BargainingObserver[PriceGame]):
             "own_last_concession": own_step * direction,
             "partner_concession": (partner.last(offered) - partner.first(offered)) * direction,
             "partner_last_concession": partner_step * direction,
+            **dict(zip(OUTLOOK, state.scenarios.T[STATED:], strict=False)),
         }
 
     def _prices(self, observations: Array, actions: Array) -> Array:

@@ -111,9 +111,9 @@ def _compare(play: _Rematch, partner: PartnerModel, logged: Table) -> dict[str, 
 
     def figures(groups: Array) -> dict[str, Any]:
         units, total = (
-            _totals(actual[n, groups], agent[:, n, groups & chosen], chosen[groups], misfit) for n in range(2)
+            _Sums(actual[n, groups], agent[:, n, groups & chosen], chosen[groups], misfit) for n in (0, 1)
         )
-        return {"deals": units, "total": total, "change": _scaled(total["lead"], total["logged"]["mean"])}
+        return {"deals": units.intervals(), "total": total.intervals(), "change": total.change()}
 
     whole, dialogues = figures(np.ones(len(chosen), bool)), len(np.unique(logged["dialogue"]))
     names = [] if replay.categories is None else sorted(set(replay.categories[chosen]))
@@ -134,26 +134,35 @@ def _compare(play: _Rematch, partner: PartnerModel, logged: Table) -> dict[str, 
     }
 
 
-def _totals(logged: Array, agent: Array, played: Array, misfit: float) -> dict[str, Interval]:
+class _Sums:
     """The sums over all groups, from the logged figures [groups] and the agent's [draws, played groups]."""
-    scale, leads = len(logged) / played.sum(), agent - logged[played]
-    lead = scale * leads.mean(axis=0).sum()
-    of_model = scale**2 * leads.sum(axis=1).var(ddof=1) + (misfit * (logged.sum() + lead)) ** 2
 
-    def interval(mean: float, groups: Array, more: float) -> Interval:
+    def __init__(self, logged: Array, agent: Array, played: Array, misfit: float) -> None:
+        self._logged, self._agent, self._paired = logged, agent.mean(axis=0), logged[played]
+        leads = (agent - self._paired).mean(axis=1) * len(logged)
+        self._total, self._lead = float(logged.sum()), float(leads.mean())
+        self._of_model = leads.var(ddof=1) + (misfit * (self._total + self._lead)) ** 2
+
+    def intervals(self) -> dict[str, Interval]:
+        return {
+            "logged": self._interval(self._total, self._logged, 0),
+            "agent": self._interval(self._total + self._lead, self._agent, self._of_model),
+            "lead": self._interval(self._lead, self._agent - self._paired, self._of_model),
+        }
+
+    def change(self) -> Interval:
+        """The lead as a share of the logged total, which has an error of its own."""
+        residuals = self._agent - (1 + self._lead / (self._total or 1)) * self._paired
+        return _scaled(self._interval(self._lead, residuals, self._of_model), self._total)
+
+    def _interval(self, mean: float, groups: Array, variance: float) -> Interval:
         if len(groups) < 2:
-            return Interval(mean=float(mean), low=None, high=None)
-        margin = Z * np.sqrt(groups.var(ddof=1) * len(logged) ** 2 / len(groups) + more)
-        return Interval(mean=float(mean), low=float(mean - margin), high=float(mean + margin))
-
-    return {
-        "logged": interval(logged.sum(), logged, 0),
-        "agent": interval(logged.sum() + lead, agent.mean(axis=0), of_model),
-        "lead": interval(lead, leads.mean(axis=0), of_model),
-    }
+            return Interval(mean=mean, low=None, high=None)
+        margin = Z * float(np.sqrt(groups.var(ddof=1) * len(self._logged) ** 2 / len(groups) + variance))
+        return Interval(mean=mean, low=mean - margin, high=mean + margin)
 
 
-def _scaled(interval: Any, unit: Any) -> Any:
+def _scaled(interval: Any, unit: float) -> Any:
     """The interval in shares of a `unit`. There are none of one that is not above 0."""
     return {name: None if end is None or unit <= 0 else end / unit for name, end in interval.items()}
 

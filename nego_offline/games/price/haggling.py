@@ -43,8 +43,13 @@ class PriceHaggling(Haggling):
             unsold_worth(unsold, np.full(len(unsold), usual)),
             (self.lowest_threshold + HIGHEST) / 2,
         )
-        firmness = (mandate.firmness * (price - usual) - kept / middle) / np.maximum(1 - usual - kept, 0.01)
-        return replace(mandate, limit=limit, firmness=np.maximum(firmness, LEAST_FIRM * mandate.firmness))
+        room = np.maximum(1 - usual - kept, 0.01)
+        firmness = np.maximum(
+            (mandate.firmness * (price - usual) - kept / middle) / room, LEAST_FIRM * mandate.firmness
+        )
+        # To come down to what buyers pay here is no concession.
+        goodwill = np.minimum(mandate.goodwill + (1 - price) / room, 1)
+        return replace(mandate, limit=limit, firmness=firmness, goodwill=goodwill)
 
     def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
         selling, (prices, partner, own) = view.feature("selling") > 0, signed_prices(view)

@@ -45,6 +45,7 @@ nav:
       - closing.md
       - terms.md
       - serving.md
+      - shop.md
       - deploying.md
       - studies.md
       - llm.md

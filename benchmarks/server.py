@@ -55,6 +55,7 @@ class Talk:
 
     model: str
     seed: int
+    listing: str = ""
     id: str = ""
     answers: list[Any] = field(default_factory=list)
     done: bool = False
@@ -69,14 +70,17 @@ class Connection:
     def close(self) -> None:
         self._writer.close()
 
-    async def call(self, path: str, body: Any = None, key: object = "") -> Any:
+    async def call(self, path: str, body: Any = None, key: object = "", method: str = "") -> Any:
         sent = "" if body is None else json.dumps(body)
+        method = method or ("POST" if sent else "GET")
         self._writer.write(
-            f"{'POST' if sent else 'GET'} {path} HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer {TOKEN}\r\n"
+            f"{method} {path} HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer {TOKEN}\r\n"
             f"Idempotency-Key: {key}\r\nContent-Type: application/json\r\nContent-Length: {len(sent)}\r\n"
             f"\r\n{sent}".encode()
         )
         head = await self._reader.readuntil(b"\r\n\r\n")
+        if head.startswith(b"HTTP/1.1 204"):
+            return None
         answer = await self._reader.readexactly(int(re.findall(rb"content-length: (\d+)", head)[0]))
         if not head.startswith(b"HTTP/1.1 2"):
             raise click.ClickException(f"{path}: {answer!r}")
@@ -87,6 +91,8 @@ class Connection:
         brief, texts = PARTNERS[talk.model]
         if not talk.id:
             start = {"model": talk.model, "brief": brief, "seed": talk.seed}
+            if talk.listing:
+                start = {"listing": talk.listing, "customer": str(talk.seed)}
             talk.id = (await self.call("/conversations", start))["id"]
         started, turn = time.perf_counter(), len(talk.answers)
         answer = await self.call(f"/conversations/{talk.id}/messages", {"text": texts[turn]}, turn)
@@ -100,8 +106,8 @@ async def connect(port: int) -> Connection:
 
 
 @contextmanager
-def serving(store: str) -> Iterator[tuple[psutil.Process, int]]:
-    command = [sys.executable, "-m", "nego_cli", "serve", "--port", "0", "--store", store]
+def serving(store: str, *flags: str) -> Iterator[tuple[psutil.Process, int]]:
+    command = [sys.executable, "-m", "nego_cli", "serve", "--port", "0", "--store", store, *flags]
     with subprocess.Popen(command, env=os.environ | {"NEGO_TOKEN": TOKEN}, stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout
@@ -150,13 +156,16 @@ async def speed(store: str, name: str, seconds: float) -> list[str]:
 
 
 async def overview(store: str) -> str:
-    """How long the owner's page waits for its list and its results, once their libraries are loaded."""
+    """How long the owner's page waits for its list and its results, and how long a deletion takes."""
     waits = {}
     with serving(store) as (_, port), closing(await connect(port)) as connection:
-        for path in ("/conversations", "/results") * 2:
+        for path in ("/conversations", "/results") * 2:  # the second time, their libraries are loaded
             started = time.perf_counter()
             await connection.call(path)
             waits[path] = f"{path} takes {1000 * (time.perf_counter() - started):.0f} ms"
+        started = time.perf_counter()
+        await connection.call("/customers/nobody", method="DELETE")
+        waits["DELETE"] = f"a deletion takes {time.perf_counter() - started:.1f} s"
     size = os.path.getsize(store) / STORED
     return f"With {STORED:,} stored, of {size / 1000:.1f} KB each, {' and '.join(waits.values())}."
 

@@ -22,6 +22,12 @@ from . import options
 )
 @click.option("--study", is_flag=True, help="Add /study, which deals each visitor a model and a scenario.")
 @click.option("--mcp", is_flag=True, help="Add tools for assistants, at /mcp and on standard input.")
+@click.option("--listings", type=options.PATH, help="A table of listings: CSV, Excel, JSON or Parquet.")
+@click.option("--webhook", metavar="URL", help="Gets each event, signed with the key in NEGO_WEBHOOK_SECRET.")
+@click.option(
+    "--origin", metavar="URL", multiple=True, help="A site that may show the button; may be repeated."
+)
+@click.option("--keep-days", type=float, help="Erase a conversation so long after its last change.")
 @options.wordings
 @options.llm
 def serve(**given: Any) -> None:

@@ -1,6 +1,8 @@
 import gc
 import os
 import shutil
+import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -155,3 +157,35 @@ def nego():
     return lambda *words, typed=None: CliRunner().invoke(
         main, [str(word) for word in words], typed, catch_exceptions=False
     )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A cluster of its own, on a socket in its own folder."""
+    debians = map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
+    if not (initdb := shutil.which("initdb", path=os.pathsep.join([*debians, os.environ["PATH"]]))):
+        pytest.skip("PostgreSQL's initdb is not installed; .ci/run installs it")
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+
+        def run(program, *flags):
+            command = [Path(initdb).resolve().with_name(program), "-D", f"{folder}/data", *flags]
+            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
+
+        shutil.chown(folder, user or os.geteuid())
+        run("initdb", "--no-sync", "--username=nego", "--auth=trust", "--encoding=UTF8", "--no-locale")
+        run("pg_ctl", "start", "-l", "log", "-o", f"-k {folder} -c listen_addresses= -c fsync=off")
+        try:
+            yield f"postgresql://nego@/postgres?host={folder}"
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request, tmp_path):
+    if request.param == "sqlite":
+        return tmp_path / "talks.db"
+    from served import execute  # which imports the server
+
+    execute(url := request.getfixturevalue("postgres"), "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return url

@@ -5,11 +5,14 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import cache
 
 import httpx2
+import sqlalchemy as sql
 from fastapi.testclient import TestClient
 
+from nego_offline.server import database
 from nego_offline.server.app import create_app
 from nego_offline.server.roster import Roster, find_agents
 from nego_offline.server.service import Service
@@ -34,13 +37,37 @@ SERVE = [sys.executable, "-m", "nego_cli", "serve", "--port", "0"]
 agents = cache(lambda *models: find_agents(models))
 
 
-def service_on(store, *models):
+class Clock:
+    """It stands still until it is moved."""
+
+    def __init__(self):
+        self.now = datetime.now(UTC).replace(microsecond=0)
+
+    def __call__(self):
+        return self.now
+
+    def move(self, **time):
+        self.now += timedelta(**time)
+
+
+def service_on(store, *models, **more):
     store = Store(store)
-    return Service(Roster(agents(*models), store), store)
+    return Service(Roster(agents(*models), store), store, **more)
 
 
-def client_of(service, study=False):
-    return TestClient(create_app(service, TOKEN, Study(service, seed=0) if study else None), headers=OWNER)
+def client_of(service, study=False, **more):
+    app = create_app(service, TOKEN, Study(service, seed=0) if study else None, **more)
+    return TestClient(app, headers=OWNER)
+
+
+def put(client, id="lamp", expect=200, **more):
+    answer = client.put(f"/listings/{id}", json={"model": "price", "brief": LAMP, "minimum": 140} | more)
+    assert answer.status_code == expect, answer.text
+    return answer.json()
+
+
+def events(client, *types):
+    return [each for each in client.get("/events").json()["events"] if each["type"] in types or not types]
 
 
 class Talk:
@@ -59,6 +86,14 @@ class Talk:
         talk.client, talk.id = client, id
         return talk
 
+    @classmethod
+    def about(cls, client, customer=None, listing="lamp", expect=201, **more):
+        started = client.post("/conversations", json={"listing": listing, "customer": customer, **more})
+        assert started.status_code == expect, started.text
+        talk = cls.found(client, started.json().get("id"))
+        talk.link, talk.started = started.json().get("link"), started.json()
+        return talk
+
     def post(self, route, expect=200, key=None, **body):
         headers = {"Idempotency-Key": key} if key else {}
         answer = self.client.post(f"/conversations/{self.id}/{route}", json=body, headers=headers)
@@ -73,6 +108,12 @@ class Talk:
 
     def get(self, route=""):
         return self.client.get(f"/conversations/{self.id}{route}").json()
+
+
+def execute(store, statement):
+    with sql.create_engine(database.address(store), poolclass=sql.NullPool).begin() as db:
+        result = db.exec_driver_sql(statement)
+        return result.all() if result.returns_rows else None
 
 
 @contextmanager

@@ -2,18 +2,23 @@
 
 import os
 import re
+import runpy
 import shutil
+import socket
 from pathlib import Path
+from threading import Thread
 
 import pytest
+import uvicorn
 from playwright.sync_api import expect, sync_playwright
-from served import ITEMS, LAMP, TERMS, TOKEN, Talk, running
+from served import ITEMS, LAMP, TERMS, TOKEN, Talk, events, running
 
 PHONE, DESKTOP = {"width": 360, "height": 700}, {"width": 1280, "height": 900}
 QUIET = (
     "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
 )
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
+SHOP = Path(__file__).parents[1] / "examples" / "made-up-shop-site"
 expect.set_options(timeout=30_000)
 
 
@@ -26,18 +31,40 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def client(browser, tmp_path_factory):
-    with running("--study", "--store", tmp_path_factory.mktemp("pages") / "talks.db") as (_, client):
+def shops_socket():
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        yield listening
+
+
+@pytest.fixture(scope="module")
+def site(shops_socket):
+    return f"http://127.0.0.1:{shops_socket.getsockname()[1]}"
+
+
+@pytest.fixture(scope="module")
+def client(browser, site, tmp_path_factory):
+    flags = "--study", "--listings", SHOP / "listings.csv", "--origin", site
+    with running(*flags, "--store", tmp_path_factory.mktemp("pages") / "talks.db") as (_, client):
         yield client
 
 
+@pytest.fixture(scope="module")
+def shop(client, shops_socket, site):
+    app = runpy.run_path(SHOP / "shop.py")["create_shop"](str(client.base_url).rstrip("/"), TOKEN)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    (thread := Thread(target=server.run, args=([shops_socket],))).start()
+    yield site
+    server.should_exit = True
+    thread.join()
+
+
 @pytest.fixture
-def visit(browser, client):
+def visit(browser, client, site):
     """Opens a page, which must raise no error and ask no other site for anything."""
     base, faults = str(client.base_url).rstrip("/"), []
     context = browser.new_context(base_url=base, permissions=["clipboard-read", "clipboard-write"])
     context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda sent: sent.url.startswith((base, "data:")) or faults.append(sent.url))
+    context.on("request", lambda sent: sent.url.startswith((base, site, "data:")) or faults.append(sent.url))
 
     def visit(path, size):
         page = context.new_page()
@@ -202,6 +229,58 @@ def test_a_visitor_of_the_study_gets_one_conversation_and_a_code(visit, client):
     expect(page.locator("#thanks")).to_be_visible()
     (found,) = client.get(f"/conversations?code={page.inner_text('#code')}").json()["conversations"]
     assert link.endswith(found["link"]) and found["rating"] == 2
+
+
+def test_a_visitor_goes_from_the_button_to_a_checkout_and_can_still_write(visit, client, shop):
+    page = visit(shop, PHONE)
+    chat = page.frame_locator("#bike-1 iframe")
+    by_keys(page, "#bike-1 .nego-button")
+    chat.locator("#text").fill("Would you take 150?")
+    chat.locator("#text").press("Enter")
+    expect(chat.locator(".said")).to_have_count(2)
+    page.reload()  # the visitor goes on where they were
+    page.click("#bike-1 .nego-button")
+    expect(chat.locator(".said")).to_have_count(2)
+    look(page, "shop")
+    chat.locator("#accept").click()
+    (started,) = client.get("/conversations?listing=bike-1").json()["conversations"]
+    talk = Talk.found(client, started["id"])
+    page.wait_for_url(checkout := f"{shop}/checkout/{talk.id}")
+    expect(page.locator("#order")).to_have_text(
+        f"Green city bike is held for you at ${talk.get()['deal']:g}."
+    )
+    assert page.request.get(f"{shop}/checkout/{Talk(client).id}").status == 404
+    page.click("#pay")
+    expect(page.locator("#order")).to_contain_text("You have bought")
+    assert page.url == checkout and talk.get()["sale"] == "sold"
+    page.goto(shop)
+    page.click("#bike-1 .nego-button")
+    expect(page.locator("#bike-1 .nego-note")).to_have_text("This is sold.")
+
+    buyer, owner = visit(started["link"], PHONE), visit(f"/#token={TOKEN}", DESKTOP)
+    by_keys(buyer, "#text", MARKUP)
+    owner.select_option("#filter", "needs_owner")
+    owner.locator("#list button", has_text="deal, sold, wrote to you").click()
+    expect(owner.locator(".said p").last).to_have_text(MARKUP)
+    by_keys(owner, "#text", "Come by on Friday.")
+    expect(buyer.locator(".said p").last).to_have_text("Come by on Friday.")
+    look(buyer, "partner-after-a-sale"), look(owner, "owner-after-a-sale")
+    assert events(client, "message")[-1]["data"]["text"] == MARKUP
+
+
+def test_the_button_opens_a_customers_own_link_and_serves_no_other_site(visit, client, shop, browser):
+    talk, base = Talk.about(client, "ada", "lamp-1"), str(client.base_url).rstrip("/")
+    tag = f'<body><script src="{base}/pages/button.js" data-listing="lamp-1" %s></script>'
+    page = visit(f"{shop}/checkout/{'0' * 16}", DESKTOP)
+    page.set_content(tag % f'data-link="{talk.link}"')
+    page.click(".nego-button")
+    expect(page.frame_locator("iframe").locator("#heading")).to_contain_text("Brass desk lamp")
+    with browser.new_context() as elsewhere:
+        (page := elsewhere.new_page()).goto(f"{shop}/checkout/{'0' * 16}".replace("127.0.0.1", "localhost"))
+        page.set_content(tag % "")
+        page.click(".nego-button")
+        expect(page.locator(".nego-note")).to_have_text("The chat cannot be reached.")
+    assert len(client.get("/conversations?listing=lamp-1").json()["conversations"]) == 1
 
 
 def test_the_page_of_routes_needs_no_other_site(visit):

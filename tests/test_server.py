@@ -60,9 +60,9 @@ def test_every_route_but_the_partners_and_the_pages_needs_the_token(client):
         (method, path)
         for path in paths
         for method in paths[path]
-        if not path.startswith(("/talk", "/health"))
+        if not path.startswith(("/talk", "/public", "/health"))
     ]
-    assert len(routes) == 12
+    assert len(routes) == 19
     for method, path in routes:
         for given in ("", "Bearer wrong", f"Bearer {talk.link.split('/')[-1]}", b"Bearer \xe9"):
             answer = client.request(method, path.format(id=talk.id, turn=0), headers={"Authorization": given})
@@ -284,8 +284,14 @@ def test_the_intervals_are_wilsons_and_students():
         ("--model price --model price=division", "served as price"),
         ("--store mysql://db/talks", "not mysql://"),
         ("--store .", "the name of a file"),
+        ("--model price --listings none.csv", "no catalogue at"),
+        ("--webhook shop/hook", "takes a URL"),
+        ("--webhook http://127.0.0.1/hook", "NEGO_WEBHOOK_SECRET"),
+        ("--origin https://shop.example.com/lamps", "without a path"),
+        ("--keep-days 0", "above 0"),
     ],
 )
-def test_a_bad_flag_gets_a_clear_error(nego, flags, cause):
+def test_a_bad_flag_gets_a_clear_error(nego, flags, cause, monkeypatch):
+    monkeypatch.delenv("NEGO_WEBHOOK_SECRET", raising=False)
     result = nego("serve", "--port", 0, *flags.split())
     assert result.exit_code == 1 and cause in result.stderr

@@ -1,20 +1,18 @@
 """Nothing is lost: on SQLite, and on a real PostgreSQL."""
 
 import json
-import os
-import pwd
 import re
 import shutil
 import sqlite3
-import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 import sqlalchemy as sql
-from served import HAGGLING, LAMP, Talk, client_of, running, service_on
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from served import HAGGLING, LAMP, Talk, client_of, execute, running, service_on
 
 import nego_offline as nego
 from nego_offline.agents.model import SHIPPED
@@ -22,44 +20,9 @@ from nego_offline.server import database
 from nego_offline.server.record import fields_of
 from nego_offline.server.requests import PartnersMessage, Start
 from nego_offline.server.store import Store
+from nego_offline.server.tables import TABLES
 
 RELEASED = Path(__file__).with_name("fixtures") / "release-talks"
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    """A cluster of its own, on a socket in its own folder."""
-    debians = map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
-    if not (initdb := shutil.which("initdb", path=os.pathsep.join([*debians, os.environ["PATH"]]))):
-        pytest.skip("PostgreSQL's initdb is not installed; .ci/run installs it")
-    user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
-
-        def run(program, *flags):
-            command = [Path(initdb).resolve().with_name(program), "-D", f"{folder}/data", *flags]
-            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
-
-        os.chown(folder, user or -1, -1)
-        run("initdb", "--no-sync", "--username=nego", "--auth=trust", "--encoding=UTF8", "--no-locale")
-        run("pg_ctl", "start", "-l", "log", "-o", f"-k {folder} -c listen_addresses= -c fsync=off")
-        try:
-            yield f"postgresql://nego@/postgres?host={folder}"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def store(request, tmp_path):
-    if request.param == "sqlite":
-        return tmp_path / "talks.db"
-    execute(url := request.getfixturevalue("postgres"), "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-    return url
-
-
-def execute(store, statement):
-    with sql.create_engine(database.address(store), poolclass=sql.NullPool).begin() as db:
-        result = db.exec_driver_sql(statement)
-        return result.all() if result.returns_rows else None
 
 
 def alone(texts, seed=0):
@@ -143,41 +106,53 @@ def test_pages_list_the_newest_first_and_results_sum_the_finished(store):
     assert nego.export(store, "logs.csv")["dialogues"] == 2
 
 
-def test_a_store_is_migrated_wholly_or_not_at_all_and_a_later_one_is_refused(store, monkeypatch):
-    talk = Talk(client_of(service_on(store, "price")))
-    steps = [
-        *database.MIGRATIONS,
-        lambda db: db.exec_driver_sql("ALTER TABLE nego_conversations ADD COLUMN note TEXT"),
-    ]
-    with monkeypatch.context() as later:
-        later.setattr(database, "MIGRATIONS", [*steps, lambda db: db.exec_driver_sql("nonsense")])
-        with pytest.raises(nego.NegoError, match="cannot be opened"):
-            Store(store)
-        assert execute(store, "SELECT version FROM nego_schema") == [(2,)]
-        later.setattr(database, "MIGRATIONS", steps)
-        Store(store), Store(store)
-        assert execute(store, "SELECT id, note FROM nego_conversations") == [(talk.id, None)]
-    with pytest.raises(nego.NegoError, match="version 3, newer"):
-        Store(store)
-
-
-def released_store(store):
-    """The conversations that the first release stored, with the ready models as they are now."""
+def released_store(store, version=1):
+    """The first release's tables and conversations, with the ready models as they are now."""
     with closing(sqlite3.connect(":memory:")) as released:
         released.executescript((RELEASED / "store.sql").read_text())
         released.row_factory = sqlite3.Row
         rows = list(map(dict, released.execute("SELECT * FROM nego_conversations")))
-    checksums = service_on(store).roster.checksums
+        tables = [row["sql"] for row in released.execute("SELECT sql FROM sqlite_master WHERE sql > ''")]
+    checksums = service_on("present.db").roster.checksums
     with sql.create_engine(database.address(store), poolclass=sql.NullPool).begin() as db:
-        db.execute(
-            database.CONVERSATIONS.insert(), [row | {"checksum": checksums[row["model"]]} for row in rows]
-        )
-        db.execute(database.SCHEMA.update().values(version=1))
+        for table in tables:
+            if db.dialect.name == "postgresql":
+                table = table.replace("number INTEGER", "number SERIAL").replace("BLOB", "BYTEA")
+                table = table.replace("DOUBLE", "DOUBLE PRECISION")
+            db.exec_driver_sql(table)
+        old = sql.Table("nego_conversations", sql.MetaData(), autoload_with=db)
+        for row in rows:
+            del row["number"]
+            db.execute(old.insert().values(row | {"checksum": checksums[row["model"]]}))
+        db.exec_driver_sql(f"INSERT INTO nego_schema VALUES ({version})")
+
+
+def differences(store):
+    with sql.create_engine(database.address(store), poolclass=sql.NullPool).connect() as db:
+        return compare_metadata(MigrationContext.configure(db), TABLES)
+
+
+def test_a_store_is_migrated_wholly_or_not_at_all_and_a_later_one_is_refused(store):
+    released_store(store, version=2)
+    execute(store, "CREATE TABLE nego_events (mine TEXT)")  # in the way of one of the last steps
+    before = len(differences(store))
+    with pytest.raises(nego.NegoError, match="cannot be opened"):
+        Store(store)
+    assert execute(store, "SELECT version FROM nego_schema") == [(2,)] and len(differences(store)) == before
+    execute(store, "DROP TABLE nego_events")
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(Store, [store] * 2))
+    assert differences(store) == [] and execute(store, "SELECT version FROM nego_schema") == [(3,)]
+    execute(store, "UPDATE nego_schema SET version = 4")
+    with pytest.raises(nego.NegoError, match="version 4, newer"):
+        Store(store)
 
 
 def test_a_store_of_version_1_opens_whole_and_goes_on(store):
     released_store(store)
+    before = execute(store, "SELECT * FROM nego_conversations")
     assert nego.export(store, "logs.csv", game="price")["dialogues"] == 3
+    assert execute(store, "SELECT * FROM nego_conversations") == before
     assert execute(store, "SELECT version FROM nego_schema") == [(1,)]
     client, talks = client_of(service_on(store)), {}
     for name, then in json.loads((RELEASED / "store.json").read_text()).items():
@@ -191,6 +166,7 @@ def test_a_store_of_version_1_opens_whole_and_goes_on(store):
     assert 140 < talks["taken over"].post("hand-back")["turn"]["offer"] <= 160  # its typo of 16 left no trace
     assert talks["contract"].say("deal")["status"] == "pending"
     assert talks["handed back"].say("deal")["done"] and talks["empty"].post("messages")["turn"]["offer"]
+    assert Talk(client).get()["status"] == "open" and len(client.get("/events").json()["events"]) == 5
 
 
 def test_another_file_is_left_alone_and_no_password_is_shown(tmp_path):

@@ -23,12 +23,12 @@ from ..language.llm import LanguageModel, LLMReader, LLMSpeaker
 from ..language.reader import LearnedReader
 from ..language.wordings import owners_wordings
 from ..talk.agent import memory_of
-from ..talk.events import AGENT, AgentSpoke, HandedBack, TookOver
+from ..talk.events import AGENT, PARTNER, AgentSpoke, Amended, HandedBack, Reason, TookOver
 from ..talk.hearing import Message
 from ..talk.parts import Choice, Menu, Parts, choice_in, stream_state
 from ..talk.saved import pack, unpack
 from ..talk.state import Setup, State, fold
-from ..talk.step import FromOwner, FromPartner, Request, Verdict, step
+from ..talk.step import End, FollowUp, FromOwner, FromPartner, Request, Verdict, step
 from .adapters import as_player
 
 Clock = Callable[[], datetime]
@@ -69,7 +69,8 @@ class Conversation:
         model, minimum = _lender(model, player), plain(minimum)
         language = _language(brief, model)
         wordings = owners_wordings(wordings, language.wordings()) if wordings else {}
-        self.parts = _assemble(brief, minimum, wordings, player, model, reader, speaker, llm)
+        self._given = wordings, player, model, reader, speaker, llm
+        self.parts = _assemble(brief, minimum, *self._given)
         if deadline is not None:
             with checking("deadline"):
                 require_whole("The deadline, in turns,", deadline, 2, 2 * MOST_ROUNDS)
@@ -135,6 +136,23 @@ class Conversation:
         """Close the deal that waits, or end without it. `deal` is the one that the owner saw."""
         self._step(Verdict, approved, deal)
 
+    def amend(self, brief: Brief, minimum: float | None, shortage: Reason | None = None) -> None:
+        """Go by another brief and minimum from the next move. An offer that was made stands."""
+        parts, minimum = self.parts, plain(minimum)
+        if (brief, minimum) != (self.brief, self.state.setup.minimum):
+            parts = _assemble(brief, minimum, *self._given)
+            _require_same_terms(self.state, brief)
+        self._step(Amended, brief, minimum, shortage)
+        self.parts = parts
+
+    def end(self, reason: Reason) -> None:
+        """End it without a deal, and tell the partner why."""
+        self._step(End, reason)
+
+    def follow_up(self, text: str, by_owner: bool = False) -> None:
+        """Add words after a deal. They are not read, and change nothing."""
+        self._step(FollowUp, AGENT if by_owner else PARTNER, text)
+
     def save(self) -> dict[str, Any]:
         """The conversation as plain JSON. It holds the agent's brief and threshold, so keep it private."""
         return pack(self.state)
@@ -159,9 +177,8 @@ class Conversation:
                 raise NegoError(
                     f"The saved conversation belongs to another {part}: {used[0]}, not {given[0]}."
                 )
-        talk.parts = _assemble(
-            setup.brief, setup.minimum, setup.wordings, player, model, reader, speaker, llm
-        )
+        talk._given = setup.wordings, player, model, reader, speaker, llm
+        talk.parts = _assemble(setup.brief, setup.minimum, *talk._given)
         talk.state, talk._clock = state, clock
         return talk
 
@@ -171,8 +188,10 @@ class Conversation:
         if not (isinstance(said, AgentSpoke) and said.reason.asked_player):
             return None
         earlier = next(at for at, event in enumerate(self.state.events) if event is said)
-        then = fold(self.state.setup, self.state.events[:earlier])
-        return choice_in(then, self.parts, memory_of(then))
+        then, parts = fold(self.state.start, self.state.events[:earlier]), self.parts
+        if then.setup != self.state.setup:
+            parts = _assemble(then.setup.brief, then.setup.minimum, *self._given)
+        return choice_in(then, parts, memory_of(then))
 
     def move_of(self, action: int) -> Move:
         """An action id as a move."""
@@ -254,6 +273,16 @@ def _require_reachable(brief: Brief, minimum: float | None, parts: Parts) -> Non
     if parts.floor > np.nanmax(worths):
         best = brief.describe(offers[np.nanargmax(worths)])
         raise BadField(f"No deal can meet the minimum of {minimum:g}: its best offer is {best}.", "minimum")
+
+
+def _require_same_terms(state: State, brief: Brief) -> None:
+    def terms(brief: Brief) -> Any:
+        context = brief.first_context()
+        offers = [brief.describe(turn.offer) for turn in state.turns if turn.offer is not None]
+        return context.role(AGENT), context.offer_schema(), offers
+
+    if terms(brief) != terms(state.setup.brief):
+        raise BadField("A talk keeps its role, its currency and the terms that it is about.", "brief")
 
 
 def _names(**parts: Any) -> dict[str, list[str]]:

@@ -1,11 +1,14 @@
 """The web application: the routes, the pages, and how errors are answered."""
 
 import json
-import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from functools import partial
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -13,31 +16,58 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from ..errors import NegoError
 from ..release import package_version
+from .chores import Chore, doing, log_failure, repeat
+from .erasure import erase_old
 from .owner import owner_routes
 from .partner import partner_routes
 from .refusals import Invalid, Refusal, TooMany
 from .requests import MAX_BODY
 from .service import Service
+from .shop import Shop
 from .study import Study
-from .web import PAGES, page
+from .web import PAGES, page, require_known_parameters
+from .webhook import Courier, Receiver
 
-_LOG = logging.getLogger("uvicorn.error")
+SWEEP_EVERY, ERASE_EVERY = 1, 3600  # seconds
 
 
-def create_app(service: Service, token: str, study: Study | None = None, lifespan: Any = None) -> FastAPI:
+def create_app(
+    service: Service,
+    token: str,
+    study: Study | None = None,
+    lifespan: Any = None,
+    *,
+    origins: Sequence[str] = (),
+    webhook: Receiver | None = None,
+    keep_days: float | None = None,
+) -> FastAPI:
+    shop, store = Shop(service), service.store
+    chores: list[Chore] = [partial(repeat, shop.sweep, SWEEP_EVERY)]
+    if keep_days:
+        chores.append(partial(repeat, lambda: erase_old(store, service.clock(), keep_days), ERASE_EVERY))
+    if webhook:
+        chores.append(Courier(webhook, store, service.clock).run)
+
+    @asynccontextmanager
+    async def living(app: FastAPI) -> AsyncIterator[None]:
+        async with lifespan(app) if lifespan else nullcontext(), doing(chores):
+            yield
+
     app = FastAPIOffline(  # FastAPI's own page of routes loads its scripts from another site
         title="nego-offline",
         version=package_version(),
         redoc_url=None,
         max_body_size=MAX_BODY,
-        lifespan=lifespan,
+        lifespan=living,
         exception_handlers=dict.fromkeys((RequestValidationError, NegoError, SQLAlchemyError), _refuse),
     )
-    app.include_router(owner_routes(service, token))
-    app.include_router(partner_routes(service, study))
+    if origins:  # Authorization is not among the headers, so no other site's page reaches the owner's routes
+        app.add_middleware(CORSMiddleware, origins, ["GET", "POST"], ["Idempotency-Key"])
+    app.include_router(owner_routes(shop, token))
+    app.include_router(partner_routes(shop, study))
     app.mount("/pages", StaticFiles(directory=PAGES))
 
-    @app.get("/health")
+    @app.get("/health", dependencies=[Depends(require_known_parameters)])
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
@@ -58,7 +88,6 @@ async def _refuse(request: Request, error: Exception) -> Response:
     elif not isinstance(error, Refusal):  # its words may quote what is private
         detail = "The store failed. Send the request again, with the same Idempotency-Key."
     if status == 503:
-        cause = str(error.__cause__ or error).partition("\n")[0]  # later lines may quote the row
-        _LOG.error("A request failed: %a", cause)
+        log_failure("A request", error)
     headers = {"Retry-After": "60"} if isinstance(error, TooMany) else None
     return Response(json.dumps({"detail": detail}), status, headers, "application/json")

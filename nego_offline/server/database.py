@@ -1,53 +1,24 @@
-"""The store's tables and their version, and the connection to SQLite or PostgreSQL."""
+"""The connection to SQLite or PostgreSQL, its transactions, and the upgrade of an earlier store."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sql
 from filelock import FileLock
 
 from ..errors import NegoError, check_format_version
 from ..files import Place
+from .tables import SCHEMA, TABLES, VERSION
 
-# The step at index n brings a store of version n + 1 to the next. Add one with any change to the tables or
-# to `contents`, and never edit an earlier one.
-MIGRATIONS: list[Callable[[sql.Connection], Any]] = [
-    lambda db: None,  # 2: a talk is a log of events. One of format 1 becomes that when it is read
-]
-_MIGRATION_LOCK = 0x6E65676F  # "nego", among PostgreSQL's advisory locks
-
-TABLES = sql.MetaData()
-SCHEMA = sql.Table("nego_schema", TABLES, sql.Column("version", sql.Integer, nullable=False))
-MODEL_FILES = sql.Table(
-    "nego_model_files",
-    TABLES,
-    sql.Column("checksum", sql.Text, primary_key=True),
-    sql.Column("name", sql.Text, primary_key=True),
-    sql.Column("content", sql.LargeBinary, nullable=False),
-)
-OUTCOME = "study", "game", "model", "checksum", "status", "payoff", "partner_payoff", "rating"
-CONVERSATIONS = sql.Table(
-    "nego_conversations",
-    TABLES,
-    sql.Column("number", sql.Integer, primary_key=True),
-    sql.Column("id", sql.Text, nullable=False, unique=True),
-    sql.Column("secret", sql.Text, nullable=False, unique=True),
-    sql.Column("code", sql.Text, unique=True),
-    sql.Column("revision", sql.Integer, nullable=False),
-    sql.Column("study", sql.Boolean, nullable=False),
-    *(
-        sql.Column(name, sql.Text, nullable=False)
-        for name in ("game", "model", "checksum", "title", "status", "created", "updated")
-    ),
-    sql.Column("payoff", sql.Double),
-    sql.Column("partner_payoff", sql.Double),
-    sql.Column("rating", sql.Integer),
-    sql.Column("contents", sql.Text, nullable=False),  # JSON in ASCII: PostgreSQL's own type refuses a NUL
-    sql.Index("nego_by_status", "status", "number"),
-    sql.Index("nego_outcomes", *OUTCOME),  # the results are summed from it, and read no transcript
-)
+PATIENCE = 30  # seconds for which a writer waits for another
+# Transactions take turns on both databases. So one may check and then write, and events are numbered in the
+# order in which they commit. The number is "nego", among PostgreSQL's advisory locks.
+_BEGIN = {
+    "sqlite": "BEGIN IMMEDIATE",
+    "postgresql": f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{PATIENCE}s';"
+    f"SELECT pg_advisory_xact_lock({0x6E65676F})",
+}
 
 
 def address(store: Place) -> sql.URL:
@@ -73,11 +44,11 @@ def shown(url: sql.URL) -> str:
 
 
 def connect(url: sql.URL, create: bool) -> sql.Engine:
-    """An engine on a store of the current version. Each statement commits by itself."""
+    """An engine on a store. Outside a `transaction`, each statement commits by itself."""
     in_file = url.drivername == "sqlite"
     if in_file:
         _prepare_file(url.database or "", create)
-    waits = {"timeout": 10} if in_file else {"connect_timeout": 5}
+    waits = {"timeout": PATIENCE} if in_file else {"connect_timeout": 5}
     engine = sql.create_engine(
         url, isolation_level="AUTOCOMMIT", pool_pre_ping=not in_file, connect_args=waits, hide_parameters=True
     )
@@ -85,17 +56,24 @@ def connect(url: sql.URL, create: bool) -> sql.Engine:
         sql.event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous = FULL"))
     try:
         # Of two processes that turn on SQLite's log at once, one fails without waiting.
-        with (
-            FileLock(f"{url.database}.lock") if in_file and create else nullcontext(),
-            engine.connect() as db,
-        ):
+        with FileLock(f"{url.database}.lock") if in_file and create else nullcontext():
             if in_file and create:
-                db.exec_driver_sql("PRAGMA journal_mode = WAL")
-            _migrate(db, shown(url), create)
+                with engine.connect() as db:
+                    db.exec_driver_sql("PRAGMA journal_mode = WAL")
+            with transaction(engine) as db:
+                _migrate(db, shown(url), create)
     except sql.exc.DBAPIError as error:
         cause = str(error.orig).splitlines()[0]
         raise NegoError(f"The store {shown(url)} cannot be opened: {cause}.") from error
     return engine
+
+
+@contextmanager
+def transaction(engine: sql.Engine) -> Iterator[sql.Connection]:
+    """Commit the block wholly or not at all, while no other thread or process is in such a block."""
+    with engine.begin() as db:
+        db.exec_driver_sql(_BEGIN[db.dialect.name])
+        yield db
 
 
 def _prepare_file(name: str, create: bool) -> None:
@@ -109,23 +87,28 @@ def _prepare_file(name: str, create: bool) -> None:
 
 
 def _migrate(db: sql.Connection, name: str, create: bool) -> None:
-    """Make or upgrade the tables, wholly or not at all, and one process at a time."""
-    latest = len(MIGRATIONS) + 1
-    db.exec_driver_sql("BEGIN IMMEDIATE" if db.dialect.name == "sqlite" else "BEGIN")
-    try:
-        if db.dialect.name == "postgresql":
-            db.execute(sql.select(sql.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        if not sql.inspect(db).has_table(SCHEMA.name):
-            if not create:
-                raise NegoError(f"{name} is a database, but `nego serve` has stored nothing in it.")
-            TABLES.create_all(db)
-            db.execute(SCHEMA.insert().values(version=latest))
-        version = db.execute(SCHEMA.select()).scalar_one()
-        check_format_version(version, latest, f"The store {name}")
-        for step in MIGRATIONS[version - 1 :] if create else ():  # a reader changes nothing
-            step(db)
-            db.execute(SCHEMA.update().values(version=SCHEMA.c.version + 1))
-    except BaseException:
-        db.invalidate()  # closing the connection undoes the transaction
-        raise
-    db.exec_driver_sql("COMMIT")
+    """Make or upgrade the tables. A reader changes nothing."""
+    if not sql.inspect(db).has_table(SCHEMA.name):
+        if not create:
+            raise NegoError(f"{name} is a database, but `nego serve` has stored nothing in it.")
+        TABLES.create_all(db)
+        db.execute(SCHEMA.insert().values(version=VERSION))
+    version = db.execute(SCHEMA.select()).scalar_one()
+    check_format_version(version, VERSION, f"The store {name}")
+    if create and version < VERSION:
+        _upgrade(db, version)
+
+
+def _upgrade(db: sql.Connection, version: int) -> None:
+    """Run Alembic's scripts. The version stays in our own table, where every release looks for it."""
+    from alembic.migration import MigrationContext  # slow to import
+    from alembic.operations import Operations
+    from alembic.script import ScriptDirectory
+
+    folder = Path(__file__).with_name("migrations")
+    scripts = list(ScriptDirectory(folder, version_locations=[folder]).walk_revisions())
+    with Operations.context(MigrationContext.configure(db)):
+        for script in reversed(scripts):
+            if int(script.revision) > version:
+                script.module.upgrade()
+    db.execute(SCHEMA.update().values(version=VERSION))

@@ -4,22 +4,25 @@ import csv
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
 import sqlalchemy as sql
 
+from ..agents.conversation import SYSTEM_CLOCK
 from ..core.corpus import Facts
 from ..core.turn import Turn
 from ..display import csv_cell
 from ..errors import NegoError
 from ..files import Place, replacing, storable
 from ..logs.rows import column_name
-from ..talk.events import AGENT, PARTNER, OwnerSpoke
-from .database import CONVERSATIONS
-from .record import FINISHED, Record
+from ..talk.events import AGENT, PARTNER, OwnerSpoke, Spoken
+from ..talk.notices import FOLLOW_UP, NOTICES
+from .record import FINISHED, Record, moment
 from .store import Store
+from .tables import CONVERSATIONS, KEPT
 
 
 def export_store(
@@ -29,14 +32,14 @@ def export_store(
         raise NegoError(f"A store is exported as logs. End {out} in .csv or .jsonl.")
     if out.exists() and not overwrite:
         raise NegoError(f"{out} is there already. Name another file, or add --overwrite.")
-    wanted = [] if unfinished else [CONVERSATIONS.c.status.in_(FINISHED)]
     # The rows wait in a file, since a CSV's header is known only after the last of them.
     with closing(Store(place, create=False)) as store, TemporaryFile("w+") as lines:
+        wanted = [] if unfinished else [_is_over(store)]
         game = _only_game(store, game, wanted)
         columns: dict[str, None] = {}
         dialogues = 0
-        for record in store.records(CONVERSATIONS.c.game == game, *wanted):
-            dialogues += bool(record.state.turns)
+        for record in store.records(CONVERSATIONS.c.game == game, KEPT, *wanted):
+            dialogues += bool(_bargaining(record))
             for row in _rows(record):
                 columns |= dict.fromkeys(row)
                 lines.write(json.dumps(row) + "\n")
@@ -50,8 +53,14 @@ def export_store(
     return {"path": str(out), "format": "logs", "game": game, "dialogues": dialogues, "simulated": False}
 
 
+def _is_over(store: Store) -> Any:
+    """Finished, or due to expire as soon as a server runs."""
+    finished, due = CONVERSATIONS.c.status.in_(FINISHED), store.columns.get("due")
+    return finished if due is None else finished | (due <= moment(SYSTEM_CLOCK()))
+
+
 def _only_game(store: Store, given: str | None, wanted: list[Any]) -> str:
-    query = sql.select(CONVERSATIONS.c.game).where(*wanted).distinct()
+    query = sql.select(CONVERSATIONS.c.game).where(KEPT, *wanted).distinct()
     if not (games := sorted(row["game"] for row in store.select(query))):
         raise NegoError(f"{store.name} has no {'finished ' * bool(wanted)}conversation to export.")
     if given not in games and (given or len(games) > 1):
@@ -61,26 +70,52 @@ def _only_game(store: Store, given: str | None, wanted: list[Any]) -> str:
     return given or games[0]
 
 
+def _bargaining(record: Record) -> list[Spoken]:
+    """What was said, without the shop's notices and the words after a deal."""
+    said = (event for event in record.state.spoken if event.turn.intent != FOLLOW_UP)
+    return [event for event in said if getattr(event, "reason", None) not in NOTICES]
+
+
 def _rows(record: Record) -> Iterator[Facts]:
-    state = record.state
-    context, deal, turns = state.context, state.deal, state.turns
+    state, said = record.state, _bargaining(record)
+    context, deal, turns = state.context, state.deal, [event.turn for event in said]
     partners: Facts = {"role": context.role(PARTNER)} if context.role(PARTNER) else {}
     if record.partner:
         partners = record.partner.cells(None if deal is None else context.mirror(deal))
-    facts = {AGENT: state.setup.brief.cells(deal), PARTNER: partners}
-    about = {"model": record.model}
+    facts = {AGENT: state.start.brief.cells(deal), PARTNER: partners}
+    about = _circumstances(record)
     if record.rating:
         about |= {name: getattr(record, name) for name in ("rating", "code")}
         about["comment"] = record.contents["comment"]
     yes = None if deal is None else _the_yes(turns)
-    for at, event in enumerate(state.spoken):
+    for at, (event, time) in enumerate(zip(said, _times(record, said), strict=True)):
         turn = event.turn
-        row = {"dialogue": record.id, "speaker": ("agent", "partner")[turn.speaker], "text": turn.text}
+        row: Facts = {"dialogue": record.id, "speaker": ("agent", "partner")[turn.speaker], "text": turn.text}
         binds = not turn.in_doubt and (turn.act != "accept" or at == yes)
         move = {"act": turn.act, **_offer_cells(turn.offer)} if binds else {"act": "talk"}
-        yield row | move | facts[turn.speaker] | about | {"by_owner": isinstance(event, OwnerSpoke)}
+        row |= move | {"time": time, "by_owner": isinstance(event, OwnerSpoke)}
+        yield row | facts[turn.speaker] | about | row  # a context's column never replaces one of these
     if turns and all(turn.speaker == PARTNER for turn in turns):  # the agent's facts need a row
-        yield {"dialogue": record.id, "speaker": "agent", "text": ""} | facts[AGENT]
+        yield {"dialogue": record.id, "speaker": "agent", "text": ""} | facts[AGENT] | about
+
+
+def _circumstances(record: Record) -> Facts:
+    """What every row has: the model, the listing, and the limit, context and stock at the start."""
+    brief, minimum = record.state.start.brief, record.state.start.minimum
+    limit = "budget" if record.state.context.role(AGENT) == "buyer" else "minimum"
+    known = {limit: minimum, "listing": record.listing, "stock": getattr(brief, "stock", None)}
+    known |= {"model": record.model, "sale": record.sale}
+    context = {name: brief.cells(None)[name] for name in getattr(brief, "context", ())}
+    return context | {name: cell for name, cell in known.items() if cell is not None}
+
+
+def _times(record: Record, said: list[Spoken]) -> Iterator[str]:
+    """Each turn's time, a millisecond after the last at least, or a repeat would read as a doubled row."""
+    time = datetime.fromisoformat(record.created)
+    for event in said:
+        time = max(time, datetime.fromisoformat(event.time or record.created))
+        yield time.isoformat(timespec="milliseconds")
+        time += timedelta(milliseconds=1)
 
 
 def _the_yes(turns: list[Turn]) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import FileResponse
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
@@ -11,15 +11,17 @@ from pydantic import BaseModel, Field
 
 from ..talk.events import PARTNER, OwnerSpoke
 from ..talk.state import Status
-from .record import Record
-from .refusals import Invalid, TooMany
-from .requests import PartnersMessage, Rating
+from .listings import Listing
+from .record import Record, Sale
+from .refusals import Invalid, NotFound, TooMany
+from .requests import Id, Nothing, PartnersMessage, Rating, Visit
 from .responses import Standing
-from .service import Service
+from .shop import Shop
 from .study import Study, rate
-from .web import Once, in_turn, page, work
+from .web import Once, in_turn, page, require_known_parameters, work
 
-PER_MINUTE = {"messages": 60, "reads": 300, "visits": 120}  # of a link, of a link, and of an address
+# The first two are counted for each link, and the rest for each address.
+PER_MINUTE = {"messages": 60, "reads": 300, "visits": 120, "look-ups": 120, "new conversations": 20}
 
 
 class Said(BaseModel):
@@ -27,6 +29,13 @@ class Said(BaseModel):
     text: str
     act: str
     offer: str = Field(description="In words, from your side; empty without one.")
+
+
+class Purchase(BaseModel):
+    conversation: str = Field(description="By this the shop's server looks the deal up.")
+    listing: str
+    sale: Sale
+    held_until: str | None
 
 
 class PartnersView(BaseModel):
@@ -39,6 +48,7 @@ class PartnersView(BaseModel):
     introduction: str | None = Field(description="In a study, your own brief.")
     payoff: float | None = Field(description="In a study, yours out of ten, once it is finished.")
     code: str | None = Field(description="In a study, the completion code, once you have given a rating.")
+    purchase: Purchase | None = Field(description="After a deal about a listing.")
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -50,7 +60,13 @@ class PartnersView(BaseModel):
             offer = turn.offer if yours or turn.offer is None else context.mirror(turn.offer)
             words = "" if offer is None or turn.in_doubt else brief.describe(offer, "you ")
             turns.append(Said(by=by, text=turn.text, act=turn.act, offer=words))
+        purchase = None
+        if record.listing and record.sale:
+            purchase = Purchase(
+                conversation=record.id, listing=record.listing, sale=record.sale, held_until=record.due
+            )
         return cls(
+            purchase=purchase,
             heading=context.heading(PARTNER),
             turns=turns,
             standing=Standing.of(state, PARTNER),
@@ -67,8 +83,19 @@ class Enrolment(BaseModel):
     link: str
 
 
-def partner_routes(service: Service, study: Study | None) -> APIRouter:
-    routes, limiter = APIRouter(tags=["partner"]), FixedWindowRateLimiter(MemoryStorage())
+class PublicListing(BaseModel):
+    id: str
+    heading: str
+    availability: Literal["available", "reserved", "sold"]
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def partner_routes(shop: Shop, study: Study | None) -> APIRouter:
+    routes = APIRouter(tags=["partner"], dependencies=[Depends(require_known_parameters)])
+    service, limiter = shop.service, FixedWindowRateLimiter(MemoryStorage())
 
     def count(kind: str, whose: str) -> None:
         if not limiter.hit(RateLimitItemPerMinute(PER_MINUTE[kind]), kind, whose[:64]):
@@ -76,6 +103,26 @@ def partner_routes(service: Service, study: Study | None) -> APIRouter:
 
     def view(secret: str) -> PartnersView:
         return PartnersView.of(service.store.find("secret", secret))
+
+    def public(id: str) -> Listing:
+        if not (listing := shop.listings.find(id)).terms.public:
+            raise NotFound("There is no such listing.")
+        return listing
+
+    @routes.get("/public/listings/{id:path}")
+    async def read_public_listing(id: Id, request: Request) -> PublicListing:
+        count("look-ups", _address(request))
+        listing = await work(public, id)
+        heading = shop.brief(listing).first_context().heading(PARTNER)
+        availability: Any = listing.shortage.value if listing.shortage else "available"
+        return PublicListing(id=id, heading=heading, availability=availability)
+
+    @routes.post("/public/conversations", status_code=201)
+    async def start_as_visitor(visit: Visit, request: Request) -> Enrolment:
+        """Start a conversation about a public listing, as a visitor without a customer's id."""
+        count("new conversations", _address(request))
+        started, _ = await work(lambda: shop.start(public(visit.listing), None, None))
+        return Enrolment(link=started.link)
 
     @routes.get("/talk/{secret}", include_in_schema=False)
     async def partners_page(secret: str) -> FileResponse:
@@ -111,9 +158,9 @@ def partner_routes(service: Service, study: Study | None) -> APIRouter:
             return page("study")
 
         @routes.post("/study", status_code=201)
-        async def join_study(request: Request) -> Enrolment:
+        async def join_study(request: Request, _: Nothing | None = None) -> Enrolment:
             """Be dealt an agent, a scenario and a side."""
-            count("visits", request.client.host if request.client else "")
+            count("visits", _address(request))
             return Enrolment(link=(await work(study.enrol)).link)
 
     return routes

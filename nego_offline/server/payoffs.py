@@ -1,4 +1,4 @@
-"""What a finished conversation paid."""
+"""What a conversation paid, in points and in money."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from ..core.bargaining import BargainingGame
 from ..core.language import Brief
+from ..files import storable
+from ..talk.state import State
 from .record import Record
 
 
@@ -21,3 +23,12 @@ def payoffs(game: BargainingGame, brief: Brief, deal: Any, record: Record) -> tu
         own = brief.worth(deal) / brief.unit
         theirs = partner.worth(brief.first_context().mirror(deal)) / partner.unit if partner else 0
     return float(own * game.points), float(theirs * game.points) if partner else None
+
+
+def takings(state: State) -> dict[str, Any]:
+    """The currency, revenue and profit so far, for a brief whose deals are amounts of money."""
+    brief, deal, minimum = state.setup.brief, state.deal, state.setup.minimum
+    if not (currency := getattr(brief, "currency", None)):
+        return {}
+    profit = None if minimum is None else 0.0 if deal is None else brief.worth(deal) - brief.floor(minimum)
+    return {"currency": storable(currency), "revenue": deal or 0.0, "profit": profit}

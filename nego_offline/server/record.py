@@ -1,15 +1,17 @@
 """A conversation as the store holds it."""
 
 from dataclasses import dataclass, fields, replace
+from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from ..core.language import Brief
 from ..core.registry import find_game
 from ..talk.saved import unpack
 from ..talk.state import State, Status
 
-FINISHED = "deal", "no_deal"
+FINISHED = "deal", "no_deal", "expired"
+Sale = Literal["held", "sold", "released"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +25,12 @@ class Record:
         checksum: Of the files of the model that began it.
         payoff: The agent's, in points, once it is finished. `partner_payoff` is known in a study alone.
         contents: `talk`, the saved conversation, and what docs/deploying.md lists beside it.
+        shares: The models among which its listing shared customers, as JSON; None if it had one.
+        sale: What has become of the unit of a deal about a listing.
+        due: When it expires if nobody writes, or when its hold runs out.
+        revenue: The deal's price, or else 0; None where deals are not in money.
+        profit: The same less the minimum; None without one.
+        needs_owner: Whether a message for a person has had no answer from one.
     """
 
     id: str
@@ -42,6 +50,15 @@ class Record:
     payoff: float | None = None
     partner_payoff: float | None = None
     rating: int | None = None
+    listing: str | None = None
+    customer: str | None = None
+    shares: str | None = None
+    sale: Sale | None = None
+    due: str | None = None
+    currency: str | None = None
+    revenue: float | None = None
+    profit: float | None = None
+    needs_owner: bool = False
 
     def revised(self, time: str) -> Self:
         return replace(self, revision=self.revision + 1, updated=time)
@@ -49,6 +66,10 @@ class Record:
     @property
     def done(self) -> bool:
         return self.status in FINISHED
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return self.contents.get("metadata") or {}
 
     @cached_property
     def state(self) -> State:
@@ -60,6 +81,11 @@ class Record:
         """The brief that a study dealt to its visitor."""
         language: Any = find_game(self.game).language
         return language.brief(**self.contents["partner"]) if self.study else None
+
+
+def moment(time: datetime) -> str:
+    """A time as the store holds it, so that the order of the texts is that of the times."""
+    return time.astimezone(UTC).isoformat(timespec="seconds")
 
 
 def fields_of(instance: Any) -> dict[str, Any]:

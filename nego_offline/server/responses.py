@@ -7,7 +7,9 @@ from pydantic import BaseModel, Field
 from ..core.turn import Turn
 from ..talk.events import AGENT, OwnerSpoke
 from ..talk.state import State, Status
-from .record import FINISHED, Record, fields_of
+from .listings import Listing
+from .record import FINISHED, Record, Sale, fields_of
+from .requests import ListingTerms
 
 
 class Answer(BaseModel):
@@ -32,6 +34,11 @@ class Summary(BaseModel):
     study: bool
     rating: int | None
     code: str | None = Field(description="A study's completion code, once it has been earned.")
+    listing: str | None
+    customer: str | None
+    sale: Sale | None = Field(description="What has become of the unit of a deal about a listing.")
+    due: str | None = Field(description="When it expires if nobody writes, or when its hold runs out.")
+    needs_owner: bool = Field(description="Whether a message for a person waits for your answer.")
 
     @classmethod
     def of(cls, row: Any, **more: Any) -> Self:
@@ -73,6 +80,7 @@ class Detail(Summary):
     times: list[str | None] = Field(description="Of each turn; null where it was stored without one.")
     readings: list[str] = Field(description="The offer of each turn in words, from its speaker's side.")
     comment: str = Field(description="Of a study's visitor.")
+    metadata: dict[str, Any]
 
     @classmethod
     def of_record(cls, record: Record) -> Self:
@@ -91,7 +99,20 @@ class Detail(Summary):
             times=[event.time for event in state.spoken],
             readings=["" if turn.offer is None else brief.describe(turn.offer) for turn in state.turns],
             comment=record.contents.get("comment", ""),
+            metadata=record.metadata,
         )
+
+
+class OwnersListing(ListingTerms):
+    id: str
+    stock: int | None = Field(description="The units that are neither sold nor held; null for no limit.")
+    held: int
+    sold: int
+
+    @classmethod
+    def of(cls, listing: Listing) -> Self:
+        counts = {name: getattr(listing, name) for name in ("id", "stock", "held", "sold")}
+        return cls(**listing.terms.model_dump(), **counts)
 
 
 class ModelFacts(BaseModel):

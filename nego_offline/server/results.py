@@ -1,17 +1,21 @@
 """Each model's figures over the stored conversations, with 95% intervals. The database does the sums."""
 
+import json
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sql
 from pydantic import BaseModel, Field
 
-from .database import CONVERSATIONS
 from .record import FINISHED
 from .store import Store
+from .tables import AGENT, CONVERSATIONS
 
 _MEASURES = {"payoff": (0, 10), "partner_payoff": (0, 10), "rating": (1, 5)}  # with their ranges
-_Z = 1.959964
+_MONEY = {"revenue": (0, math.inf), "profit": (-math.inf, math.inf)}
+_COLUMNS, _Z = CONVERSATIONS.c, 1.959964
+Sums = dict[str, Any]
 
 
 class Estimate(BaseModel):
@@ -21,6 +25,19 @@ class Estimate(BaseModel):
     low: float | None = None
     high: float | None = None
     count: int
+
+
+class Money(BaseModel):
+    """Money for each conversation that was begun. It is 0 without a deal, or once that is released."""
+
+    currency: str
+    shares: dict[str, float] | None = Field(description="Of the models that shared these customers.")
+    conversations: int
+    revenue: Estimate | None
+    profit: Estimate | None = Field(description="Over the minimum, where there was one.")
+    against: str | None = Field(None, description="The model with the largest share, if this is another.")
+    revenue_gain: Estimate | None = Field(None, description="Over that model's, under the same shares.")
+    profit_gain: Estimate | None = None
 
 
 class Result(BaseModel):
@@ -34,28 +51,56 @@ class Result(BaseModel):
     payoff: Estimate | None
     partner_payoff: Estimate | None
     rating: Estimate | None
+    money: list[Money]
 
 
-def results(store: Store) -> list[Result]:
-    columns, count, total = CONVERSATIONS.c, sql.func.count, sql.func.sum
-    group = columns.study, columns.game, columns.model, columns.checksum
-    sums: list[Any] = [
-        count().label("begun"),
-        count().filter(columns.status.in_(FINISHED)).label("finished"),
-        count().filter(columns.status == "deal").label("deals"),
-    ]
-    for name in _MEASURES:
-        cell = columns[name]
-        sums += [count(cell).label(f"{name} 0"), total(cell).label(f"{name} 1")]
-        sums.append(total(cell * cell).label(f"{name} 2"))
+def results(store: Store, listing: str | None = None) -> list[Result]:
+    where = [] if listing is None else [_COLUMNS.listing == listing]
+    counts = (
+        sql.func.count().filter(_COLUMNS.status.in_(FINISHED)).label("finished"),
+        sql.func.count().filter(_COLUMNS.status == "deal").label("deals"),
+    )
+    takings = _sums(store, [*AGENT, "currency", "shares"], _MONEY, [*where, _COLUMNS.currency.is_not(None)])
     found = []
-    for row in store.select(sql.select(*group, *sums).group_by(*group).order_by(*group)):
-        means = {
-            name: mean(*(row[f"{name} {power}"] for power in range(3)), within=ends)
-            for name, ends in _MEASURES.items()
-        }
-        found.append(Result(**{**row, **means, "deal_rate": share(row["deals"], row["finished"])}))
+    for row in _sums(store, AGENT, _MEASURES, where, *counts):
+        means = {name: mean(*_powers(row, name), within=ends) for name, ends in _MEASURES.items()}
+        money = [_money(own, takings) for own in takings if all(own[name] == row[name] for name in AGENT)]
+        found.append(Result(**{**row, **means}, deal_rate=share(row["deals"], row["finished"]), money=money))
     return found
+
+
+def _sums(
+    store: Store, by: Sequence[str], measures: Iterable[str], where: list[Any], *more: Any
+) -> list[Sums]:
+    """For each group, its conversations, and each measure's count, sum and sum of squares."""
+    group, sums = [_COLUMNS[name] for name in by], [sql.func.count().label("begun"), *more]
+    for name in measures:
+        cell = _COLUMNS[name]
+        powers = sql.func.count(cell), sql.func.sum(cell), sql.func.sum(cell * cell)
+        sums += [each.label(f"{name} {power}") for power, each in enumerate(powers)]
+    return list(
+        map(dict, store.select(sql.select(*group, *sums).where(*where).group_by(*group).order_by(*group)))
+    )
+
+
+def _powers(sums: Sums, name: str) -> tuple[int, float, float]:
+    return sums[f"{name} 0"], sums[f"{name} 1"], sums[f"{name} 2"]
+
+
+def _money(own: Sums, everyone: list[Sums]) -> Money:
+    figures: dict[str, Any] = {name: mean(*_powers(own, name), within=ends) for name, ends in _MONEY.items()}
+    if shares := json.loads(own["shares"] or "null"):
+        trial = [
+            each
+            for each in everyone
+            if (each["currency"], each["shares"]) == (own["currency"], own["shares"])
+        ]
+        if (usual := max(trial, key=lambda each: shares[each["model"]])) is not own:
+            figures["against"] = usual["model"]
+            figures |= {
+                f"{name}_gain": difference(_powers(own, name), _powers(usual, name)) for name in _MONEY
+            }
+    return Money(currency=own["currency"], shares=shares, conversations=own["begun"], **figures)
 
 
 def share(hits: int, count: int) -> Estimate | None:
@@ -74,7 +119,26 @@ def mean(count: int, total: float, squares: float, *, within: tuple[float, float
     if count < 2:
         return Estimate(mean=total, count=1) if count else None
     centre = total / count
-    arm = stdtrit(count - 1, 0.975) * math.sqrt(max(squares - total * centre, 0) / (count - 1) / count)
+    arm = stdtrit(count - 1, 0.975) * math.sqrt(_variance(count, total, squares))
     return Estimate(
         mean=centre, low=max(centre - arm, within[0]), high=min(centre + arm, within[1]), count=count
     )
+
+
+def difference(own: tuple[int, float, float], other: tuple[int, float, float]) -> Estimate | None:
+    """The first mean less the second, with Welch's interval. Each is given as for `mean`."""
+    from scipy.special import stdtrit
+
+    if not (own[0] and other[0]):
+        return None
+    centre = own[1] / own[0] - other[1] / other[0]
+    if min(own[0], other[0]) < 2 or not (variance := _variance(*own) + _variance(*other)):
+        return Estimate(mean=centre, count=own[0])
+    freedom = variance**2 / sum(_variance(*each) ** 2 / (each[0] - 1) for each in (own, other))
+    arm = stdtrit(freedom, 0.975) * math.sqrt(variance)
+    return Estimate(mean=centre, low=centre - arm, high=centre + arm, count=own[0])
+
+
+def _variance(count: int, total: float, squares: float) -> float:
+    """Of the mean."""
+    return max(squares - total**2 / count, 0) / (count - 1) / count

@@ -35,6 +35,11 @@ class Served:
     script: str | None = None
     wordings: Wordings = field(default_factory=dict)  # the owner's
 
+    @property
+    def kind(self) -> Any:
+        """The class of its briefs."""
+        return self.model.game.spec.language.brief
+
     def player(self, style: str | None = None) -> Any:
         if self.script and style:
             raise BadField("A style is a model's, and this is a script. Leave the style out.", "style")
@@ -47,7 +52,7 @@ class Served:
         table = np.array(kept["scenario"])
         if played.own_seats(table[None], np.array([seat]))[0]:
             table = game.swap_seats(table[None])[0]
-        first, second = game.spec.language.brief.of_scenario(game, table, kept["title"])
+        first, second = self.kind.of_scenario(game, table, kept["title"])
         return table, first, second
 
 
@@ -100,9 +105,9 @@ class Roster:
         self._models = {self.checksums[agent.name]: agent.model for agent in agents}
         self._retired = lru_cache(RETIRED_IN_MEMORY)(self._load_retired)
 
-    def named(self, name: str) -> Served:
-        if name not in self.agents:
-            raise Invalid(f"No model is served by that name. Choose {', '.join(self.agents)}.", "model")
+    def named(self, name: str | None, field: str = "model") -> Served:
+        if name is None or name not in self.agents:
+            raise Invalid(f"No model is served by that name. Choose {', '.join(self.agents)}.", field)
         return self.agents[name]
 
     def model(self, checksum: str) -> Model:

@@ -3,21 +3,25 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import MISSING, fields, replace
+from datetime import timedelta
 from threading import Lock
 from typing import Any
 
 from cachetools import LRUCache
 
-from ..agents.conversation import SYSTEM_CLOCK, Clock, Conversation, timestamp
+from ..agents.conversation import SYSTEM_CLOCK, Clock, Conversation
 from ..core.turn import Move
 from ..errors import DAMAGE, BadField, NegoError, Untimely
 from ..files import storable
 from ..language.llm import LanguageModel
-from ..talk.events import AGENT, PARTNER
-from .payoffs import payoffs
-from .record import Record, fields_of
+from ..talk.events import AGENT, PARTNER, HandedBack, OwnerSpoke, Reason
+from ..talk.state import State
+from . import outbox
+from .listings import Listing, Listings
+from .payoffs import payoffs, takings
+from .record import Record, fields_of, moment
 from .refusals import Conflict, Invalid, Refusal, TooMany, Unavailable
-from .requests import MAX_TURNS, OwnersMessage, PartnersMessage, Request, Start
+from .requests import MAX_TURNS, Fields, Message, OwnersMessage, PartnersMessage, Request, Settings, Start
 from .responses import Answer, ModelFacts, Page, Summary
 from .roster import Roster, Served
 from .store import Store
@@ -36,10 +40,10 @@ class Service:
     ) -> None:
         self.roster, self.store, self.clock, self._llm = roster, store, clock, llm
         self._live = LRUCache[tuple[str, int], Conversation](LIVE_OFFERS, _size)  # by id and revision
-        self._lock = Lock()
+        self.listings, self._lock = Listings(store), Lock()
 
     def now(self) -> str:
-        return timestamp(self.clock)
+        return moment(self.clock())
 
     def models(self) -> list[ModelFacts]:
         return [
@@ -54,34 +58,50 @@ class Service:
         ]
 
     def start(self, request: Start) -> Summary:
+        """Start a conversation that is about no listing."""
         agent = self.roster.named(request.model)
-        kind = agent.model.game.spec.language.brief
-        _require_fields(kind, request.brief)
+        if request.brief is None:
+            raise Invalid("Give the agent's brief, or a listing.", "brief")
+        talk = self.talk_for(agent, request.brief, request)
+        return self.add(
+            self.record_of(agent, talk, customer=request.customer, metadata=request.metadata), talk
+        )
+
+    def talk_for(self, agent: Served, brief: Fields, settings: Settings) -> Conversation:
+        """A conversation as a request describes it. A refusal names the field at fault."""
+        _require_fields(agent.kind, brief)
         try:
-            talk = self.begin(
+            return self.begin(
                 agent,
-                kind(**request.brief),
-                agent.player(request.style),
-                request.seed,
-                request.minimum,
-                firmness=request.firmness,
-                deadline=request.deadline,
-                approval=request.approval,
+                agent.kind(**brief),
+                agent.player(settings.style),
+                settings.seed,
+                settings.minimum,
+                firmness=settings.firmness,
+                deadline=settings.deadline,
+                approval=settings.approval,
             )
         except BadField as error:
-            in_brief = error.field in (each.name for each in fields(kind))
+            in_brief = error.field in (each.name for each in fields(agent.kind))
             raise Invalid(str(error), *["brief"] * in_brief, error.field) from error
         except DAMAGE as error:
             raise Invalid(str(error), "brief") from error
-        return self.add(agent, talk)
 
     def begin(self, agent: Served, *given: Any, **more: Any) -> Conversation:
         """A conversation with the agent's model and wordings, which is not stored yet."""
         more |= {"model": agent.model, "wordings": agent.wordings, "llm": self._llm, "clock": self.clock}
         return Conversation(*given, **more)
 
-    def add(self, agent: Served, talk: Conversation, code: str | None = None, **dealt: Any) -> Summary:
-        """Store a new conversation. A study gives its completion code, and what it dealt."""
+    def record_of(
+        self,
+        agent: Served,
+        talk: Conversation,
+        *,
+        listing: Listing | None = None,
+        customer: str | None = None,
+        **contents: Any,
+    ) -> Record:
+        """The record of a new conversation, which is not stored yet."""
         record = Record(
             id=secrets.token_hex(8),
             secret=secrets.token_urlsafe(24),
@@ -89,13 +109,16 @@ class Service:
             model=agent.name,
             checksum=self.roster.checksums[agent.name],
             title=storable(str(talk.brief.cells(None).get("title") or ""))[:200],
-            code=code,
-            study=bool(code),
-            contents={"script": agent.script, "answers": {}, **dealt},
+            listing=listing.id if listing else None,
+            customer=customer,
+            contents={"script": agent.script, "answers": {}, **contents},
             created=self.now(),
             updated=self.now(),
         )
-        self.store.add(record := self._with(record, talk))
+        return self._with(record, talk, listing)
+
+    def add(self, record: Record, talk: Conversation) -> Summary:
+        self.store.add(record)
         self._keep(record, talk)
         return Summary.of(fields_of(record))
 
@@ -111,14 +134,23 @@ class Service:
         def change(talk: Conversation) -> None:
             if len(talk.turns) >= MAX_TURNS and said != Move("quit"):
                 raise TooMany(f"A conversation takes at most {MAX_TURNS} messages.")
-            talk.reply(said)
+            if talk.done:
+                talk.follow_up(message.text or "")
+            else:
+                talk.reply(said)
 
         return self._change(key, change, once, message)
 
     def write(self, id: str, message: OwnersMessage, once: str | None = None) -> Answer:
-        """Speak as the owner, in a conversation that was taken over."""
-        said = message.text, message.move.move if message.move else None, message.past_minimum
-        return self._change(("id", id), lambda talk: talk.write(*said), once, message)
+        """Speak as the owner, in a conversation that was taken over, or after a sale."""
+
+        def change(talk: Conversation) -> None:
+            if talk.done:
+                talk.follow_up(message.text or "", by_owner=True)
+            else:
+                talk.write(message.text, message.move.move if message.move else None, message.past_minimum)
+
+        return self._change(("id", id), change, once, message)
 
     def take_over(self, id: str) -> Answer:
         return self._change(("id", id), Conversation.take_over)
@@ -129,6 +161,12 @@ class Service:
     def settle(self, id: str, approved: bool, deal: Any = None) -> Answer:
         """Close the deal that waits, or end the conversation without it."""
         return self._change(("id", id), lambda talk: talk.settle(approved, deal))
+
+    def expire(self, record: Record) -> None:
+        """End a conversation, unless it has changed since it was read."""
+        before = (talk := self.restore(record)).state
+        talk.end(Reason.EXPIRED)
+        self._commit(self._with(record.revised(self.now()), talk), before, talk, None)
 
     def restore(self, record: Record) -> Conversation:
         model = self.roster.model(record.checksum)
@@ -156,24 +194,58 @@ class Service:
                 if earlier["asked"] != asked:
                     raise Invalid("This Idempotency-Key was used for another message.")
                 return Answer(**earlier["answer"])
-            if record.done:
+            if record.done and not (record.sale and isinstance(body, Message) and body.is_words):
                 raise Conflict("This conversation is finished.")
             with self._lock:  # taken out, so that no other thread has it, and a failure leaves no trace
                 talk = self._live.pop((record.id, record.revision), None)
-            answer = _answer(talk := talk or self.restore(record), change)
-            record = self._with(record.revised(self.now()), talk)
+            before = (talk := talk or self.restore(record)).state
+            listing = self.listings.find(record.listing) if record.listing and not record.done else None
+            answer = _answer(talk, change, listing)
+            record = self._with(record.revised(self.now()), talk, listing)
             if once:
                 record.contents["answers"][once] = {"asked": asked, "answer": answer.model_dump()}
-            if self.store.replace(record):
+            if self._commit(record, before, talk, listing):
                 self._keep(record, talk)
                 return answer
 
-    def _with(self, record: Record, talk: Conversation) -> Record:
-        record = replace(record, status=talk.state.status, contents=record.contents | {"talk": talk.save()})
+    def _with(self, record: Record, talk: Conversation, listing: Listing | None = None) -> Record:
+        """The record of the talk as it now stands. A deal about a listing holds a unit."""
+        state, saved = talk.state, replace(record, contents=record.contents | {"talk": talk.save()})
+        if record.done:
+            return saved
+        record = replace(saved, status=state.status, due=None, **takings(state))
+        if listing and state.deal is not None:
+            record = replace(record, sale="held", due=self._in(listing.terms.hold_minutes))
+        elif listing and not state.done and state.pending is None:
+            record = replace(record, due=self._in(listing.terms.idle_minutes))
         if not talk.done:
             return record
         own, partners = payoffs(talk.parts.game, talk.brief, talk.deal, record)
         return replace(record, payoff=own, partner_payoff=partners)
+
+    def _in(self, minutes: float) -> str:
+        return moment(self.clock() + timedelta(minutes=minutes))
+
+    def _commit(self, record: Record, before: State, talk: Conversation, listing: Listing | None) -> bool:
+        """Store a change with its hold and its events. False means that another change came first."""
+        told = list(outbox.news(before, talk.state))
+        if any(kind in outbox.FOR_A_PERSON for kind, _ in told):
+            record = replace(record, needs_owner=True)
+        elif talk.state.last(OwnerSpoke, HandedBack) is not before.last(OwnerSpoke, HandedBack):
+            record = replace(record, needs_owner=False)
+        if not told:
+            return self.store.replace(record)
+        with self.store.transaction():
+            if holds := listing if record.sale else None:
+                latest = self.listings.find(holds.id)
+                if latest.shortage or latest.stored != holds.stored:
+                    return False
+            if not self.store.replace(record):
+                return False
+            if holds:
+                self.listings.count(holds.id, "held")
+            outbox.append(self.store, record, record.updated, told)
+        return True
 
     def _keep(self, record: Record, talk: Conversation) -> None:
         if not talk.done:
@@ -185,10 +257,20 @@ def _size(talk: Conversation) -> int:
     return min(max(len(talk.parts.menu.offers), LEAST_OFFERS), LIVE_OFFERS)
 
 
-def _answer(talk: Conversation, change: Change) -> Answer:
+def _follow(talk: Conversation, listing: Listing) -> bool:
+    """Bring a talk up to date with its listing, or end one that no longer fits. Return whether it goes on."""
+    try:
+        talk.amend(listing.brief(type(talk.brief)), listing.terms.minimum, listing.shortage)
+    except (NegoError, TypeError):
+        talk.end(Reason.REPLACED)
+    return not talk.done
+
+
+def _answer(talk: Conversation, change: Change, listing: Listing | None) -> Answer:
     before = len(talk.turns)
     try:
-        change(talk)
+        if not listing or _follow(talk, listing):
+            change(talk)
     except Refusal:
         raise
     except Untimely as error:

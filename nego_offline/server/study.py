@@ -39,8 +39,8 @@ class Study:
         talk = self._service.begin(agent, own, agent.player(), int(rng.integers(2**63)))
         if opens:
             talk.reply(None)
-        code = secrets.token_hex(6).upper()
-        return self._service.add(agent, talk, code, partner=fields_of(visitors), scenario=scenario.tolist())
+        record = self._service.record_of(agent, talk, partner=fields_of(visitors), scenario=scenario.tolist())
+        return self._service.add(replace(record, code=secrets.token_hex(6).upper(), study=True), talk)
 
 
 def rate(service: Service, secret: str, given: Rating) -> Record:

@@ -1,4 +1,4 @@
-"""What the routes share: the threads that do the work, the token's check, and the pages."""
+"""What the routes share: the threads that do the work, the checks of a request, and the pages."""
 
 import secrets
 from collections.abc import Callable
@@ -7,7 +7,8 @@ from typing import Annotated, Any, TypeVar
 from weakref import WeakValueDictionary
 
 import anyio
-from fastapi import Header, HTTPException
+from fastapi import Header, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 
 PAGES = Path(__file__).with_name("pages")
@@ -37,6 +38,17 @@ def require_token(given: str, token: str) -> None:
     if not secrets.compare_digest(given.encode(), token.encode()):
         hint = "This needs the owner's token, as `Authorization: Bearer TOKEN`."
         raise HTTPException(401, hint, {"WWW-Authenticate": "Bearer"})
+
+
+async def require_known_parameters(request: Request) -> None:
+    """Refuse a query parameter that the route does not take. A page takes any, as links gather them."""
+    route = request.scope["route"]
+    known = [each.alias for each in route.dependant.query_params]
+    if route.include_in_schema and (unknown := [name for name in request.query_params if name not in known]):
+        hint = f"This route has no such parameter. It has {', '.join(known) or 'none'}."
+        raise RequestValidationError(
+            [{"type": "extra_forbidden", "loc": ["query", name], "msg": hint} for name in unknown]
+        )
 
 
 def page(name: str) -> FileResponse:

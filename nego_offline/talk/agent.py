@@ -11,8 +11,8 @@ from ..core.player import checked_act
 from ..core.turn import AGREE, CLARIFY, CONFIRM, FOREIGN, PENDING, PERSON, UNCLEAR, Move, Notes, Turn
 from ..language.closing import Yes
 from ..language.questions import answers_to
-from .events import AGENT, PARTNER, AgentSpoke, HandedBack, PartnerSpoke, Reason
-from .parts import Parts, choice_in, overpaid_terms, own_terms, stream_at, stream_state
+from .events import AGENT, PARTNER, AgentSpoke, Amended, HandedBack, PartnerSpoke, Reason
+from .parts import Parts, choice_in, opening_terms, overpaid_terms, own_terms, stream_at, stream_state
 from .state import FREE_HANDSHAKES, State, is_handshake
 
 REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
@@ -80,6 +80,8 @@ def _decide(state: State, parts: Parts, rng: np.random.Generator, memory: Array)
         return _ask_player(state, parts, rng, memory)
     turn, brief, offered = heard.turn, state.setup.brief, state.offered
     unread = turn.in_doubt or (turn.intent == UNCLEAR and not heard.binds)
+    if state.undercut and turn.act != "quit" and (reduced := _reduce(state, parts)):
+        return reduced
     if state.heard_yes:
         return _agree(state, state.asked, Reason.AGREED)
     if turn.intent in (PERSON, FOREIGN) and (heard.aside or state.left > 0):
@@ -122,11 +124,29 @@ def _ask_player(state: State, parts: Parts, rng: np.random.Generator, memory: Ar
         return Decision(QUIT, Reason.CHOSEN)
     if state.left <= 1:
         return Decision(QUIT, Reason.TOO_LATE)
-    if state.committed and not choice.may_offer:
+    if (state.committed or _is_cornered(state, parts)) and not choice.may_offer:
         return Decision(_hold(state), Reason.STANDS_BY)
     if move == QUIT and not _has_warned(state):
         return Decision(_hold(state), Reason.WARNS_FIRST, warning="patience")
     return Decision(move, Reason.CHOSEN, warning="patience" * choice.last_of_patience)
+
+
+def _reduce(state: State, parts: Parts) -> Decision | None:
+    """Come down to what a new brief asks, so that nobody pays more than is now posted."""
+    own, worth = opening_terms(state, parts), state.setup.brief.worth
+    if state.offered == own:
+        return _agree(state, own, Reason.AGREED)
+    if state.heard_yes or (state.offered is not None and worth(state.offered) > worth(own)):
+        return _handshake(state, own, Reason.REDUCED)
+    return Decision(Move("propose", own), Reason.REDUCED) if state.left > 1 else None
+
+
+def _is_cornered(state: State, parts: Parts) -> bool:
+    """Whether a new brief or minimum leaves no offer between the floor and the one that was made."""
+    if state.asked is None or not state.last(Amended):
+        return False
+    worths = parts.menu.worths
+    return not ((parts.floor <= worths) & (worths <= state.setup.brief.worth(state.asked))).any()
 
 
 def _agree(state: State, terms: Any, reason: Reason) -> Decision:

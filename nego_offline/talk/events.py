@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from ..core.language import Brief
 from ..core.turn import Notes, Turn
 from ..language.closing import Yes
 
@@ -31,6 +32,11 @@ class Reason(StrEnum):
     WAITING = "waiting"
     MAY_WITHDRAW = "may_withdraw"
     WITHDRAWN = "withdrawn"
+    REDUCED = "reduced"
+    RESERVED = "reserved"
+    SOLD = "sold"
+    EXPIRED = "expired"
+    REPLACED = "replaced"
     UNRECORDED = "unrecorded"
 
     @property
@@ -62,6 +68,11 @@ _SENTENCES = {
     Reason.WAITING: "The deal waits for approval, so it said how to withdraw.",
     Reason.MAY_WITHDRAW: "The message may have withdrawn the deal that waited, so it asked.",
     Reason.WITHDRAWN: "The partner withdrew the deal that waited.",
+    Reason.REDUCED: "Its brief now asks for less than its last offer did, so it offered that.",
+    Reason.RESERVED: "Every unit was held for another deal.",
+    Reason.SOLD: "No unit was left.",
+    Reason.EXPIRED: "Nobody had written for too long.",
+    Reason.REPLACED: "The listing had become one of other terms, which this talk's offers do not fit.",
     Reason.UNRECORDED: "This turn was stored without its reason.",
 }
 
@@ -129,6 +140,15 @@ class TookOver(Event):
 @dataclass(frozen=True)
 class HandedBack(Event):
     """The owner put the agent in charge again."""
+
+
+@dataclass(frozen=True)
+class Amended(Event):
+    """The brief and the minimum from here on. With a `shortage`, RESERVED or SOLD, no deal can be made."""
+
+    brief: Brief
+    minimum: float | None = None
+    shortage: Reason | None = None
 
 
 Spoken = PartnerSpoke | AgentSpoke | OwnerSpoke

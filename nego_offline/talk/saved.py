@@ -15,7 +15,7 @@ from ..core.registry import find_game
 from ..core.turn import Notes, Turn
 from ..errors import DAMAGE, NegoError, check_format_version
 from ..language.closing import Yes
-from .events import AgentSpoke, Event, HandedBack, OwnerSpoke, PartnerSpoke, Reason, TookOver
+from .events import AgentSpoke, Amended, Event, HandedBack, OwnerSpoke, PartnerSpoke, Reason, TookOver
 from .migration import from_format_1
 from .state import Setup, State, fold
 
@@ -27,6 +27,7 @@ KINDS: dict[str, type[Event]] = {
     "owner": OwnerSpoke,
     "take_over": TookOver,
     "hand_back": HandedBack,
+    "amend": Amended,
 }
 _NAMES = {kind: name for name, kind in KINDS.items()}
 Record = Mapping[str, Any]
@@ -34,7 +35,7 @@ Record = Mapping[str, Any]
 
 def pack(state: State) -> dict[str, Any]:
     """The saved form. Offers and counts are lists of pairs, since a database may reorder an object's keys."""
-    setup, mandate = state.setup, state.setup.mandate
+    setup, mandate = state.start, state.start.mandate
     contents = vars(setup) | {
         "brief": _with_pairs(setup.brief),
         "mandate": mandate and {name: getattr(mandate, name) for name in ("firmness", "alpha", "luck")},
@@ -65,7 +66,7 @@ def unpack(saved: Any) -> State:
             stored["mandate"] = Mandate(mandate["firmness"], mandate["alpha"], luck=mandate["luck"])
         if version == 1:
             return from_format_1(stored, [Turn(**_with_mappings(turn)) for turn in stored["turns"]])
-        events = list(map(_unpacked, stored.pop("events")))
+        events = [_unpacked(event, language.brief) for event in stored.pop("events")]
         return fold(Setup(**stored), events)
     except NegoError:
         raise
@@ -79,13 +80,17 @@ def _packed(event: Event) -> dict[str, Any]:
     told = {name: value for name, value in vars(event).items() if value or value == {}}
     if "turn" in told:
         told["turn"] = _with_pairs(told["turn"])
+    if isinstance(event, Amended):  # a minimum of 0 says something
+        told |= {"brief": _with_pairs(event.brief), "minimum": event.minimum}
     if notes := {name: value for name, value in vars(told.pop("notes", Notes())).items() if value}:
         told["notes"] = notes
     return {"kind": _NAMES[type(event)]} | told
 
 
-def _unpacked(record: Record) -> Event:
+def _unpacked(record: Record, brief: Any) -> Event:
     kinds: dict[str, Any] = {
+        "brief": lambda given: brief(**_with_mappings(given)),
+        "shortage": Reason,
         "turn": lambda turn: Turn(**_with_mappings(turn)),
         "notes": lambda notes: Notes(**{name: _with_tuples(value) for name, value in notes.items()}),
         "reason": Reason,

@@ -1,5 +1,6 @@
 """The state of a talk, as a fold of its events. It needs no model, reader or game."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -10,17 +11,29 @@ from ..core.language import Brief, Wordings
 from ..core.mandate import Mandate
 from ..core.turn import AGREE, CONFIRM, FORMAL, PENDING, Turn
 from ..language.closing import Yes
-from .events import AGENT, PARTNER, AgentSpoke, Event, HandedBack, OwnerSpoke, PartnerSpoke, Spoken, TookOver
+from .events import (
+    AGENT,
+    PARTNER,
+    AgentSpoke,
+    Amended,
+    Event,
+    HandedBack,
+    OwnerSpoke,
+    PartnerSpoke,
+    Reason,
+    Spoken,
+    TookOver,
+)
 
 FREE_ASIDES = 12  # questions, small talk and unsure readings that cost no turn of the deadline
 FREE_HANDSHAKES = 12  # the same for handshakes that get no yes; without a limit a talk might never end
 AFTER_HAND_BACK = 8  # turns of the deadline that are left, at least
-Status = Literal["open", "taken_over", "pending", "deal", "no_deal"]
+Status = Literal["open", "taken_over", "pending", "deal", "no_deal", "expired"]
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What is fixed when a talk begins. The brief, the minimum and the mandate are private.
+    """What a talk is given when it begins. The brief, the minimum and the mandate are private.
 
     Attributes:
         approval: Whether a deal waits for the owner's yes.
@@ -44,16 +57,20 @@ class State:
     """How a talk stands. Offers are from the agent's side.
 
     Attributes:
+        start: The setup as the talk began. `setup` has the latest brief and minimum.
         line: The turns that count as moves of the game, without asides and most of what people said.
         left: The turns of the deadline that are left.
         reminders: The partner's turns since the agent's side made a final offer; None without one.
         takes: The weakest yes that would now close a deal on the agent's side's offer.
         binds: Whether a deal may close on the partner's standing offer or yes.
         committed: Whether the owner or a handshake has named new terms, which the agent must not go back on.
+        undercut: Whether a new brief asks for less than the last offer of the agent's side.
+        shortage: Why no deal can be made now, if none can.
         pending: The deal that waits for the owner.
         were_pending: Every deal that has waited.
     """
 
+    start: Setup
     setup: Setup
     context: Context
     left: int
@@ -67,6 +84,8 @@ class State:
     takes: Yes = Yes.NONE
     binds: bool = False
     committed: bool = False
+    undercut: bool = False
+    shortage: Reason | None = None
     taken_over: bool = False
     pending: Any = None
     were_pending: tuple[Any, ...] = ()
@@ -87,8 +106,10 @@ class State:
 
     @property
     def status(self) -> Status:
+        if self.done and self.deal is None:
+            return "expired" if getattr(self.events[-1], "reason", None) == Reason.EXPIRED else "no_deal"
         if self.done:
-            return "no_deal" if self.deal is None else "deal"
+            return "deal"
         return "pending" if self.pending is not None else "taken_over" if self.taken_over else "open"
 
     @property
@@ -112,12 +133,16 @@ class State:
 
 
 def fold(setup: Setup, events: Iterable[Event] = ()) -> State:
-    return reduce(apply, events, State(setup, setup.brief.first_context(), setup.deadline, setup.rng))
+    return reduce(apply, events, State(setup, setup, setup.brief.first_context(), setup.deadline, setup.rng))
 
 
 def apply(state: State, event: Event) -> State:
     """The state after one more event."""
     match event:
+        case _ if state.done:  # what is written afterwards changes nothing
+            after = state
+        case Amended():
+            after = _amended(state, event)
         case PartnerSpoke():
             after = _partner_spoke(state, event)
         case AgentSpoke():
@@ -131,6 +156,22 @@ def apply(state: State, event: Event) -> State:
             line = state.line + _offers_in_takeover(state)
             after = replace(state, taken_over=False, line=line, left=max(state.left, AFTER_HAND_BACK))
     return replace(after, events=(*state.events, event))
+
+
+def _amended(state: State, event: Amended) -> State:
+    old, new = state.setup.brief, event.brief
+    before = vars(old.first_context())
+    posted = {name: fact for name, fact in vars(new.first_context()).items() if fact != before[name]}
+    earlier = state.context.without_last
+    most = new.ceiling(math.inf, new.floor(event.minimum))
+    fell = state.undercut or most < old.ceiling(math.inf, old.floor(state.setup.minimum))
+    return replace(
+        state,
+        setup=replace(state.setup, brief=new, minimum=event.minimum),
+        context=replace(state.context, **posted, without_last=earlier and replace(earlier, **posted)),
+        undercut=fell and state.asked is not None and new.worth(state.asked) > most,
+        shortage=event.shortage,
+    )
 
 
 def _partner_spoke(state: State, event: PartnerSpoke) -> State:
@@ -192,7 +233,8 @@ def _own_side_spoke(state: State, turn: Turn) -> State:
     if turn.offer is None:
         return state
     stays_final = turn.act == "final" or (is_handshake(turn) and state.reminders is not None)
-    return replace(state, pending=None, reminders=(state.reminders or 0) if stays_final else None)
+    reminders = (state.reminders or 0) if stays_final else None
+    return replace(state, pending=None, undercut=False, reminders=reminders)
 
 
 def _waiting(state: State) -> State:

@@ -5,9 +5,9 @@ from typing import Any
 
 from ..core.turn import Move
 from ..errors import Untimely
-from . import owner
+from . import notices, owner
 from .agent import ACCEPT, QUIT, Decision, respond, say
-from .events import PARTNER, AgentSpoke, Event, HandedBack, Reason, TookOver
+from .events import PARTNER, AgentSpoke, Amended, Event, HandedBack, Reason, TookOver
 from .hearing import Message, hear
 from .parts import Parts
 from .pending import answer_about
@@ -36,18 +36,35 @@ class Verdict(Event):
     deal: Any
 
 
-Request = FromPartner | FromOwner | Verdict | TookOver | HandedBack
+@dataclass(frozen=True)
+class End(Event):
+    """An end without a deal that neither side chose."""
+
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class FollowUp(Event):
+    """Words after a deal."""
+
+    speaker: int
+    text: str
+
+
+Request = FromPartner | FromOwner | Verdict | TookOver | HandedBack | Amended | End | FollowUp
 
 
 def step(state: State, request: Request, parts: Parts) -> tuple[State, tuple[Event, ...]]:
     """The state after a request, and the events that it added to the log. A bad request raises NegoError."""
-    if state.done:
+    if state.done and not isinstance(request, FollowUp):
         raise Untimely("This conversation is finished.")
     after = state
     if event := _event_of(state, request, parts):
         after = apply(state, event)
     if answer := _answer(state, after, request, parts):
-        after = apply(after, answer)
+        after = apply(after, notices.in_shortage(after, answer))
+    if after.shortage and after.deal is not None:
+        raise Untimely(f"There can be no deal now. {after.shortage.sentence}")
     return after, after.events[len(state.events) :]
 
 
@@ -59,11 +76,18 @@ def _event_of(state: State, request: Request, parts: Parts) -> Event | None:
             raise Untimely("The agent cannot speak now: the conversation waits for its owner.")
         case FromPartner():
             opens = request.message is None and not state.spoken
-            return None if opens else hear(state, request.message, parts, time)
+            return None if opens else notices.set_aside(state, hear(state, request.message, parts, time))
         case FromOwner():
             return owner.speak(state, request.text, request.move, request.past_minimum, parts, time)
         case Verdict():
             return owner.settle(state, request.approved, request.deal, parts, time)
+        case Amended():
+            given = request.brief, request.minimum, request.shortage
+            return None if given == (state.setup.brief, state.setup.minimum, state.shortage) else request
+        case End():
+            return notices.notice(state, request.reason, time)
+        case FollowUp():
+            return notices.follow_up(state, request.speaker, request.text, time)
     return request if isinstance(request, TookOver) != state.taken_over else None
 
 

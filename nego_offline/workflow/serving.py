@@ -21,12 +21,20 @@ def serve(
     wordings: Place | None = None,
     llm: LanguageModel | str | None = None,
     llm_model: str | None = None,
+    listings: Place | None = None,
+    webhook: str | None = None,
+    origin: str | Sequence[str] = (),
+    keep_days: float | None = None,
 ) -> None:
     """Serve models, by default the ready ones, until interrupted. The owner's token is in `NEGO_TOKEN`.
 
     A `model` is a ready one's name, a folder, `NAME=FOLDER` or a script's name. The `store` is an SQLite file
     or a PostgreSQL URL: by default the one in `NEGO_STORE`, or else conversations.db. `wordings` is a TOML
     file of the owner's sentences, and `llm` a language model that helps to read and to word.
+
+    `listings` is a shop's catalogue, and `webhook` a URL that gets each event, signed with the key in
+    `NEGO_WEBHOOK_SECRET`. An `origin` is a site that may show the button. With `keep_days`, a conversation is
+    erased so long after its last change.
     """
     models = [model] if isinstance(model, str | os.PathLike) else model
     try:
@@ -34,4 +42,5 @@ def serve(
     except ModuleNotFoundError as error:
         raise MissingExtra("The server", "serve") from error
     store = store or os.environ.get("NEGO_STORE") or STORE
-    run(models, host, port, store, study, mcp, wordings, as_language_model(llm, llm_model))
+    shop = listings, webhook, [origin] if isinstance(origin, str) else origin, keep_days
+    run(models, host, port, store, study, mcp, wordings, as_language_model(llm, llm_model), *shop)

@@ -4,9 +4,11 @@ import { $, ACTS, bubble, call, element, extendLog, handler, offerControls, poll
 let models, readBrief, readOffer, talk, listed, before;
 
 const api = (path, body) => call(path, body, { Authorization: `Bearer ${sessionStorage.getItem("nego-token")}` });
-const statusOf = ({ status }) => ({
-  className: `status ${status}`,
-  textContent: status === "pending" ? "needs your yes" : spaced(status),
+const statusOf = ({ status, sale, needs_owner }) => ({
+  className: `status ${needs_owner ? "pending" : status}`,
+  textContent: [status === "pending" ? "needs your yes" : spaced(status), sale, needs_owner && "wrote to you"]
+    .filter(Boolean)
+    .join(", "),
 });
 const nameOf = (each) => [each.title, each.model, each.study && "study"].filter(Boolean).join(" · ");
 
@@ -30,7 +32,8 @@ async function start() {
 }
 
 async function refreshList() {
-  const filters = Object.entries({ limit: 20, before, status: $("filter").value, code: $("code").value.trim() });
+  const chosen = $("filter").value === "needs_owner" ? { needs_owner: true } : { status: $("filter").value };
+  const filters = Object.entries({ limit: 20, before, ...chosen, code: $("code").value.trim() });
   const page = await api(`conversations?${new URLSearchParams(filters.filter(([, value]) => value))}`);
   page.current = talk?.id;
   if (JSON.stringify(page) === JSON.stringify(listed)) return;
@@ -70,7 +73,15 @@ async function refreshResults() {
     const header = [study ? "in the study" : "model", "finished", "deal rate", "mean payoff", ...more];
     return own.length ? [table(header, own.map(cells))] : [];
   };
-  $("results").replaceChildren(...part(true), ...part(false));
+  const amounts = (row) => (money) => {
+    const shares = Object.entries(money.shares ?? {}).map(([name, share]) => `${name} ${Math.round(share * 100)}%`);
+    const amount = (figure) => cell(figure, (number) => number.toFixed(2));
+    const name = element("span", {}, `${row.model}, in ${money.currency}`, element("div", { className: "quiet" }, shares.join(", ")));
+    return [name, money.conversations, amount(money.revenue), amount(money.profit), amount(money.profit_gain)];
+  };
+  const takings = rows.filter((row) => !row.study).flatMap((row) => row.money.map(amounts(row)));
+  const header = ["for each conversation", "begun", "revenue", "profit", "gain over the largest share"];
+  $("results").replaceChildren(...part(true), ...part(false), ...(takings.length ? [table(header, takings)] : []));
 }
 
 function said(turn, at) {
@@ -108,8 +119,8 @@ function show(next) {
   }
   talk = next;
   const { standing, status, done } = talk;
-  const { minimum, rating, comment, code } = talk;
-  const facts = Object.entries({ ...talk.brief, minimum, rating, comment, code })
+  const { minimum, listing, customer, rating, comment, code } = talk;
+  const facts = Object.entries({ ...talk.brief, minimum, listing, customer, rating, comment, code })
     .map(([name, value]) => [spaced(name), typeof value === "string" ? value : JSON.stringify(value)])
     .filter(([, value]) => !["", "null", "{}"].includes(value));
   $("facts").textContent = facts.map((fact) => fact.join(": ")).join(" · ");
@@ -117,12 +128,13 @@ function show(next) {
   Object.assign($("status"), statusOf(talk));
   const kind = { deal: "Deal", pending: "Agreed, if you approve" }[status];
   const offer = standing && `${kind ?? (standing.yours ? "Your side's offer" : "Their offer")}: ${standing.words}`;
-  $("standing").textContent = status === "no_deal" ? "No deal." : (offer ?? "No offer yet.");
+  $("standing").textContent = done && status !== "deal" ? "No deal." : (offer ?? "No offer yet.");
   $("approve").hidden = $("decline").hidden = status !== "pending";
   $("accept").hidden = status !== "taken_over" || !standing || standing.yours;
   $("charge").hidden = done;
   $("charge").textContent = talk.taken_over ? "Hand back" : "Take over";
-  $("manual").hidden = done || !talk.taken_over;
+  $("manual").hidden = done ? !talk.sale : !talk.taken_over;
+  $("offer").hidden = $("moves").hidden = done;
   $("talk").hidden = false;
   extendLog($("log"), talk.turns, said);
 }

@@ -6,6 +6,11 @@ const WAITING = {
   taken_over: "A person has taken over, and will answer here. You can come back later.",
   pending: "The deal waits for the owner's approval. You can come back later.",
 };
+const SALES = {
+  held: ({ held_until }) => `It is held for you until ${new Date(held_until).toLocaleString()}.`,
+  sold: () => "It is yours.",
+  released: () => "It is no longer held for you.",
+};
 let shown, readOffer;
 
 // A brief is lines of text, some of which are a table in Markdown.
@@ -27,19 +32,23 @@ function said(turn) {
 function show(view) {
   // A slow answer may arrive after a later one.
   if (shown && (view.turns.length < shown.turns.length || JSON.stringify(view) === JSON.stringify(shown))) return;
-  const { standing } = view;
+  const { standing, purchase } = view;
+  const ends = view.done && !(shown?.done && purchase);
   if (!shown) {
     $("heading").textContent = view.heading || "Negotiation";
     readOffer = offerControls($("terms"), view.offer_schema, standing?.offer);
     if (view.introduction) introduce(view.introduction);
   }
   shown = view;
-  $("waiting").textContent = WAITING[view.status] ?? "";
+  $("waiting").textContent = purchase
+    ? `${SALES[purchase.sale](purchase)} What you write now goes to the owner.`
+    : (WAITING[view.status] ?? "");
   $("standing").textContent = standing
     ? `${standing.yours ? "Your" : "Their"} offer: ${standing.words}`
     : "No offer yet. Make one, or say hello.";
   $("accept").disabled = !standing || standing.yours;
-  $("controls").hidden = $("leave").hidden = view.done;
+  $("controls").hidden = view.done && !purchase;
+  $("table").hidden = $("offer").hidden = $("leave").hidden = view.done;
   $("outcome").hidden = !view.done;
   const earned = view.payoff === null ? "" : ` You earned ${+view.payoff.toFixed(1)} points out of 10.`;
   $("outcome").textContent = (view.status === "deal" ? `Deal: ${standing.words}.` : "No deal.") + earned;
@@ -48,7 +57,11 @@ function show(view) {
   $("code").textContent = view.code;
   if (view.done) $("brief").open = false;
   extendLog($("log"), view.turns, said);
-  if (view.done) $(view.code ? "thanks" : "outcome").focus();
+  if (ends) $(view.code ? "thanks" : "outcome").focus();
+  if (ends && purchase?.sale === "held") {
+    // Whoever frames this page has its link, and so learns nothing new.
+    parent.postMessage({ type: "nego:deal", detail: { ...purchase, deal: standing.offer } }, "*");
+  }
 }
 
 const refresh = async () => show(await call(`${here}/state`));
@@ -74,4 +87,4 @@ $("rate").onsubmit = handler("error", async () => {
 });
 
 await handler("error", refresh)();
-poll(async () => shown?.done || refresh(), 2);
+poll(async () => (shown?.done && !shown.purchase) || refresh(), 2);

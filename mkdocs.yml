@@ -39,6 +39,7 @@ plugins:
 nav:
   - index.md
   - tutorial.md
+  - shop-tutorial.md
   - How to:
       - logs.md
       - chat.md

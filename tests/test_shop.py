@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 import pytest
+from conftest import CAMPING
 from served import ITEMS, LAMP, Clock, Talk, client_of, events, execute, put, service_on
 
 import nego_offline as nego
@@ -348,3 +349,18 @@ def test_an_export_has_what_the_next_model_needs(client, file):
     read = list(chain(*read_logs(Path(file)).splits.values()))
     assert sorted(each.outcome == "deal" for each in read) == [False, True, True]
     assert not any("duplicated rows" in each.repairs for each in read)
+
+
+def test_an_export_trains_together_with_the_shops_own_tables(client):
+    put(client, brief=LAMP | {"context": {"category": "lighting"}}, stock=2)
+    (talk := Talk.about(client)).move("propose", 100), talk.move("accept")
+    nego.export("shop.db", "served.jsonl")
+    offers, listings = (CAMPING.with_name(f"made-up-shop-{name}.csv") for name in ("offers", "listings"))
+    how = {
+        "facts": listings,
+        "columns": CAMPING.with_name("made-up-shop.toml"),
+        "context": "category,days_listed",
+    }
+    old, both = (nego.build_buffer("b.h5", logs=logs, **how) for logs in (offers, [offers, "served.jsonl"]))
+    counts = [sum(len(each.episodes(split)) for split in each.splits) for each in (old, both)]
+    assert counts[1] == counts[0] + 1 and both.game.for_profit and both.game.shop.has_stock

@@ -60,12 +60,14 @@ def read_logs(
     """Read one or more logs. Where they name no splits, `seed` picks a tenth of them for validation."""
     mapping, names = ColumnMap.of(columns), context_names(context)
     files: list[Any] = list(logs) if isinstance(logs, list | tuple) else [logs]
-    tables = [
-        read_table(each, ColumnMap(), None, brief, names)
-        if len(files) > 1 and set(open_source(each, EXPORTED).columns) >= EXPORTED
-        else read_table(each, mapping, facts, brief, names)
-        for each in files
-    ]
+
+    def table_of(logs: Logs) -> LogTable:
+        if len(files) > 1 and (own := set(open_source(logs, EXPORTED).columns)) >= EXPORTED:
+            known = [name for name in names if name in own or logs is files[0]]  # a brief may have had none
+            return read_table(logs, ColumnMap(), None, brief, known)
+        return read_table(logs, mapping, facts, brief, names)
+
+    tables = list(map(table_of, files))
     identities, layout, found = list(map(identity, files)), tables[0].layout, _Sorted()
     _require_alike(tables, identities)
     side, parts = _side(side, tables[0]), list(map(Threads, tables))

@@ -55,6 +55,8 @@ def _by_topic(_: click.Context, __: click.Parameter, facts: tuple[str, ...]) -> 
 @click.option("--title", help="What is for sale.")
 @click.option("--currency", help="In a sale, a sign or a code.  [default: $]")
 @click.option("--fact", "facts", multiple=True, callback=_by_topic, help='In a sale, such as "colour=green".')
+@click.option("--context", multiple=True, callback=_by_topic, help='In a sale, such as "category=sofas".')
+@click.option("--stock", type=int, help="In a sale, the seller's units that are left.")
 @click.option("--counts", callback=_by_item, help="In a division, such as book=1,hat=2,ball=3.")
 @click.option("--values", callback=_by_item, help="Yours, for one of each item.")
 @click.option("--agent-values", callback=_by_item, help="The agent's.")

@@ -285,3 +285,11 @@ def test_a_price_is_for_a_whole_lot(text, price):
     brief = nego.PriceBrief("seller", 120, title="Set of 4 oak chairs")
     turn = nego.parse_dialogue([(0, "I'm asking $115"), (1, text)], brief)[1]
     assert (None if turn.in_doubt else turn.offer) == price
+
+
+@pytest.mark.parametrize(
+    "text", ["two for 300?", "2 for $300", "can I get two for 170?", "both for 180", "I need 2. 190?"]
+)
+def test_a_price_for_several_of_one_thing_binds_nobody(text):
+    talk = nego.Conversation(nego.PriceBrief("seller", 200, title="Lamp"), "conceder", 0)
+    assert talk.reply(text).offer is None and talk.turns[0].condition

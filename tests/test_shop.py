@@ -364,3 +364,8 @@ def test_an_export_trains_together_with_the_shops_own_tables(client):
     old, both = (nego.build_buffer("b.h5", logs=logs, **how) for logs in (offers, [offers, "served.jsonl"]))
     counts = [sum(len(each.episodes(split)) for split in each.splits) for each in (old, both)]
     assert counts[1] == counts[0] + 1 and both.game.for_profit and both.game.shop.has_stock
+
+
+def test_no_listing_asks_more_than_its_price(client):
+    answer = client.put("/listings/lamp", json={"model": "price", "brief": LAMP, "minimum": 201})
+    assert answer.status_code == 422 and answer.json()["detail"][0]["loc"][-1] == "minimum"

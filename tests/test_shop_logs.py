@@ -137,8 +137,12 @@ def outlooks(buffer):
     return buffer.split("train").dialogues["scenario"][:, 3:]
 
 
-def test_a_table_of_listings_with_their_first_stock_gives_the_same_buffer(logs, buffer):
+@pytest.mark.parametrize("at_the_export", [False, True])
+def test_a_table_of_listings_with_their_first_or_last_stock_gives_the_same_buffer(
+    logs, buffer, at_the_export
+):
     listings = logs.groupby("listing", as_index=False)[["stock", "category"]].first()
+    listings.stock -= at_the_export * (logs.answer == "accept").groupby(logs.listing).sum().to_numpy()
     listings = listings.assign(category=listings.category.str.upper()).rename(columns={"listing": "sku"})
     offers = logs.drop(columns=["stock", "category"]).rename(columns={"listing": "sku"})
     offers.to_csv("offers.csv", sep=";", index=False)

@@ -180,6 +180,10 @@ class Layout(ABC):
         """The game that has learned from the logs' context, its scenarios, and the context as numbers."""
         raise NotImplementedError
 
+    def context_notes(self, game: Any) -> list[str]:
+        """How the context and the history were read, for the build's report."""
+        return []
+
 
 def shared_fact(sides: Sequence[Facts], column: str) -> Any:
     """The value in a column that both speakers share, or None. Raises Unusable if they disagree."""

@@ -19,7 +19,6 @@ from ..core.game import NO_MOVE, Array
 from ..core.language import Reader
 from ..display import plural
 from ..errors import NegoError
-from ..language.phrases import listed
 from ..language.reader import LearnedReader, stored_weights
 from ..progress import tracked
 from ..workers import Spread, on_cores
@@ -97,10 +96,7 @@ def _complete(corpus: Corpus, parts: list[Table]) -> tuple[BargainingGame, list[
         ]
     if corpus.context:
         game, logged["scenario"], logged[CONTEXT] = corpus.layout.in_context(game, logged, corpus.context)
-        if unused := sorted({*corpus.layout.history} & {*corpus.context} - {*game.context_names}):
-            notes.append(
-                f"The columns {listed(unused)} are not used: they must show a seller's unsold units."
-            )
+        notes += corpus.layout.context_notes(game)
     ends = np.cumsum([0, *(len(part["moves"]) for part in parts)])
     for part, (start, end) in zip(parts, pairwise(ends), strict=True):
         part |= {name: logged[name][start:end] for name in ("scenario", CONTEXT)}

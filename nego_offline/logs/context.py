@@ -31,7 +31,9 @@ def context_headings(
     """For each source, its heading for each of these columns and of the history, if they have all of that."""
     if names and not layout.takes_context:
         raise NegoError("--context is for the logs of sales.")
-    if taken := [name for name in names if name in (*_OF_A_ROW, *layout.history)]:
+    if taken := [
+        name for name in names if name in (*_OF_A_ROW, *layout.history, *map(mapping.names.get, _OF_A_ROW))
+    ]:
         raise NegoError(f"{taken[0]} has a meaning of its own in logs, and cannot be --context.")
     columns = [source.columns if source else [] for source in sources]
     known = {
@@ -64,6 +66,8 @@ def _cells(name: str, column: Column) -> Array:
     read = number_reader(column.source, [column], money=name != "stock")
 
     def count(cell: str) -> Any:
+        if cell.lower() == "unlimited":
+            return None
         if not ((number := read(cell)) >= 0 and number.is_integer()):
             raise ValueError("is no count of units; add stock= to --columns to leave the column unread")
         return number

@@ -85,7 +85,9 @@ class _RowReader:
         ]
         if len(able) != 1:
             served = ", ".join(able) or "none of those that are served"
-            raise NegoError(f"it names no model. Add a column named model, with one that sells: {served}.")
+            raise NegoError(
+                f"it names no model. Add a column named model, with one that sells: {served}; or models, with weights."
+            )
         return able[0]
 
     def __call__(self, cells: dict[str, Any]) -> Row:

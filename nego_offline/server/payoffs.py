@@ -27,7 +27,7 @@ def payoffs(game: BargainingGame, brief: Brief, deal: Any, record: Record) -> tu
 
 def takings(state: State) -> dict[str, Any]:
     """The currency, revenue and profit so far, for a brief whose deals are amounts of money."""
-    brief, deal, minimum = state.setup.brief, state.deal, state.setup.minimum
+    brief, deal, minimum = state.setup.brief, state.deal, state.start.minimum
     if not (currency := getattr(brief, "currency", None)):
         return {}
     profit = None if minimum is None else 0.0 if deal is None else brief.worth(deal) - brief.floor(minimum)

@@ -1,6 +1,7 @@
 """A shop: its listings, each customer's conversation about one, and what becomes of a held unit."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,7 +22,7 @@ from .service import Service
 
 SWEPT_AT_ONCE = 200
 _GONE = {
-    Reason.RESERVED: "None is left: this is reserved for another customer.",
+    Reason.RESERVED: "None is left: this is reserved.",
     Reason.SOLD: "This is sold.",
 }
 
@@ -55,7 +56,11 @@ class Shop:
         for name in terms.models or ():
             roster.named(name, "models")
         for name in terms.shares:
-            self.service.talk_for(roster.named(name), terms.brief, terms)
+            brief = self.service.talk_for(roster.named(name), terms.brief, terms).brief
+            if brief.floor(terms.minimum) > brief.ceiling(math.inf, -math.inf):
+                raise Invalid(
+                    "The minimum is over the listing price, so it would ask more than is posted.", "minimum"
+                )
 
     def brief(self, listing: Listing) -> Brief:
         with _served():

@@ -35,6 +35,8 @@ def chat(
     title: str | None = None,
     currency: str | None = None,
     facts: Mapping[str, str] | None = None,
+    context: Mapping[str, Any] | None = None,
+    stock: int | None = None,
     counts: Mapping[str, int] | None = None,
     values: Mapping[str, float] | None = None,
     agent_values: Mapping[str, float] | None = None,
@@ -68,6 +70,7 @@ def chat(
     terms = given(
         role=role, listing_price=listing_price, target=target, title=title, currency=currency, facts=facts
     )
+    terms |= given(context=context, stock=stock)
     terms |= given(counts=counts, values=values, agent_values=agent_values, brief=brief)
     agent, user = _briefs(model, terms, seed)
     choices = given(firmness=firmness, style=style, alpha=alpha, deadline=deadline, wordings=wordings)

@@ -42,7 +42,7 @@ class PriceBrief(Brief):
         stock: How many units a seller has left, this one included; None for as many as are wanted.
     """
 
-    chat_terms = "role", "listing_price", "target", "title", "currency", "facts"
+    chat_terms = "role", "listing_price", "target", "title", "currency", "facts", "context", "stock"
     role: str
     listing_price: float
     target: float | None = None
@@ -197,9 +197,8 @@ class PriceBrief(Brief):
         drawn: Any = user if self.selling else self
         listing = terms.get("listing_price", drawn.listing_price)
         title = terms.get("title", "" if "listing_price" in terms else drawn.title)
-        seller = type(self)(
-            "seller", listing, listing, title, terms.get("currency", "$"), terms.get("facts", {})
-        )
+        more = {name: terms[name] for name in ("currency", "facts", "context", "stock") if name in terms}
+        seller = type(self)("seller", listing, listing, title, **more)
         target = terms.get("target", round(listing * drawn.target / drawn.listing_price, 2))
         buyer = replace(seller, role="buyer", target=target)
         user = replace(buyer, role=terms.get("role", user.role))

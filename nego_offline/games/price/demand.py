@@ -20,6 +20,7 @@ from .shop import COSTS, STOCKS, Shop
 MOST_DIALOGUES = 40_000  # that are fitted to
 RIDGE, SPREAD = 4.0, 0.5  # the prior of a term: as so many dialogues without an effect, and in log odds
 SWEEPS = 50  # of value iteration, each of which looks one buyer further ahead
+OVERSOLD = 0.05  # if more listings than this share sold over their stock, it was counted afterwards
 LAST, UNKNOWN = -1, -2  # in place of a listing's next dialogue
 _RESERVES = np.linspace(0, 1, 41)  # as shares of the listing price
 
@@ -48,8 +49,10 @@ class Runs(NamedTuple):
         run, firsts = begins.cumsum() - 1, np.flatnonzero(begins)
         before, lasts = sold.cumsum() - sold, np.r_[firsts[1:], len(sold)] - 1
         before -= before[firsts][run]
-        # A column may hold what is left, or what there was at first. Units that went elsewhere do not count.
-        units = np.maximum(np.minimum(stock[firsts], (stock + before)[lasts]), (before + sold)[lasts])
+        # A column may hold what is left, what there was at first, or what there was at the export.
+        units, all_sold = np.minimum(stock[firsts], (stock + before)[lasts]), (before + sold)[lasts]
+        is_present = not (stock[lasts] < stock[firsts]).any() and (units < all_sold).mean() > OVERSOLD
+        units = units + all_sold if is_present else np.maximum(units, all_sold)
         stock = units[run] - before
         ends, recent = np.r_[begins[1:], True], time > _end_of_knowledge(time, begins)
         restocked = ends & (listing == np.r_[listing[1:], -1])

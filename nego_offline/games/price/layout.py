@@ -129,6 +129,21 @@ class SaleLayout(Layout):
         outlook = shop.outlook(context, runs.stock if runs else np.full(len(context), nan))
         return replace(game, fitted=shop.text), np.hstack([logged["scenario"], outlook]), context
 
+    def context_notes(self, game: Any) -> list[str]:
+        told = [
+            f"{each.name} is a number from about {each.knots[0]:g} to {each.knots[-1]:g}"
+            if each.knots
+            else f"{each.name} has categories, of which {len(each.categories)} are common enough to learn"
+            for each in (game.shop.columns if game.shop else ())
+        ]
+        notes = [f"Context: {'; '.join(told)}."] * bool(told)
+        if game.shop and game.shop.has_stock:
+            return [*notes, "What a unit is worth unsold is learned from listing and stock."]
+        return [
+            *notes,
+            "The stock is taken to be endless: no listing and stock show a seller's unsold units.",
+        ]
+
 
 def _history(listing: Array, stock: Any, time: Any) -> Array:
     """[dialogues, HISTORY]. A dialogue without a listing, or without its stock, stands alone."""

@@ -22,9 +22,9 @@ _LOT = re.compile(r"(?:set|lot|pack|box|bundle|pair) of (\w+)|\b(pair) of|^(\d+)
 _EACH = r"\W*(?:each|apiece|a piece|per (?!month|week|day|year|night)|an? (?:{nouns})s?\b)"
 _PART = (
     r"\b(?:for|need|want|take|just|only) (?:the )?{count}\b(?! ?[\w%])"
-    r"|\b{count} (?:of (?:them|those|these)|(?:of the )?(?:{nouns})s?)\b"
+    r"|(?:^|(?:get|have|take|do|buy|about) ){count} for\b|\b{count} (?:of (?:them|those|these)|(?:of the )?(?:{nouns})s?)\b"
 )
-_COUNTS = {word: number for number, word in enumerate(UP_TO_TWELVE)} | {"pair": 2}
+_COUNTS = {word: number for number, word in enumerate(UP_TO_TWELVE)} | {"pair": 2, "both": 2}
 
 
 def _lot_size(context: PriceContext) -> int:
@@ -55,14 +55,13 @@ class SaleAnalysis(Analysis):
         return self._relation(self._number(word))
 
     def objection(self, offer: float) -> range | None:
-        """A price in another currency, or for a part of a lot."""
+        """A price in another currency, or for another number of things than are listed."""
         places = [at for at, word in enumerate(self.words) if self._is_foreign(word) and word.number == offer]
-        if self._lot > 1:
-            counts = "|".join(f"{n}|{word}" for word, n in _COUNTS.items() if 0 < n < self._lot)
-            part = re.search(
-                _PART.format(count=f"(?:{counts})", nouns=self._nouns), self.message.text.lower()
-            )
-            places += [at for at, word in enumerate(self.words) if part and word.end > part.start()]
+        listed = re.findall(r"\w+", self.context.title.lower().replace(" and ", " 2 "))
+        own = {0, self._lot, offer, *(int(n) if n.isdecimal() else _COUNTS.get(n) for n in listed)}
+        counts = "|".join(f"{n}|{word}" for word, n in _COUNTS.items() if n not in own and n < 10)
+        part = re.search(_PART.format(count=f"(?:{counts})", nouns=self._nouns), self.message.text.lower())
+        places += [at for at, word in enumerate(self.words) if part and word.end > part.start()]
         return next((self.clause_of(range(at, at + 1)) for at in places), None)
 
     def is_doubtful(self, move: Outcome) -> bool:

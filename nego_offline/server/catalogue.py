@@ -86,7 +86,7 @@ class _RowReader:
         if len(able) != 1:
             served = ", ".join(able) or "none of those that are served"
             raise NegoError(
-                f"it names no model. Add a column named model, with one that sells: {served}; or models, with weights."
+                f"it names no model. Add a column named model, or models, for one that sells: {served}."
             )
         return able[0]
 

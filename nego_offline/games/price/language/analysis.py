@@ -22,7 +22,8 @@ _LOT = re.compile(r"(?:set|lot|pack|box|bundle|pair) of (\w+)|\b(pair) of|^(\d+)
 _EACH = r"\W*(?:each|apiece|a piece|per (?!month|week|day|year|night)|an? (?:{nouns})s?\b)"
 _PART = (
     r"\b(?:for|need|want|take|just|only) (?:the )?{count}\b(?! ?[\w%])"
-    r"|(?:^|(?:get|have|take|do|buy|about) ){count} for\b|\b{count} (?:of (?:them|those|these)|(?:of the )?(?:{nouns})s?)\b"
+    r"|(?:^|(?:get|have|take|do|buy|about) ){count} for\b"
+    r"|\b{count} (?:of (?:them|those|these)|(?:of the )?(?:{nouns})s?)\b"
 )
 _COUNTS = {word: number for number, word in enumerate(UP_TO_TWELVE)} | {"pair": 2, "both": 2}
 

@@ -1,6 +1,6 @@
 """A seller's logs from simulated markets, where the truth is known. These are no results against people.
 
-python benchmarks/market.py earnings | estimates | million
+python benchmarks/market.py earnings | million
 """
 
 from itertools import product
@@ -10,7 +10,7 @@ from typing import Any
 import click
 import numpy as np
 import pandas as pd
-from common import stored, timed
+from common import timed
 from simulated_market import InBatches, Market, Seller, Threads, in_conversations, thresholds
 
 import nego_offline as nego
@@ -19,7 +19,7 @@ from nego_offline.evaluation.estimate import estimate_from_logs
 from nego_offline.evaluation.metrics import average, with_margin
 
 OUT = Path("runs/markets")
-LOGGED, TRUTH = 5000, 40_000  # threads
+LOGGED = 5000  # threads
 EXAMPLES = Path(__file__).parents[1] / "examples"
 ROLES = {"buyer": "customer", "seller": "us"}
 OFFERS = {"dialogue": "thread_id", "listing": "sku", "time": "created_at", "role": "made_by"}
@@ -84,44 +84,6 @@ def earnings(number: int, count: int) -> None:
     estimate = estimate_from_logs(model, buffer)["seller"]["agent"]["payoff"]
     note = f"The estimate from the logs was {with_margin(estimate)}. The thresholds are {best}."
     show(["seller", "profit a thread", "the agent's lead"], rows, note)
-
-
-@main.command()
-@click.option("--first", default=1, show_default=True)
-@click.option("--markets", default=10, show_default=True)
-def estimates(first: int, markets: int) -> None:
-    """The estimate for each market's offline agent, beside the truth."""
-
-    def measure(number: int) -> dict[str, Any]:
-        market, rng, (model, buffer) = (
-            Market.numbered(number),
-            np.random.default_rng([number, 2]),
-            offline_model(number),
-        )
-        threads = market.threads(TRUTH, rng)
-        sellers = InBatches(model, threads, rng), market.logged_seller(threads, rng)
-        agent, logged = (float(market.trade(threads, seller)[0].mean()) for seller in sellers)
-        return estimate_from_logs(model, buffer)["seller"] | {"truth": agent, "true_lead": agent - logged}
-
-    rows, held, signs = [], 0, 0
-    for number in range(first, first + markets):
-        found = stored(OUT / str(number) / "estimate.json", lambda n=number: measure(n))  # type: ignore[misc]
-        payoff, lead = found["agent"]["payoff"], found["lead"]
-        held += payoff["low"] <= found["truth"] <= payoff["high"]
-        signs += lead["mean"] * found["true_lead"] > 0
-        figures = (
-            f"{found['truth']:.2f}",
-            with_margin(lead),
-            f"{found['true_lead']:.2f}",
-            f"{found['uncovered']:.0%}",
-        )
-        rows.append([number, with_margin(payoff), *figures])
-    header = ["market", "estimated profit", "true", "estimated lead", "true", "uncovered"]
-    show(
-        header,
-        rows,
-        f"The interval holds the truth in {held} of {markets}, and the sign is right in {signs}.",
-    )
 
 
 def as_a_shop_keeps(logs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

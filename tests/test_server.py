@@ -164,7 +164,11 @@ def test_nothing_that_the_partner_gets_depends_on_the_agents_secrets(client):
 
 def test_the_partner_learns_no_end_of_a_range_and_no_order_of_options(client):
     points = {"price": {36_000: 50, 60_000: 0}, "support": {"premium": 12, "basic": 0, "medium": 5}}
-    talk = Talk(client, "terms", {"points": points, "steps": {"price": 500}, "units": {"price": "$"}})
+    talk = Talk(
+        client,
+        "terms",
+        {"points": points, "opening": {"price": 40_000}, "steps": {"price": 500}, "units": {"price": "$"}},
+    )
     talk.post("take-over"), talk.post("hand-back")
     offers = (
         {"price": price, "support": kind} for price, kind in [(48_300, "basic"), (9e4, "basic"), (5e4, "x")]

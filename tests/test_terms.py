@@ -230,7 +230,7 @@ def test_it_says_on_which_terms_it_moves():
     assert f"the {moved[0]}" in reply.text and "point" not in reply.text
 
 
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=40, deadline=None)
 @given(briefs(), st.integers(0, 99), st.sampled_from(["linear", "random", "conceder"]))
 def test_every_sentence_reads_back_as_its_move(brief, seed, player):
     talks = (

@@ -37,9 +37,11 @@ def spelled_out(text: str, outline: Outline) -> Package | None:
     """The package of a message that lists it as `Outline.describe` does, and has no other amount."""
     first, last = (re.escape(term.label) for term in (outline.terms[0], outline.terms[-1]))
     if len(text) < LONGEST and (start := re.search(rf"(?<![^\s]){first}: ", text, re.IGNORECASE)):
+        # A term's name, or a title in quotes, may have a digit and be no amount.
+        names = "|".join([*(re.escape(f"the {term.label}") for term in outline.terms), "\u201c.*?\u201d"])
         closing = list(re.finditer(rf"{last}: ", text, re.IGNORECASE))[-1:]
         for end in [each.start() for found in closing for each in _STOP.finditer(text, found.end())][:3]:
-            around = f"{text[: start.start()]} {text[end:]}"
+            around = re.sub(names, "", f"{text[: start.start()]} {text[end:]}")
             if not _BESIDE.search(around) and (
                 package := stated_package(spaced(text[start.start() : end]), outline)
             ):

@@ -244,6 +244,51 @@ def test_the_deal_follows_from_the_acts(logs, played, price, repair):
     assert repair in buffer.provenance.repaired_ids if repair else not buffer.provenance.repaired_ids
 
 
+ACCEPTED = {"role": "buyer", "answer": "accept", "listing_price": 100}
+IMPOSSIBLE = "an offer that is not above 0, or over 10 times the listing"
+
+
+@pytest.mark.parametrize(("slip", "reason"), [(60070, IMPOSSIBLE), (700, acts.FAR_OFF), (0.7, acts.FAR_OFF)])
+@pytest.mark.parametrize(
+    ("rows", "final", "played", "price"),
+    [
+        ("buyer,,{},|seller,,90,|buyer,accept,,", "", "talk, propose 90%, accept", 90),
+        ("seller,,90,|buyer,,{},", "", "propose 90%, talk, quit", 0),
+        ("buyer,,70,|seller,accept,{},", "", "propose 70%, accept", 70),
+        ("seller,,90,|buyer,,{},|seller,accept,,", 70, "propose 90%, propose 70%, accept", 70),
+    ],
+    ids=["passed over", "left", "in the accept", "accepted"],
+)
+def test_a_mistyped_offer_is_repaired_and_changes_no_deal(rows, final, played, price, slip, reason):
+    buffer = build(thread(*rows.format(slip).split("|"), final=final))
+    assert moves(buffer) == [played] and np.nan_to_num(column(buffer, "price")) == [price]
+    assert buffer.provenance.repaired_ids == {reason: ["t"]}
+
+
+def test_a_deal_that_only_an_odd_offer_records_is_kept_as_it_is_or_dropped():
+    buffer = build(pd.DataFrame({"dialogue": ["a", "b"], "offer": [7, 60070]}).assign(**ACCEPTED))
+    assert column(buffer, "price") == [7] and not buffer.provenance.repaired_ids
+    assert buffer.provenance.dropped_ids == {f"{IMPOSSIBLE}, and it is the deal": ["b"]}
+
+
+def test_an_offer_that_is_mistyped_in_words_is_talk():
+    buffer = build(thread("seller,,90,", "buyer,,,I can pay $700", "seller,,80,", "buyer,accept,,"))
+    assert moves(buffer) == ["propose 90%, talk, propose 80%, accept"]
+    assert buffer.provenance.report["train"]["repaired"] == {acts.FAR_OFF: 1}
+
+
+@pytest.mark.parametrize("slip", [22, -1, 1.5])
+def test_an_impossible_share_is_talk(slip):
+    pool = {"dialogue": "t", "count_tea": 2, "count_pie": 2, "value_tea": 1, "value_pie": 4}
+    rows = [
+        {"speaker": "guest", "offer_tea": slip, "offer_pie": 0},
+        {"speaker": "us", "offer_tea": 0, "offer_pie": 2, "answer": "accept"},
+    ]
+    buffer = build(pd.DataFrame([pool | row for row in rows]))
+    assert moves(buffer) == ["talk, propose tea=0 pie=2, accept"]
+    assert list(buffer.provenance.repaired_ids.values()) == [["t"]]
+
+
 def dated(form):
     return table().assign(time=lambda rows: pd.to_datetime(rows.time).dt.strftime(form)).iloc[::-1]
 

@@ -1,6 +1,7 @@
 """Logs of contracts, and the JobInterview corpus."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from served import Talk, client_of, service_on
 from test_terms import CHAIRS, EXAMPLE
 
 import nego_offline as nego
-from nego_offline import NegoError
+from nego_offline import NegoError, show
+from nego_offline.logs.acts import FAR_OFF
 
 TERMS = "price", "delivery", "warranty", "payment"
 DEAL = {"price": 10000, "delivery": 28, "warranty": "one year", "payment": "net 30"}
@@ -71,12 +73,69 @@ def test_points_come_from_columns_too(tmp_path):
     assert earned(changed)[0] == pytest.approx(CHAIRS.points_of(DEAL) - 10)
 
 
-def test_a_value_that_a_term_lacks_drops_its_dialogue_by_that_reason(tmp_path):
-    logs = offers()
-    logs.loc[0, "offer_warranty"] = "lifetime"
+@pytest.mark.parametrize(
+    ("column", "cell", "reason"),
+    [
+        ("offer_warranty", "lifetime", "it has a value that the warranty cannot have"),
+        ("offer_delivery", -14, "it has a value that the delivery cannot have"),
+        ("offer_price", 80000, FAR_OFF),
+        ("offer_price", 800, FAR_OFF),
+    ],
+)
+def test_a_mistyped_offer_becomes_talk_and_the_deal_stays(tmp_path, column, cell, reason):
+    logs = offers(1)
+    logs.loc[0, column] = cell
+    buffer = build(tmp_path, logs)
+    assert buffer.provenance.repaired_ids == {reason: ["0"]}
+    assert buffer.messages().act.tolist() == ["talk", "propose", "propose", "accept"]
+    assert earned(buffer) == pytest.approx([CHAIRS.points_of(DEAL)])
+
+
+def test_a_mistyped_value_that_the_deal_takes_over_is_never_guessed(tmp_path):
+    logs = offers(2)
+    logs.loc[1, "offer_payment"] = "nett 3"
     assert build(tmp_path, logs).provenance.dropped_ids == {
-        "it has a value that the warranty cannot have": ["0"]
+        "it has a value that the payment cannot have, and it is the deal": ["0"]
     }
+
+
+def own_terms(count):
+    """A contract of so many terms, with its own sizes. We open at the top, and take their answer."""
+    names = "rent notice parking heating cleaning storage signage repairs".split()[-count:]
+    brief = nego.TermsBrief({name: {1: 0, 1 + count: 10} for name in names}, dict.fromkeys(names, 1))
+    top, answer = ({f"offer_{name}": value for name in names} for value in (1 + count, 2))
+    rows = [{"speaker": "us", "terms_brief": brief.as_json(), **top}, {"speaker": "them", **answer}]
+    return [*rows, {"speaker": "us", "act": "accept"}]
+
+
+def leases(counts):
+    return pd.DataFrame(
+        [{"dialogue": n, **row} for n, count in enumerate(counts) for row in own_terms(count)]
+    )
+
+
+def test_each_dialogue_may_have_terms_of_its_own():
+    nego.build_buffer("own.h5", logs=[leases([2, 8]).assign(split="train"), leases([4])])
+    buffer = nego.load_buffer("own.h5")
+    episodes = buffer.episodes()
+    assert episodes.payoff.tolist() == pytest.approx([1 / 2, 1 / 8, 1 / 4])
+    assert episodes.best_repairs.tolist() == [3, 9, 5] and episodes.best_rent.isna().tolist() == [1, 0, 1]
+    assert buffer.messages().terms[:3].tolist() == ["signage: 3; repairs: 3", "signage: 2; repairs: 2", ""]
+    assert buffer.transitions().offer[4] == "propose: cleaning: 5; storage: 5; signage: 5; repairs: 5"
+    assert "signage, repairs" in show.dialogue(buffer)[0].title
+    theirs = buffer.split("train").dialogues["scenario"][:, 1, 1:]
+    assert theirs.max(axis=2).clip(min=0).sum(axis=1) == pytest.approx(1)
+
+    redacted = nego.build_buffer("redacted.h5", logs=leases([8, 2]).assign(split="train"), redact=True)
+    assert b"signage" not in Path("redacted.h5").read_bytes()
+    assert "second price: $10,000" in redacted.transitions().offer[0]
+    assert redacted.messages().terms[3] == "package 8"
+
+
+def test_logs_with_terms_of_their_own_go_through_every_stage(tmp_path, tiny, short_panel):
+    assert nego.run(logs=leases([2, 3, 7] * 2), out=tmp_path, **tiny)
+    client = client_of(service_on("study.db", tmp_path / "finetuned"), study=True)
+    assert "repairs" in client.get(client.post("/study").json()["link"] + "/state").json()["heading"]
 
 
 @pytest.mark.parametrize(

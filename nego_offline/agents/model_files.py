@@ -61,7 +61,7 @@ def read_scenarios(folder: Path, game: Game) -> list[dict[str, Any]]:
         if not game.spec.language:
             return scenarios
         tables = np.array([kept["scenario"] for kept in scenarios])
-        fit = tables.shape[1:] == game.draw_scenarios(1, np.random.default_rng(0)).shape[1:]
+        fit = game.holds(tables)
         if fit and np.isfinite(tables).all() and all(isinstance(kept["title"], str) for kept in scenarios):
             return scenarios
     raise ValueError(f"{SCENARIOS} holds no scenarios of its game")

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ..core.game import Array
 from ..core.language import Reader
 from ..core.observer import Observer
+from ..core.presenter import Presenter
 from ..core.registry import presenter_of
 from ..core.scenarios import Scenarios
 from ..display import Table
@@ -150,9 +151,10 @@ class Buffer:
             partner_payoff=data.by_episode("payoffs")[rows, 1 - seat],
         )
         scenarios = data.by_episode("scenario")
-        sides = np.column_stack([scenarios.reshape(len(seat), -1), seat])
+        presenters, places = self._presenters(data.by_episode("title"))
+        sides = np.column_stack([scenarios.reshape(len(seat), -1), seat, places])
         _, firsts, brief = np.unique(sides, return_index=True, return_inverse=True, axis=0)
-        briefs = type(outcomes)([presenter.brief_columns(scenarios[row], seat[row]) for row in firsts])
+        briefs = type(outcomes)([presenters[places[n]].brief_columns(scenarios[n], seat[n]) for n in firsts])
         briefs = briefs.rename(columns={name: f"{name}_in_brief" for name in outcomes})
         return outcomes.join(briefs.iloc[brief].reset_index(drop=True))
 
@@ -161,12 +163,17 @@ class Buffer:
         data, presenter = self.split(split), presenter_of(self.game)
         table, episode, made = data.transitions, data.episode_numbers, data.recorded_moves()
         worth = presenter.offer_payoffs(*made)[np.arange(len(episode)), made[1]]
+        presenters, places = self._presenters(data.by_episode("title")[episode])
+        said = np.empty(len(episode), object)
+        groups = np.split(places.argsort(), np.bincount(places).cumsum()[:-1])
+        for own, rows in zip(presenters, groups, strict=True):
+            said[rows] = own.moves(*(each[rows] for each in made))
         columns = {
             "episode": episode,
             "step": np.arange(len(episode)) - data.bounds[episode],
             "action": table["actions"],
             "move": np.array(self.game.action_names, object)[table["actions"]],
-            "offer": np.where(np.isfinite(worth), np.array(presenter.moves(*made), object), ""),
+            "offer": np.where(np.isfinite(worth), said, ""),
             "offer_payoff": worth,
             "reward": table["rewards"],
             "terminal": table["terminals"],
@@ -176,9 +183,19 @@ class Buffer:
 
     def messages(self, split: str = "train") -> "DataFrame":
         """The transcripts, with the move that was read in each message, and its offer in words as `terms`."""
-        messages = self.split(split).messages
-        terms = map(presenter_of(self.game).terms, messages["offer"], messages["price"])
-        return _frame(**messages, terms=np.array(list(terms), object))
+        messages, titles = self.split(split).messages, self.split(split).dialogues["title"]
+        presenters, places = self._presenters(titles[messages["dialogue"]])
+        offers = zip(places, messages["offer"], messages["price"], strict=True)
+        terms = [presenters[place].terms(offer, price) for place, offer, price in offers]
+        return _frame(**messages, terms=np.array(terms, object))
+
+    def _presenters(self, titles: Array) -> tuple[list[Presenter], Array]:
+        """A presenter for each set of names that these titles give, and each title's place among those."""
+        games = {title: self.game.titled(title) for title in dict.fromkeys(titles)}
+        distinct = {id(game): game for game in games.values()}
+        numbers = {key: number for number, key in enumerate(distinct)}
+        places = np.array([numbers[id(games[title])] for title in titles], int)
+        return list(map(presenter_of, distinct.values())), places
 
     def to_d3rlpy(self, split: str = "train") -> "ReplayBuffer":
         """A split as d3rlpy's replay buffer, with the right number of actions."""

@@ -40,6 +40,7 @@ class Dialogue:
     limits: tuple[float, float] = (nan, nan)
     repairs: tuple[str, ...] = ()  # what was done to its rows
     context: tuple[Any, ...] = ()  # its cells in the corpus's columns of that name; None for an empty one
+    terms: Any = None  # as in `Setup`
 
     @property
     def has_words(self) -> bool:
@@ -90,12 +91,14 @@ class Setup(NamedTuple):
         deal: As `Dialogue.deal`.
         inferred: The seat whose private values are missing. The scenario has a stand-in for them.
         limits: Each seat's worst deal, on the scale of the game's `Haggling`; NaN for none.
+        terms: What its offers are held against: the listing price, the items' counts or a contract's terms.
     """
 
     scenario: Array
     deal: Any = None
     inferred: int = NOBODY
     limits: tuple[float, float] = (nan, nan)
+    terms: Any = None
 
 
 class Layout(ABC):
@@ -141,6 +144,10 @@ class Layout(ABC):
         """The layout of logs whose owner has this brief, or its file, if the game takes one."""
         return None
 
+    def is_like(self, other: "Layout") -> bool:
+        """Whether the files of the two can make one buffer."""
+        return type(other) is type(self) and list(other.columns) == list(self.columns)
+
     def check(self, source: str) -> None:  # noqa: B027  (most layouts have nothing to refuse)
         """Refuse a file whose columns are all there, and yet make no game."""
 
@@ -153,15 +160,27 @@ class Layout(ABC):
         """What the facts of seat 0 and seat 1 come to. Raises Unusable."""
 
     @abstractmethod
-    def offer(self, cells: Facts, scenario: Array) -> Any:
-        """The `Turn.offer` of a row's `offer_columns`, of which only some may be None. Raises Unusable."""
+    def offer(self, cells: Facts, terms: Any, before: Any) -> Any:
+        """The `Turn.offer` of a row's `offer_columns`, even one with a `fault`. Only some cells may be None.
+
+        `before` is the last row's offer, or None.
+        """
 
     @abstractmethod
-    def game(self, scenarios: Array) -> BargainingGame: ...
+    def fault(self, offer: Any, terms: Any) -> str:
+        """Why nobody could make this offer; empty if somebody could."""
 
+    def is_far_off(self, offer: Any, terms: Any) -> bool:
+        """Whether an offer that could be made is as far from the usual as a digit too few or too many."""
+        return False
+
+    def is_mistyped(self, offer: Any, terms: Any, deal: Any) -> bool:
+        """Whether an offer is far off. None is a slip where the two sides agreed on such a one."""
+        return self.is_far_off(offer, terms) and not (deal and self.is_far_off(deal, terms))
+
+    @abstractmethod
     def assemble(self, dialogues: list[Dialogue]) -> tuple[BargainingGame, list[Dialogue]]:
         """The game of all the dialogues, and each with the scenario and the title that it has in that."""
-        return self.game(np.array([dialogue.scenario for dialogue in dialogues])), dialogues
 
     def suit(self, game: Any, logged: Mapping[str, Array]) -> BargainingGame:
         """The game with the settings that the parsed dialogues call for. It has the same moves.

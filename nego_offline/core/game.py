@@ -185,6 +185,14 @@ class Game(ABC, Generic[S]):
         """Whether a model of this game can play the other."""
         return self == other
 
+    def holds(self, scenarios: Array) -> bool:
+        """Whether these have the form of its own scenarios."""
+        return scenarios.shape[1:] == self.draw_scenarios(1, np.random.default_rng(0)).shape[1:]
+
+    def titled(self, title: str) -> Self:
+        """The game with the names that a scenario's title gives, where each scenario has its own."""
+        return self
+
     def deal_columns(self, state: S) -> dict[str, Array]:
         """The game's own facts about each deal, as columns of a buffer's dialogues."""
         return {}

@@ -3,12 +3,14 @@
 import re
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.corpus import Unusable
 from ..core.turn import FORMAL, Turn
 
 SILENT = "silent"  # the intent of a move that nobody made: an offer lapsed, or a thread just stopped
+MISTYPED = "mistyped"  # the intent of talk that was an offer
+FAR_OFF = "an offer that is far off, as if mistyped"
 OTHER_AMOUNT = "an accept names another offer than the one that stood"
 AFTER_THE_DEAL = "acts after the accept"
 NOT_THIS_THREAD = "a deal is recorded, but the last offer was declined or expired"
@@ -41,6 +43,21 @@ def _silent(seat: int, act: str, intent: str = SILENT) -> Turn:
     return Turn(seat, "", act, intent)
 
 
+def as_talk(mistyped: Turn) -> Turn:
+    return Turn(mistyped.speaker, mistyped.text, "talk", MISTYPED)
+
+
+class Slip(NamedTuple):
+    """A mistyped offer, which stands as any other does until its thread is closed.
+
+    Attributes:
+        offer: As it was typed, if that could be a deal.
+    """
+
+    reason: str
+    offer: Any = None
+
+
 class Transcript:
     """A dialogue's messages, gathered row by row. Words with no act beside them are left for the reader.
 
@@ -54,6 +71,7 @@ class Transcript:
         self._standing: Turn | None = None  # the last offer, unless words since may have made another
         self._spoken = self._answered = False  # some row had only words; the last had an answer
         self._accepted = 0  # how many messages there were at the last accept
+        self._taken: Turn | None = None  # the offer that stood then
 
     def add(self, seat: int | None, text: str, act: str | None, offer: Any, answer: str | None) -> None:
         """Take in a row. A notice has no seat, and counts only where it answers the standing offer."""
@@ -93,6 +111,9 @@ class Transcript:
             self.messages += [(seat, text)] * bool(text)
             return
         standing = self._standing
+        if standing and isinstance(offer, Slip) and offer != standing.offer:
+            self.repairs.add(offer.reason)
+            offer = standing.offer
         if offer is not None and not (standing and (offer == standing.offer or not self._same_offers)):
             if standing:
                 self.repairs.add(OTHER_AMOUNT)
@@ -105,7 +126,7 @@ class Transcript:
         elif not (standing or self._spoken):
             raise Unusable("an accept without an offer")
         self.messages.append(Turn(seat, text, "accept", FORMAL))
-        self._accepted = len(self.messages)
+        self._accepted, self._taken = len(self.messages), self._standing
 
     def _answer(self, act: str | None, asker: int | None = None) -> None:
         """Add the other side's answer to the standing offer, or else to the words of `asker`."""
@@ -120,10 +141,24 @@ class Transcript:
             self.messages.append(_silent(1 - asker, "talk"))
 
     def close(self, recorded: bool, partner: int) -> bool:
-        """End the thread, and say whether it has a deal, given whether a column has `recorded` one.
+        """End the thread, and say whether it has a deal, given whether a column has `recorded` one."""
+        agreed = self._end(recorded, partner)
+        for at, turn in enumerate(self.messages):
+            if isinstance(turn, Turn) and isinstance(turn.offer, Slip):
+                self.messages[at] = self._mended(turn, is_deal=turn is self._taken and not recorded)
+        return agreed
 
-        A thread that just stops was left by the side to move, or by the `partner` if that declined last.
-        """
+    def _mended(self, turn: Turn, is_deal: bool) -> Turn:
+        """A mistyped offer as talk. One that is the only record of the deal must stay as it is."""
+        if not is_deal:
+            self.repairs.add(turn.offer.reason)
+            return as_talk(turn)
+        if turn.offer.offer is None:
+            raise Unusable(f"{turn.offer.reason}, and it is the deal")
+        return replace(turn, offer=turn.offer.offer)
+
+    def _end(self, recorded: bool, partner: int) -> bool:
+        """A thread that just stops was left by the side to move, or by a `partner` that declined last."""
         if self._accepted:
             later = self.messages[self._accepted :]
             self.messages[self._accepted :] = words = [each for each in later if not isinstance(each, Turn)]

@@ -14,7 +14,7 @@ from ..buffer.contents import Buffer, Provenance
 from ..buffer.file import load_buffer, require_replaceable, save_buffer
 from ..buffer.split import AMOUNT, CONTEXT, MESSAGE_COLUMNS, Split, Table, join, record, stack
 from ..core.bargaining import BargainingGame
-from ..core.corpus import DEAL, NO_AGREEMENT, Corpus, Dialogue
+from ..core.corpus import DEAL, NO_AGREEMENT, Corpus, Dialogue, Layout
 from ..core.game import NO_MOVE, Array
 from ..core.language import Reader
 from ..display import plural
@@ -63,9 +63,8 @@ def corpus_buffer(corpus: Corpus) -> Buffer:
     with on_cores(spoken // _WORTH_A_PROCESS) as spread:
         weights, note = _reader_weights(corpus, spread)
         reader = corpus.game.spec.language.reader_with(weights)
-        parse = partial(
-            _parse, corpus.game, replace(reader, live=False) if isinstance(reader, LearnedReader) else reader
-        )
+        reader = replace(reader, live=False) if isinstance(reader, LearnedReader) else reader
+        parse = partial(_parse, corpus.game, corpus.layout, reader)
         for name, dialogues in corpus.splits.items():
             chunks = [dialogues[start : start + size] for start in range(0, len(dialogues), size)]
             parsed[name] = list(tracked(spread(parse, chunks), len(chunks), f"parsing {name}"))
@@ -125,7 +124,9 @@ def _reader_weights(corpus: Corpus, spread: Spread) -> tuple[dict[str, Array] | 
     return weights, []
 
 
-def _parse(game: BargainingGame, reader: Reader, dialogues: Sequence[Dialogue]) -> _Parsed:
+def _parse(
+    game: BargainingGame, layout: Layout | None, reader: Reader, dialogues: Sequence[Dialogue]
+) -> _Parsed:
     def column(name: str, kind: type | None = None) -> Array:
         return np.array([getattr(dialogue, name) for dialogue in dialogues], kind)
 
@@ -134,11 +135,12 @@ def _parse(game: BargainingGame, reader: Reader, dialogues: Sequence[Dialogue]) 
     settings = game.spec.language.brief.settings(game, scenarios, titles)
     for index, (dialogue, setting) in enumerate(zip(dialogues, settings, strict=True)):
         parsed = ParsedDialogue(game, dialogue, reader, setting)
+        mended = parsed.mend(layout, dialogue.terms) if layout else ()
         moves, reasons = parsed.moves()
         played += [
             (index, turn, game.action(act, offer), said) for turn, (act, offer, said) in enumerate(moves)
         ]
-        repairs[frozenset((*reasons, *dialogue.repairs))] += 1
+        repairs[frozenset((*reasons, *mended, *dialogue.repairs))] += 1
         deals.append(parsed.deal)
         messages += [
             (index, t.speaker, t.text, t.act, t.intent, parsed.offer_id(t.offer), _amount(t.offer))

@@ -7,10 +7,11 @@ from operator import attrgetter
 from typing import Any
 
 from ..core.bargaining import NO_OFFER, Act, BargainingGame
-from ..core.corpus import DEAL, Dialogue
+from ..core.corpus import DEAL, Dialogue, Layout
 from ..core.language import Reader, Setting
 from ..core.turn import FORMAL, Turn
 from ..language.dialogue import read_dialogue, read_with
+from .acts import FAR_OFF, MISTYPED, as_talk
 from .repair import ParsedMove, fit_moves
 
 _ACTS = {act.label: act for act in Act}
@@ -46,6 +47,18 @@ class ParsedDialogue:
             self.deal = None
         self._deal = self.deal and (self.deal, context.mirror(self.deal))  # as each seat would propose it
 
+    def mend(self, layout: Layout, terms: Any) -> set[str]:
+        """Make talk of far-off offers in words, and the deal of a mistyped last offer. Returns any repair."""
+        repairs = set()
+        for at, turn in enumerate(self.turns):
+            if turn.offer is not None and layout.is_mistyped(turn.offer, terms, self.deal):
+                self.turns[at] = as_talk(turn)
+                repairs.add(FAR_OFF)
+        offered = [at for at, turn in enumerate(self.turns) if _offers(turn)] if self._deal else []
+        if offered and (last := self.turns[offered[-1]]).offer is None and not self.states_deal(self.turns):
+            self.turns[offered[-1]] = replace(last, act="propose", offer=self._deal[last.speaker])
+        return repairs
+
     def offer_id(self, offer: Any) -> int:
         return NO_OFFER if offer is None else self._setting.offer_id(offer)
 
@@ -53,8 +66,8 @@ class ParsedDialogue:
         """The other side's last offer before the last formal accept, from seat 0's side."""
         at = max(at for at, turn in enumerate(self.turns) if (turn.act, turn.intent) == ("accept", FORMAL))
         for turn in reversed(self.turns[:at]):
-            if turn.offer is not None and turn.speaker != self.turns[at].speaker:
-                return self._setting.context.mirror(turn.offer) if turn.speaker else turn.offer
+            if _offers(turn) and turn.speaker != self.turns[at].speaker:
+                return turn.offer and self._setting.context.mirror(turn.offer) if turn.speaker else turn.offer
         return None
 
     def moves(self) -> tuple[list[ParsedMove], set[str]]:
@@ -93,6 +106,11 @@ class ParsedDialogue:
         formal = (turn for turn in self.turns if turn.intent == FORMAL)
         answers = [turn for turn in formal if turn.speaker != offer.speaker and turn.act != "final"]
         return [*before, offer, *(replace(t, act="quit") if t.act == "reject" else t for t in answers[:1])]
+
+
+def _offers(turn: Turn) -> bool:
+    """Whether it has an offer, or was meant to."""
+    return turn.offer is not None or turn.intent == MISTYPED
 
 
 def states_deal(game: BargainingGame, dialogue: Dialogue, reader: Reader | None = None) -> bool:

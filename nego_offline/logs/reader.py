@@ -118,10 +118,7 @@ def _require_alike(tables: Sequence[LogTable], identities: Sequence[tuple[str, s
     for number, table in enumerate(tables):
         if checksums[number] in checksums[:number]:
             raise NegoError(f"{table.source.name} is given twice, and its dialogues would count twice.")
-        if (type(table.layout), list(table.layout.columns)) != (
-            type(first.layout),
-            list(first.layout.columns),
-        ):
+        if not table.layout.is_like(first.layout):
             raise NegoError(
                 f"{table.source.name} is of another game, or other items, than {first.source.name}."
             )

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.corpus import DEAL, NO_AGREEMENT, NO_MESSAGES, NOBODY, Dialogue, Facts, Layout, Unusable
+from ..core.corpus import DEAL, NO_AGREEMENT, NO_MESSAGES, NOBODY, Dialogue, Facts, Layout, Setup, Unusable
 from ..core.game import Array
-from .acts import Transcript
+from .acts import FAR_OFF, Slip, Transcript
 from .tables import CONFLICTING, NOTICES, SYSTEM, UNLISTED, LogTable
 
 DUPLICATES = "duplicated rows"
@@ -186,10 +186,15 @@ class Threads:
             owner = 1 - setup.inferred
 
         transcript, seats, title = Transcript(layout.money), {name: at for at, name in enumerate(names)}, ""
+        before = None
         for row in thread.rows:
             offer = None
             if row.offer.count(None) < len(row.offer):
-                offer = layout.offer(dict(zip(self.offer_columns, row.offer, strict=True)), setup.scenario)
+                offer = layout.offer(
+                    dict(zip(self.offer_columns, row.offer, strict=True)), setup.terms, before
+                )
+            if offer is not None:
+                before, offer = offer, _checked(offer, layout, setup)
             transcript.add(seats.get(row.speaker), row.text, row.act, offer, row.answer)
             title = title or row.title
         if not transcript.messages:
@@ -198,7 +203,7 @@ class Threads:
         repairs = (*thread.marks, *sorted(transcript.repairs), *[NOTICE] * (len(everyone) > len(names)))
         deal, outcome = (setup.deal, DEAL) if agreed else (None, NO_AGREEMENT)
         said = origin, setup.scenario, tuple(transcript.messages), deal, outcome, title
-        return Dialogue(*said, owner, setup.inferred, setup.limits, repairs, thread.context)
+        return Dialogue(*said, owner, setup.inferred, setup.limits, repairs, thread.context, setup.terms)
 
     def _facts(self, rows: list[Row]) -> dict[str, Facts]:
         """Each speaker's facts. One need stand on only one of its rows."""
@@ -235,6 +240,13 @@ class Threads:
             if row.speaker in names and (moves or (row.text and row.act != "expire")):
                 return names if row.speaker == names[0] else names[::-1]
         raise Unusable(NO_MESSAGES)
+
+
+def _checked(offer: Any, layout: Layout, setup: Setup) -> Any:
+    """The offer, or a `Slip` in its place."""
+    if fault := layout.fault(offer, setup.terms):
+        return Slip(fault)
+    return Slip(FAR_OFF, offer) if layout.is_mistyped(offer, setup.terms, setup.deal) else offer
 
 
 def _owner(side: str, names: list[str], sides: list[Facts]) -> int:

@@ -24,6 +24,9 @@ from .record import FINISHED, Record, moment
 from .store import Store
 from .tables import CONVERSATIONS, KEPT
 
+SPEAKERS = "agent", "partner"
+ABANDONED_AFTER = timedelta(hours=1)  # of silence in a study, whose talks never expire
+
 
 def export_store(
     place: Place, out: Path, game: str | None, unfinished: bool, overwrite: bool
@@ -39,7 +42,7 @@ def export_store(
         columns: dict[str, None] = {}
         dialogues = 0
         for record in store.records(CONVERSATIONS.c.game == game, KEPT, *wanted):
-            dialogues += bool(_bargaining(record))
+            dialogues += record.study or bool(_bargaining(record))
             for row in _rows(record):
                 columns |= dict.fromkeys(row)
                 lines.write(json.dumps(row) + "\n")
@@ -54,9 +57,10 @@ def export_store(
 
 
 def _is_over(store: Store) -> Any:
-    """Finished, or due to expire as soon as a server runs."""
-    finished, due = CONVERSATIONS.c.status.in_(FINISHED), store.columns.get("due")
-    return finished if due is None else finished | (due <= moment(SYSTEM_CLOCK()))
+    """Finished, abandoned by a study's visitor, or due to expire as soon as a server runs."""
+    talks, now, due = CONVERSATIONS.c, SYSTEM_CLOCK(), store.columns.get("due")
+    over = talks.status.in_(FINISHED) | (talks.study & (talks.updated <= moment(now - ABANDONED_AFTER)))
+    return over if due is None else over | (due <= moment(now))
 
 
 def _only_game(store: Store, given: str | None, wanted: list[Any]) -> str:
@@ -83,20 +87,26 @@ def _rows(record: Record) -> Iterator[Facts]:
     if record.partner:
         partners = record.partner.cells(None if deal is None else context.mirror(deal))
     facts = {AGENT: state.start.brief.cells(deal), PARTNER: partners}
-    about = _circumstances(record)
-    if record.rating:
-        about |= {name: getattr(record, name) for name in ("rating", "code")}
-        about["comment"] = record.contents["comment"]
+    about = _circumstances(record) | _results(record)
+    # A term that nobody has named needs its column too.
+    no_offer = _offer_cells(dict.fromkeys(context.offer_schema().get("properties", ())) or None)
     yes = None if deal is None else _the_yes(turns)
     for at, (event, time) in enumerate(zip(said, _times(record, said), strict=True)):
         turn = event.turn
-        row: Facts = {"dialogue": record.id, "speaker": ("agent", "partner")[turn.speaker], "text": turn.text}
+        row: Facts = {"dialogue": record.id, "speaker": SPEAKERS[turn.speaker], "text": turn.text}
         binds = not turn.in_doubt and (turn.act != "accept" or at == yes)
-        move = {"act": turn.act, **_offer_cells(turn.offer)} if binds else {"act": "talk"}
-        row |= move | {"time": time, "by_owner": isinstance(event, OwnerSpoke)}
+        row |= {"act": turn.act if binds else "talk"} | no_offer
+        if binds and turn.offer is not None:
+            row |= _offer_cells(turn.offer)
+        row |= {"time": time, "by_owner": isinstance(event, OwnerSpoke)}
         yield row | facts[turn.speaker] | about | row  # a context's column never replaces one of these
-    if turns and all(turn.speaker == PARTNER for turn in turns):  # the agent's facts need a row
-        yield {"dialogue": record.id, "speaker": "agent", "text": ""} | facts[AGENT] | about
+    known = (PARTNER, AGENT) if record.study else (AGENT,) if turns else ()
+    for silent in (side for side in known if all(turn.speaker != side for turn in turns)):
+        # Its facts need a row. A visitor who was to open, and never did, has left.
+        act = "abandoned" if silent == PARTNER and not turns else None
+        row = {"dialogue": record.id, "speaker": SPEAKERS[silent], "text": "", "act": act} | no_offer
+        row |= {"time": None, "by_owner": False}
+        yield row | facts[silent] | about | row
 
 
 def _circumstances(record: Record) -> Facts:
@@ -104,9 +114,25 @@ def _circumstances(record: Record) -> Facts:
     brief, minimum = record.state.start.brief, record.state.start.minimum
     limit = "budget" if record.state.context.role(AGENT) == "buyer" else "minimum"
     known = {limit: minimum, "listing": record.listing, "stock": getattr(brief, "stock", None)}
-    known |= {"model": record.model, "sale": record.sale}
+    known |= {"model": record.model, "checksum": record.checksum, "study": record.study, "sale": record.sale}
     context = {name: brief.cells(None)[name] for name in getattr(brief, "context", ())}
     return context | {name: cell for name, cell in known.items() if cell is not None}
+
+
+def _results(record: Record) -> Facts:
+    """What every row of a study's talk has: both payoffs, its first and last time, and any rating."""
+    if not record.study:
+        return {}
+    results: Facts = {"agent_payoff": record.payoff, "partner_payoff": record.partner_payoff}
+    times = [_written(datetime.fromisoformat(record.created)), *_times(record, _bargaining(record))]
+    results |= {"started": times[0], "ended": times[-1]}
+    if record.rating:
+        results |= {"rating": record.rating, "code": record.code, "comment": record.contents["comment"]}
+    return results
+
+
+def _written(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds")
 
 
 def _times(record: Record, said: list[Spoken]) -> Iterator[str]:
@@ -114,7 +140,7 @@ def _times(record: Record, said: list[Spoken]) -> Iterator[str]:
     time = datetime.fromisoformat(record.created)
     for event in said:
         time = max(time, datetime.fromisoformat(event.time or record.created))
-        yield time.isoformat(timespec="milliseconds")
+        yield _written(time)
         time += timedelta(milliseconds=1)
 
 
@@ -127,7 +153,7 @@ def _the_yes(turns: list[Turn]) -> int:
 def _offer_cells(offer: Any) -> Facts:
     if isinstance(offer, Mapping):
         return {column_name(f"offer_{name}"): value for name, value in offer.items()}
-    return {} if offer is None else {"offer": offer}
+    return {"offer": offer}
 
 
 def _cell(value: Any) -> Any:

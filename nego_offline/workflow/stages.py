@@ -109,7 +109,9 @@ def train_in_play(
         card = model_card(buffer, settings)
         card = replace(card, simulated=card.simulated or start.card.simulated)
         model = replace(start, game=buffer.game, card=card, path=out)
-        if not start.game.is_like(buffer.game):  # its scenarios are of other items
+        tables = np.array([kept["scenario"] for kept in start.scenarios])
+        if len(tables) and not (start.game.is_like(buffer.game) and buffer.game.holds(tables)):
+            # Its scenarios are of other items or terms.
             model = replace(model, scenarios=new_model(buffer.observer, buffer, settings, out).scenarios)
         model = _at_stage(model, "finetune", learner.saved_networks)
         inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}

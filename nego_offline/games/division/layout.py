@@ -52,7 +52,7 @@ class DivisionLayout(Layout):
             )
 
     def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> float:
-        if not (number := read_number(cell)).is_integer() and not column.startswith("value"):
+        if not (number := read_number(cell)).is_integer() and column.startswith(("count", "got")):
             raise ValueError("is not a whole number")
         return number
 
@@ -75,21 +75,25 @@ class DivisionLayout(Layout):
         if not (scenario[1:, present] @ scenario[0, present]).all():
             raise Unusable("nothing is worth anything to one side")
 
+        table = self._share(scenario[0], scenario)
         shares = [[side.get(column) for column in self.deal_columns] for side in sides]
         if all(got is None for share in shares for got in share):
-            return Setup(scenario, None, unknown)
+            return Setup(scenario, None, unknown, terms=table)
         got, pool = np.array([[each or 0 for each in share] for share in shares]), scenario[0].clip(min=0)
         if unknown != NOBODY and set(shares[unknown]) == {None}:
             got[unknown] = pool - got[1 - unknown]
         if got.min() < 0 or (got.sum(axis=0) != pool).any():
             raise Unusable("the shares do not add up to the counts")
-        return Setup(scenario, self._share(got[0], scenario), unknown)
+        return Setup(scenario, self._share(got[0], scenario), unknown, terms=table)
 
-    def offer(self, cells: Facts, scenario: Array) -> Share:
-        kept = np.array([cells[column] or 0 for column in self.offer_columns])
-        if kept.min() < 0 or (kept > scenario[0].clip(min=0)).any():
-            raise Unusable("an offer keeps more than is on the table, or less than none")
-        return self._share(kept, scenario)
+    def offer(self, cells: Facts, counts: Share, before: Share | None) -> Share:
+        kept = zip(self._items, (cells[column] or 0 for column in self.offer_columns), strict=True)
+        return {item: n if n % 1 else int(n) for item, n in kept if n or item in counts}
+
+    def fault(self, offer: Share, counts: Share) -> str:
+        if all(0 <= kept <= counts.get(item, 0) and not kept % 1 for item, kept in offer.items()):
+            return ""
+        return "an offer keeps more than is on the table, less than none, or a part of an item"
 
     def _share(self, kept: Array, scenario: Array) -> Share:
         return {self._items[at]: int(kept[at]) for at in self._listed(scenario)}
@@ -98,7 +102,7 @@ class DivisionLayout(Layout):
         """A dialogue's items. In a file of many, a count of 0 says as much as none."""
         return np.flatnonzero(scenario[0] >= (len(self._items) > MOST_KINDS))
 
-    def game(self, scenarios: Array) -> DivisionGame:
+    def _game(self, scenarios: Array) -> DivisionGame:
         values = scenarios[:, 1:]
         ten_points = (values % 1 == 0).all() and ((values * scenarios[:, :1]).sum(axis=2) == POINTS).all()
         most = tuple(int(count) for count in scenarios[:, 0].max(axis=0).clip(min=1))
@@ -117,7 +121,7 @@ class DivisionLayout(Layout):
                 raise NegoError(
                     f"{dialogue.origin}: the counts so far make {splits:,} possible splits, {limit}."
                 )
-        game = self.game(scenarios)
+        game = self._game(scenarios)
         return replace(game, items=self._items) if named else game, dialogues
 
     def _in_slots(self, dialogue: Dialogue, places: Array, slots: int) -> Dialogue:

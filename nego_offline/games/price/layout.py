@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ...core.bargaining import NO_OFFER, Act
-from ...core.corpus import NOBODY, Facts, Layout, Setup, Unusable, shared_fact
+from ...core.corpus import NOBODY, Dialogue, Facts, Layout, Setup, Unusable, shared_fact
 from ...core.game import Array
 from .brief import HIGHEST_PRICE, LOWEST_PRICE
 from .demand import Runs, fit_shop
@@ -17,6 +17,7 @@ from .schema import Column
 from .shop import HISTORY
 
 MAX_MARKUP = 10  # beyond it, a price is in other units or mistyped
+USUAL_OFFERS = 0.1, 3  # times the listing price. A digit too few or too many puts an offer outside
 QUANTILES = np.linspace(0.01, 0.99, 9)  # at which a game keeps the logged limits
 TARGETS = np.linspace(0.2, 0.95, 31)  # the buyer's possible ones, as shares of the listing price
 BLUFF, SLACK = 0.07, 0.03  # how far from its target a buyer opens, and how softly other prices bound that
@@ -63,17 +64,22 @@ class SaleLayout(Layout):
         if cost < 0 or budget < 0 or cost > MAX_MARKUP * listing:
             raise Unusable(f"a minimum or a budget under 0, or a minimum over {MAX_MARKUP} times the listing")
         limits = (-budget / listing, cost / listing) if seat else (cost / listing, -budget / listing)
-        return Setup(
-            np.array([listing, target, seat], float), deal, NOBODY if "target" in buyer else 1 - seat, limits
-        )
+        inferred = NOBODY if "target" in buyer else 1 - seat
+        return Setup(np.array([listing, target, seat], float), deal, inferred, limits, listing)
 
-    def offer(self, cells: Facts, scenario: Array) -> float:
-        if not 0 < cells["offer"] <= MAX_MARKUP * scenario.item(LISTING):
-            raise Unusable(f"an offer that is not above 0, or over {MAX_MARKUP} times the listing")
+    def offer(self, cells: Facts, listing: float, before: float | None) -> float:
         return cells["offer"]
 
-    def game(self, scenarios: Array) -> PriceGame:
-        return PriceGame()
+    def fault(self, offer: float, listing: float) -> str:
+        if 0 < offer <= MAX_MARKUP * listing:
+            return ""
+        return f"an offer that is not above 0, or over {MAX_MARKUP} times the listing"
+
+    def is_far_off(self, offer: float, listing: float) -> bool:
+        return not USUAL_OFFERS[0] <= offer / listing <= USUAL_OFFERS[1]
+
+    def assemble(self, dialogues: list[Dialogue]) -> tuple[PriceGame, list[Dialogue]]:
+        return PriceGame(), dialogues
 
     def suit(self, game: Any, logged: Mapping[str, Array]) -> PriceGame:
         """The game of the one role that all these logs are of, if they are, with that side's limits."""

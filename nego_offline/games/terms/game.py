@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ...core.game import NO_MOVE, Array, Game, stack_scenarios
 from ..multi_issue.bidding import TARGETS, band
 from ..multi_issue.domain import decode, encode
 from ..multi_issue.game import MultiIssueGame, issue_sizes
-from .generator import draw_contract
+from .generator import draw_contract, made_up_outline
 from .menu import Menu, make_menu
 from .outline import Outline
 
@@ -36,7 +36,7 @@ class TermsGame(BargainingGame):
     """
 
     name: ClassVar[str] = "terms"
-    outline: str = ""  # the terms of the logs that it was made for, as `Outline.text`
+    outline: str = ""  # the terms that all its logs share, as `Outline.text`
     shortest: int = 0  # turns. With it, each generated talk has a deadline of its own, up to the game's
 
     @cached_property
@@ -45,6 +45,20 @@ class TermsGame(BargainingGame):
 
     def is_like(self, other: Game) -> bool:
         return isinstance(other, TermsGame)  # its observer names no term, and sees time as a share
+
+    def holds(self, scenarios: Array) -> bool:
+        if not self.outline:  # contracts of any size
+            return scenarios.ndim == 4 and scenarios.shape[1] == 2 and min(scenarios.shape[2:]) > 1
+        own = issue_sizes(self.draw_scenarios(1, np.random.default_rng(0)))
+        return super().holds(scenarios) and bool((issue_sizes(scenarios) == own).all())
+
+    def titled(self, title: str) -> Self:
+        has_terms = not self.outline and title.startswith("[[[")  # as `Outline.text` does
+        return replace(self, outline=title) if has_terms else self
+
+    def outline_of(self, scenario: Array) -> Outline:
+        """A scenario's terms. They get made-up names unless the game has some."""
+        return Outline.of_text(self.outline) if self.outline else made_up_outline(scenario)
 
     def __str__(self) -> str:
         return f"{self.name} (deadline {self.deadline})"

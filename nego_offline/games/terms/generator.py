@@ -26,6 +26,7 @@ _OPTIONS = {
     "finish": "matt gloss satin brushed raw",
     "material": "steel oak glass copper bamboo",
 }
+_AGAIN = "", "second ", "third "
 
 
 def draw_contract(rng: np.random.Generator, outline: Outline | None = None) -> Array:
@@ -58,7 +59,9 @@ def draw_contract(rng: np.random.Generator, outline: Outline | None = None) -> A
 def made_up_outline(scenario: Array) -> Outline:
     terms = []
     for at, size in enumerate(filter(None, (scenario[0, 1:] != PADDING).sum(axis=1).tolist())):
+        again, at = divmod(at, MOST_ISSUES)  # logged contracts may have more terms than we have names
         (name, first, step, unit), (kind, options) = _NUMBERS[at], list(_OPTIONS.items())[at]
-        numbers = Term(name, tuple(range(first, first + size * step, step)), step, unit)
-        terms.append(numbers if size > MOST_OPTIONS else Term(kind, tuple(options.split()[:size])))
+        numbers = Term(_AGAIN[again] + name, tuple(range(first, first + size * step, step)), step, unit)
+        listed = Term(_AGAIN[again] + kind, tuple(options.split()[:size]))
+        terms.append(numbers if size > MOST_OPTIONS else listed)
     return Outline(tuple(terms), tuple((at,) for at in range(len(terms))))

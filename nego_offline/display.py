@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def explained(names: Iterable[str], meanings: Mapping[str, str]) -> dict[str, str]:
+    """A table's key: those of its names that have a meaning."""
+    return {name: meanings[name] for name in names if name in meanings}
+
+
 def cell(value: object) -> str:
     """A number, or a mapping of them, as a table shows it."""
     if isinstance(value, Mapping):
@@ -49,6 +54,7 @@ class Table:
     rows: Sequence[Sequence[object]]
     note: str = ""
     simulated: bool = False
+    key: Mapping[str, str] = field(default_factory=dict)  # what its columns and names mean, shown in HTML
 
     def frame(self) -> "DataFrame":
         """The table as a pandas DataFrame."""
@@ -80,14 +86,24 @@ class Table:
             texts = (str(cell).replace(" ±", "\N{NO-BREAK SPACE}±") for cell in cells)
             return "".join(f'<{tag} style="text-align:left">{escape(text)}</{tag}>' for text in texts)
 
-        title = escape(labelled(self.title, self.simulated))
+        def paragraphs(kind: str, lines: Sequence[str]) -> str:
+            return "".join(f'<p class="{kind}">{escape(line)}</p>' for line in lines if line)
+
+        title, *more = labelled(self.title, self.simulated).split("\n")
         body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in self.rows)
-        note = f'<p class="note">{escape(self.note)}</p>' if self.note else ""
+        # It takes the focus, so that a keyboard can scroll it.
+        frame = f'<div style="overflow-x:auto" tabindex="0" role="group" aria-label="{escape(title)}">'
+        table = f"<table><thead><tr>{row('th', self.header)}</tr></thead><tbody>{body}</tbody></table>"
+        key = "".join(f"<div><dt>{escape(a)}</dt> <dd>{escape(b)}</dd></div>" for a, b in self.key.items())
         # The classes keep Jupyter from reading the words between two prices as mathematics.
         return (
-            f'<div class="table tex2jax_ignore mathjax_ignore"><p><strong>{title}</strong></p>'
-            f'<div style="overflow-x:auto"><table><thead><tr>{row("th", self.header)}</tr></thead>'
-            f"<tbody>{body}</tbody></table></div>{note}</div>"
+            '<div class="table tex2jax_ignore mathjax_ignore">'
+            f'<p class="title"><strong>{escape(title)}</strong></p>'
+            + paragraphs("more", more)
+            + (f"{frame}{table}</div>" if self.rows else "")
+            + (key and f"<dl>{key}</dl>")
+            + paragraphs("note", self.note.split("\n"))
+            + "</div>"
         )
 
 

@@ -9,18 +9,35 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from conftest import CAMPING
+from panels import shorten
+from playwright.sync_api import sync_playwright
 
 import nego_offline
 from nego_offline import NegoError, show
+from nego_offline.evaluation.estimate import estimate_from_logs
 from nego_offline.games import GAMES
 from nego_offline.games.trade.game import TradeGame
 
 HOSTILE = '<script>alert(1)</script> <img src=x onerror="y"> {{ 7*7 }} {% if %} $5 or $\\frac{'
+QUIET = (
+    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+)
 PAGE_TAGS = set(
     "html head meta title style body h1 h2 p nav a section div img table thead tbody tr th td "
-    "strong footer".split()
+    "strong footer main figure figcaption dl dt dd".split()
 )
+
+
+@pytest.fixture(scope="module", autouse=True)
+def few_games():
+    with pytest.MonkeyPatch.context() as patch:
+        shorten(patch.setattr)
+        patch.setattr("nego_offline.evaluation.estimate.DRAWS", 2)
+        patch.setattr("nego_offline.evaluation.assessment.FIRMNESSES", (0.0, 1.0))
+        patch.setattr("nego_offline.evaluation.rollouts.TURNS", 4000)
+        yield
 
 
 class Page(HTMLParser):
@@ -34,9 +51,9 @@ class Page(HTMLParser):
         self.tags.add(tag)
         self.links += [attrs[name] for name in ("src", "href") if name in attrs]
         if tag == "img":
-            self.plots[attrs["alt"]] = ElementTree.fromstring(
-                base64.b64decode(attrs["src"].partition(",")[2])
-            )
+            title, summary = attrs["alt"].split(". ", 1)
+            ElementTree.fromstring(base64.b64decode(attrs["src"].partition(",")[2]))
+            self.plots[title] = summary
 
     def handle_data(self, data):
         self.text += data
@@ -46,6 +63,7 @@ def read_page(path="report.html"):
     page = Page(Path(path).read_text(encoding="utf-8"))
     assert page.tags <= PAGE_TAGS
     assert all(link.startswith(("#", "data:")) for link in page.links)
+    assert all(page.plots.values())
     return page
 
 
@@ -102,7 +120,6 @@ def test_a_concession_curve_follows_the_script_that_made_it():
     assert curves and all(curve[0] > 9 and (np.diff(curve) < 0).all() for curve in curves)
 
 
-@pytest.mark.usefixtures("short_panel")
 def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, tiny):
     buffer = nego_offline.build_buffer("run/buffer.h5", logs=CAMPING)
     assert "cut short before it saved a model" in nego("report", "run").output
@@ -120,7 +137,7 @@ def test_a_run_that_was_cut_short_and_moved_gets_a_report_of_what_it_has(nego, t
     for words in ("cut short", "fine-tuned aggressive", "tit-for-tat", "seed=7", offline.card.buffer_sha256):
         assert words in page.text
     assert "not against people" in page.text and "generated ones" not in page.text
-    titles = "Cloning|Offline|Fine-tuning|Pareto|Agreement|from its move 2|Win rates|Calibration".split("|")
+    titles = "Cloning|Offline|Fine-tuning|Pareto|Agreement|from its move 2|league end|Calibration".split("|")
     assert all(any(title in alt for alt in page.plots) for title in titles)
     grown = nego_offline.load_buffer("moved/finetuned/buffer.h5")
     assert show.moves(grown)[0].rows == show.moves(buffer)[0].rows  # self-play is no log
@@ -139,6 +156,57 @@ def test_a_model_without_logs_or_a_critic_gets_a_report(monkeypatch):
     page = read_page()
     assert "no quantile critic" in page.text and "generated ones" in page.text and "greedy" in page.text
     assert all(title.startswith("[simulated]") for title in page.plots)
+    assert re.search(
+        r'The agent "trade-250k"\s+Verdict: against programs, it .* the best script, trader', page.text
+    )
+
+
+@pytest.fixture(scope="module")
+def shop_report(sales_model, tmp_path_factory):
+    return Path(nego_offline.report(sales_model, tmp_path_factory.mktemp("report") / "report.html")["path"])
+
+
+def test_a_report_on_a_shops_logs_begins_with_the_profit_verdict(shop_report, sales_model):
+    text, logs = read_page(shop_report).text, nego_offline.assess(sales_model).buffer
+    estimates = show.estimate({"from_logs": estimate_from_logs(sales_model, logs)})
+    for estimate in estimates:
+        assert "Would the agent have done better" in estimate.title
+        assert all(line in text[: text.index("The game.")] for line in estimate.title.splitlines())
+    assert len(estimates) == 2 and "score" not in text.split() and "Verdict: against programs" in text
+
+
+def test_a_report_passes_axe_and_scrolls_by_keyboard(shop_report):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH; .ci/run installs it")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
+        for width, scheme in ((1280, "light"), (320, "dark")):
+            page = browser.new_page(viewport={"width": width, "height": 700}, color_scheme=scheme)
+            page.goto(shop_report.as_uri())
+            assert [found["id"] for found in Axe().run(page).response["violations"]] == []
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+        page.keyboard.press("Tab")
+        page.keyboard.press("ArrowRight")
+        page.wait_for_function("() => document.activeElement.scrollLeft > 0")
+
+
+def test_results_are_ranked_by_points_and_each_name_and_marker_is_explained(model):
+    assessment = nego_offline.assess(model)
+    table = show.results(assessment)
+    points = [float(row[1].split()[0]) for row in table.rows]
+    assert table.header[1] == "points a game" and points == sorted(points, reverse=True)
+    assert set(table.key) == {*table.header[1:], *(row[0] for row in table.rows)}
+
+    plot = show.deals(assessment)
+    drawn = [size for axes in plot.axes for discs in axes.collections[:2] for size in discs.get_sizes()]
+    assert max(drawn) == plot.legends[0].legend_handles[-1].get_sizes()[0]
+
+    games, bars = assessment.league_games[0], show.league(assessment).axes[0]
+    counts = [int(label.get_text().split()[-2].replace(",", "")) for label in bars.get_yticklabels()]
+    ended = {each.get_label(): round(np.dot(each.datavalues, counts)) for each in bars.containers}
+    agreed, payoffs = games.by_episode("agreed"), games.by_episode("payoffs")
+    assert ended["no deal"] == (~agreed).sum() > 0
+    assert ended["deal, both earn the same"] == (agreed & np.isclose(*payoffs.T)).sum()
 
 
 def test_models_that_share_a_folder_are_all_assessed(model):

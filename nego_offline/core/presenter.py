@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic
 
 import numpy as np
 
-from ..display import Table
+from ..display import Table, plural
 from .game import Array
 from .observer import G
 
@@ -19,12 +19,18 @@ class Presenter(Generic[G]):
     """A game's words and plots. The defaults serve any game, and a game overrides what it can say better."""
 
     scenario_noun: ClassVar[str] = "scenario"
-    points_are: ClassVar[str] = "out of 10"
+    about: ClassVar[str] = "Two sides negotiate."
+    points_are: ClassVar[str] = "what an outcome is worth to a side, out of 10"
+    glossary: ClassVar[Mapping[str, str]] = {}  # what its scripts' names and its briefs' columns mean
     hidden_metrics: ClassVar[tuple[str, ...]] = ()  # those that say nothing in this game
     episode_columns: ClassVar[Mapping[str, str]] = {}  # more for `Buffer.episodes`, and where they are stored
     frontier_note: ClassVar[str] = ""
     league_note: ClassVar[str] = ""
     game: G
+
+    def title(self, stored: str) -> str:
+        """A dialogue's stored title in words."""
+        return stored
 
     def brief(self, scenario: Array, seat: int) -> dict[str, Any]:
         """What a seat knows at the start."""
@@ -74,16 +80,26 @@ class Presenter(Generic[G]):
         seats = episodes["seat"]
         return episodes["payoffs"][np.arange(len(seats)), seats] * self.game.points, "points"
 
-    def plot_deals(self, axes: Any, deals: Columns) -> None:
-        """Draw rows of a buffer's dialogues on Matplotlib's axes."""
+    def plot_deals(self, axes: Any, deals: Columns) -> str:
+        """Draw rows of a buffer's dialogues on Matplotlib's axes, and say how to read the plot."""
         points = deals["payoffs"].astype(float) * self.game.points
         step = max(np.ceil(np.ptp(points) / GRID * 2) / 2, 0.5)
         gridded = np.rint(points / step) * step
         spots, spot, counts = np.unique(gridded, return_inverse=True, return_counts=True, axis=0)
-        optimal, sizes = np.bincount(spot, deals["pareto_optimal"]) / counts, 4 + 220 * counts / counts.max()
-        dots = axes.scatter(*spots.T, s=sizes, c=optimal, vmin=0, vmax=1, cmap="viridis_r", linewidths=0)
+        optimal, most = np.bincount(spot, deals["pareto_optimal"]) / counts, int(counts.max())
+        dots = axes.scatter(
+            *spots.T, 4 + 160 * counts / most, optimal, vmin=0, vmax=1, cmap="viridis_r", lw=0
+        )
+        for count in sorted({1, (most + 3) // 4, most}):
+            axes.scatter([], [], 4 + 160 * count / most, color="0.5", lw=0, label=plural(count, "deal"))
+        axes.figure.legend(loc="outside lower center", ncols=3)
         axes.figure.colorbar(dots, label="share Pareto optimal")
-        axes.set(xlabel="first mover's points (area: deals)", ylabel="second mover's points")
+        axes.set(xlabel="first mover's points", ylabel="second mover's points")
+        return (
+            "A disc stands for the deals that gave about those points, and is larger for more deals. Its "
+            "colour is the share of them that were Pareto optimal: no other deal gives one side more and "
+            "the other no less."
+        )
 
     def legend(self, report: Mapping[str, Any]) -> str:
         """The note under an evaluation's table."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from ..agents.model import Model
 from ..buffer.contents import Buffer
@@ -11,11 +12,13 @@ from ..buffer.split import Split
 from ..core.game import Array, Game
 from ..core.player import Players
 from .calibration import Forecasts, require_forecasts
-from .evaluation import Evaluation
+from .estimate import estimate_from_logs
+from .evaluation import Evaluation, Matches
 from .evaluation_set import EvaluationSet
 from .metrics import Interval, Results, average, under_pressure
-from .panel import find_opponents, with_baselines
+from .panel import PEOPLE, find_opponents, with_baselines
 from .rollouts import roll_out
+from .yardstick import BEST_SCRIPT, Yardstick, has_yardstick, repeated
 
 _STAGES = {"offline": "offline", "finetune": "fine-tuned"}
 FIRMNESSES, FEW = (0.0, 0.25, 0.5, 0.75, 1.0), 100  # to plot, each on so many scenarios
@@ -69,9 +72,36 @@ class Assessment:
         return find_opponents(None, self.game, self.buffer)
 
     @cached_property
+    def _matches(self) -> Matches:
+        return Evaluation(self.test_set).play_all(with_baselines(self.models, self.game), self.opponents)
+
+    @cached_property
     def results(self) -> dict[str, Results]:
         """Each model's, the clone's and each baseline's games against the whole panel."""
-        return Evaluation(self.test_set).play_pooled(with_baselines(self.models, self.game), self.opponents)
+        return {name: Results.pooled(games.values()) for name, games in self._matches.items()}
+
+    @cached_property
+    def on_panel(self) -> dict[str, Any]:
+        """The figures of those games, as `evaluate` gives them."""
+        return Evaluation(self.test_set).compare(self._matches, self.opponents)
+
+    @cached_property
+    def people_model(self) -> dict[str, Any]:
+        """The figures against a model of the held-out people; none where too few are held out."""
+        if not (self.buffer and "validation" in self.buffer.splits and has_yardstick(self.buffer)):
+            return {}
+        yardstick = Yardstick.fit(self.buffer, seed=self.test_set.seed)
+        rivals = with_baselines(self.models, self.game) | {BEST_SCRIPT: yardstick.script}
+        often = repeated(Evaluation(self.test_set, self.buffer))
+        return yardstick.report(rivals, often.play_all(rivals, {PEOPLE: yardstick.people}), often)
+
+    @cached_property
+    def from_logs(self) -> dict[str, Any]:
+        """By role, whether the first model would have done better than the logged side, in a user's logs."""
+        if not (self.buffer and self.buffer.provenance.source == "logs" and self.game.spec.haggling):
+            return {}
+        split = "validation" if "validation" in self.buffer.splits else "train"
+        return estimate_from_logs(self.model, self.buffer, split, self.test_set.seed)
 
     @cached_property
     def by_firmness(self) -> dict[float, tuple[Interval, Interval]]:

@@ -16,13 +16,13 @@ ENOUGH = 10  # scenarios, for an interval over them
 TAIL = 0.2  # of the games, that a cautious or a bold style looks at
 REPEATED = "repeated games"
 METRICS = {
+    "points_per_game": "points a game",
     "agreement": "agreement",
     "points_per_deal": "points a deal",
-    "points_per_game": "points a game",
     "pareto_optimal": "Pareto",
     "welfare": "welfare",
     "length": "length",
-    "score": "score",
+    "score": "alpha-Nego's formula",
 }
 
 

@@ -1,6 +1,7 @@
 """Plots and tables of what a buffer holds."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from ..buffer.contents import Buffer
 from ..buffer.split import SELF_PLAY, Split
 from ..core.game import Array, Game
 from ..core.registry import presenter_of
-from ..display import Table, Tables, plural
+from ..display import Table, Tables, explained, plural
 from ..files import sha256
 from .figures import BLUE, GREY, ORANGE, PALETTE, Plot, plotting, say_empty
+from .tables import MEANINGS
 
 FEWEST_OFFERS = 0.01  # a curve ends where it rests on less than this share of the opening offers
 MOST_NAMED = 15  # of the moves never made
@@ -41,6 +43,39 @@ def move_counts(buffer: Buffer, split: str) -> tuple[Array, Array]:
     return np.bincount(table["actions"], minlength=len(legal)), legal
 
 
+def finding(buffer: Buffer) -> list[str]:
+    """What the training dialogues come to, and how much of the logs was lost or is missing."""
+    dialogues, reports = logged(buffer, "train").dialogues, buffer.provenance.report.values()
+    agreed, (made, legal) = dialogues["agreed"], move_counts(buffer, "train")
+    worth = dialogues["payoffs"][agreed] * buffer.game.points
+    gave = f", and a deal gave a side {worth.mean():.1f} points" if agreed.any() else ""
+    repaired = sum(report["kept"] - report["kept_unrepaired"] for report in reports)
+    dropped = sum(sum(report["dropped"].values()) for report in reports)
+    return [
+        f"Of {plural(len(agreed), 'training dialogue')}, {agreed.mean():.0%} ended in a deal.",
+        f"On average a dialogue took {dialogues['length'].mean():.1f} moves{gave}. The dialogues show "
+        f"{(made > 0).sum():,} of the {(legal > 0).sum():,} different moves that the rules allowed in them. "
+        f"Over all splits, reading the logs repaired {plural(repaired, 'dialogue')} and dropped "
+        f"{plural(dropped, 'record')}. The last table gives any reasons.",
+    ]
+
+
+def contents(buffer: Buffer) -> Table:
+    table = buffer.table()
+    key = {
+        "split": 'An agent learns from "train". The other splits are held out, to measure it on.',
+        "source": '"human" is a corpus, and "logs" your own file. "simulated" and "self-play" are programs.',
+        "dialogues": "Whole negotiations.",
+        "episodes": "One side's view of a dialogue. A dialogue gives one for each side that is learned from.",
+        "transitions": "The moves in those episodes.",
+        "agreement": MEANINGS["agreement"],
+        "points a deal": "A side's points, as a mean over both sides of every deal.",
+        "length": MEANINGS["length"],
+        "features, actions": "The numbers that an agent sees at a turn, and the moves that it has.",
+    }
+    return replace(table, key=key)
+
+
 def outcomes(buffer: Buffer, split: str = "train") -> Plot:
     """Plot how a buffer's dialogues ended."""
     counts = Counter(logged(buffer, split).dialogues["outcome"])
@@ -49,7 +84,11 @@ def outcomes(buffer: Buffer, split: str = "train") -> Plot:
         bars = axes.barh(names, numbers, 0.6, color=[BLUE if name == "deal" else ORANGE for name in names])
         axes.bar_label(bars, [f"{n:,} ({n / counts.total():.0%})" for n in numbers], padding=3)
         axes.set(xlabel="dialogues", xlim=(0, 1.35 * max(numbers)), ylim=(-0.7, len(names) - 0.3))
-        axes.locator_params("x", integer=True)
+        axes.locator_params("x", integer=True, nbins=5)
+    plot.summary = ", ".join(f"{name}: {n:,}" for name, n in counts.most_common()) + "."
+    plot.caption = "A bar counts the dialogues that ended that way: blue with a deal, and orange without."
+    glossary = presenter_of(buffer.game).glossary
+    plot.caption += "".join(f" {name.capitalize()}: {glossary[name]}" for name in names if name in glossary)
     return plot
 
 
@@ -59,9 +98,15 @@ def payoffs(buffer: Buffer, split: str = "train") -> Plot:
     deals = dialogues["agreed"]
     with plotting(_titled("Deals", buffer, split), buffer.provenance.simulated) as (plot, axes):
         if not deals.any():
-            say_empty(axes, "No dialogue ended in a deal.")
+            say_empty(plot, "No dialogue ended in a deal.")
         else:
-            presenter_of(game).plot_deals(axes, {name: column[deals] for name, column in dialogues.items()})
+            columns = {name: column[deals] for name, column in dialogues.items()}
+            plot.caption = presenter_of(game).plot_deals(axes, columns)
+            first, second = columns["payoffs"].mean(axis=0) * game.points
+            plot.summary = (
+                f"{plural(deals.sum(), 'deal')}, which gave the first mover {first:.1f} points on average, "
+                f"and the second {second:.1f}."
+            )
     return plot
 
 
@@ -76,6 +121,8 @@ def lengths(buffer: Buffer, split: str = "train") -> Plot:
         axes.set(xlabel="moves, of both sides", ylabel="dialogues")
         axes.locator_params(integer=True)
         axes.legend()
+    plot.summary = f"From {length.min()} to {length.max()} moves, with a median of {np.median(length):g}."
+    plot.caption = "A bar counts the dialogues of that length. Those without a deal stand on top of the rest."
     return plot
 
 
@@ -99,14 +146,20 @@ def concession_curves(game: Game, split: Split, title: str, simulated: bool) -> 
                 kept = np.flatnonzero(counts >= FEWEST_OFFERS * counts[0])
                 groups = np.split(asked[rows][np.argsort(number[rows])], counts.cumsum())[: len(kept)]
                 low, high = np.transpose([np.percentile(group, [25, 75]) for group in groups])
-                axes.plot(kept + 1, [group.mean() for group in groups], ".-", color=colour, label=name)
+                means = [group.mean() for group in groups]
+                axes.plot(kept + 1, means, ".-", color=colour, label=name)
+                plot.summary += f"{name.capitalize()}: from {means[0]:.1f} to {means[-1]:.1f} ({label}). "
                 axes.fill_between(kept + 1, low, high, color=colour, alpha=0.15, linewidth=0)
         if len(asked):
-            axes.set(xlabel="a side's first, second, ... offer (band: the middle half)", ylabel=label)
+            axes.set(xlabel="a side's first, second, ... offer", ylabel=label)
+            plot.caption = (
+                "A line is the mean of what a side asked for, offer by offer, and its band holds the middle "
+                "half of those offers. Only long dialogues reach the right end, so it rests on few."
+            )
             axes.locator_params("x", integer=True, min_n_ticks=1)
-            axes.legend()
+            plot.legend(loc="outside lower center", ncols=2)
         else:
-            say_empty(axes, "Nobody made an offer.")
+            say_empty(plot, "Nobody made an offer.")
     return plot
 
 
@@ -123,6 +176,12 @@ def coverage(buffer: Buffer, split: str = "train") -> Plot:
         axes.yaxis.set_major_formatter("{x:,g}")
         axes.tick_params("y", which="minor", labelleft=False)
         plot.legend(loc="outside lower center", ncols=2)
+    plot.summary = f"{plural(seen, 'different move')} made, and {never:,} legal but never made."
+    plot.caption = (
+        "Each different move, such as one particular offer, has a thin blue bar for how often it was made. "
+        "The scale is logarithmic. Only the width of the grey area matters: it counts the moves that nobody "
+        "made."
+    )
     return plot
 
 
@@ -139,12 +198,20 @@ def moves(buffer: Buffer, split: str = "train") -> Tables:
     simulated = buffer.provenance.simulated
     header = ["kind", "times made", "legal moves", "seen", "never seen"]
     note = "An offline learner can only guess what follows a move that the logs never show."
-    covered = Table(_titled("Moves by kind", buffer, split), header, by_kind, note, simulated)
+    key = {
+        "times made": "How often a move of that kind was made.",
+        "legal moves": "How many different moves of that kind the rules ever allowed. Each offer is one.",
+        "seen": "How many of those were made at least once.",
+        "never seen": "How many were not.",
+        **explained(kinds.tolist(), presenter_of(buffer.game).glossary),
+    }
+    covered = Table(_titled("Moves by kind", buffer, split), header, by_kind, note, simulated, key)
 
-    title = _titled(f"Never made, though legal: {len(missed)} moves", buffer, split)
+    title = _titled(f"Never made, though legal: {plural(len(missed), 'move')}", buffer, split)
     rows = [[names[action], f"{legal[action]:,}"] for action in missed[:MOST_NAMED]]
     note = f"These are the {MOST_NAMED} that were legal most often." if len(missed) > MOST_NAMED else ""
-    unseen = Table(title, ["move", "times legal"], rows, note, simulated)
+    key = {"times legal": "The turns at which a side could have made that move."}
+    unseen = Table(title, ["move", "times legal"], rows, note, simulated, key)
     return Tables([covered, unseen] if missed else [covered])
 
 
@@ -158,7 +225,11 @@ def repairs(buffer: Buffer) -> Table:
     ]
     note = "A dialogue may need several repairs." if rows else "Nothing was repaired or dropped."
     header = ["split", "fate", "records", "reason"]
-    return Table("Repaired and dropped", header, rows, note, buffer.provenance.simulated)
+    key = {
+        "fate": "A repaired record was changed to fit the rules, and kept. A dropped one is left out.",
+        "records": "How many of the source's records had that fate, for that reason.",
+    }
+    return Table("Repaired and dropped", header, rows, note, buffer.provenance.simulated, key if rows else {})
 
 
 def origin(buffer: Buffer) -> Table:
@@ -174,4 +245,8 @@ def origin(buffer: Buffer) -> Table:
         *([[f"SHA-256 of {buffer.path.name}", sha256(buffer.path)]] if buffer.path else []),
         *([f"SHA-256 of {name}", checksum] for name, checksum in provenance.checksums.items()),
     ]
-    return Table("Data", ["what", "value"], rows, simulated=provenance.simulated)
+    key = {
+        "observer": "The version of what an agent sees of the game.",
+        "SHA-256": "A file's checksum, which tells whether another copy is the same.",
+    }
+    return Table("Data", ["what", "value"], rows, simulated=provenance.simulated, key=key)

@@ -9,9 +9,9 @@ from ..agents.conversation import converse
 from ..agents.model import Model
 from ..arena.play import play
 from ..buffer.contents import Buffer
-from ..core.game import Array
+from ..core.game import Array, Game
 from ..core.registry import presenter_of
-from ..display import Table, Tables, cell
+from ..display import Table, Tables, cell, explained
 from ..errors import require_whole
 from ..evaluation.assessment import Assessment
 from ..evaluation.evaluation_set import EvaluationSet
@@ -20,7 +20,14 @@ from .narration import narrate
 
 MOST_ROWS, MOST_CHARACTERS = 60, 1000  # of a table and of a message, which keeps a report small
 SIDES = "A", "B"
-_MOVE_HEADER = ["turn", "side", "move", "points, to the first / second side"]
+_MOVE_HEADER = ["turn", "side", "move", "offer's points"]
+_MEANINGS = {
+    "points": "What that side got in the end.",
+    "read as": "The move that the program read in the message. It may be wrong.",
+    "meant as": "The move that the message puts into words.",
+    "offer's points": "What the offer would give the side that moved first / the other side.",
+    "reward": "The move's points, on training's own scale. It is blank for a side that is not learned from.",
+}
 
 
 def dialogue(buffer: Buffer, number: int = 0, split: str = "train") -> Tables:
@@ -28,9 +35,11 @@ def dialogue(buffer: Buffer, number: int = 0, split: str = "train") -> Tables:
     data, game, simulated = buffer.split(split), buffer.game, buffer.provenance.simulated
     require_whole("The dialogue's number", number, 0, len(data.dialogues["moves"]) - 1)
     row = {name: column[number] for name, column in data.dialogues.items()}
+    game = game.titled(row["title"])
+    row["title"] = presenter_of(game).title(row["title"])
     story = narrate(game, row["scenario"], row["moves"], SIDES)
     about = ", ".join(_cut(row[name]) for name in ("outcome", "source", "title", "origin") if row[name])
-    tables = [_sides(story, f"Dialogue {number}: {about}", row["payoffs"] * game.points, simulated)]
+    tables = [_sides(game, story, f"Dialogue {number}: {about}", row["payoffs"] * game.points, simulated)]
 
     if len(said := np.flatnonzero(data.messages["dialogue"] == number)):
         columns = (data.messages[name][said] for name in ("speaker", "text", "act", "offer", "price"))
@@ -70,6 +79,7 @@ def _talk(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -
     partner, other = (model.as_clone(), "clone") if "clone" in model.networks else (model, "copy")
     game, order = model.game, slice(None, None, -1 if number % 2 else 1)
     title = next((kept["title"] for kept in model.scenarios if kept["scenario"] == scenario.tolist()), "")
+    game = game.titled(title)
     names, briefs = ["agent", other][order], game.spec.language.brief.of_scenario(game, scenario, title)
     talks = [
         speaker.negotiate(brief, seed=test_set.seed + 2 * number + seat)
@@ -84,8 +94,8 @@ def _talk(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -
         offer = np.array([[briefs[0].offer_id(game, deal)]])
         gains = game.offer_payoffs(scenario[None], offer, np.zeros(1, int))[0, 0] * game.points
     title = f"The agent and its {other}: {'no deal' if deal is None else 'deal'}"
-    sides = _sides(narrate(game, scenario, np.empty(0), names), title, gains, model.card.simulated)
-    return Tables([sides, _shortened("Words", ["side", "message", "move"], rows)])
+    sides = _sides(game, narrate(game, scenario, np.empty(0), names), title, gains, model.card.simulated)
+    return Tables([sides, _shortened("Words", ["side", "message", "meant as"], rows)])
 
 
 def _game(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -> Tables:
@@ -94,7 +104,7 @@ def _game(model: Model, test_set: EvaluationSet, scenario: Array, number: int) -
     name, script = list(game.spec.scripts.panel.items())[number % len(game.spec.scripts.panel)]
     moves = play(game, scenario[None], [model, script], seating[None], test_set.rng(f"sample {number}"))
     story = narrate(game, scenario, moves[0], [("agent", name)[n] for n in seating])
-    sides = _sides(story, f"The agent and the script {name}", story["gains"], model.card.simulated)
+    sides = _sides(game, story, f"The agent and the script {name}", story["gains"], model.card.simulated)
     return Tables([sides, _shortened("Moves", _MOVE_HEADER, _moves(story))])
 
 
@@ -106,10 +116,19 @@ def _moves(story: Mapping[str, Any]) -> list[list[Any]]:
     return rows
 
 
-def _sides(story: Mapping[str, Any], title: str, gains: Any, simulated: bool) -> Table:
+def _sides(game: Game, story: Mapping[str, Any], title: str, gains: Any, simulated: bool) -> Table:
     players = story["players"]
-    rows = [[*map(cell, player.values()), f"{gain:.3g}"] for player, gain in zip(players, gains, strict=True)]
-    return Table(title, ["side", *list(players[0])[1:], "points"], rows, simulated=simulated)
+    rows = [
+        [*map(_fact, player.values()), f"{gain:.3g}"] for player, gain in zip(players, gains, strict=True)
+    ]
+    header = ["side", *list(players[0])[1:], "points"]
+    return Table(
+        title, header, rows, "", simulated, explained(header, {**presenter_of(game).glossary, **_MEANINGS})
+    )
+
+
+def _fact(value: object) -> str:
+    return "-" if value is None else cell(value)
 
 
 def _with_terms(act: str, terms: str | None) -> str:
@@ -117,10 +136,11 @@ def _with_terms(act: str, terms: str | None) -> str:
 
 
 def _shortened(title: str, header: list[str], rows: list[list[Any]]) -> Table:
+    key = explained(header, _MEANINGS)
     if (left_out := len(rows) - MOST_ROWS) <= 0:
-        return Table(title, header, rows)
+        return Table(title, header, rows, key=key)
     ends = [*rows[: MOST_ROWS // 2], ["…"] * len(header), *rows[-MOST_ROWS // 2 :]]
-    return Table(title, header, ends, f"{left_out:,} rows are left out.")
+    return Table(title, header, ends, f"{left_out:,} rows are left out.", key=key)
 
 
 def _cut(text: str) -> str:

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..core.registry import find_game
-from ..display import Table, Tables, plural
-from ..evaluation.metrics import summarise, with_margin
+from ..core.registry import find_game, presenter_of
+from ..display import Table, Tables, explained, plural
+from ..evaluation.metrics import with_margin
+from .people import model_of, people_note
 from .tables import PROGRAMS, Report, metrics_table, scenarios_text
 from .verdict import verdict_table
 
@@ -18,18 +19,55 @@ _EXPLOITS = {
     "agreement": "agreement",
     "gain_over_itself": "gain over the model itself",
 }
-
-
-def figures_of(assessment: "Assessment") -> dict[str, Report]:
-    return {name: summarise(games, assessment.game.points) for name, games in assessment.results.items()}
+_STAGES = {
+    "clone": "only imitates the logs",
+    "offline": "learned from the logs alone",
+    "d3rlpy": "learned from the logs alone, in d3rlpy",
+    "finetune": "went on to learn by playing programs",
+    "ppo": "learned by playing programs",
+}
+_STYLES = {
+    "conservative": "It plays to avoid the worst outcomes.",
+    "neutral": "It plays for the best mean.",
+    "aggressive": "It plays for the best outcomes, at more risk.",
+}
+_RIVALS = {
+    "clone": "A network that only imitates the training dialogues. It is no person.",
+    "best script": "The script that did best in a search against this opponent.",
+}
 
 
 def results(assessment: "Assessment") -> Table:
     """Tabulate the models' results against the panel, beside the clone's and the scripted baselines'."""
-    title = f"Against {', '.join(assessment.opponents)}"
-    table = metrics_table(figures_of(assessment), assessment.game.name, title)
-    note = " ".join([*assessment.notes, scenarios_text(assessment.test_set.describe()), PROGRAMS])
-    return replace(table, note=note, simulated=assessment.simulated)
+    clone = ', but for "clone": that is a network that imitates the held-out dialogues'
+    opponents = (
+        f"The opponents are the panel, which training never met: {', '.join(assessment.opponents)}. "
+        f"They are scripts, which follow fixed rules{clone * ('clone' in assessment.opponents)}."
+    )
+    title = f"Against {plural(len(assessment.opponents), 'program')}, the best player first"
+    return _ranking(assessment, assessment.on_panel["overall"], title, f"{opponents} {PROGRAMS}")
+
+
+def people_results(assessment: "Assessment") -> Table:
+    people = assessment.people_model
+    title = f"Against {model_of(people)}, the best player first"
+    return _ranking(assessment, people["players"], title, people_note(people))
+
+
+def _ranking(assessment: "Assessment", players: Report, title: str, note: str) -> Table:
+    """The players by their points a game. alpha-Nego's formula would suggest another order."""
+    ranked = dict(sorted(players.items(), key=lambda player: -player[1]["points_per_game"]["mean"]))
+    table = metrics_table(ranked, assessment.game.name, title, without=["score"])
+    presenter = presenter_of(assessment.game)
+    who = {**presenter.glossary, **_RIVALS}
+    for name, model in assessment.models.items():
+        stage, style = _STAGES[model.card.stage], _STYLES.get(model.card.style, "")
+        who[name] = f'The agent "{model.name}", which {stage}. {style * model.has_quantiles}'.strip()
+    key = {**table.key, **explained(ranked, who)}
+    case = f"A {presenter.scenario_noun} sets what is at stake, and what that is worth to each side."
+    played = f"{case} Each player plays {scenarios_text(assessment.test_set.describe())}"
+    notes = [note, played, *assessment.notes]
+    return replace(table, note="\n".join(notes), simulated=assessment.simulated, key=key)
 
 
 def coverage_of_quantiles(assessment: "Assessment") -> Table:
@@ -46,12 +84,14 @@ def making(assessment: "Assessment") -> Tables:
             ["folder", model.name],
             ["stage", card.stage if card.finished else f"{card.stage}, cut short"],
             ["game", str(model.game)],
+            ["data", card.dataset],
             ["SHA-256 of the buffer", card.buffer_sha256 or "no buffer"],
-            ["nego-offline", card.package_version or "not recorded"],
-            ["seed", card.settings.get("seed")],
+            ["version of nego-offline", card.package_version or "not recorded"],
+            ["seed of its training", card.settings.get("seed")],
             ["seed of these games", assessment.test_set.seed],
         ]
-        note = "Settings: " + ", ".join(f"{key}={value!r}" for key, value in card.settings.items())
+        note = "Its training's settings, to repeat it: "
+        note += ", ".join(f"{key}={value!r}" for key, value in card.settings.items())
         tables.append(Table(f"The model {name}", ["what", "value"], rows, note, card.simulated))
     return Tables(tables)
 
@@ -88,6 +128,13 @@ def calibration_table(report: Report, simulated: bool = False) -> Table:
         f"The critic expected {report['mean_forecast']:.2f} points on average, "
         f"and {report['mean_return']:.2f} followed, with training's bonus and penalties.",
         simulated,
+        {
+            "quantile": "A forecast: the critic expects this share of the returns to fall under it.",
+            "coverage": "The share that did, from 0 to 1. ± covers the 95% interval.",
+            "clearly below": "The same share, if no tie counts as under.",
+            "below or tied": "The same share, if every tie counts as under.",
+            "ties ignored": "The same share, by the exact figures, with nothing taken for a tie.",
+        },
     )
 
 
@@ -125,7 +172,8 @@ def offline_tables(report: Report) -> Tables:
 
 def estimate(result: Report) -> Tables:
     """Tabulate whether the agent would have done better than the logged side, given the result of `run`."""
-    return Tables(verdict_table(*role) for role in result.get("from_logs", {}).items())
+    simulated = result.get("simulated", False)
+    return Tables(verdict_table(role, own, simulated) for role, own in result.get("from_logs", {}).items())
 
 
 def checks_text(report: Report) -> str:

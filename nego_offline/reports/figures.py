@@ -21,6 +21,7 @@ BLUE, ORANGE = "#0072b2", "#d55e00"
 PALETTE = BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"
 GREY = "#8c959f"
 LONGEST_LABEL = 36
+WIDTH = 4.4  # in inches, at which a phone still shows the labels large enough
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name with dollar signs stays text
     "svg.hashsalt": "nego-offline",  # so that the same data gives the same file
@@ -36,6 +37,9 @@ _STYLE: dict[Any, Any] = {
 
 class Plot(Figure):
     """A figure that shows as a notebook cell's value, with no pyplot and no window."""
+
+    caption = ""  # how to read it: what each marker, colour and size means
+    summary = ""  # its main figures in words, for a reader who cannot see it
 
     def picture(self, kind: str) -> bytes:
         """The plot as the bytes of a file of this kind, such as "png" or "svg"."""
@@ -57,7 +61,7 @@ class Plot(Figure):
 
 @contextmanager
 def plotting(
-    title: str, simulated: bool, size: tuple[float, float] = (5.2, 3.4), panels: int = 1
+    title: str, simulated: bool, size: tuple[float, float] = (WIDTH, 3.4), panels: int = 1
 ) -> Iterator[tuple[Plot, Axes]]:
     """Yield a titled plot of up to four panels, and the first panel's axes."""
     with matplotlib.rc_context(_STYLE):
@@ -74,7 +78,8 @@ def label(name: str) -> str:
     return f" {name}" if name.startswith("_") else name  # or Matplotlib would hide it
 
 
-def say_empty(axes: Axes, words: str) -> None:
+def say_empty(plot: Plot, words: str) -> None:
+    axes, plot.summary = plot.axes[0], words
     axes.text(0.5, 0.5, words, ha="center", va="center", transform=axes.transAxes)
     axes.set_axis_off()
 

@@ -23,14 +23,14 @@ def verdict(report: Report) -> str:
         against, script = model_of(people), "the best script tuned against it"
         lead, points = people["lead"]["best script"], next(iter(people["players"].values()))
     elif best := report.get("best_baseline"):
-        against, script, lead = "these programs", f"the best baseline, {best['name']}", best["lead"]
+        against, script, lead = "programs", f"the best script, {best['name']}", best["lead"]
         points = next(iter(report["overall"].values()))
     else:
         return ""
     clear = lead["low"] is not None and lead["low"] * lead["high"] > 0
     finding = "cannot be told from" if not clear else "beats" if lead["mean"] > 0 else "loses to"
     earned = f"{points['points_per_game']['mean']:.2f} points a game, a lead of {with_margin(lead)}"
-    return f"Verdict: against {against}, it {finding} {script}: {earned}."
+    return f"Verdict: against {against}, it {finding} {script}. It earns {earned}."
 
 
 def people_note(people: Report) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from ..display import Table, Tables
 from ..evaluation.metrics import with_margin
 from .figures import Plot, label, plotting
-from .tables import PROGRAMS, Report, scenarios_text
+from .tables import MEANINGS, PROGRAMS, Report, scenarios_text
 
 
 def standings(report: Report) -> Tables:
@@ -17,8 +17,12 @@ def standings(report: Report) -> Tables:
         rows.append([row["rank"], row["player"], *figures, _lead(row["lead_over_next"])])
     title = f"A round-robin of {report['games_per_pair']:,} games a pair.\n{scenarios_text(report)}"
     header = ["rank", "player", "points a game", "agreement", "lead over the next"]
-    note = f"Each player meets every player, itself too, so the leads are paired. {PROGRAMS}"
-    ranking = Table(title, header, rows, note, simulated)
+    note = (
+        "Each player meets every player, itself too, so the leads are paired. A lead is in points a game, "
+        "and is unclear if its interval includes zero.\nAgreement is the share of games with a deal. "
+        f"{PROGRAMS}"
+    )
+    ranking = Table(title, header, rows, note, simulated, {"points a game": MEANINGS["points a game"]})
 
     title = "Points a game of each row against each column, numbered by rank:"
     header = ["player", *(str(n + 1) for n in range(len(payoffs)))]
@@ -52,8 +56,8 @@ def heat_map(report: Report) -> Plot:
             axes.text(column, row, f"{value:.1f}", ha="center", va="center", color=colour, size=9)
         axes.set_xticks(places, names, rotation=40, ha="right", rotation_mode="anchor")
         axes.set_yticks(places, names)
-        axes.set(xlabel="opponent", ylabel="player")
-        plot.colorbar(image, shrink=0.8)
+        axes.set(xlabel="opponent", ylabel="player, the best first")
+        plot.colorbar(image, shrink=0.8, label="the player's points a game")
     return plot
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..display import Table, Tables
 from ..evaluation.metrics import with_margin
 from .figures import GREY, PALETTE, Plot, label, plotting
+from .people import model_of
 from .tables import PROGRAMS, Report, scenarios_text
 
 _STAGES = {"offline": "After the offline stage", "finetuned": "After fine-tuning"}
@@ -22,7 +23,8 @@ def sweep_text(report: Report) -> str:
     return (
         f"{scenarios_text(report)}\nThe opponents, by group:\n{groups}\n"
         f"{Tables(_table(report, *stage) for stage in _stages(report).items()).text()}\n\n"
-        f"A row pools its seeds ({seeds}), and its intervals cover them too. Leads are paired.\n"
+        f"A row pools its seeds ({seeds}), and its intervals cover them too. Leads are paired, in points.\n"
+        'Agreement is the share of games with a deal. "by seed" has each seed\'s points a game.\n'
         f"A group's column has points a game. The others are against the {main}.\n{model}{PROGRAMS}\n\n"
         f"The models and results.json are in {report['out']}, and the plot is {report['plot']}."
     )
@@ -47,7 +49,7 @@ def _table(report: Report, title: str, rows: list[Report]) -> Table:
 
 def sweep_plot(report: Report) -> Plot:
     """Plot points against the fraction of the dialogues, with a panel for each stage."""
-    stages, title = _stages(report), f"Points against the {next(iter(report['groups']))}, with 95% intervals"
+    stages, title = _stages(report), f"Points against {_opponents(report)} (bars: 95% intervals)"
     players = list(dict.fromkeys(map(_player, report["rows"])))
     fractions = sorted({row["fraction"] for row in report["rows"]})
     with plotting(title, report["simulated"], (2.5 + 3.5 * len(stages), 3.8), len(stages)) as (plot, first):
@@ -72,6 +74,12 @@ def sweep_plot(report: Report) -> Plot:
         first.set(ylabel="points a game")
         plot.legend(*first.get_legend_handles_labels(), loc="outside right center")
     return plot
+
+
+def _opponents(report: Report) -> str:
+    if (group := next(iter(report["groups"]))) == "people-model":
+        return model_of({"of_people": not report["simulated"]})
+    return f"programs: the {group}"
 
 
 def _stages(report: Report) -> dict[str, list[Report]]:

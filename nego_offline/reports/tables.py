@@ -1,25 +1,33 @@
 """Summaries as text. The tables are Markdown, so they read in a terminal and paste into a document."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 from ..buffer.contents import splits_table
 from ..core.presenter import Presenter
 from ..core.registry import find_game, make_game, presenter_of
-from ..display import Table, Tables, plural
+from ..display import Table, Tables, explained, plural
 from ..evaluation.metrics import ENOUGH, METRICS, REPEATED, with_margin
 from .people import Report, likeness_tables, model_of, people_note, verdict
 
 _LOGGED = {"human": "humans", "simulated": "simulated logs"}
 PROGRAMS = "These are results against programs, not against people."
 IDS_SHOWN = 10
+MEANINGS = {
+    "points a game": "The result to compare: a player's mean points over all its games, deal or no deal.",
+    "agreement": "The share of games that ended in a deal, from 0 to 1.",
+    "points a deal": "Its mean points over its deals alone, or - with none. Refusing deals can raise it.",
+    "Pareto": "The share of its deals where no other deal gives one side more and the other no less.",
+    "welfare": "Both sides' points together, as a mean over its deals.",
+    "length": "The moves in a game, of both sides, as a mean.",
+}
 
 
 def scenarios_text(report: Report) -> str:
     noun, over = find_game(report["game"]).presenter.scenario_noun, report["intervals_over"]
-    briefs = "in the model's one role" if report.get("one_role") else "with each brief"
-    played = f"{plural(report['scenarios'], noun)} ({report['dataset']}), {briefs} and from both seats."
+    briefs = "in the model's one role" if report.get("one_role") else "as each side"
+    played = f"{plural(report['scenarios'], noun)} ({report['dataset']}), {briefs}, moving first and second."
     if over is None:
         return f"{played} There is no interval: one {noun} cannot show how results vary between {noun}s."
     few = report["scenarios"] < ENOUGH and over != REPEATED
@@ -28,12 +36,16 @@ def scenarios_text(report: Report) -> str:
     )
 
 
-def metrics_table(players: Mapping[str, Report], game: str, title: str = "") -> Table:
+def metrics_table(
+    players: Mapping[str, Report], game: str, title: str = "", without: Collection[str] = ()
+) -> Table:
     """A table with a row for each player, and the metrics that say something in the game."""
-    first, hidden = next(iter(players.values())), find_game(game).presenter.hidden_metrics
-    shown = {name: METRICS.get(name, name.replace("_", " ")) for name in first if name not in hidden}
+    first, hidden = next(iter(players.values())), {*find_game(game).presenter.hidden_metrics, *without}
+    labels = METRICS | {name: name.replace("_", " ") for name in first if name not in METRICS}
+    shown = {name: label for name, label in labels.items() if name not in hidden}
     rows = [[name, *(with_margin(figures[metric]) for metric in shown)] for name, figures in players.items()]
-    return Table(title, ["player", *shown.values()], rows)
+    key = explained(shown.values(), MEANINGS)
+    return Table(title, ["player", *shown.values()], rows, key=key)
 
 
 def pressure_table(players: Mapping[str, Report]) -> Table:
@@ -72,7 +84,10 @@ def _usual_tables(report: Report, presenter: Presenter) -> str:
         players[f"{'logged behaviour' if against else _LOGGED.get(logged['source'], 'the logs')}*"] = logged
         notes.append(f"* In the buffer's held-out games, against {against or 'each other'}.")
     notes.append("Every unmarked row is against programs, not against people.")
-    notes.append(f"Points are {presenter.points_are}. The score is alpha-Nego's.")
+    notes.append(f"Points are {presenter.points_are}.")
+    notes.append(
+        "Compare players by points a game. alpha-Nego's formula is for comparing with that paper alone."
+    )
     tables = [metrics_table(players, report["game"], f"Against {', '.join(report['opponents'])}:")]
     if "clone" in report["opponents"]:
         notes.append('The opponent "clone" is not the player: it is cloned from the held-out dialogues.')

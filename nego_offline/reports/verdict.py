@@ -8,12 +8,17 @@ from ..display import Table, plural
 Figures = Mapping[str, Any]
 _ANSWERS = {"yes": "Likely yes", "no": "Likely not", "cannot tell": "The logs cannot tell"}
 _MONEY = ", in the logs' currency"
+_UNITS = {
+    "profit": "the price less its minimum",
+    "revenue": "the price",
+    "saving": "its budget, or else the listing price, less the price",
+}
 
 
-def verdict_table(role: str, figures: Figures) -> Table:
+def verdict_table(role: str, figures: Figures, simulated: bool) -> Table:
     unit, parts = figures["unit"], {"all": figures, **figures["by_category"]}
     deals = "units sold" if role == "seller" else "deals"
-    header = ["category", f"logged {unit}", "the agent's change", f"logged {deals}", "the agent's change"]
+    header = ["category", f"logged {unit}", f"change in {unit}", f"logged {deals}", f"change in {deals}"]
     rows = [
         [
             name,
@@ -34,10 +39,18 @@ def verdict_table(role: str, figures: Figures) -> Table:
         f"a change of {_span(sold['lead'])}.",
         f"This is an estimate on {' with '.join(counts)}, and no trial with people. "
         f"Brackets hold {figures['level']:.0%} intervals.",
+        *(f"Warning: {each}" for each in figures["warnings"]),
     ]
     notes = ["It assumes that:", *(f"- {each}" for each in figures["assumes"])]
-    notes += [f"Warning: {each}" for each in figures["warnings"]]
-    return Table("\n".join(lines), header, rows, "\n".join(notes))
+    meanings = [
+        'A part of the logs. "all" is the whole of them.',
+        f"What the logged {role} really made: {_UNITS.get(unit, f'its {unit}')}, summed over its deals.",
+        "How much more, or less, the agent is estimated to make in its place.",
+        "How many there really were.",
+        "How many more, or fewer, the agent is estimated to have.",
+    ]
+    key = dict(zip(header, meanings, strict=True))
+    return Table("\n".join(lines), header, rows, "\n".join(notes), simulated, key)
 
 
 def _whole(interval: Figures) -> str:

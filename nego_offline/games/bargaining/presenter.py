@@ -1,6 +1,6 @@
 """How a bargaining game is shown to people."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,9 +9,25 @@ from ...core.game import Array
 from ...core.presenter import Presenter
 from .observer import B
 
+TACTICS = {
+    "hardliner": "A script that never concedes.",
+    "boulware": "A script that holds out, and concedes late.",
+    "linear": "A script that concedes at a steady pace.",
+    "conceder": "A script that concedes early.",
+    "tit-for-tat": "A script that concedes as much as its partner does.",
+    "random": "A script that moves at random.",
+}
+
 
 class BargainingPresenter(Presenter[B]):
-    league_note = "As opponents, it and its snapshots have a private floor, which makes them tougher."
+    glossary: ClassVar[dict[str, str]] = TACTICS | {
+        "talk": "A message with no offer and no answer to one.",
+        "quit": "Walking away without a deal.",
+        "final": "An offer that is said to be the last.",
+    }
+    league_note = (
+        "As opponents, it and its snapshots refuse deals under a secret minimum, which makes them tougher."
+    )
 
     def brief_of(self, scenario: Array, seat: int) -> Any:
         return self.game.spec.language.brief.of_scenario(self.game, scenario)[seat]

@@ -191,6 +191,13 @@ class DivisionBrief(Brief):
 
 
 class DivisionPresenter(BargainingPresenter[DivisionGame]):
+    about = "Two sides divide a pool of items, and neither knows what the items are worth to the other."
+    glossary = BargainingPresenter.glossary | {
+        "different splits": "The two sides wrote down deals that did not match, so neither got anything.",
+        "pool": "How many of each item there are to divide.",
+        "values": "What one of each item is worth to that side. The other side does not see this.",
+    }
+
     def brief(self, scenario: Array, seat: int) -> dict[str, Any]:
         brief = self.brief_of(scenario, seat)
         return {"pool": dict(brief.counts), "values": dict(brief.values)}

@@ -6,15 +6,27 @@ import numpy as np
 
 from ...core.game import PADDING, Array
 from ...core.presenter import Presenter
+from ..bargaining.presenter import TACTICS
 from .domain import decode
 from .game import FIRST_BID, MultiIssueGame, issue_sizes, profile_of, read_bids
 
 
 class MultiIssuePresenter(Presenter[MultiIssueGame]):
     scenario_noun = "domain"
-    points_are = "ten times the utility, discounted"
+    about = (
+        "Two sides take turns to bid, and a bid picks one option for each issue. A domain is a set of "
+        "issues, with what their options are worth to each side."
+    )
+    points_are = "ten times a side's utility, less any discount for the time taken"
+    glossary: ClassVar = TACTICS | {
+        "closer": "A script that holds out, and on its last move takes anything better than no deal.",
+        "target": "A bid that is worth about that much to the bidder, from 0 to 1.",
+        "best bid": "The option of each issue that is worth most to that side. A bid lists such numbers.",
+        "reservation": "The points that the side gets without a deal.",
+        "discount": "The share of its points that is left at the deadline. At 1, time costs nothing.",
+    }
     episode_columns: ClassVar = {"domain": "title"}
-    frontier_note = "Payoffs are discounted, and the frontier is not."
+    frontier_note = "Points are discounted for time, and the frontier is not."
 
     def brief(self, scenario: Array, seat: int) -> dict[str, Any]:
         profile = profile_of(scenario[seat])

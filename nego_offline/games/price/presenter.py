@@ -15,6 +15,16 @@ from .game import LISTING, SELLER, SHARES, PriceGame, listing_shares
 
 
 class PricePresenter(BargainingPresenter[PriceGame]):
+    about = "A seller and a buyer haggle over the price of one listed item."
+    points_are = (
+        "out of 10, and not money: a seller gets 10 at the listing price and 0 at the buyer's target, or in "
+        "a shop at its own cost. A buyer gets 10 at its target and 0 at the listing price"
+    )
+    glossary = BargainingPresenter.glossary | {
+        "role": "Whether that side sells or buys.",
+        "listing price": "The advertised price, which both sides know.",
+        "target": "The price that the side hopes for. The seller does not see the buyer's.",
+    }
     hidden_metrics = "pareto_optimal", "welfare"  # a price only divides the pie
     episode_columns: ClassVar = {"title": "title", "price": "price"}
 
@@ -48,11 +58,12 @@ class PricePresenter(BargainingPresenter[PriceGame]):
         word = "saving" if not selling.all() else "profit" if limits.any() else "revenue"
         return np.where(episodes["agreed"], gains, 0), word
 
-    def plot_deals(self, axes: Any, deals: Columns) -> None:
+    def plot_deals(self, axes: Any, deals: Columns) -> str:
         shares = 100 * listing_shares(deals)
         axes.hist(shares.clip(0, 130), np.arange(-2.5, 135, 5).tolist(), rwidth=0.9)
-        axes.set(xlabel="price, in % of the listing (130 or more at 130)", ylabel="deals")
+        axes.set(xlabel="price, in % of the listing", ylabel="deals")
         axes.locator_params("y", integer=True)
+        return "A bar counts the deals at about that share of the listing price. Any over 130% count at 130."
 
     def more_tables(self, report: Mapping[str, Any]) -> list[Table]:
         if not (players := report.get("two_limits")):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,6 +22,15 @@ _METRICS = {
 
 
 class TradePresenter(Presenter[TradeGame]):
+    about = "Two sides swap goods until the deadline. A game has a deal if any swap was made."
+    points_are = "the change in the value of a side's inventory, which may be a loss"
+    glossary: ClassVar = {
+        "random": "A script that moves at random.",
+        "greedy": "A script that proposes what gains it most, and takes any gain.",
+        "trader": "A script that weighs its gain by the chance of a yes, and never takes a loss.",
+        "inventory": "The goods that the side starts with.",
+        "values": "What one of each good is worth to that side. The other side does not see this.",
+    }
     hidden_metrics = ("score",)
 
     def brief(self, scenario: Array, seat: int) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import json
 import os
 import tomllib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
@@ -16,6 +16,7 @@ from .errors import NegoError
 
 Place = str | os.PathLike[str]
 GZIP = ".gz"
+LONGEST_BRIEF = 1_000_000  # characters
 # How the files start that people most often take for text.
 _SIGNATURES = {
     b"PK\x03\x04": "a ZIP archive, such as an Excel workbook",
@@ -111,9 +112,29 @@ def read_toml(path: Path, limit: int, or_json: bool = False) -> dict[str, Any]:
     if len(text) > limit:
         raise NegoError(f"{path} is over the limit of {limit:,} characters.")
     try:
-        return json.loads(text) if kind == "JSON" else tomllib.loads(text)
+        return json.loads(text, object_pairs_hook=_unrepeated) if kind == "JSON" else tomllib.loads(text)
     except (RecursionError, ValueError) as error:
         raise NegoError(f"{path} is not a {kind} file: {error}.") from error
+
+
+def read_fields(path: Path) -> dict[str, Any]:
+    """A brief's fields, from a JSON file or else a TOML one. Their names may be in any letter case."""
+    fields = read_toml(path, LONGEST_BRIEF, or_json=True)
+    if not isinstance(fields, dict):
+        raise NegoError(f"{path} must hold the fields of a brief, each under its name.")
+    try:
+        return _unrepeated((key.strip().lower(), value) for key, value in fields.items())
+    except ValueError as error:
+        raise NegoError(f"{path}: {error}.") from None
+
+
+def _unrepeated(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {key!r:.80} is there twice")
+        table[key] = value
+    return table
 
 
 def read_lines(path: Path, limit: int) -> Iterator[str]:

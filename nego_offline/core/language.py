@@ -14,6 +14,7 @@ from ..errors import BadField, NegoError
 from .bargaining import NO_OFFER, Act, BargainingGame
 from .context import Context
 from .corpus import Facts, Layout
+from .form import Form
 from .game import Array
 from .turn import Move, Reading, Turn
 
@@ -173,6 +174,7 @@ class Language:
     wordings: Callable[[], Wordings]  # gives the built-in ones
     mine_templates: Callable[[Any, Mapping[str, Array], Array], Templates]  # (game, messages, scenarios)
     layout: type[Layout]
+    form: type[Form]
     remarks: Callable[[Any, list[Any]], int] = lambda game, wishes: 0  # as a buffer stores a reading's wishes
 
     def reader_with(self, weights: Mapping[str, Array] | None) -> Reader:

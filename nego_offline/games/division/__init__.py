@@ -11,6 +11,7 @@ from .any_items import AnyItemsObserver
 from .brief import DivisionBrief, DivisionPresenter
 from .casino import CASINO
 from .dealornodeal import DEALORNODEAL
+from .form import DivisionForm
 from .game import DivisionGame
 from .haggling import DivisionHaggling
 from .language.speaker import VOICE, mine_templates
@@ -40,6 +41,7 @@ register_game(
         VOICE.built_in,
         mine_templates,
         DivisionLayout,
+        DivisionForm,
         DivisionGame.remarks_code,
     ),
     datasets={"dealornodeal": DEALORNODEAL, "casino": CASINO, "simulated": read_simulated, "auto": read_any},

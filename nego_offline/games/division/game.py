@@ -186,7 +186,7 @@ class DivisionContext(Context[Share]):
 
     def heading(self, speaker: int) -> str:
         items = ", ".join(f"{count}\u00d7\u00a0{item}" for item, count in self.counts.items())
-        return f"Divide {items.replace('_', ' ')}. An offer is what you keep."
+        return f"You divide {items.replace('_', ' ')} with the other side."
 
     def setting(self, speaker: int) -> str:
         return f"Two sides divide {dict(self.counts)}. An offer is how many of each the writer keeps."

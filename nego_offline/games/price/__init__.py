@@ -9,6 +9,7 @@ from ..bargaining.defaults import DSAC_DEFAULTS
 from .brief import PriceBrief
 from .craigslist import CRAIGSLIST
 from .evaluation import PriceEvaluation
+from .form import PriceForm
 from .game import PriceGame
 from .haggling import PriceHaggling
 from .language.speaker import VOICE, mine_templates
@@ -26,7 +27,9 @@ register_game(
     conduct=conduct,
     haggling=PriceHaggling(),
     presenter=PricePresenter,
-    language=Language(PriceBrief, VOICE.reader, _SPEAKER, VOICE.built_in, mine_templates, SaleLayout),
+    language=Language(
+        PriceBrief, VOICE.reader, _SPEAKER, VOICE.built_in, mine_templates, SaleLayout, PriceForm
+    ),
     datasets={"craigslistbargain": CRAIGSLIST},
     evaluation=PriceEvaluation,
     evaluate_options=["floor", "scenarios"],

@@ -8,6 +8,7 @@ from ...language.speaker import TemplateSpeaker
 from ..bargaining.defaults import DSAC_DEFAULTS
 from ..bargaining.scripts import BargainingScripts
 from .brief import TermsBrief
+from .form import TermsForm
 from .game import TermsGame
 from .jobinterview import read_jobinterview
 from .language.speaker import VOICE
@@ -23,7 +24,13 @@ register_game(
     haggling=TermsHaggling(),
     presenter=TermsPresenter,
     language=Language(
-        TermsBrief, VOICE.reader, partial(TemplateSpeaker, VOICE), VOICE.built_in, lambda *_: {}, TermsLayout
+        TermsBrief,
+        VOICE.reader,
+        partial(TemplateSpeaker, VOICE),
+        VOICE.built_in,
+        lambda *_: {},
+        TermsLayout,
+        TermsForm,
     ),
     datasets={"jobinterview": read_jobinterview},
     evaluate_options=["floor", "rounds", "scenarios"],

@@ -16,18 +16,18 @@ from ...core.game import PADDING, Array
 from ...core.language import Brief, checked_facts, plain
 from ...display import markdown
 from ...errors import NegoError, checking
-from ...files import Place
+from ...files import Place, read_fields
 from ...logs.rows import column_name
 from ..multi_issue.bidding import TARGETS, band
 from ..multi_issue.domain import Profile, encode
 from ..multi_issue.genius import load_domain
 from .game import TermsGame
-from .generator import made_up_outline
 from .language.stated import stated_package
 from .outline import Outline, Package, Term, TermsContext
-from .points import AND, checked_tables, outline_of, points_by_issue, read_fields
+from .points import AND, checked_tables, outline_of, points_by_issue
 
 BRIEF_COLUMN = "terms_brief"  # in logs
+SLIP = 5  # by so many times a number must pass the best end of its range to be taken for a slip
 FULL_MARKS = 100  # the points of the best package, where a brief is made from utilities
 
 
@@ -45,6 +45,7 @@ class TermsBrief(Brief):
         facts: What the agent may say when it is asked. A message that goes against one has a condition.
         title: What the contract is for, as the partner may be told.
         opening: The values that the agent first asks for, where those are not the best of a term's.
+        partner_role: What the other side is, such as "supplier", as its page tells it.
     """
 
     chat_terms = "brief", "facts"
@@ -56,6 +57,7 @@ class TermsBrief(Brief):
     facts: Mapping[str, str] = field(default_factory=dict)
     title: str = ""
     opening: Mapping[str, Any] = field(default_factory=dict)
+    partner_role: str = ""
 
     def __post_init__(self) -> None:
         with checking("points"):
@@ -68,7 +70,8 @@ class TermsBrief(Brief):
                 raise NegoError(
                     f"Every package has the same points. Let those of {list(self.points)} differ."
                 )
-        object.__setattr__(self, "title", " ".join(str(self.title or "").split()))
+        for name in ("title", "partner_role"):
+            object.__setattr__(self, name, " ".join(str(getattr(self, name) or "").split()))
         with checking("opening"):
             object.__setattr__(self, "opening", self.outline.checked_values(self.opening or {}))
             if self.unit <= 0:
@@ -109,7 +112,7 @@ class TermsBrief(Brief):
     @classmethod
     def of_scenario(cls, game: Any, scenario: Array, title: str = "") -> tuple[Self, Self]:
         """The briefs of a scenario's two seats. A generated one gets made-up names."""
-        outline = Outline.of_text(game.outline) if game.outline else made_up_outline(scenario)
+        outline = game.titled(title).outline_of(scenario)
         first, second = (cls._of_table(outline, table) for table in scenario)
         return first, second
 
@@ -174,6 +177,12 @@ class TermsBrief(Brief):
         table = self.points[term.name]
         return not min(table.values()) < table[term.values[term.place(value)]] == max(table.values())
 
+    def _is_far_past_best(self, term: Term, value: Any) -> bool:
+        """Whether a number has a digit too many or too few, in this side's favour."""
+        if not term.step or self._is_past_worst(term, value):
+            return False
+        return 0 < SLIP * value < term.values[0] or 0 < SLIP * term.values[-1] < value
+
     def game(self) -> TermsGame:
         """The terms game, with its default deadline."""
         return TermsGame()
@@ -188,7 +197,7 @@ class TermsBrief(Brief):
 
     def first_context(self) -> TermsContext:
         """The context before the first message."""
-        return TermsContext(self.outline, self.title, facts=self.facts)
+        return TermsContext(self.outline, self.title, self.partner_role, facts=self.facts)
 
     def worth(self, package: Package) -> float:
         """The points above the worst package's. One that lacks a term is no deal yet, and has none."""
@@ -267,7 +276,9 @@ class TermsBrief(Brief):
         return stated_package(words, self.outline)
 
     def overpays(self, offer: Package, asked: Package) -> bool:
-        """Whether it is better for this side in some term, and takes nothing back in any."""
+        """Whether it is better for this side and takes nothing back, or has a number that must be a slip."""
+        if any(self._is_far_past_best(term, offer[term.name]) for term in self.outline.terms):
+            return True
         gains = self._by_issue(offer, self._asked_rows) - self._by_issue(asked, self._asked_rows)
         return self.worth(offer) > self.worth(asked) and bool((gains >= 0).all() and gains.any())
 

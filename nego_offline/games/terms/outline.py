@@ -192,14 +192,18 @@ class TermsContext(Context[Package]):
 
     outline: Outline
     title: str = ""
+    partner_role: str = ""
 
     def acceptable(self, speaker: int) -> Package | None:
         package = super().acceptable(speaker)
         return package if package and self.outline.is_whole(package) else None
 
     def heading(self, speaker: int) -> str:
-        about = f" of {self.title}" * bool(self.title)
-        return f"Settle these terms{about}: {', '.join(term.label for term in self.outline.terms)}."
+        about = self.title or listed((term.label for term in self.outline.terms), "and")
+        if not self.partner_role:
+            return f"You are one side of a contract about {about}."
+        side = f"are the {self.partner_role}" if speaker else f"negotiate with the {self.partner_role}"
+        return f"You {side}, in a contract about {about}."
 
     def setting(self, speaker: int) -> str:
         terms = "; ".join(f"{term.name} can be {term.possible}" for term in self.outline.terms)

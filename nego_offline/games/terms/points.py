@@ -1,10 +1,9 @@
-"""Checks a brief's tables of points, and reads them from a file."""
+"""Checks a brief's tables of points."""
 
 import math
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from numbers import Real
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -12,12 +11,11 @@ import numpy as np
 from ...core.game import Array
 from ...core.language import plain
 from ...errors import BadField, NegoError
-from ...files import read_toml
 from .outline import Outline, Term
 
 AND = " & "  # joins the names of a pair of terms, and their options
 MOST_TERMS, MOST_VALUES, MOST_PACKAGES = 16, 2001, 10**9
-MOST_CHARACTERS, LONGEST_NAME = 1_000_000, 80
+LONGEST_NAME = 80
 Points = dict[str, dict[Any, float]]
 
 
@@ -37,6 +35,9 @@ def checked_tables(points: Any, steps: Any, units: Any) -> tuple[Points, dict[st
         if not isinstance(table, Mapping) or len(table) < 2:
             raise NegoError(f"The term {name!r} needs points for two values or more, not {table!r:.80}.")
         for value, worth in table.items():
+            if isinstance(worth, Mapping) and worth:  # TOML reads 9.50 = 45 as the table 9, with the key 50
+                key = f"{value}.{next(iter(worth))}"
+                raise NegoError(f'In the points of {name!r}, put the key {key:.40} in quotes: "{key:.40}".')
             if not _is_number(worth):
                 raise NegoError(f"The points of {name!r} must be numbers, and {value!r} has {worth!r:.40}.")
         keyed = (_number(name, "value", value) if name in steps else _option(name, value) for value in table)
@@ -162,11 +163,3 @@ def points_by_issue(points: Points, outline: Outline) -> list[Array]:
                 )
             row += [table[option] for option in options]
     return rows
-
-
-def read_fields(path: Path) -> dict[str, Any]:
-    """A brief's fields, from a JSON file or else a TOML one."""
-    fields = read_toml(path, MOST_CHARACTERS, or_json=True)
-    if not isinstance(fields, dict):
-        raise NegoError(f"{path} must hold the tables of a brief: points, and any steps and units.")
-    return {key.strip().lower(): value for key, value in fields.items()}

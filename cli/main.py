@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -25,6 +26,14 @@ _TORCH_LACKS_MEMORY = re.compile("can't allocate memory|not enough memory|out of
 class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return super().get_command(ctx, cmd_name.replace("_", "-"))  # DOREA's users type offline_train
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         output = ctx.ensure_object(Output)
@@ -54,6 +63,16 @@ class Commands(click.Group):
         command = self.get_command(ctx, ctx.invoked_subcommand or "")
         resumes = command and any(param.name == "resume" for param in command.params)
         return " Finished epochs of training are saved: add --resume to go on from them." if resumes else ""
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Refuse a flag that takes one value and is given twice, since click would keep only the last."""
+    _, _, given = ctx.command.make_parser(ctx).parse_args(list(args))
+    for flag, count in Counter(given).items():
+        is_switch = isinstance(flag, click.Option) and flag.is_flag and not flag.secondary_opts
+        if count > 1 and not (flag.multiple or is_switch):
+            names = " or ".join([*flag.opts, *flag.secondary_opts])
+            raise click.UsageError(f"{names} is given {count} times, and takes one value. Give it once.", ctx)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,16 @@ def _choose_json(ctx: click.Context, _: click.Parameter, as_json: bool) -> None:
     ctx.ensure_object(Output).as_json = as_json
 
 
+def unrepeated(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """The pairs of a flag as a dictionary. A name that is there twice is refused."""
+    table: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in table:
+            raise click.BadParameter(f"{name} is given twice.")
+        table[name] = value
+    return table
+
+
 def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
     """Read a TOML file. A key that names a flag becomes that flag's default. Any other is a setting."""
     if path is None:
@@ -28,8 +38,9 @@ def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
         config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (RecursionError, ValueError) as error:
         raise NegoError(f"{path} is not a TOML file in UTF-8: {error}.") from error
-    config = {key.lower().replace("-", "_"): value for key, value in config.items()}
     flags = {flag.lstrip("-").replace("-", "_"): param for param in ctx.command.params for flag in param.opts}
+    config = unrepeated((key.lower().replace("-", "_"), value) for key, value in config.items())
+    unrepeated((flags[key].opts[0], key) for key in config if key in flags)  # a flag has several spellings
     named = {flags[key]: value for key, value in config.items() if key in flags}
     ctx.default_map = {
         str(flag.name): list(map(str, value if isinstance(value, list) else [value]))

@@ -31,10 +31,10 @@ def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[st
         return None
     pairs = (pair.partition("=") for pair in text.split(","))
     try:
-        return {
-            "_".join(item.lower().split()): int(n) if n.strip().isdecimal() else float(n)
+        return options.unrepeated(
+            ("_".join(item.lower().split()), int(n) if n.strip().isdecimal() else float(n))
             for item, _, n in pairs
-        }
+        )
     except ValueError:
         raise click.BadParameter("write it as book=1,hat=2,ball=3.") from None
 
@@ -42,7 +42,7 @@ def _by_item(_: click.Context, __: click.Parameter, text: str | None) -> dict[st
 def _by_topic(_: click.Context, __: click.Parameter, facts: tuple[str, ...]) -> dict[str, str] | None:
     if not all("=" in fact for fact in facts):
         raise click.BadParameter('write it as "colour=green".')
-    return {topic: fact for topic, _, fact in (each.partition("=") for each in facts)} or None
+    return options.unrepeated(each.partition("=")[::2] for each in facts) or None
 
 
 @click.command()

@@ -13,7 +13,8 @@ from .output import Output, pass_output
 
 def _by_name(ctx: click.Context, _: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
     try:
-        settings = {name: json.loads(value) for name, value in (pair.split("=", 1) for pair in pairs)}
+        split = (pair.split("=", 1) for pair in pairs)
+        settings = options.unrepeated((name, json.loads(value)) for name, value in split)
     except ValueError:
         raise click.BadParameter("""write it as envy=0, or with text as 'device="cpu"'.""") from None
     if flags := sorted(settings.keys() & {param.name for param in ctx.command.params}):

@@ -1,6 +1,6 @@
 """What the dialogue so far has put on the table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 
@@ -38,6 +38,10 @@ class Context(Generic[Offer]):
     def mirror(self, offer: Offer) -> Offer:
         """The same deal, as the other side would propose it."""
         return offer
+
+    def as_logged(self, texts: Iterable[str]) -> Self:
+        """The context with what a logged dialogue's words show and its scenario lacks, such as a currency."""
+        return self
 
     def after(self, turn: Turn) -> Self:
         recent = (*self.recent[1 - REMEMBERED :], turn)

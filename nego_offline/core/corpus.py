@@ -47,6 +47,10 @@ class Dialogue:
         """Whether any message needs a reader."""
         return tuple in map(type, self.messages)
 
+    @property
+    def texts(self) -> list[str]:
+        return [each.text if isinstance(each, Turn) else each[1] for each in self.messages]
+
 
 @dataclass
 class Corpus:
@@ -188,6 +192,10 @@ class Layout(ABC):
         `logged` has their scenario, moves, remarks, owner, inferred and limits.
         """
         return game
+
+    def limit_notes(self, game: Any, logged: Mapping[str, Array]) -> list[str]:
+        """What the suited game takes a missing limit to be, for the build's report."""
+        return []
 
     def infer(self, game: Any, logged: Mapping[str, Array], rng: np.random.Generator) -> Array:
         """The scenarios of dialogues with an `inferred` seat, whose values are drawn given its moves."""

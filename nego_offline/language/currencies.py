@@ -1,5 +1,7 @@
 """The marks by which people name a currency, and amounts written in one."""
 
+import re
+from collections import Counter
 from functools import lru_cache
 
 _MARKS = {
@@ -38,6 +40,14 @@ _MARKS = {
 CURRENCIES = {code: frozenset([code.lower(), *marks.split()]) for code, marks in _MARKS.items()}
 ALL_MARKS = frozenset().union(*CURRENCIES.values())
 SIGNS = "".join(sorted(mark for mark in ALL_MARKS if len(mark) == 1))
+_WORDS = "|".join(sorted(ALL_MARKS - {*SIGNS, "pound", "pounds"}))  # those are weights too
+_BESIDE_A_NUMBER = re.compile(rf"([{SIGNS}]|\b(?:{_WORDS})(?![a-z])) ?\d|\d ?([{SIGNS}]|(?:{_WORDS})\b)")
+
+
+def usual_currency(text: str) -> str:
+    """The mark that a text most often has beside a number, or "" if it has none."""
+    marks = Counter(before or after for before, after in _BESIDE_A_NUMBER.findall(text.lower()))
+    return max(marks, key=marks.__getitem__, default="")
 
 
 @lru_cache(64)

@@ -93,6 +93,7 @@ def _complete(corpus: Corpus, parts: list[Table]) -> tuple[BargainingGame, list[
         notes = [
             f"In {plural(len(rows), 'dialogue')}, one side's private values are inferred from its moves."
         ]
+    notes += corpus.layout.limit_notes(game, logged)
     if corpus.context:
         game, logged["scenario"], logged[CONTEXT] = corpus.layout.in_context(game, logged, corpus.context)
         notes += corpus.layout.context_notes(game)

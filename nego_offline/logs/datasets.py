@@ -4,6 +4,8 @@ import json
 import os
 import re
 import time
+import zipfile
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +20,8 @@ from ..files import json_objects, opening, other_format, reading
 
 MAX_LINE = 100_000  # characters
 ATTEMPTS, PAUSE = 3, 0.5  # of a download, and the seconds between them
-PARQUET = ".parquet"
+PARQUET, ZIP = ".parquet", ".zip"
+MOST_UNZIPPED = 500_000_000  # bytes
 _HUB_SUFFIXES = (".jsonl", ".ndjson", ".json", PARQUET)
 _HUB_FOLDERS = ("", "data", "default", "dialogues")
 _BY_HAND = "Put the corpus's files in a folder, and name it with --data-dir or NEGO_DATA_DIR."
@@ -163,6 +166,9 @@ def read_records(
 
 def _records(path: Path, corpus: str, keys: set[str]) -> Iterator[tuple[int, Any]]:
     formats = f"{corpus} is read as published, a JSON list, and from Hugging Face's JSON Lines and Parquet."
+    if path.suffix.lower() == ZIP:
+        yield from _listed(path, _unzipped(path), corpus)
+        return
     if path.suffix.lower() == PARQUET or (first := opening(path, formats)) in ("{", ""):
         for number, row in hub_records(path):
             if not row.keys() & keys:
@@ -172,7 +178,24 @@ def _records(path: Path, corpus: str, keys: set[str]) -> Iterator[tuple[int, Any
     if first != "[":
         raise other_format(path, "text that is no JSON", formats)
     with reading(path) as file:
-        text = file.read()
+        yield from _listed(path, file.read(), corpus)
+
+
+def _unzipped(path: Path) -> bytes:
+    """The one JSON file in an archive. Those that macOS hides beside it do not count."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            held = [
+                each for each in archive.infolist() if re.search(r"(^|/)[^./][^/]*\.json$", each.filename)
+            ]
+            if len(held) != 1 or held[0].file_size > MOST_UNZIPPED:
+                raise NegoError(f"{path} must hold one JSON file, of at most {MOST_UNZIPPED:,} bytes.")
+            return archive.read(held[0])
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise NegoError(f"{path} is not a whole ZIP archive: {error}. Fetch the corpus again.") from error
+
+
+def _listed(path: Path, text: str | bytes, corpus: str) -> Iterator[tuple[int, Any]]:
     try:
         records = json.loads(text)
     except json.JSONDecodeError as error:
@@ -182,7 +205,9 @@ def _records(path: Path, corpus: str, keys: set[str]) -> Iterator[tuple[int, Any
         ) from error
     except (RecursionError, ValueError) as error:
         raise NegoError(f"{path} is not {corpus}: {error}.") from error
-    yield from enumerate(records, 1)
+    if not isinstance(records, list):
+        raise NegoError(f"{path} is not {corpus}: it holds no list of dialogues.")
+    return enumerate(records, 1)
 
 
 def hub_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

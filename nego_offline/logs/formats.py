@@ -1,5 +1,6 @@
 """Opens logs in any format that is read: CSV, JSON, Parquet, Excel or a DataFrame."""
 
+import csv
 import hashlib
 import json
 import re
@@ -13,7 +14,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from ..errors import NegoError
 from ..files import GZIP, Place, json_objects, opening, other_format, reading, sha256
-from .rows import HEADER_WITHIN, MAX_LINE, CsvFile, Grid, Rows, Source, column_name, header_score
+from .headers import LOOKED_AT, refuse_chat_export, refuse_low_header
+from .rows import HEADER_WITHIN, MAX_LINE, SEPARATORS, CsvFile, Grid, Rows, Source, column_name, header_score
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -22,14 +24,15 @@ Logs: TypeAlias = Union[Place, "DataFrame"]
 Numbered = Iterable[tuple[int, Mapping[Any, Any]]]
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-MAX_DOCUMENT = 500_000_000  # characters of a JSON array, which is read whole
+MAX_DOCUMENT = 500_000_000  # characters of a JSON file, which is read whole
 FORMATS = (
-    "Logs are read from CSV, JSON Lines or a JSON array, each perhaps in a .gz file, "
+    "Logs are read from CSV, JSON Lines, a JSON array or a chat in JSON, each perhaps in a .gz file, "
     "and from .parquet and .xlsx files."
 )
 _TEXT_SUFFIXES = ("", ".csv", ".tsv", ".txt")
 _MESSAGES = "messages"
 _BATCH = 50_000  # rows
+_DEEPEST = 5  # objects within a record, whose fields are columns too
 
 
 class Records(Source):
@@ -54,12 +57,21 @@ class Records(Source):
             del row[_MESSAGES]
             row.setdefault("dialogue", row.get("id", line))
             for message in map(_named, messages or [{}]):
-                said = {"text": _words(message["content"])} if "content" in message else {}
-                yield line, row | said | {name: cell for name, cell in message.items() if cell is not None}
+                cells = {name: cell for name, cell in message.items() if cell is not None}
+                cells |= {name: _words(cells[name]) for name in ("content", "text") if name in cells}
+                yield line, row | ({"text": cells.get("content")} if "content" in message else {}) | cells
 
 
 def _named(record: Mapping[Any, Any]) -> dict[str, Any]:
-    return {column_name(str(heading)): cell for heading, cell in record.items()}
+    return {column_name(heading): cell for heading, cell in _fields(record)}
+
+
+def _fields(record: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """A record's cells, and those of the objects within it under names such as meta.role."""
+    for heading, cell in record.items():
+        yield f"{prefix}{heading}", cell
+        if isinstance(cell, dict) and depth < _DEEPEST:
+            yield from _fields(cell, f"{prefix}{heading}.", depth + 1)
 
 
 def _words(content: Any) -> Any:
@@ -110,7 +122,9 @@ class Sheet(Grid):
             sheets = pandas.read_excel(
                 path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
             )
-        grids = (sheet.to_numpy().tolist() for sheet in sheets.values())
+        grids = [sheet.to_numpy().tolist() for sheet in sheets.values()]
+        rows = (row for grid in grids for row in enumerate(grid[:LOOKED_AT], 1))
+        refuse_low_header(str(path), rows, expected)
         tops = [(cells, line, grid) for grid in grids for line, cells in enumerate(grid[:HEADER_WITHIN], 1)]
         if not tops:
             raise NegoError(f"{path} is empty.")
@@ -146,30 +160,47 @@ def _open_text(path: Path, expected: Collection[str]) -> Source:
     if not (packed := path.suffix.lower() == GZIP):
         opening(path, FORMATS)
     suffix = Path(path.stem if packed else path).suffix.lower()
-    with reading(path) as file:
-        top = list(islice(iter(lambda: file.readline(MAX_LINE), ""), HEADER_WITHIN))
+    top = list(_first_lines(path, HEADER_WITHIN))
     if not (start := "".join(top).lstrip()):
+        refuse_low_header(str(path), _split(_first_lines(path, LOOKED_AT)), expected)
         raise NegoError(f"{path} is empty.")
     if "\0" in top[0]:
         raise NegoError(f"{path} is not UTF-8 text. Save it as CSV or JSON Lines, in UTF-8.")
     if re.match(r"\[\s*[{\]]", start):
-        return Records(str(path), "record", partial(enumerate, _json_array(path), 1))
-    if re.match(r"\{[ \t]*[\r\n]", start):
-        raise other_format(path, "one JSON object", FORMATS)
+        return Records(str(path), "record", partial(enumerate, _json_document(path, "JSON array"), 1))
+    is_one_long_line = suffix == ".json" and "\n" not in start.rstrip() and len(start) >= MAX_LINE
+    if re.match(r"\{[ \t]*[\r\n]", start) or (start[0] == "{" and is_one_long_line):
+        if not isinstance(_named(chat := _json_document(path, "JSON object")).get(_MESSAGES), list):
+            raise other_format(path, "one JSON object without a list of messages", FORMATS)
+        return Records(str(path), "record", partial(enumerate, [chat], 1))
     if start[0] == "{" or suffix in JSON_SUFFIXES:
         return Records(str(path), "line", partial(json_objects, path, MAX_LINE))
+    if max(header_score(cells, line, expected)[0] for line, cells in _split(top)) < 2:
+        refuse_chat_export(str(path), top)
+        refuse_low_header(str(path), _split(_first_lines(path, LOOKED_AT)), expected)
     source = CsvFile(path, top, expected)
     if suffix not in _TEXT_SUFFIXES and not set(expected) & set(source.columns):
         raise other_format(path, f"a {suffix} file", FORMATS)
     return source
 
 
-def _json_array(path: Path) -> list[Any]:
+def _first_lines(path: Path, count: int) -> Iterator[str]:
+    with reading(path) as file:
+        yield from islice(iter(lambda: file.readline(MAX_LINE), ""), count)
+
+
+def _split(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number, and its cells by each separator."""
+    for line, text in enumerate(lines, 1):
+        yield from ((line, next(csv.reader([text], delimiter=mark))) for mark in SEPARATORS)
+
+
+def _json_document(path: Path, kind: str) -> Any:
     with reading(path) as file:
         text = "".join(islice(iter(lambda: file.read(MAX_DOCUMENT // 500), ""), 501))
     if len(text) > MAX_DOCUMENT:
         raise NegoError(f"{path} is over the limit of {MAX_DOCUMENT:,} characters. Save it as JSON Lines.")
-    with _reading_as("JSON array", path):
+    with _reading_as(kind, path):
         return json.loads(text)
 
 
@@ -181,13 +212,21 @@ def _open_parquet(path: Path) -> Source:
             yield from file.iter_batches(_BATCH, columns=headings)
 
     def frames(headings: list[str]) -> Iterator[Any]:
-        return (each.to_pandas(ignore_metadata=True, integer_object_nulls=True) for each in batches(headings))
+        tables = (_unnested(pyarrow.table(each)) for each in batches(headings))
+        return (each.to_pandas(ignore_metadata=True, integer_object_nulls=True) for each in tables)
 
     with _reading_as("Parquet file", path):
-        headings = pyarrow.parquet.read_schema(path).names
+        headings = _unnested(pyarrow.parquet.read_schema(path).empty_table()).column_names
     if _MESSAGES in headings:
         return Records(str(path), "row", lambda: enumerate((r for b in batches() for r in b.to_pylist()), 1))
     return Frames(str(path), headings, frames)
+
+
+def _unnested(table: Any) -> Any:
+    """An Arrow table with a column for each field of its structs."""
+    for _ in range(_DEEPEST):
+        table = table.flatten()
+    return table
 
 
 def _open_frame(frame: Any) -> Source:
@@ -196,6 +235,12 @@ def _open_frame(frame: Any) -> Source:
     if not isinstance(frame, pandas.DataFrame):
         raise NegoError(f"Logs are a file's path or a pandas DataFrame, not a {type(frame).__name__}.")
     frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
+    for heading, cells in frame.items():
+        if cells.dtype == object and isinstance(next(iter(cells.dropna()), None), dict):
+            inner = [
+                dict(_fields(cell, f"{heading}.", 1)) if isinstance(cell, dict) else {} for cell in cells
+            ]
+            frame = frame.assign(**pandas.DataFrame(inner, frame.index, dtype=object))
     if _MESSAGES in frame.columns:
         listed = frame[_MESSAGES].map(lambda cell: cell.tolist() if hasattr(cell, "tolist") else cell)
         records = frame.astype(object).where(frame.notna(), None).assign(messages=listed).to_dict("records")

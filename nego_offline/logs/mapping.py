@@ -13,7 +13,7 @@ from .rows import cell_text, column_name
 Columns = Place | Mapping[str, Any] | None  # as users give it: "ours=theirs,...", a TOML file, or its table
 
 MOST_CHARACTERS = 1_000_000
-DATES = {"day_first": True, "month_first": False}
+DATES = {"day_first": "day", "month_first": "month", "year_first": "year"}
 # The columns of every game's logs, with what their headings often look like elsewhere.
 SHARED = {
     "dialogue": "thread|conversation|chat|dialog|session|negotiation|ticket",
@@ -41,13 +41,13 @@ class ColumnMap:
         names: Their heading for each of our columns. An empty one leaves that column unread.
         values: For some of our columns, what their cells stand for.
         join: The columns by which rows find their facts, if the tables' shared ones will not do.
-        day_first: How to read 01/02/2024, if the file's own dates cannot settle it.
+        first_in_dates: The part that comes first in 01/02/24, if the file's own dates cannot settle it.
     """
 
     names: dict[str, str] = field(default_factory=dict)
     values: dict[str, dict[str, str]] = field(default_factory=dict)
     join: tuple[str, ...] = ()
-    day_first: bool | None = None
+    first_in_dates: str | None = None
 
     @classmethod
     def of(cls, given: Columns) -> Self:
@@ -56,6 +56,9 @@ class ColumnMap:
             pairs = [pair.partition("=") for pair in given.split(",") if pair.strip()]
             if odd := [ours for ours, sign, _ in pairs if not sign]:
                 raise NegoError(f"--columns takes pairs such as dialogue=thread_id, and {odd[0]!r} is none.")
+            named = [column_name(ours) for ours, _, _ in pairs]
+            if twice := [ours for ours in named if named.count(ours) > 1]:
+                raise NegoError(f"--columns names {twice[0]} twice. Give it once.")
             given = {ours: theirs for ours, _, theirs in pairs}
         elif given and not isinstance(given, Mapping):
             where, given = str(given), _load(Path(given))
@@ -64,7 +67,7 @@ class ColumnMap:
         names |= table
         join, dates = names.pop("join", []), column_name(str(names.pop("dates", "")).replace("-", " "))
         if dates not in ("", *DATES):
-            raise NegoError(f'{where}: dates is "day first" or "month first", not {dates!r}.')
+            raise NegoError(f'{where}: dates is "day first", "month first" or "year first", not {dates!r}.')
         if odd := [ours for ours, theirs in names.items() if not isinstance(theirs, str)]:
             hint = f"A map of its values goes under [values.{odd[0]}]."
             raise NegoError(f"{where}: {odd[0]} must be the name of a column, in quotes. {hint}")

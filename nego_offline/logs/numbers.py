@@ -9,9 +9,15 @@ from typing import NamedTuple
 from ..language.numbers import COMMA, POINT, readings
 
 _CURRENCY = re.compile(r"^(US|USD|EUR|GBP)? ?[$\u20ac\u00a3]?|([$\u20ac\u00a3]|USD|EUR|GBP)$")
+_MARK = re.compile(r"[$\u20ac\u00a3]|usd|eur|gbp")
 _SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))|(?<!\d)\s|\s$")
 _WITHOUT_THOUSANDS = re.compile(r"(\d{1,40}\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")  # such as .5 and 1e3
 _NAMES = {POINT: "point", COMMA: "comma"}
+
+
+def currency_marks(cell: str) -> list[str]:
+    """The signs and codes of a currency in an amount, in lower case."""
+    return _MARK.findall(cell.lower())
 
 
 class TypedNumber(str):

@@ -38,6 +38,7 @@ class ParsedDialogue:
         self.turns = [message for message in dialogue.messages if isinstance(message, Turn)]
         self._wishes: dict[str, list[Any]] = {}  # by a message's text
         if len(self.turns) < len(dialogue.messages) or any(turn.text for turn in self.turns):
+            context = context.as_logged(dialogue.texts)
             readings = read_dialogue(dialogue.messages, context, reader := reader or language.reader)
             stated = (read_with(reader, turn.speaker, turn.text, context) for turn in self.turns if turn.text)
             self._wishes = {each.turn.text: each.wishes for each in (*readings, *stated) if each.wishes}

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -15,6 +14,7 @@ from typing import Any
 from ..display import FORMULA
 from ..errors import NegoError
 from ..files import read_lines, storable
+from .mending import mended
 from .numbers import TypedNumber
 
 SEPARATORS = ",;\t|"
@@ -37,8 +37,8 @@ def column_name(heading: str) -> str:
 def cell_text(cell: Any) -> str:
     """A cell as it is compared and stored. An accent is one character or two, by the system that saved it."""
     if isinstance(cell, str):
-        plain = cell.isascii() and "\0" not in cell
-        return cell.strip() if plain else unicodedata.normalize("NFC", storable(cell.strip()))
+        text = mended(cell).strip()
+        return text if text.isascii() and "\0" not in text else storable(text)
     if cell is None or cell != cell:  # pandas writes an empty cell as NaN
         return ""
     if isinstance(cell, date | time):

@@ -14,6 +14,7 @@ from ..errors import NegoError
 from .acts import read_act
 from .columns import Column, number_reader, read_columns
 from .context import context_headings, read_context
+from .currencies import CURRENCY, require_one_currency
 from .formats import Logs, open_source
 from .mapping import SHARED, ColumnMap, key_of
 from .rows import Source
@@ -68,17 +69,20 @@ def read_table(
     chosen = context_headings(context, layout, mapping, source, second)
     own = {name: own[name] for name in (*SHARED, *layout.columns, *layout.offer_columns) if name in own}
     keys = _keys(source, second, own, mapping) if second else []
-    wanted = list(dict.fromkeys([*own.values(), *keys, *chosen[0].values()]))
+    priced = _priced(source, own, layout)
+    wanted = list(dict.fromkeys([*own.values(), *keys, *chosen[0].values(), *priced]))
     columns = read_columns(source, wanted, source.rows(wanted, lambda name: bool(layout.find([name]))))
     values, lines = _values(source, columns, own, layout, mapping), columns[wanted[0]].lines
-    times = read_times(columns[own["time"]], mapping.day_first) if "time" in own else None
-    cells = read_context(columns, chosen[0], mapping)
+    times = read_times(columns[own["time"]], mapping.first_in_dates) if "time" in own else None
+    cells, amounts = read_context(columns, chosen[0], mapping), [columns[heading] for heading in priced]
 
     listed, shared = np.zeros(len(lines), int), set()
     if second:
         more = {name: more[name] for name in ("title", "split", *layout.columns) if name in more}
         own_keys = [columns[key] for key in keys]
-        columns = _needed_rows(second, own_keys, [*more.values(), *chosen[1].values()])
+        priced = _priced(second, more, layout)
+        columns = _needed_rows(second, own_keys, [*more.values(), *chosen[1].values(), *priced])
+        amounts += [columns[heading] for heading in priced]
         found = _values(second, columns, more, layout, mapping), read_context(columns, chosen[1], mapping)
         listed = _look_up(own_keys, columns, [*found[0].values(), *found[1].values()])
         for table, added in zip((values, cells), found, strict=True):
@@ -87,7 +91,14 @@ def read_table(
                 filled = np.r_[column, np.full(2, empty, object)][listed]
                 table[name] = np.where(table[name] == empty, filled, table[name]) if name in table else filled
         shared = set() if {own["speaker"], own.get("role")} & set(keys) else more.keys() - own.keys()
+    require_one_currency(amounts)
     return LogTable(source, layout, lines, values, times, listed, shared, cells)
+
+
+def _priced(source: Source, headings: dict[str, str], layout: Layout) -> list[str]:
+    """The headings of a table's amounts, and of any column that names their currency."""
+    amounts = [heading for name, heading in headings.items() if name not in SHARED]
+    return [*amounts, *{CURRENCY}.intersection(source.columns)] if layout.money else []
 
 
 def _headings(mapping: ColumnMap, source: Source | None, rows: bool = True) -> dict[str, str]:

@@ -45,6 +45,7 @@ def train_reader(
 def _evidence(game: BargainingGame, reader: LearnedReader, dialogue: Dialogue) -> list[Evidence]:
     """The last messages' candidates, each in the context that the reader makes of the messages before it."""
     context = game.spec.language.brief.of_scenario(game, dialogue.scenario, dialogue.title)[0].first_context()
+    context = context.as_logged(dialogue.texts)
     deal, evidence = (dialogue.deal, context.mirror(dialogue.deal)), []
     for speaker, text in (message for message in dialogue.messages if not isinstance(message, Turn)):
         analysis = reader.analyse(speaker, text, context)

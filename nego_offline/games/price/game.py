@@ -1,9 +1,9 @@
 """The rules of a sale, and the context in which its messages are read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ...core.game import Array, Game
 from ...core.language import is_amount
 from ...core.turn import Notes, Turn
 from ...errors import NegoError
-from ...language.currencies import money
+from ...language.currencies import marks_of, money, usual_currency
 from .shop import HISTORY, OUTLOOK, Shop
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
@@ -57,6 +57,7 @@ class PriceGame(BargainingGame):
         side: The one role that a model of it plays, or "" for both.
         limits: Evenly spaced quantiles of that side's logged limits, as shares of the listing price.
         for_profit: Whether the seller's payoff counts from its usual cost, and not from the buyer's target.
+        assumed_cost: The usual cost, where the seller took the median of `limits` or less without one.
         fitted: The `Shop.text` of logs with context or stock.
     """
 
@@ -66,12 +67,15 @@ class PriceGame(BargainingGame):
     limits: tuple[float, ...] = ()
     for_profit: bool = False
     fitted: str = field(default="", repr=False)
+    assumed_cost: float = 0.0
 
     def __post_init__(self) -> None:
         if self.side not in ("", "buyer", "seller"):
             raise NegoError(f"The side in a sale is buyer or seller, not {self.side!r}.")
         if not (isinstance(self.limits, tuple) and all(map(is_amount, self.limits))):
             raise NegoError(f"A sale's limits are shares of the listing price, not {self.limits!r}.")
+        if not is_amount(self.assumed_cost):
+            raise NegoError(f"A sale's cost is a share of the listing price, not {self.assumed_cost!r}.")
 
     def describe(self) -> dict[str, Any]:
         """A game of both roles keeps the form that earlier files have."""
@@ -102,7 +106,9 @@ class PriceGame(BargainingGame):
 
     @property
     def usual_cost(self) -> float:
-        """The seller's median minimum, as a share of the listing price; 0 where the logs have none."""
+        """The cost of a seller that states none, as a share of the listing price; 0 if none ever did."""
+        if self.assumed_cost:
+            return self.assumed_cost
         return float(np.median(self.limits)) if self.limits and self.side == "seller" else 0.0
 
     @cached_property
@@ -175,6 +181,10 @@ class PriceContext(Context[float]):
     @property
     def bid(self) -> float | None:
         return self.offers[1 - self.seller]
+
+    def as_logged(self, texts: Iterable[str]) -> Self:
+        said = usual_currency("\n".join(texts))
+        return replace(self, currency=said) if said and said not in marks_of(self.currency) else self
 
     def position(self, speaker: int) -> float | None:
         return self.asking if speaker == self.seller else self.bid

@@ -11,6 +11,7 @@ from ...core.bargaining import NO_OFFER, Act
 from ...core.corpus import NOBODY, Dialogue, Facts, Layout, Setup, Unusable, shared_fact
 from ...core.game import Array
 from .brief import HIGHEST_PRICE, LOWEST_PRICE
+from .costs import unknown_limit_notes, with_assumed_cost
 from .demand import Runs, fit_shop
 from .game import LISTING, SELLER, SHARES, TARGET, PriceGame
 from .schema import Column
@@ -90,9 +91,11 @@ class SaleLayout(Layout):
         known = limits[~np.isnan(limits)].clip(max=1)
         spread = tuple(np.quantile(known, QUANTILES).round(3).tolist()) if len(known) else ()
         for_profit = bool(selling.all() and len(known))
-        return replace(
-            game, side="seller" if selling.all() else "buyer", limits=spread, for_profit=for_profit
-        )
+        side = "seller" if selling.all() else "buyer"
+        return with_assumed_cost(replace(game, side=side, limits=spread, for_profit=for_profit), logged)
+
+    def limit_notes(self, game: Any, logged: Mapping[str, Array]) -> list[str]:
+        return unknown_limit_notes(game, logged)
 
     def infer(self, game: Any, logged: Mapping[str, Array], rng: np.random.Generator) -> Array:
         """Draw each buyer's target from its posterior. The prior is fitted to all of them, by EM."""

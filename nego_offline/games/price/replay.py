@@ -26,6 +26,8 @@ class SaleReplay(Replay):
             self.assumes.append("a listing that sold out would have had more buyers, as others like it had")
         elif game.side == "seller":
             self.assumes.append("the stock is endless, since the logs do not show each listing's stock")
+        if game.for_profit and np.isnan(logged["limits"][np.arange(len(self.groups)), logged["seat"]]).any():
+            self.assumes.append(f"a sale without a minimum costs {game.usual_cost:.0%} of its listing price")
         firsts = np.unique(self.groups, return_index=True)[1]
         for at, column in reversed(list(enumerate(shop.columns if shop else ()))):
             if column.categories:

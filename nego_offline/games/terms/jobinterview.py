@@ -17,7 +17,7 @@ from .brief import FULL_MARKS, TermsBrief
 from .game import TermsGame
 from .outline import Outline
 
-NAME, FILE = "jobinterview", "data.json"
+NAME, FILE, ARCHIVE = "jobinterview", "data.json", "data.zip"
 CREDIT, HOME = "Yamaguchi, Iwasa and Fujita (2021)", "github.com/gucci-j/negotiation-breakdown-detection"
 UNITS = {"Salary": "$/hour", "Weekly holiday": "days"}
 HELD_OUT = 5  # one dialogue in so many is for validation, since the corpus has no splits
@@ -27,6 +27,8 @@ def read_jobinterview(data_dir: Path | None, seed: int) -> Corpus:
     path, outlines = _find(named_folder(data_dir)), list[Outline]()
 
     def read(record: dict[str, Any], origin: str) -> Dialogue:
+        if record.get("status") == "aborted":  # the session broke off, so it is no failure to agree
+            raise Unusable("aborted")
         briefs, dialogue = read_dialogue(record, origin)
         outlines[:] = outlines or [briefs[0].outline]
         if any(brief.outline != outlines[0] for brief in briefs):
@@ -37,7 +39,7 @@ def read_jobinterview(data_dir: Path | None, seed: int) -> Corpus:
     if not dialogues:
         raise NegoError(f"{path} holds no usable dialogue.")
     corpus = Corpus(NAME, "human", CREDIT, f"see {HOME}", TermsGame(outline=outlines[0].text))
-    corpus.checksums[FILE] = sha256(path)
+    corpus.checksums[path.name.lower()] = sha256(path)
     # By the points, which no two dialogues share, so that a part of the file splits as the whole does.
     for dialogue in dialogues:
         held_out = hashlib.sha256(dialogue.scenario.round(3).tobytes()).digest()[0] % HELD_OUT == 0
@@ -50,12 +52,11 @@ def read_jobinterview(data_dir: Path | None, seed: int) -> Corpus:
 
 def _find(root: Path | None) -> Path:
     folders = [*(each for each in sorted(root.glob("*/")) if each.name.lower() == NAME), root] if root else []
-    if found := [
-        path for folder in folders for path in sorted(folder.glob("*")) if path.name.lower() == FILE
-    ]:
+    paths = (path for folder in folders for path in sorted(folder.glob("*")))
+    if found := [path for path in paths if path.name.lower() in (FILE, ARCHIVE)]:
         return found[0]
     where = f"No {FILE} in {root} or {root / NAME}" if root else "JobInterview is not downloaded for you"
-    raise CorpusUnavailable(f"{where}. Get its {FILE} from {HOME}, and name the folder with --data-dir.")
+    raise CorpusUnavailable(f"{where}. Get it or {ARCHIVE} from {HOME}, and name the folder with --data-dir.")
 
 
 def read_dialogue(record: dict[str, Any], origin: str) -> tuple[list[TermsBrief], Dialogue]:

@@ -25,6 +25,12 @@ import nego_offline as nego
 from nego_offline.display import markdown
 
 TOKEN, AT_ONCE, STORED = "benchmark", 50, 100_000
+OVERVIEWS = (
+    "/inbox",
+    "/inbox?search=nowhere",
+    "/results",
+    "/sales",
+)  # a search that finds nothing reads the most
 PARTNERS: dict[str, tuple[dict[str, Any], list[str]]] = {
     "price": (
         {"role": "seller", "listing_price": 200, "title": "Lamp"},
@@ -155,26 +161,27 @@ async def speed(store: str, name: str, seconds: float) -> list[str]:
         return [name, f"{first:.1f} s", f"{rate:.0f}", *waits, f"{1000 * cpu:.1f} ms", memory]
 
 
-async def overview(store: str) -> str:
+async def overview(store: str, stored: int) -> str:
     """How long the owner's page waits for its list and its results, and how long a deletion takes."""
     waits = {}
     with serving(store) as (_, port), closing(await connect(port)) as connection:
-        for path in ("/conversations", "/results") * 2:  # the second time, their libraries are loaded
+        for path in OVERVIEWS * 2:  # the second time, their libraries are loaded
             started = time.perf_counter()
             await connection.call(path)
             waits[path] = f"{path} takes {1000 * (time.perf_counter() - started):.0f} ms"
         started = time.perf_counter()
         await connection.call("/customers/nobody", method="DELETE")
         waits["DELETE"] = f"a deletion takes {time.perf_counter() - started:.1f} s"
-    size = os.path.getsize(store) / STORED
-    return f"With {STORED:,} stored, of {size / 1000:.1f} KB each, {' and '.join(waits.values())}."
+    size = os.path.getsize(store) / stored
+    return f"With {stored:,} stored, of {size / 1000:.1f} KB each, {', '.join(waits.values())}."
 
 
-def fill(file: str) -> None:
+def fill(file: str, stored: int) -> None:
     """Copy the conversations of an SQLite store under new ids, until it has enough."""
     with closing(sqlite3.connect(file)) as db, db:
         kept = "revision, study, game, model, checksum, title, status, created, updated, payoff, contents"
-        while (missing := STORED - db.execute("SELECT count(*) FROM nego_conversations").fetchone()[0]) > 0:
+        kept += ", standing, searched, day, role, currency, revenue, profit"
+        while (missing := stored - db.execute("SELECT count(*) FROM nego_conversations").fetchone()[0]) > 0:
             db.execute(
                 f"INSERT INTO nego_conversations (id, secret, {kept}) SELECT hex(randomblob(8)), "
                 f"hex(randomblob(16)), {kept} FROM nego_conversations LIMIT ?",
@@ -233,12 +240,14 @@ async def kills(store: str, count: int) -> str:
 def main(postgres: str | None, seconds: int, count: int) -> None:
     with TemporaryDirectory() as folder:
         rows = [asyncio.run(speed(file := str(Path(folder, "talks.db")), "SQLite, empty", seconds))]
-        fill(file)
+        fill(file, STORED // 10)
+        tenth = asyncio.run(overview(file, STORED // 10))
+        fill(file, STORED)
         rows.append(asyncio.run(speed(file, f"SQLite, {STORED:,} stored", seconds)))
         if postgres:
             rows.append(asyncio.run(speed(postgres, "PostgreSQL, empty", seconds)))
         header = "store", "first reply", "replies a second", "median", "99%", "CPU a reply", "memory"
-        print(markdown(header, rows), asyncio.run(overview(file)), sep="\n\n")
+        print(markdown(header, rows), tenth, asyncio.run(overview(file, STORED)), sep="\n\n")
         if count:
             print(asyncio.run(kills(str(Path(folder, "killed.db")), count)))
 

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import tomllib
 import zlib
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,10 @@ from .errors import NegoError
 Place = str | os.PathLike[str]
 GZIP = ".gz"
 LONGEST_BRIEF = 1_000_000  # characters
+_DATABASE = re.compile(
+    r"(?i)://|^(postgres|sqlite|mysql|jdbc)[\w+]*:|^[^/\\]+:[^/\\]*@"
+    r"|(^|[\s;])(host|hostaddr|server|port|dbname|database|user|password|service|sslmode)\s*="
+)
 # How the files start that people most often take for text.
 _SIGNATURES = {
     b"PK\x03\x04": "a ZIP archive, such as an Excel workbook",
@@ -102,6 +107,11 @@ def reading(path: Path) -> Iterator[TextIO]:
         raise NegoError(f"{path} is not a whole gzip file: {error}.") from error
     except UnicodeDecodeError as error:
         raise NegoError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def names_database(place: object) -> bool:
+    """Whether a text is a database's address, in any form, and so no file's name. It may hold a password."""
+    return isinstance(place, str) and bool(_DATABASE.search(place))
 
 
 def read_toml(path: Path, limit: int, or_json: bool = False) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import torch
 from click.testing import CliRunner
 from hypothesis import settings as hypothesis_settings
 from panels import shorten
+from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from nego_cli.main import main
@@ -19,6 +20,7 @@ from nego_offline.logs.build import write_buffer
 from nego_offline.logs.datasets import read_dataset
 from nego_offline.logs.garbage import seldom_collected
 
+pytest.register_assert_rewrite("browsing")
 # One thread here and in the commands that tests start: the tests run side by side.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("RAY_worker_niceness", "0")  # or the other tests starve its workers
@@ -33,7 +35,9 @@ CAMPING, SALES = (
 HOLIDAY = CAMPING.with_name("made-up-holiday")
 DATA = Path(os.environ.get("NEGO_DATA_DIR") or Path(__file__).parents[2] / "shared" / "data").resolve()
 # The slowest files start first, so that the workers end together.
-SLOW = "real_buffers workers notebooks safety conformance reading ranks checks ppo pages cores docs".split()
+SLOW = """
+    real_buffers workers notebooks owner_pages pages safety conformance reading ranks checks ppo cores docs
+""".split()
 
 
 def pytest_configure(config):
@@ -189,3 +193,12 @@ def store(request, tmp_path):
 
     execute(url := request.getfixturevalue("postgres"), "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
     return url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH; .ci/run installs it")
+    quiet = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*quiet.split(), "--disable-sync"])

@@ -33,7 +33,7 @@ TERMS = {
     "units": {"price": "$", "delivery": "days"},
 }
 HAGGLING = ["hi, is it still there?", "would you take 100?", "110", "120 is my limit", "ok 125"]
-SERVE = [sys.executable, "-m", "nego_cli", "serve", "--port", "0"]
+SERVE = [sys.executable, "-m", "nego_cli", "serve"]
 agents = cache(lambda *models: find_agents(models))
 
 
@@ -117,7 +117,7 @@ def execute(store, statement):
 
 
 @contextmanager
-def running(*flags, token=TOKEN):
+def running(*flags, token=TOKEN, port=0):
     """`nego serve` in a process of its own, and a client of it."""
     pipes = {
         "stdin": subprocess.DEVNULL,
@@ -126,7 +126,7 @@ def running(*flags, token=TOKEN):
         "text": True,
     }
     with subprocess.Popen(
-        [*SERVE, *map(str, flags)], env=os.environ | {"NEGO_TOKEN": token}, **pipes
+        [*SERVE, *map(str, ("--port", port, *flags))], env=os.environ | {"NEGO_TOKEN": token}, **pipes
     ) as server:
         try:
             said = server.stdout.readline()

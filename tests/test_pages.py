@@ -1,33 +1,22 @@
-"""The pages in a real browser. With NEGO_SCREENSHOTS=FOLDER, it keeps pictures of them."""
+"""The pages of a partner, a shop's visitor and a study's, in a real browser."""
 
-import os
 import re
 import runpy
-import shutil
 import socket
+from dataclasses import asdict
 from pathlib import Path
 from threading import Thread
 
 import pytest
 import uvicorn
-from playwright.sync_api import expect, sync_playwright
-from served import ITEMS, LAMP, TERMS, TOKEN, Talk, events, running
+from browsing import CHAIRS, DESKTOP, MARKUP, PHONE, button, by_keys, look, lose_answers, tap_twice, visiting
+from playwright.sync_api import expect
+from served import ITEMS, LAMP, TOKEN, Talk, events, running
 
-PHONE, DESKTOP = {"width": 360, "height": 700}, {"width": 1280, "height": 900}
-QUIET = (
-    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
-)
-MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
+import nego_offline as nego
+
 SHOP = Path(__file__).parents[1] / "examples" / "made-up-shop-site"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH; .ci/run installs it")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
+CONTRACT = asdict(nego.TermsBrief.load(CHAIRS)) | {"title": "200 office chairs", "partner_role": "supplier"}
 
 
 @pytest.fixture(scope="module")
@@ -60,181 +49,171 @@ def shop(client, shops_socket, site):
 
 @pytest.fixture
 def visit(browser, client, site):
-    """Opens a page, which must raise no error and ask no other site for anything."""
-    base, faults = str(client.base_url).rstrip("/"), []
-    context = browser.new_context(base_url=base, permissions=["clipboard-read", "clipboard-write"])
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda sent: sent.url.startswith((base, site, "data:")) or faults.append(sent.url))
-
-    def visit(path, size):
-        page = context.new_page()
-        page.set_viewport_size(size)
-        page.goto(path)
-        return page
-
-    yield visit
-    context.close()
-    assert faults == []
+    with visiting(browser, client, site) as visit:
+        yield visit
 
 
-def look(page, name):
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    if folder := os.environ.get("NEGO_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+def offers(talk):
+    return [turn["offer"] for turn in talk.get()["turns"] if turn["speaker"]]
 
 
-def by_keys(page, selector, typed="", key="Enter"):
-    """Reach a control with Tab alone, and use it."""
-    expect(control := page.locator(selector)).to_be_enabled()
-    expect(control).to_be_visible()
-    for _ in range(80):
-        if control.evaluate("control => control === document.activeElement"):
-            page.keyboard.type(typed)
-            return page.keyboard.press(key)
-        page.keyboard.press("Tab")
-    pytest.fail(f"Tab never reaches {selector}")
-
-
-def test_a_partner_haggles_on_a_phone_by_keyboard_and_reloads(visit, client):
+def test_a_buyer_haggles_by_keyboard_and_a_new_price_replaces_the_last(visit, client):
     talk = Talk(client, brief=LAMP | {"title": "Brass desk lamp"}, minimum=140)
     page = visit(talk.link, PHONE)
+    expect(page.locator("h1")).to_have_text("You are the buyer of Brass desk lamp, listed at $200.")
     expect(page.locator("#accept")).to_be_disabled()
-    by_keys(page, "#text", "Hi! Would you take 120?")
-    expect(page.locator(".said")).to_have_count(2)
-    by_keys(page, "#terms input", "135")
-    expect(page.locator(".said")).to_have_count(4)
+    by_keys(page.locator("#text"), "Hi! Would you take 100?")
+    expect(price := page.get_by_label("Price in your offer")).to_have_value("100")
+    by_keys(price, "110")
+    page.keyboard.type("120\n")
+    expect(page.locator(".said")).to_have_count(6)
+    price.click()
+    page.keyboard.type("130")
+    tap_twice(button(page, "Offer $130"))
+    expect(page.locator(".said")).to_have_count(8)
     page.reload()
+    expect(price).to_have_value("130")
+    assert offers(talk) == [100, 110, 120, 130]
+    look(page, "sale")
+    by_keys(page.locator("#accept"))
     asked = talk.get()["turns"][-1]["offer"]
-    expect(page.locator("#standing")).to_have_text(f"Their offer: ${asked:g}")
-    look(page, "partner")
-    by_keys(page, "#accept")
-    expect(page.locator("#outcome")).to_have_text(f"Deal: ${asked:g}.")
+    expect(page.locator(".deal-card")).to_contain_text(f"${asked:g}")
+    assert not talk.get()["done"]
+    by_keys(button(page, "Confirm"))
+    expect(page.locator("#deal-title")).to_have_text("Deal")
     assert talk.get()["deal"] == asked
+    look(page, "sale-done")
 
 
-def test_a_message_whose_answer_was_lost_counts_once_and_a_partner_can_leave(visit, client):
+def test_a_share_is_never_nothing_by_default_and_a_lost_answer_counts_once(visit, client):
     talk = Talk(client, "division", ITEMS)
-    page = visit(talk.link, DESKTOP)
-    page.route("**/messages", lambda route: (route.fetch(), route.abort()), times=1)
-    page.get_by_label("hat").select_option("2")
-    page.get_by_label("book").select_option("1")
-    page.click("#offer button")
-    expect(page.locator("#error")).to_contain_text("try again")
+    page = visit(talk.link)
+    button(page, "Send offer").click()
+    look(page, "division-empty")
+    assert offers(talk) == []
+    for item, count in {"Hat": "2 of 2", "Book": "1 of 1", "Ball": "0 of 3"}.items():
+        page.get_by_label(item).select_option(label=count)
+    lose_answers(page, "**/messages")
+    button(page, "Send offer").click()
+    expect(page.locator(".error")).to_contain_text("try again")
     with page.expect_response("**/messages"):
-        page.click("#offer button")
-    expect(page.locator(".said")).to_have_count(2)
-    look(page, "partner-desktop")
-    by_keys(page, "#leave")
-    by_keys(page, "#quit")
-    expect(page.locator("#outcome")).to_be_visible()  # it has this text while it is hidden too
-    expect(page.locator("#outcome")).to_have_text("No deal.")
-    assert [turn["offer"] for turn in talk.get()["turns"][::2]] == [{"hat": 2, "book": 1, "ball": 0}, None]
+        button(page, "Send offer").click()
+    expect(page.locator(".error")).to_be_hidden()
+    expect(page.locator("#offer thead")).to_contain_text("You ask for")
+    look(page, "division")
+    by_keys(page.locator("#leave"))
+    by_keys(button(page, "Leave for good"))
+    expect(page.locator("#deal-title")).to_have_text("No deal")
+    assert offers(talk) == [{"hat": 2, "book": 1, "ball": 0}, None]
 
 
-def test_the_owner_starts_takes_over_and_approves_and_text_stays_text(visit):
-    page = visit("/", DESKTOP)
-    by_keys(page, "#token", "wrong")
-    expect(page.locator("#login-error")).to_contain_text("token")
-    page.fill("#token", "")
-    by_keys(page, "#token", TOKEN)
-    page.select_option("#model", "price")
-    page.get_by_label("role").select_option("seller")
-    for label, text in {"listing price": "200", "title": MARKUP, "facts": "colour = green"}.items():
-        page.get_by_label(label).fill(text)
-    page.fill("#minimum", "140")
-    by_keys(page, "#approval", key="Space")
-    by_keys(page, "#start button")
-    expect(page.locator("#copy")).to_be_focused()
-    expect(page.locator("#list [aria-current=true]")).to_contain_text(MARKUP)
-    page.keyboard.press("Enter")
-    expect(page.locator("#copy")).to_have_text("Copied")
-    partner = visit(page.evaluate("navigator.clipboard.readText()"), PHONE)
-
-    by_keys(page, "#log button")
-    expect(page.locator("#log table")).to_contain_text("probability")
-    by_keys(page, "#charge")
-    by_keys(page, "#text", "For you, $150.")
-    expect(partner.locator("#standing")).to_have_text("Their offer: $150")
-    partner.fill("#text", MARKUP)
-    partner.press("#text", "Enter")
-    expect(page.locator(".said p").last).to_have_text(MARKUP)
-    look(page, "owner")
-    by_keys(page, "#charge")
-    expect(page.locator("#status")).to_have_text("open")
-    partner.click("#accept")
-    expect(partner.locator("#waiting")).to_contain_text("approval")
-    by_keys(page, "#approve")
-    expect(partner.locator("#outcome")).to_have_text("Deal: $150.")
-    expect(page.locator("#results")).to_contain_text("price")
-    page.set_viewport_size(PHONE)
-    page.locator(".said").last.scroll_into_view_if_needed()
-    look(page, "owner-phone")
-    assert [each.locator("img, .said b, h1 b, h2 b").count() for each in (page, partner)] == [0, 0]
+def test_what_is_sent_during_a_slow_request_waits_its_turn(visit, client):
+    talk, held = Talk(client), []
+    page = visit(talk.link)
+    page.route("**/messages", lambda route: route.continue_() if held else held.append(route))
+    by_keys(page.locator("#text"), "100")
+    expect(button(page, "Send")).to_have_attribute("aria-busy", "true")
+    by_keys(page.locator("#text"), "110")
+    expect(page.locator(".sending")).to_have_count(2)
+    held[0].continue_()
+    expect(page.locator(".said:not(.sending)")).to_have_count(4)
+    assert offers(talk) == [100, 110]
 
 
-def test_a_supplier_sees_a_terms_step_and_not_its_range_and_shakes_hands(visit, client):
-    talk = Talk(client, "terms", TERMS)
-    talk.post("messages")
+def test_a_suppliers_controls_follow_the_talk_and_all_terms_fit_a_phone(visit, client):
+    talk = Talk(client, "terms", CONTRACT, opens=True, approval=True)
     page = visit(talk.link, PHONE)
-    page.get_by_label("price ($, steps of 100)").fill("11500")
-    page.click("#offer button")
-    expect(page.locator(".said")).to_have_count(3)
-    assert talk.get()["turns"][1]["offer"]["price"] == 11500 and not re.search("12,?000", page.content())
-    by_keys(page, "#text", "That works for us, I will send the papers over")
-    expect(page.locator(".said").last).to_contain_text("Do we have a deal?")
-    by_keys(page, "#accept")
-    expect(page.locator("#outcome")).to_contain_text("Deal: price")
+    expect(page.locator("h1")).to_have_text("You are the supplier, in a contract about 200 office chairs.")
+    expect(page.get_by_label("Price in your offer")).to_have_value("8000")
+    by_keys(page.locator("#text"), "$11,500, six weeks, no warranty, net 30")
+    expect(page.get_by_label("Delivery in your offer")).to_have_value("42")
+    by_keys(page.get_by_label("Price in your offer"), "11000", key="ArrowDown")
+    expect(page.locator(".changed")).to_have_count(1)
+    look(page, "contract")
+    button(page, "Send offer").click()
+    expect(page.locator(".said")).to_have_count(5)
+    assert offers(talk)[-1] == {"price": 10_900, "delivery": 42, "warranty": "none", "payment": "net 30"}
+    standing = talk.get()["standing"]["offer"]
+    assert page.inner_text("body").count(f"${standing['price']:,}") == 1
+    assert not re.search("12,?000", page.content())  # the end of the range
+
+    for height, focus in ((568, "#text"), (300, "#text"), (300, ".offer input >> nth=0")):  # a keyboard opens
+        page.set_viewport_size({"width": 320, "height": height})
+        page.focus(focus)
+        for row in [*page.locator("#offer tbody tr").all(), page.locator(focus)]:
+            expect(row).to_be_in_viewport(ratio=0.99)
+        assert page.locator("#log").bounding_box()["height"] >= 60
+        expect(page.locator(".said").last).to_be_in_viewport()
+    page.set_viewport_size(PHONE)
+
+    by_keys(page.locator("#text"), "That works for us, I will send the papers over")
+    expect(page.locator("#deal-title")).to_have_text("Confirm this deal?")
+    expect(page.locator(".deal-card tbody tr")).to_have_count(4)
+    look(page, "handshake")
+    by_keys(button(page, "Confirm"))
+    expect(page.locator("#deal-title")).to_contain_text("approval")
+    look(page, "contract-pending")
+    talk.post("approve", deal=standing)
+    expect(page.locator("#deal-title")).to_have_text("Deal")
 
 
-def test_the_owner_is_asked_before_an_offer_passes_the_minimum(visit, client):
+def test_a_bad_link_gets_a_page_and_a_lost_connection_shows_until_it_is_back(visit, client):
     talk = Talk(client)
-    talk.post("take-over")
-    page = visit(f"/#token={TOKEN}&talk={talk.id}", DESKTOP)
-    page.once("dialog", lambda dialog: dialog.dismiss())
-    by_keys(page, "#terms input", "16")
-    expect(page.locator("#error")).to_contain_text("past the minimum. It was not sent.")
-    assert talk.get()["turns"] == []
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.click("#offer button")
-    expect(page.locator("#standing")).to_contain_text("$16")
+    for path in (f"{talk.link}x", f"{talk.link}/x/y"):
+        expect((page := visit(path)).locator("h1")).to_have_text("This link leads nowhere")
+        assert page.evaluate("document.styleSheets[0].cssRules.length")
+    look(page, "bad-link")
+    assert client.get("/conversations/nothing").json() == {"detail": "There is no such conversation."}
+    page.goto(talk.link)
+    expect(page.locator("#text")).to_be_visible()
+    page.context.set_offline(True)
+    by_keys(page.locator("#text"), "100")
+    expect(page.locator(".error")).to_contain_text("cannot be reached")
+    expect(page.locator(".lost")).to_contain_text("connection is lost")
+    look(page, "partner-offline")
+    page.context.set_offline(False)
+    expect(page.locator(".lost")).to_be_hidden()
+    expect(page.locator(".error")).to_be_hidden()
+    expect(page.locator("#text")).to_have_value("100")
 
 
-def test_the_form_starts_every_model_with_its_example(visit, client):
-    page = visit(f"/#token={TOKEN}", DESKTOP)
-    for model in client.get("/models").json():
-        page.select_option("#model", model["name"])
-        page.click("#start button")
-        expect(page.locator("#list [aria-current=true]")).to_contain_text(model["name"])
-        partner = visit(page.input_value("#link"), PHONE)
-        expect(partner.locator("#terms label").first).to_be_visible()
-        look(partner, f"partner-{model['name']}")
-        partner.close()
-    assert TOKEN not in page.url
-
-
-def test_a_visitor_of_the_study_gets_one_conversation_and_a_code(visit, client):
+def test_a_visitor_of_the_study_gets_one_conversation_a_goal_and_a_code(visit, client):
     page = visit("/study", PHONE)
-    by_keys(page, "#begin")
-    expect(page.locator("#introduction")).to_be_visible()
     look(page, "study")
+    lose_answers(page, "**/study")
+    by_keys(page.locator("#begin"))
+    expect(page.locator(".error")).to_contain_text("try again")
+    page.reload()
+    page.click("#begin")
+    expect(page.locator("#introduction")).to_contain_text("Your points")
+    look(page, "study-goal")
     link = page.url
     page.goto("/study")
     page.click("#begin")
     page.wait_for_url(link)
+    assert sum(row["begun"] for row in client.get("/results").json() if row["study"]) == 1
+    by_keys(button(page, "Got it"))
     page.click("#leave")
-    page.click("#quit")
-    by_keys(page, "[name=rating][value='1']", key="ArrowRight")
+    button(page, "Leave for good").click()
+    expect(page.locator(".deal-card")).to_contain_text("You earned 0 of 10 points")
+    by_keys(page.get_by_label("very bad"), key="ArrowRight")
     look(page, "study-rating")
-    by_keys(page, "#rate button")
+    by_keys(button(page, "Get the completion code"))
     expect(page.locator("#thanks")).to_be_visible()
     (found,) = client.get(f"/conversations?code={page.inner_text('#code')}").json()["conversations"]
     assert link.endswith(found["link"]) and found["rating"] == 2
+
+    owner = visit(f"/#token={TOKEN}")
+    owner.fill("#search", found["code"].lower())
+    expect(owner.locator(".inbox li")).to_have_count(1)
+    owner.fill("#search", f"{found['code']}-%")
+    expect(owner.locator(".lists")).to_have_text("No conversation matches.")
 
 
 def test_a_visitor_goes_from_the_button_to_a_checkout_and_can_still_write(visit, client, shop):
     page = visit(shop, PHONE)
     chat = page.frame_locator("#bike-1 iframe")
-    by_keys(page, "#bike-1 .nego-button")
+    by_keys(page.locator("#bike-1 .nego-button"))
     chat.locator("#text").fill("Would you take 150?")
     chat.locator("#text").press("Enter")
     expect(chat.locator(".said")).to_have_count(2)
@@ -243,6 +222,7 @@ def test_a_visitor_goes_from_the_button_to_a_checkout_and_can_still_write(visit,
     expect(chat.locator(".said")).to_have_count(2)
     look(page, "shop")
     chat.locator("#accept").click()
+    chat.locator("#confirm").click()
     (started,) = client.get("/conversations?listing=bike-1").json()["conversations"]
     talk = Talk.found(client, started["id"])
     page.wait_for_url(checkout := f"{shop}/checkout/{talk.id}")
@@ -257,14 +237,12 @@ def test_a_visitor_goes_from_the_button_to_a_checkout_and_can_still_write(visit,
     page.click("#bike-1 .nego-button")
     expect(page.locator("#bike-1 .nego-note")).to_have_text("This is sold.")
 
-    buyer, owner = visit(started["link"], PHONE), visit(f"/#token={TOKEN}", DESKTOP)
-    by_keys(buyer, "#text", MARKUP)
-    owner.select_option("#filter", "needs_owner")
-    owner.locator("#list button", has_text="deal, sold, wrote to you").click()
+    buyer, owner = visit(started["link"], PHONE), visit(f"/#token={TOKEN}")
+    by_keys(buyer.locator("#text"), MARKUP)
+    owner.locator("#waiting a", has_text="Deal, sold: wrote to you").click()
     expect(owner.locator(".said p").last).to_have_text(MARKUP)
-    by_keys(owner, "#text", "Come by on Friday.")
+    by_keys(owner.locator("#text"), "Come by on Friday.")
     expect(buyer.locator(".said p").last).to_have_text("Come by on Friday.")
-    look(buyer, "partner-after-a-sale"), look(owner, "owner-after-a-sale")
     assert events(client, "message")[-1]["data"]["text"] == MARKUP
 
 

@@ -12,7 +12,6 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from conftest import CAMPING
 from panels import shorten
-from playwright.sync_api import sync_playwright
 
 import nego_offline
 from nego_offline import NegoError, show
@@ -21,9 +20,6 @@ from nego_offline.games import GAMES
 from nego_offline.games.trade.game import TradeGame
 
 HOSTILE = '<script>alert(1)</script> <img src=x onerror="y"> {{ 7*7 }} {% if %} $5 or $\\frac{'
-QUIET = (
-    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
-)
 PAGE_TAGS = set(
     "html head meta title style body h1 h2 p nav a section div img table thead tbody tr th td "
     "strong footer main figure figcaption dl dt dd".split()
@@ -175,19 +171,15 @@ def test_a_report_on_a_shops_logs_begins_with_the_profit_verdict(shop_report, sa
     assert len(estimates) == 2 and "score" not in text.split() and "Verdict: against programs" in text
 
 
-def test_a_report_passes_axe_and_scrolls_by_keyboard(shop_report):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH; .ci/run installs it")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
-        for width, scheme in ((1280, "light"), (320, "dark")):
-            page = browser.new_page(viewport={"width": width, "height": 700}, color_scheme=scheme)
-            page.goto(shop_report.as_uri())
-            assert [found["id"] for found in Axe().run(page).response["violations"]] == []
-            assert page.evaluate("document.documentElement.scrollWidth") == width
-        page.keyboard.press("Tab")
-        page.keyboard.press("ArrowRight")
-        page.wait_for_function("() => document.activeElement.scrollLeft > 0")
+def test_a_report_passes_axe_and_scrolls_by_keyboard(shop_report, browser):
+    for width, scheme in ((1280, "light"), (320, "dark")):
+        page = browser.new_page(viewport={"width": width, "height": 700}, color_scheme=scheme)
+        page.goto(shop_report.as_uri())
+        assert [found["id"] for found in Axe().run(page).response["violations"]] == []
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    page.wait_for_function("() => document.activeElement.scrollLeft > 0")
 
 
 def test_results_are_ranked_by_points_and_each_name_and_marker_is_explained(model):

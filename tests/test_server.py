@@ -62,7 +62,7 @@ def test_every_route_but_the_partners_and_the_pages_needs_the_token(client):
         for method in paths[path]
         if not path.startswith(("/talk", "/public", "/health"))
     ]
-    assert len(routes) == 19
+    assert len(routes) == 27
     for method, path in routes:
         for given in ("", "Bearer wrong", f"Bearer {talk.link.split('/')[-1]}", b"Bearer \xe9"):
             answer = client.request(method, path.format(id=talk.id, turn=0), headers={"Authorization": given})
@@ -138,7 +138,7 @@ def test_a_partner_is_limited_in_rate_and_in_messages(client, monkeypatch):
     assert [answer.status_code for answer in answers] == [200, 200, 200, 429, 200]
     assert answers[3].headers["Retry-After"] and len(talk.get()["turns"]) == 6 < MAX_TURNS
     monkeypatch.setattr("nego_offline.server.service.MAX_TURNS", 6)
-    talk.say("hello", expect=429)
+    talk.say("hello", expect=409)
     assert talk.move("quit")["done"]
 
 

@@ -142,9 +142,9 @@ def test_a_store_is_migrated_wholly_or_not_at_all_and_a_later_one_is_refused(sto
     execute(store, "DROP TABLE nego_events")
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(Store, [store] * 2))
-    assert differences(store) == [] and execute(store, "SELECT version FROM nego_schema") == [(3,)]
-    execute(store, "UPDATE nego_schema SET version = 4")
-    with pytest.raises(nego.NegoError, match="version 4, newer"):
+    assert differences(store) == [] and execute(store, "SELECT version FROM nego_schema") == [(4,)]
+    execute(store, "UPDATE nego_schema SET version = 5")
+    with pytest.raises(nego.NegoError, match="version 5, newer"):
         Store(store)
 
 
@@ -159,6 +159,11 @@ def test_a_store_of_version_1_opens_whole_and_goes_on(store):
         talks[name] = talk = Talk.found(client, then["id"])
         assert {key: talk.get()[key] for key in then} == then, name
         assert client.get(f"{then['link']}/state").json()["status"] == then["status"]
+    inbox = client.get("/inbox").json()  # the columns that it lacked are filled from its talks
+    assert {each["id"] for each in inbox["waiting"]} >= {talks["pending"].id, talks["yes in a takeover"].id}
+    assert talks["open"].id in [each["id"] for each in client.get("/inbox?search=$190").json()["others"]]
+    sold = [each.get()["deal"] or 0 for each in talks.values() if each.get()["game"] == "price"]
+    assert sum(ledger["total"]["revenue"] for ledger in client.get("/sales").json()) == sum(sold) > 0
     assert talks["open"].say("100", key="first")["turn"] == talks["open"].get()["turns"][1]
     assert "without its reason" in talks["open"].get("/turns/1/why")["reason"]
     assert talks["open"].say("deal")["deal"] == 190 and talks["pending"].post("approve")["deal"] == 200

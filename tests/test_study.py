@@ -1,10 +1,12 @@
 """Studies with people, and the loop from a store to the next model."""
 
 import csv
+import re
 from collections import Counter
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pytest
 from served import ITEMS, LAMP, Talk, client_of, service_on
 
@@ -23,6 +25,10 @@ def visit(client, number):
         view = client.post(f"{link}/messages", json={"text": "what is your best price?"}).json()
     view = client.post(f"{link}/messages", json={"move": {"act": "accept" if number % 4 else "quit"}}).json()
     assert view["done"] and view["code"] is None
+    told = re.findall(r"(\d+) at \$([\d,.]*\d)", view["introduction"])  # the scale, given beforehand
+    prices, points = zip(*sorted((float(price.replace(",", "")), int(n)) for n, price in told), strict=True)
+    promised = np.interp(view["standing"]["offer"], prices, points) if view["status"] == "deal" else 0
+    assert view["payoff"] == pytest.approx(promised, abs=0.01)
     rated = [client.post(f"{link}/rating", json={"rating": n}).json() for n in (1 + number % 5, 5)]
     assert rated[0]["code"] == rated[1]["code"] is not None
     return view
@@ -39,12 +45,10 @@ def test_a_study_compares_its_agents_and_its_talks_train_the_next_model(nego, ti
     assert [(row["model"], row["study"]) for row in rows] == [("price", True), ("price-linear", True)]
     totals = {
         name: sum(row[name]["mean"] * row["finished"] for row in rows)
-        for name in ("deal_rate", "payoff", "partner_payoff", "rating")
+        for name in ("deal_rate", "partner_payoff", "rating")
     }
     earned = sum(view["payoff"] for view in views)
-    assert totals == pytest.approx(
-        {"deal_rate": 22, "payoff": 220 - earned, "partner_payoff": earned, "rating": 90}
-    )
+    assert totals == pytest.approx({"deal_rate": 22, "partner_payoff": earned, "rating": 90})
     assert all(row["payoff"]["low"] < row["payoff"]["mean"] < row["payoff"]["high"] for row in rows)
 
     assert "30 price dialogues" in nego("export", "study.db", "--out", "served.jsonl").stdout

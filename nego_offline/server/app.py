@@ -7,25 +7,30 @@ from functools import partial
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.exceptions import HTTPException
 
 from ..errors import NegoError
 from ..release import package_version
 from .chores import Chore, doing, log_failure, repeat
 from .erasure import erase_old
+from .health import require_writable
+from .metrics import Measured, registry_of
 from .owner import owner_routes
 from .partner import partner_routes
-from .refusals import Invalid, Refusal, TooMany
+from .refusals import Invalid, Refusal, TooMany, documented
 from .requests import MAX_BODY
 from .service import Service
 from .shop import Shop
 from .study import Study
-from .web import PAGES, page, require_known_parameters
+from .watching import Watcher
+from .web import PAGES, notice_page, page, require_known_parameters, wants_page
 from .webhook import Courier, Receiver
 
 SWEEP_EVERY, ERASE_EVERY = 1, 3600  # seconds
@@ -59,16 +64,25 @@ def create_app(
         redoc_url=None,
         max_body_size=MAX_BODY,
         lifespan=living,
-        exception_handlers=dict.fromkeys((RequestValidationError, NegoError, SQLAlchemyError), _refuse),
+        exception_handlers=dict.fromkeys(
+            (HTTPException, RequestValidationError, NegoError, SQLAlchemyError), _refuse
+        ),
     )
     if origins:  # Authorization is not among the headers, so no other site's page reaches the owner's routes
         app.add_middleware(CORSMiddleware, origins, ["GET", "POST"], ["Idempotency-Key"])
-    app.include_router(owner_routes(shop, token))
-    app.include_router(partner_routes(shop, study))
+    watcher, metrics = Watcher(store), registry_of(store)
+    app.add_middleware(Measured, metrics)
+    app.include_router(owner_routes(shop, watcher, metrics, token))
+    app.include_router(partner_routes(shop, watcher, study))
     app.mount("/pages", StaticFiles(directory=PAGES))
 
-    @app.get("/health", dependencies=[Depends(require_known_parameters)])
+    checked = [Depends(require_known_parameters)]
+
+    @app.head("/health", dependencies=checked, responses=documented(422, 503))
+    @app.get("/health", dependencies=checked, responses=documented(422, 503))
     async def health() -> dict[str, str]:
+        """It fails when the store cannot be written."""
+        await require_writable(store)
         return {"status": "ok"}
 
     @app.get("/", include_in_schema=False)
@@ -79,6 +93,9 @@ def create_app(
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        is_lost = wants_page(request) and error.status_code in (404, 405)
+        return notice_page(request, 404) if is_lost else await http_exception_handler(request, error)
     detail: Any = str(error)
     status = error.status if isinstance(error, Refusal) else 503
     if isinstance(error, RequestValidationError):  # without the input, which may be long or no JSON
@@ -89,5 +106,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
         detail = "The store failed. Send the request again, with the same Idempotency-Key."
     if status == 503:
         log_failure("A request", error)
+    if wants_page(request):
+        return notice_page(request, status)
     headers = {"Retry-After": "60"} if isinstance(error, TooMany) else None
     return Response(json.dumps({"detail": detail}), status, headers, "application/json")

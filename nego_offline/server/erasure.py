@@ -10,12 +10,12 @@ from .outbox import IMPERSONAL
 from .record import FINISHED, moment
 from .refusals import NotFound
 from .store import Store
-from .tables import CONVERSATIONS, EVENTS, KEPT
+from .tables import CONVERSATIONS, EVENTS, KEPT, STARTS
 
 _COLUMNS = CONVERSATIONS.c
 _ERASED = {
     **dict.fromkeys(("title", "created", "updated"), ""),
-    **dict.fromkeys(("customer", "code")),
+    **dict.fromkeys(("customer", "code", "standing", "searched")),
     "secret": _COLUMNS.id,
     "contents": "{}",
     "needs_owner": False,
@@ -47,10 +47,11 @@ def erase_old(store: Store, now: datetime, days: float) -> None:
 
 def _erase(store: Store, condition: Any) -> None:
     """It compacts even if no row was left to erase, which completes an erasure that was cut off."""
-    with store.transaction():
+    with store.transaction(at_length=True):
         ids = sql.select(_COLUMNS.id).where(condition, KEPT)
         events = store.select(sql.select(*EVENTS.c["number", "data"]).where(EVENTS.c.conversation.in_(ids)))
         store.execute(_SCRUB, [{"which": each["number"], "data": _scrubbed(each["data"])} for each in events])
+        store.execute(STARTS.delete().where(STARTS.c.conversation.in_(ids)))
         store.execute(CONVERSATIONS.update().where(condition, KEPT).values(_ERASED))
     store.compact()
 

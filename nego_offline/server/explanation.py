@@ -1,9 +1,12 @@
 """Why the agent made a move. The reason is the recorded one, and the model's options are worked out anew."""
 
+from itertools import takewhile
+
 from pydantic import BaseModel, Field
 
 from ..talk.events import OwnerSpoke, PartnerSpoke, Reason
-from ..talk.state import is_handshake
+from ..talk.state import fold, is_handshake
+from .board import against_limit
 from .refusals import NotFound
 from .service import Service
 
@@ -30,6 +33,10 @@ def explain(service: Service, id: str, turn: int) -> Explanation:
         reason += (
             " It would accept, but those words cannot close a deal, so it spelled the terms out and asked."
         )
+    if said.turn.offer is not None:
+        then = fold(talk.state.start, takewhile(lambda event: event is not said, talk.state.events))
+        worth = against_limit(then)(said.turn.offer)
+        reason += f" The offer was {worth}."
     if record.contents["script"] or not (choice := talk.choice_at(turn)):
         return Explanation(reason=reason)
     from ..agents.explain import top_moves  # it needs torch, which replies do without

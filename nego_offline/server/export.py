@@ -2,9 +2,11 @@
 
 import csv
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -25,6 +27,7 @@ from .store import Store
 from .tables import CONVERSATIONS, KEPT
 
 SPEAKERS = "agent", "partner"
+_PRIVATELY = partial(os.open, mode=0o600)  # as the store is, since an export has its minimums and words
 ABANDONED_AFTER = timedelta(hours=1)  # of silence in a study, whose talks never expire
 
 
@@ -47,7 +50,10 @@ def export_store(
                 columns |= dict.fromkeys(row)
                 lines.write(json.dumps(row) + "\n")
         lines.seek(0)
-        with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        with (
+            replacing(out) as draft,
+            open(draft, "w", encoding="utf-8", newline="", opener=_PRIVATELY) as file,
+        ):
             if suffix == ".jsonl":
                 file.writelines(lines)
             else:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sql
 
 from ..core.language import Brief
+from ..files import storable
 from ..talk.events import Reason
 from .record import Sale
 from .refusals import NotFound
@@ -17,9 +18,8 @@ from .store import Store
 from .tables import LISTINGS
 
 _COLUMNS = LISTINGS.c
-_FIND = sql.select(*_COLUMNS["id", "terms", "unsold", "held", "sold"]).where(
-    _COLUMNS.id == sql.bindparam("key")
-)
+_ALL = sql.select(*_COLUMNS["id", "terms", "unsold", "held", "sold"])
+_FIND = _ALL.where(_COLUMNS.id == sql.bindparam("key"))
 _UPDATE = LISTINGS.update().where(_COLUMNS.id == sql.bindparam("key"))
 _COUNTS: dict[Sale, dict[str, Any]] = {
     "held": {"held": _COLUMNS.held + 1},
@@ -86,6 +86,13 @@ class Listings:
         if not (listing := self.get(id)):
             raise NotFound("There is no such listing.")
         return listing
+
+    def page(self, search: str, after: str, limit: int) -> list[Listing]:
+        """The listings that follow an id, and have the searched words in their id or their terms."""
+        text = _COLUMNS.id + " " + _COLUMNS.terms
+        wanted = [text.icontains(word, autoescape=True) for word in storable(search).split()]
+        query = _ALL.where(_COLUMNS.id > after, *wanted).order_by(_COLUMNS.id).limit(limit)
+        return [Listing(*row.values()) for row in self._store.select(query)]
 
     def put(self, id: str, given: PutListing) -> Listing:
         row: dict[str, Any] = {"terms": given.model_dump_json(include=set(ListingTerms.model_fields))}

@@ -9,26 +9,21 @@ from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from pydantic import BaseModel, Field
 
-from ..talk.events import PARTNER, OwnerSpoke
+from ..talk.events import PARTNER
 from ..talk.state import Status
+from .board import Board, Said, as_score, board, messages
 from .listings import Listing
-from .record import Record, Sale
-from .refusals import Invalid, NotFound, TooMany
+from .record import Record, Sale, form_of
+from .refusals import Invalid, NotFound, TooMany, documented
 from .requests import Id, Nothing, PartnersMessage, Rating, Visit
-from .responses import Standing
 from .shop import Shop
+from .starts import StartKey
 from .study import Study, rate
-from .web import Once, in_turn, page, require_known_parameters, work
+from .watching import Watcher
+from .web import Once, Seen, in_turn, page, require_known_parameters, work
 
 # The first two are counted for each link, and the rest for each address.
 PER_MINUTE = {"messages": 60, "reads": 300, "visits": 120, "look-ups": 120, "new conversations": 20}
-
-
-class Said(BaseModel):
-    by: Literal["you", "agent", "owner"]
-    text: str
-    act: str
-    offer: str = Field(description="In words, from your side; empty without one.")
 
 
 class Purchase(BaseModel):
@@ -38,11 +33,9 @@ class Purchase(BaseModel):
     held_until: str | None
 
 
-class PartnersView(BaseModel):
-    heading: str
+class PartnersView(Board):
+    title: str
     turns: list[Said]
-    standing: Standing | None = Field(description="With a deal, it is the deal.")
-    offer_schema: dict[str, Any]
     status: Status
     done: bool
     introduction: str | None = Field(description="In a study, your own brief.")
@@ -52,14 +45,8 @@ class PartnersView(BaseModel):
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        state, turns = record.state, []
-        brief, context = state.setup.brief, state.context
-        for event in state.spoken:
-            turn, yours = event.turn, event.turn.speaker == PARTNER
-            by: Any = "you" if yours else "owner" if isinstance(event, OwnerSpoke) else "agent"
-            offer = turn.offer if yours or turn.offer is None else context.mirror(turn.offer)
-            words = "" if offer is None or turn.in_doubt else brief.describe(offer, "you ")
-            turns.append(Said(by=by, text=turn.text, act=turn.act, offer=words))
+        state = record.state
+        visitors = form_of(state, record.partner) if record.partner else None
         purchase = None
         if record.listing and record.sale:
             purchase = Purchase(
@@ -67,13 +54,13 @@ class PartnersView(BaseModel):
             )
         return cls(
             purchase=purchase,
-            heading=context.heading(PARTNER),
-            turns=turns,
-            standing=Standing.of(state, PARTNER),
-            offer_schema=context.offer_schema(),
+            **board(state, PARTNER, as_score(visitors)),
+            revision=record.revision,
+            title=form_of(state).title,
+            turns=messages(state, PARTNER),
             status=record.status,
             done=record.done,
-            introduction=record.partner.introduction() if record.partner else None,
+            introduction=visitors.goal() if visitors else None,
             payoff=record.partner_payoff,
             code=record.code if record.rating else None,
         )
@@ -93,8 +80,9 @@ def _address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-def partner_routes(shop: Shop, study: Study | None) -> APIRouter:
-    routes = APIRouter(tags=["partner"], dependencies=[Depends(require_known_parameters)])
+def partner_routes(shop: Shop, watcher: Watcher, study: Study | None) -> APIRouter:
+    checks, errors = [Depends(require_known_parameters)], documented(404, 413, 422, 429, 503)
+    routes = APIRouter(tags=["partner"], dependencies=checks, responses=errors)
     service, limiter = shop.service, FixedWindowRateLimiter(MemoryStorage())
 
     def count(kind: str, whose: str) -> None:
@@ -117,35 +105,37 @@ def partner_routes(shop: Shop, study: Study | None) -> APIRouter:
         availability: Any = listing.shortage.value if listing.shortage else "available"
         return PublicListing(id=id, heading=heading, availability=availability)
 
-    @routes.post("/public/conversations", status_code=201)
-    async def start_as_visitor(visit: Visit, request: Request) -> Enrolment:
+    @routes.post("/public/conversations", status_code=201, responses=documented(409))
+    async def start_as_visitor(visit: Visit, request: Request, once: Once = None) -> Enrolment:
         """Start a conversation about a public listing, as a visitor without a customer's id."""
         count("new conversations", _address(request))
-        started, _ = await work(lambda: shop.start(public(visit.listing), None, None))
+        key = StartKey.of(_address(request), once, visit)
+        started, _ = await work(lambda: shop.start(public(visit.listing), None, None, key))
         return Enrolment(link=started.link)
 
     @routes.get("/talk/{secret}", include_in_schema=False)
     async def partners_page(secret: str) -> FileResponse:
         count("reads", secret)
-        await work(service.store.find, "secret", secret)
+        await work(service.store.id_of, "secret", secret)
         return page("partner")
 
     @routes.get("/talk/{secret}/state")
-    async def read_as_partner(secret: str) -> PartnersView:
+    async def read_as_partner(secret: str, seen: Seen = None) -> PartnersView:
         count("reads", secret)
+        await watcher.until_changed("secret", secret, seen)
         return await work(view, secret)
 
-    @routes.post("/talk/{secret}/messages")
+    @routes.post("/talk/{secret}/messages", responses=documented(409))
     async def write_as_partner(secret: str, message: PartnersMessage, once: Once = None) -> PartnersView:
         count("messages", secret)
         if not (message.text or message.move):
             raise Invalid("Give text or a move.", "text")
-        id = await work(service.store.id_of, secret)
+        id = await work(service.store.id_of, "secret", secret)
         async with in_turn(id):
             await work(service.send, ("secret", secret), message, once)
             return await work(view, secret)
 
-    @routes.post("/talk/{secret}/rating")
+    @routes.post("/talk/{secret}/rating", responses=documented(409))
     async def rate_conversation(secret: str, rating: Rating) -> PartnersView:
         """Rate a study's finished conversation, for the completion code."""
         count("messages", secret)
@@ -158,9 +148,10 @@ def partner_routes(shop: Shop, study: Study | None) -> APIRouter:
             return page("study")
 
         @routes.post("/study", status_code=201)
-        async def join_study(request: Request, _: Nothing | None = None) -> Enrolment:
+        async def join_study(request: Request, _: Nothing | None = None, once: Once = None) -> Enrolment:
             """Be dealt an agent, a scenario and a side."""
             count("visits", _address(request))
-            return Enrolment(link=(await work(study.enrol)).link)
+            key = StartKey.of(_address(request), once, Nothing())
+            return Enrolment(link=(await work(study.enrol, key)).link)
 
     return routes

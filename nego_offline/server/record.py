@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
+from ..core.form import Form
 from ..core.language import Brief
 from ..core.registry import find_game
 from ..talk.saved import unpack
@@ -31,6 +32,11 @@ class Record:
         revenue: The deal's price, or else 0; None where deals are not in money.
         profit: The same less the minimum; None without one.
         needs_owner: Whether a message for a person has had no answer from one.
+        standing: The standing offer in words, from the agent's side.
+        searched: The words by which the inbox finds it.
+        day: On which it ended, or else last changed.
+        role: The agent's.
+        category: That of the brief's context.
     """
 
     id: str
@@ -59,6 +65,11 @@ class Record:
     revenue: float | None = None
     profit: float | None = None
     needs_owner: bool = False
+    standing: str | None = None
+    searched: str | None = None
+    day: str | None = None
+    role: str | None = None
+    category: str | None = None
 
     def revised(self, time: str) -> Self:
         return replace(self, revision=self.revision + 1, updated=time)
@@ -81,6 +92,12 @@ class Record:
         """The brief that a study dealt to its visitor."""
         language: Any = find_game(self.game).language
         return language.brief(**self.contents["partner"]) if self.study else None
+
+
+def form_of(state: State, brief: Brief | None = None) -> Form:
+    """The agent's brief, or another of its game, as the pages show it."""
+    language: Any = find_game(state.setup.game).language
+    return language.form(brief or state.setup.brief)
 
 
 def moment(time: datetime) -> str:

@@ -89,6 +89,25 @@ class Start(Settings):
     listing: Id | None = None
     customer: Id | None = Field(None, description="Your own id for the partner.")
     metadata: Fields | None = Field(None, description="Anything of yours. It comes back in each event.")
+    opens: bool = Field(False, description="Whether the agent speaks first, in a talk about no listing.")
+
+
+class Draft(Request):
+    """A brief that no conversation has begun with."""
+
+    model: str
+    brief: Fields
+    minimum: float | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.model_validate({"minimum": self.minimum})
+
+
+class BriefFile(Request):
+    model: str = Field(description="The model that gets it, unless another has more of its fields.")
+    name: str = Field(max_length=255, description="It is JSON if this ends in .json, and else TOML.")
+    content: str = Field(description="In Base64.")
 
 
 class Visit(Request):
@@ -175,7 +194,7 @@ class PartnersMessage(Message):
 
 
 class Approval(Request):
-    deal: Offer = Field(None, description="The deal that you saw. Any other is then refused.")
+    deal: Offer = Field(default=None, description="The deal that you saw. Any other is then refused.")
 
 
 class Rating(Request):

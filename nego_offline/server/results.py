@@ -13,7 +13,7 @@ from .store import Store
 from .tables import AGENT, CONVERSATIONS
 
 _MEASURES = {"payoff": (0, 10), "partner_payoff": (0, 10), "rating": (1, 5)}  # with their ranges
-_MONEY = {"revenue": (0, math.inf), "profit": (-math.inf, math.inf)}
+MONEY = {"revenue": (0, math.inf), "profit": (-math.inf, math.inf)}
 _COLUMNS, _Z = CONVERSATIONS.c, 1.959964
 Sums = dict[str, Any]
 
@@ -60,35 +60,34 @@ def results(store: Store, listing: str | None = None) -> list[Result]:
         sql.func.count().filter(_COLUMNS.status.in_(FINISHED)).label("finished"),
         sql.func.count().filter(_COLUMNS.status == "deal").label("deals"),
     )
-    takings = _sums(store, [*AGENT, "currency", "shares"], _MONEY, [*where, _COLUMNS.currency.is_not(None)])
+    takings = sums(store, [*AGENT, "currency", "shares"], MONEY, [*where, _COLUMNS.currency.is_not(None)])
     found = []
-    for row in _sums(store, AGENT, _MEASURES, where, *counts):
-        means = {name: mean(*_powers(row, name), within=ends) for name, ends in _MEASURES.items()}
+    for row in sums(store, AGENT, _MEASURES, where, *counts):
+        means = {name: mean(*powers(row, name), within=ends) for name, ends in _MEASURES.items()}
         money = [_money(own, takings) for own in takings if all(own[name] == row[name] for name in AGENT)]
         found.append(Result(**{**row, **means}, deal_rate=share(row["deals"], row["finished"]), money=money))
     return found
 
 
-def _sums(
+def sums(
     store: Store, by: Sequence[str], measures: Iterable[str], where: list[Any], *more: Any
 ) -> list[Sums]:
     """For each group, its conversations, and each measure's count, sum and sum of squares."""
-    group, sums = [_COLUMNS[name] for name in by], [sql.func.count().label("begun"), *more]
+    group, figures = [_COLUMNS[name] for name in by], [sql.func.count().label("begun"), *more]
     for name in measures:
         cell = _COLUMNS[name]
-        powers = sql.func.count(cell), sql.func.sum(cell), sql.func.sum(cell * cell)
-        sums += [each.label(f"{name} {power}") for power, each in enumerate(powers)]
-    return list(
-        map(dict, store.select(sql.select(*group, *sums).where(*where).group_by(*group).order_by(*group)))
-    )
+        summed = sql.func.count(cell), sql.func.sum(cell), sql.func.sum(cell * cell)
+        figures += [each.label(f"{name} {power}") for power, each in enumerate(summed)]
+    query = sql.select(*group, *figures).where(*where).group_by(*group).order_by(*group)
+    return list(map(dict, store.select(query)))
 
 
-def _powers(sums: Sums, name: str) -> tuple[int, float, float]:
-    return sums[f"{name} 0"], sums[f"{name} 1"], sums[f"{name} 2"]
+def powers(row: Sums, name: str) -> tuple[int, float, float]:
+    return row[f"{name} 0"], row[f"{name} 1"], row[f"{name} 2"]
 
 
 def _money(own: Sums, everyone: list[Sums]) -> Money:
-    figures: dict[str, Any] = {name: mean(*_powers(own, name), within=ends) for name, ends in _MONEY.items()}
+    figures: dict[str, Any] = {name: mean(*powers(own, name), within=ends) for name, ends in MONEY.items()}
     if shares := json.loads(own["shares"] or "null"):
         trial = [
             each
@@ -97,9 +96,7 @@ def _money(own: Sums, everyone: list[Sums]) -> Money:
         ]
         if (usual := max(trial, key=lambda each: shares[each["model"]])) is not own:
             figures["against"] = usual["model"]
-            figures |= {
-                f"{name}_gain": difference(_powers(own, name), _powers(usual, name)) for name in _MONEY
-            }
+            figures |= {f"{name}_gain": difference(powers(own, name), powers(usual, name)) for name in MONEY}
     return Money(currency=own["currency"], shares=shares, conversations=own["begun"], **figures)
 
 

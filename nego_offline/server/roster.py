@@ -13,7 +13,7 @@ import numpy as np
 
 from ..agents.model import CONFIG, SCENARIOS, TEMPLATES, WEIGHTS, Model, is_model, load_agent
 from ..agents.model_files import PARTNER, READER
-from ..core.game import Array, Game
+from ..core.game import Game
 from ..core.language import Brief, Wordings
 from ..errors import BadField, NegoError, checking
 from ..files import Place
@@ -46,14 +46,13 @@ class Served:
         with checking("style"):
             return self.script or (self.model.with_mandate(style=style) if style else self.model)
 
-    def briefs(self, scenario: int, played: Game, seat: int = 0) -> tuple[Array, Brief, Brief]:
-        """One of the model's scenarios and its briefs, with that seat first, or the role that is `played`."""
+    def briefs(self, scenario: int, played: Game, seat: int = 0) -> tuple[Brief, Brief]:
+        """The briefs of one of the model's scenarios: first that seat's, or the role's that is `played`."""
         game, kept = self.model.game, self.model.scenarios[scenario]
         table = np.array(kept["scenario"])
         if played.own_seats(table[None], np.array([seat]))[0]:
             table = game.swap_seats(table[None])[0]
-        first, second = self.kind.of_scenario(game, table, kept["title"])
-        return table, first, second
+        return self.kind.of_scenario(game, table, kept["title"])
 
 
 def find_agents(given: Sequence[Place]) -> list[Served]:

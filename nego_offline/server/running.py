@@ -1,10 +1,12 @@
 """Starts the server, and says where it is."""
 
+import errno
 import gc
 import os
 import re
 import secrets
 import socket
+import stat
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -61,7 +63,7 @@ def run(
     agents = with_wordings(find_agents(models), wordings) if wordings else find_agents(models)
     if llm:
         THREADS.total_tokens = THREADS_WITH_LLM
-    with _listen(host, port) as listening, closing(Store(place)) as store:
+    with _listen(host, port, or_any=mcp and _is_piped()) as listening, closing(Store(place)) as store:
         service = Service(Roster(agents, store), store, llm=llm)
         trial = Study(service) if study else None
         loaded = [load_catalogue(Shop(service), listings)] if listings else []
@@ -77,9 +79,11 @@ def run(
         config = uvicorn.Config(app, log_level="warning", access_log=False, headers=list(_HEADERS.items()))
         server = uvicorn.Server(config)
 
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listening.getsockname()[1]}"
+        has_moved = port not in (0, got := listening.getsockname()[1])
+        url = f"http://{f'[{host}]' if ':' in host else host}:{got}"
         names = (labelled(each.name, each.model.card.simulated and not each.script) for each in agents)
         lines = [f"Serving {', '.join(names)} at {url}, with the conversations in {store.name}."]
+        lines += [f"Port {port} is in use, perhaps by another copy, so this one has port {got}."] * has_moved
         lines += [] if chosen else [f"The owner's token: {token}"]
         lines += [f"The owner's page: {url}/{'' if chosen else f'#token={token}'}", f"The routes: {url}/docs"]
         if worded := [each.name for each in agents if each.wordings]:
@@ -87,8 +91,10 @@ def run(
         lines += loaded + [f"The study: {url}/study"] * study + [f"The tools: {url}/mcp"] * mcp
         (listener().note if mcp else listener().say)("\n".join(lines))  # MCP takes standard output
 
+        def stop(had_assistant: bool) -> None:
+            server.should_exit = had_assistant or has_moved  # a service's input may be an empty pipe
+
         if mcp and not sys.stdin.isatty():
-            stop = partial(setattr, server, "should_exit", True)
             Thread(target=serve_stdio, args=(service, stop), daemon=True).start()
         gc.freeze()  # or each full collection would walk the libraries, while every reply waits
         server.run([listening])
@@ -103,11 +109,19 @@ def _origin(given: str) -> str:
     return origin.removesuffix(":443" if origin.startswith("https") else ":80")
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _is_piped() -> bool:
+    """Whether standard input comes from a program, as an assistant's does."""
+    return stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK)
+
+
+def _listen(host: str, port: int, or_any: bool = False) -> socket.socket:
+    """With `or_any`, a port that is in use gives way to a free one: some assistants start two copies."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listening = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
+        if or_any and getattr(error, "errno", None) == errno.EADDRINUSE:
+            return _listen(host, 0)
         raise NegoError(
             f"Cannot listen on {host}, port {port}: {error}. Give another --host or --port."
         ) from error

@@ -7,23 +7,35 @@ from datetime import timedelta
 from threading import Lock
 from typing import Any
 
+import numpy as np
 from cachetools import LRUCache
 
 from ..agents.conversation import SYSTEM_CLOCK, Clock, Conversation
 from ..core.turn import Move
 from ..errors import DAMAGE, BadField, NegoError, Untimely
-from ..files import storable
 from ..language.llm import LanguageModel
 from ..talk.events import AGENT, PARTNER, HandedBack, OwnerSpoke, Reason
 from ..talk.state import State
-from . import outbox
+from . import outbox, starts
+from .board import against_limit, shown
+from .digest import digest
 from .listings import Listing, Listings
-from .payoffs import payoffs, takings
-from .record import Record, fields_of, moment
-from .refusals import Conflict, Invalid, Refusal, TooMany, Unavailable
-from .requests import MAX_TURNS, Fields, Message, OwnersMessage, PartnersMessage, Request, Settings, Start
-from .responses import Answer, ModelFacts, Page, Summary
+from .record import Record, fields_of, form_of, moment
+from .refusals import Conflict, Invalid, Refusal, Unavailable
+from .requests import (
+    MAX_TURNS,
+    Approval,
+    Fields,
+    Message,
+    OwnersMessage,
+    PartnersMessage,
+    Request,
+    Settings,
+    Start,
+)
+from .responses import Answer, ModelFacts, Page, Rehearsal, Summary
 from .roster import Roster, Served
+from .starts import Started, StartKey
 from .store import Store
 
 # Busy conversations stay in memory, and are not replayed for each message: 256, or fewer of large games.
@@ -50,22 +62,26 @@ class Service:
             ModelFacts(
                 name=agent.name,
                 game=agent.model.game.name,
+                about=agent.model.game.spec.language.form.about,
+                deadline=agent.model.game.deadline,
                 script=bool(agent.script),
                 simulated=agent.model.card.simulated and not agent.script,
-                examples=[fields_of(brief) for brief in agent.briefs(0, agent.model.game)[1:]],
+                examples=[fields_of(brief) for brief in agent.briefs(0, agent.model.game)],
+                form=agent.model.game.spec.language.form.entries,
             )
             for agent in self.roster.agents.values()
         ]
 
-    def start(self, request: Start) -> Summary:
+    def start(self, request: Start, key: StartKey | None = None) -> Summary:
         """Start a conversation that is about no listing."""
         agent = self.roster.named(request.model)
         if request.brief is None:
             raise Invalid("Give the agent's brief, or a listing.", "brief")
         talk = self.talk_for(agent, request.brief, request)
-        return self.add(
-            self.record_of(agent, talk, customer=request.customer, metadata=request.metadata), talk
-        )
+        if request.opens:
+            talk.reply(None)
+        record = self.record_of(agent, talk, customer=request.customer, metadata=request.metadata)
+        return self.add(record, talk, key).summary
 
     def talk_for(self, agent: Served, brief: Fields, settings: Settings) -> Conversation:
         """A conversation as a request describes it. A refusal names the field at fault."""
@@ -99,6 +115,7 @@ class Service:
         *,
         listing: Listing | None = None,
         customer: str | None = None,
+        code: str | None = None,
         **contents: Any,
     ) -> Record:
         """The record of a new conversation, which is not stored yet."""
@@ -108,7 +125,9 @@ class Service:
             game=agent.model.game.name,
             model=agent.name,
             checksum=self.roster.checksums[agent.name],
-            title=storable(str(talk.brief.cells(None).get("title") or ""))[:200],
+            title="",
+            code=code,
+            study=bool(code),
             listing=listing.id if listing else None,
             customer=customer,
             contents={"script": agent.script, "answers": {}, **contents},
@@ -117,10 +136,15 @@ class Service:
         )
         return self._with(record, talk, listing)
 
-    def add(self, record: Record, talk: Conversation) -> Summary:
-        self.store.add(record)
+    def add(self, record: Record, talk: Conversation, key: StartKey | None) -> Started:
+        """Store a new conversation, unless a request with that key has started one."""
+        with self.store.transaction():
+            if earlier := starts.earlier(self.store, key):
+                return earlier
+            self.store.add(record)
+            started = starts.remember(self.store, key, Started(Summary.of(fields_of(record))))
         self._keep(record, talk)
-        return Summary.of(fields_of(record))
+        return started
 
     def page(self, limit: int, before: int | None = None, **equal: Any) -> Page:
         rows = self.store.newest(limit + 1, before, **equal)
@@ -133,7 +157,7 @@ class Service:
 
         def change(talk: Conversation) -> None:
             if len(talk.turns) >= MAX_TURNS and said != Move("quit"):
-                raise TooMany(f"A conversation takes at most {MAX_TURNS} messages.")
+                raise Conflict(f"A conversation takes at most {MAX_TURNS} messages. You can still leave it.")
             if talk.done:
                 talk.follow_up(message.text or "")
             else:
@@ -152,15 +176,45 @@ class Service:
 
         return self._change(("id", id), change, once, message)
 
-    def take_over(self, id: str) -> Answer:
-        return self._change(("id", id), Conversation.take_over)
+    def rehearse(self, id: str, message: OwnersMessage) -> Rehearsal:
+        """Work out the move that the owner's message would make, and store nothing."""
+        talk, passes = self.restore(record := self.store.find("id", id)), False
 
-    def hand_back(self, id: str) -> Answer:
-        return self._change(("id", id), Conversation.hand_back)
+        def change(talk: Conversation) -> None:
+            nonlocal passes
+            move = message.move.move if message.move else None
+            try:
+                talk.write(message.text, move)
+            except BadField as error:
+                if not (passes := error.field == "past_minimum"):
+                    raise
+                talk.write(message.text, move, past_minimum=True)
 
-    def settle(self, id: str, approved: bool, deal: Any = None) -> Answer:
+        _answer(talk, change, self._listing_of(record))
+        offer = talk.deal if talk.done else talk.turns[-1].offer
+        worded = shown(offer, talk.state, against_limit(talk.state))
+        return Rehearsal(turn=talk.turns[-1], offer=worded, past_minimum=passes)
+
+    def take_over(self, id: str, once: str | None = None) -> Answer:
+        return self._change(("id", id), Conversation.take_over, once and f"take over {once}")
+
+    def hand_back(self, id: str, once: str | None = None) -> Answer:
+        return self._change(("id", id), Conversation.hand_back, once and f"hand back {once}")
+
+    def settle(self, id: str, approved: bool, seen: Approval, once: str | None = None) -> Answer:
         """Close the deal that waits, or end the conversation without it."""
-        return self._change(("id", id), lambda talk: talk.settle(approved, deal))
+        once = once and f"{approved} {once}"
+        return self._change(("id", id), lambda talk: talk.settle(approved, seen.deal), once, seen)
+
+    def dismiss(self, id: str, once: str | None = None) -> Summary:
+        """Take a message for a person as dealt with. A repeat leaves any newer one waiting."""
+        mark: dict[str, Any] = {f"dismiss {once}": {}} if once else {}
+        while (record := self.store.find("id", id)).needs_owner:
+            if mark.keys() & (answers := record.contents["answers"]):
+                break
+            after = replace(record, needs_owner=False, contents=record.contents | {"answers": answers | mark})
+            self.store.replace(after.revised(record.updated))
+        return Summary.of(fields_of(record))
 
     def expire(self, record: Record) -> None:
         """End a conversation, unless it has changed since it was read."""
@@ -199,7 +253,7 @@ class Service:
             with self._lock:  # taken out, so that no other thread has it, and a failure leaves no trace
                 talk = self._live.pop((record.id, record.revision), None)
             before = (talk := talk or self.restore(record)).state
-            listing = self.listings.find(record.listing) if record.listing and not record.done else None
+            listing = self._listing_of(record)
             answer = _answer(talk, change, listing)
             record = self._with(record.revised(self.now()), talk, listing)
             if once:
@@ -208,20 +262,23 @@ class Service:
                 self._keep(record, talk)
                 return answer
 
+    def _listing_of(self, record: Record) -> Listing | None:
+        return self.listings.find(record.listing) if record.listing and not record.done else None
+
     def _with(self, record: Record, talk: Conversation, listing: Listing | None = None) -> Record:
         """The record of the talk as it now stands. A deal about a listing holds a unit."""
-        state, saved = talk.state, replace(record, contents=record.contents | {"talk": talk.save()})
+        state = talk.state
+        saved = replace(record, contents=record.contents | {"talk": talk.save()}, **digest(record, state))
         if record.done:
             return saved
-        record = replace(saved, status=state.status, due=None, **takings(state))
+        record = replace(saved, status=state.status, due=None)
         if listing and state.deal is not None:
             record = replace(record, sale="held", due=self._in(listing.terms.hold_minutes))
         elif listing and not state.done and state.pending is None:
             record = replace(record, due=self._in(listing.terms.idle_minutes))
         if not talk.done:
             return record
-        own, partners = payoffs(talk.parts.game, talk.brief, talk.deal, record)
-        return replace(record, payoff=own, partner_payoff=partners)
+        return replace(record, payoff=_payoff(talk), partner_payoff=_visitors_score(record, state))
 
     def _in(self, minutes: float) -> str:
         return moment(self.clock() + timedelta(minutes=minutes))
@@ -255,6 +312,21 @@ class Service:
 
 def _size(talk: Conversation) -> int:
     return min(max(len(talk.parts.menu.offers), LEAST_OFFERS), LIVE_OFFERS)
+
+
+def _payoff(talk: Conversation) -> float:
+    """The agent's points, by its own brief."""
+    game, brief, deal = talk.parts.game, talk.brief, talk.deal
+    if deal is None:
+        return float(game.no_deal_payoff * game.points)
+    exact = game.deal_payoffs(brief.scenario(game)[None], np.array([deal]))
+    return float(game.points * (brief.worth(deal) / brief.unit if exact is None else exact[0, 0]))
+
+
+def _visitors_score(record: Record, state: State) -> float | None:
+    if not record.partner:
+        return None
+    return 0 if state.deal is None else form_of(state, record.partner).score(state.context.mirror(state.deal))
 
 
 def _follow(talk: Conversation, listing: Listing) -> bool:

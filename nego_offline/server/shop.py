@@ -6,19 +6,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from sqlalchemy.exc import OperationalError
+
 from ..agents.conversation import Conversation
 from ..core.language import Brief
+from ..core.registry import language_of
 from ..errors import DAMAGE, NegoError
 from ..talk.events import Reason
-from . import outbox
+from . import outbox, starts
 from .chores import log_failure
 from .draws import draw, draw_model, key_of
 from .listings import Listing
 from .record import FINISHED, Record, Sale, fields_of
 from .refusals import Conflict, Invalid, Unavailable
 from .requests import Fields, ListingTerms, PutListing
-from .responses import Summary
+from .responses import Catalogue, CatalogueRow, Summary
 from .service import Service
+from .starts import Started, StartKey
 
 SWEPT_AT_ONCE = 200
 _GONE = {
@@ -66,20 +70,43 @@ class Shop:
         with _served():
             return listing.brief(self.service.roster.named(next(iter(listing.terms.shares))).kind)
 
-    def start(self, listing: Listing, customer: str | None, metadata: Fields | None) -> tuple[Summary, bool]:
-        """The customer's open conversation about a listing, or else a new one, and whether it is new."""
-        while True:
+    def page(self, search: str, after: str, limit: int) -> Catalogue:
+        found = self.listings.page(search, after, limit + 1)
+        following = found[limit - 1].id if len(found) > limit else None
+        return Catalogue(listings=list(map(self._row, found[:limit])), next=following)
+
+    def _row(self, listing: Listing) -> CatalogueRow:
+        terms = listing.terms
+        try:
+            brief = self.brief(listing)
+            form = language_of(brief).form(brief)
+            title, limit = form.title, form.terms_in_words(terms.minimum)
+        except Unavailable as error:
+            title, limit = listing.id, str(error)
+        counts = {name: getattr(listing, name) for name in ("id", "stock", "held", "sold")}
+        return CatalogueRow(
+            title=title, limit=limit, models=list(terms.shares), public=terms.public, **counts
+        )
+
+    def start(
+        self, listing: Listing, customer: str | None, metadata: Fields | None, key: StartKey | None = None
+    ) -> Started:
+        """The customer's open conversation about a listing, or else a new one."""
+        while not (started := starts.earlier(self.store, key)):
             last = self._last(listing, customer)
             if last and last["status"] not in FINISHED:
                 if metadata is None or self._relabel(last["id"], metadata):
-                    return Summary.of(last), False
+                    with self.store.transaction():
+                        found = Started(Summary.of(last), is_new=False)
+                        return starts.earlier(self.store, key) or starts.remember(self.store, key, found)
             elif listing.shortage:
                 raise Conflict(_GONE[listing.shortage])
             else:
                 record, talk = self._begin(listing, customer, metadata, last)
                 with self.store.transaction():
                     if self._last(listing, customer) == last:
-                        return self.service.add(record, talk), True
+                        return self.service.add(record, talk, key)
+        return started
 
     def _last(self, listing: Listing, customer: str | None) -> Fields | None:
         rows = self.store.newest(1, listing=listing.id, customer=customer) if customer else ()
@@ -135,6 +162,8 @@ class Shop:
                     self._close_sale(record, "released")
                 else:
                     self.service.expire(record)
+            except OperationalError as error:  # such as a locked row, which the next round tries again
+                log_failure(f"The expiry of conversation {record.id}", error)
             except DAMAGE as error:  # a damaged one must not hold up the rest
                 log_failure(f"The expiry of conversation {record.id}", error)
                 self.store.replace(replace(record.revised(record.updated), due=None))

@@ -9,8 +9,11 @@ from typing import Any
 
 import sqlalchemy as sql
 
+from ..errors import NegoError
 from ..files import Place
+from ..talk.events import PartnerSpoke
 from .database import address, connect, shown, transaction
+from .digest import digest
 from .record import Record, fields_of
 from .refusals import NotFound, Unavailable
 from .tables import CONVERSATIONS, KEPT, MODEL_FILES
@@ -19,13 +22,15 @@ _COLUMNS = CONVERSATIONS.c
 _FIND = {
     key: CONVERSATIONS.select().where(_COLUMNS[key] == sql.bindparam("key"), KEPT) for key in ("id", "secret")
 }
-_FIND_ID = _FIND["secret"].with_only_columns(_COLUMNS.id)
+_FIND_ID = {key: query.with_only_columns(_COLUMNS.id) for key, query in _FIND.items()}
 _REPLACE = CONVERSATIONS.update().where(
     _COLUMNS.number == sql.bindparam("which"), _COLUMNS.revision == sql.bindparam("seen")
 )
 _CHANGING = """
     revision status updated payoff partner_payoff rating contents sale due currency revenue profit needs_owner
+    title standing searched day
 """.split()
+SUMMARIES = sql.select(*(column for column in _COLUMNS if column.name not in ("contents", "searched")))
 _BATCH = 500
 
 
@@ -38,7 +43,7 @@ class Store:
 
     def __init__(self, place: Place, create: bool = True) -> None:
         self.name = shown(url := address(place))
-        self._engine, self._thread = connect(url, create), threading.local()
+        self._engine, self._thread = connect(url, create, _derive_columns), threading.local()
         present = {each["name"] for each in sql.inspect(self._engine).get_columns(CONVERSATIONS.name)}
         self.columns = {column.name: column for column in _COLUMNS if column.name in present}
 
@@ -46,15 +51,18 @@ class Store:
         self._engine.dispose()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, at_length: bool = False) -> Iterator[None]:
         """Make one transaction of this thread's statements. Others wait for it, so keep it short."""
-        with transaction(self._engine) as self._thread.db:
+        if hasattr(self._thread, "db"):  # it joins the one that it is in
+            yield
+            return
+        with transaction(self._engine, at_length) as self._thread.db:
             try:
                 yield
             finally:
                 del self._thread.db
 
-    def select(self, query: sql.Select[Any], **values: Any) -> Sequence[sql.RowMapping]:
+    def select(self, query: sql.Select[*tuple[Any, ...]], **values: Any) -> Sequence[sql.RowMapping]:
         with self._connection() as db:
             return db.execute(query, values).mappings().all()
 
@@ -82,8 +90,8 @@ class Store:
         """The conversation with that "id" or "secret"."""
         return _record(self._one(_FIND[column], key))
 
-    def id_of(self, secret: str) -> str:
-        return self._one(_FIND_ID, secret)["id"]
+    def id_of(self, column: str, key: str) -> str:
+        return self._one(_FIND_ID[column], key)["id"]
 
     def _one(self, query: sql.Select[Any], key: str) -> sql.RowMapping:
         if not (re.fullmatch(r"[\w-]{1,64}", key, re.ASCII) and (rows := self.select(query, key=key))):
@@ -97,8 +105,7 @@ class Store:
 
     def newest(self, limit: int, before: int | None = None, **equal: Any) -> Sequence[sql.RowMapping]:
         """A page of rows without their contents. A filter that is None is left out."""
-        query = sql.select(*(column for column in _COLUMNS if column.name != "contents"))
-        query = query.filter_by(**{name: value for name, value in equal.items() if value is not None})
+        query = SUMMARIES.filter_by(**{name: value for name, value in equal.items() if value is not None})
         query = query.where(KEPT)
         query = query if before is None else query.where(_COLUMNS.number < before)
         return self.select(query.order_by(_COLUMNS.number.desc()).limit(limit))
@@ -124,6 +131,19 @@ class Store:
     def model_files(self, checksum: str) -> dict[str, bytes]:
         rows = self.select(MODEL_FILES.select().filter_by(checksum=checksum))
         return {row["name"]: row["content"] for row in rows}
+
+
+def _derive_columns(db: sql.Connection) -> None:
+    """Fill the columns that an upgrade has added, from each conversation's log."""
+    query, last = CONVERSATIONS.select().where(KEPT).order_by(_COLUMNS.number).limit(_BATCH), 0
+    while rows := db.execute(query.where(_COLUMNS.number > last)).mappings().all():
+        for row in rows:
+            with suppress(NegoError, json.JSONDecodeError):  # a damaged one says so when it is opened
+                state = (record := _record(row)).state
+                waits = record.status == "taken_over" and isinstance(state.events[-1], PartnerSpoke)
+                derived = digest(record, state) | {"needs_owner": record.needs_owner or waits}
+                db.execute(CONVERSATIONS.update().filter_by(number=record.number), derived)
+        last = rows[-1]["number"]
 
 
 def _row(record: Record) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from .refusals import Conflict
 from .requests import Rating
 from .responses import Summary
 from .service import Service
+from .starts import StartKey
 
 
 class Study:
@@ -23,24 +24,25 @@ class Study:
             dealer, game = self._dealers[agent.model.game.name], agent.model.game
             try:
                 for scenario in range(len(dealer.model.scenarios)):
-                    brief = dealer.briefs(scenario, game)[1]
+                    brief = dealer.briefs(scenario, game)[0]
                     brief.scenario(fitted if agent.model.plays(fitted := brief.fit(game)) else game)
             except NegoError as error:
                 raise NegoError(
                     f"{agent.name} cannot play the scenarios of {dealer.name}. {error}"
                 ) from error
 
-    def enrol(self) -> Summary:
+    def enrol(self, key: StartKey | None = None) -> Summary:
         rng = self._rng
         agent = self._agents[rng.integers(len(self._agents))]
         dealer = self._dealers[agent.model.game.name]
         drawn, seat, opens = rng.integers([len(dealer.model.scenarios), 2, 2]).tolist()
-        scenario, own, visitors = dealer.briefs(drawn, agent.model.game, seat)
+        own, visitors = dealer.briefs(drawn, agent.model.game, seat)
         talk = self._service.begin(agent, own, agent.player(), int(rng.integers(2**63)))
         if opens:
             talk.reply(None)
-        record = self._service.record_of(agent, talk, partner=fields_of(visitors), scenario=scenario.tolist())
-        return self._service.add(replace(record, code=secrets.token_hex(6).upper(), study=True), talk)
+        code = secrets.token_hex(6).upper()
+        record = self._service.record_of(agent, talk, code=code, partner=fields_of(visitors))
+        return self._service.add(record, talk, key).summary
 
 
 def rate(service: Service, secret: str, given: Rating) -> Record:

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
-VERSION = 3
+VERSION = 4
 TABLES = sql.MetaData()
 
 
@@ -35,6 +35,7 @@ CONVERSATIONS = sql.Table(
     sql.Column("payoff", sql.Double),
     sql.Column("partner_payoff", sql.Double),
     sql.Column("rating", sql.Integer),
+    *(sql.Column(name, sql.Text) for name in ("standing", "searched", "day", "role", "category")),
     sql.Column("contents", sql.Text, nullable=False),  # JSON in ASCII: PostgreSQL's own type refuses a NUL
     *(sql.Column(name, sql.Text) for name in ("listing", "customer", "shares", "sale", "due", "currency")),
     sql.Column("revenue", sql.Double),
@@ -46,11 +47,19 @@ CONVERSATIONS = sql.Table(
     sql.Index("nego_by_need", "needs_owner", "number"),
     sql.Index("nego_by_due", "due"),
     sql.Index("nego_by_age", "updated"),
-    # The results are summed from these two, and read no transcript.
+    # The results are summed from these three, and read no transcript.
     sql.Index("nego_outcomes", *AGENT, "status", "payoff", "partner_payoff", "rating"),
     sql.Index("nego_takings", *AGENT, "currency", "shares", "revenue", "profit"),
+    sql.Index("nego_sales", *"study day currency role model category listing revenue profit".split()),
 )
 KEPT = CONVERSATIONS.c.updated != ""  # an erased conversation has no times
+STARTS = sql.Table(
+    "nego_starts",
+    TABLES,
+    sql.Column("key", sql.Text, primary_key=True),
+    *_required(sql.Text, "conversation", "asked", "answer"),
+    *_required(sql.Boolean, "is_new"),
+)
 LISTINGS = sql.Table(
     "nego_listings",
     TABLES,

@@ -50,7 +50,7 @@ class Reason(StrEnum):
 
 
 _SENTENCES = {
-    Reason.CHOSEN: "It chose this among the moves that its minimum, its firmness and the rules left.",
+    Reason.CHOSEN: "It chose this move, out of those that its limit and its firmness allowed.",
     Reason.WARNS_FIRST: "It chose to leave, and warns once before it does.",
     Reason.TOO_LATE: "It chose to go on, but the deadline left the partner no time to answer.",
     Reason.STANDS_BY: "It kept to its position: the last offer already gives more than its rules would.",

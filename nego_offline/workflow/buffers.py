@@ -11,7 +11,7 @@ from ..buffer.file import as_buffer
 from ..core.corpus import Corpus
 from ..core.language import Brief
 from ..errors import MissingExtra, NegoError
-from ..files import Place, is_sqlite
+from ..files import Place, is_sqlite, names_database
 from ..interop.d3rlpy import export_d3rlpy, is_d3rlpy_file, summarise_d3rlpy
 from ..logs.build import write_buffer
 from ..logs.context import Context
@@ -85,7 +85,7 @@ def export(
 
     A store is an SQLite file or a URL. Its logs are of one `game`, and hold open talks with `unfinished`.
     """
-    is_store = not isinstance(file, Buffer) and ("://" in str(file) or is_sqlite(Path(file)))
+    is_store = not isinstance(file, Buffer) and (names_database(file) or is_sqlite(Path(file).expanduser()))
     if format is not None and format.lower() != ("logs" if is_store else "d3rlpy"):
         raise NegoError(f"Unknown format {format!r}. A buffer is written as d3rlpy's, and a store as logs.")
     if is_store:

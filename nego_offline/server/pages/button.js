@@ -30,10 +30,14 @@
     return !view.done || view.purchase?.sale === "held" ? earlier : null;
   }
 
+  let key; // kept until it is answered, so that a second try starts no second conversation
   async function newLink() {
-    const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ listing }) };
-    const answer = await fetch(at("/public/conversations"), request);
+    key ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const headers = { "Content-Type": "application/json", "Idempotency-Key": key };
+    const answer = await fetch(at("/public/conversations"), { method: "POST", headers, body: JSON.stringify({ listing }) });
     const { link, detail } = await answer.json();
+    if (answer.status >= 500) throw new Error(detail);
+    key = null;
     if (link) localStorage.setItem(kept, link);
     else note.textContent = typeof detail === "string" ? detail : "There is no such listing.";
     return link;
@@ -41,10 +45,10 @@
 
   button.onclick = async () => {
     button.disabled = true;
-    note.textContent = "";
+    note.textContent = "Opening\u2026";
     try {
       const path = link ?? (await earlierLink()) ?? (await newLink());
-      if (path) frame.src = at(path);
+      if (path) [frame.src, note.textContent] = [at(path), ""];
       button.disabled = false; // or the dialog could not give the focus back
       if (path) dialog.showModal();
     } catch (error) {

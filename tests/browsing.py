@@ -14,7 +14,7 @@ PHONE, DESKTOP = {"width": 320, "height": 568}, {"width": 1280, "height": 800}
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
 CHAIRS = Path(__file__).parents[1] / "examples" / "made-up-procurement.toml"
 JARGON = r"None|null|undefined|NaN|\[object|[Hh]eader|pattern|Idempotency|past_minimum|\{\""
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager

@@ -40,7 +40,7 @@ function attempted(make) {
   }
 }
 
-function Preview({ preview, error, limit }) {
+function Preview({ preview, error, limit, isWhole }) {
   const marks = preview?.landmarks ?? [];
   const rows = () => [
     ...preview.controls.map(({ name, label }) => [capital(label), ...marks.map((mark) => mark.cells[name][0])]),
@@ -50,7 +50,7 @@ function Preview({ preview, error, limit }) {
     <section id="preview" class="card stack" aria-labelledby="preview-title">
       <h2 id="preview-title">Preview</h2>
       <div role="status" class="stack">
-        ${error ? html`<p class="error">${error.message}</p>` : !preview && html`<p class="quiet">It shows here once the brief is filled in.</p>`}
+        ${error ? html`<p class="error">${error.message}</p>` : !preview && html`<p class="quiet">${isWhole ? "Checking the brief…" : "It shows here once the brief is filled in."}</p>`}
         ${!error && preview && html`
           <p>${limit.label}: <b>${preview.limit_words}</b>. The agent never agrees to worse.</p>
           ${marks.length > 0 && html`<${Table} label="Packages" header=${["", ...marks.map((mark) => mark.name)]} rows=${rows()} />`}
@@ -162,7 +162,7 @@ export function BriefForm({ models, given = {}, without, action, onSubmit, above
         </details>
       </div>
       <div class="stack beside">
-        <${Preview} preview=${preview} error=${isWhole && (error ?? answer.error)} limit=${limit} />
+        <${Preview} preview=${preview} error=${isWhole && (error ?? answer.error)} ...${{ limit, isWhole }} />
         <${Button} type="submit" class="main" busy=${actions.isBusy("submit")}>${action}<//>
         <${Problem} error=${actions.error} />
       </div>

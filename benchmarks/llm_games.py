@@ -1,5 +1,7 @@
 """Plays the ready `price` model against a language model, in whole games on generated scenarios."""
 
+from dataclasses import replace
+
 import click
 import numpy as np
 
@@ -14,7 +16,8 @@ from nego_offline.evaluation.metrics import average, with_margin
 @click.option("--scenarios", default=3, show_default=True, help="Each is played four ways.")
 def main(url: str, scenarios: int) -> None:
     agent, opponent = nego.load_agent("price"), LLMPlayer(nego.LanguageModel(url, timeout=TIMEOUT))
-    games = EvaluationSet.of(agent.game, None, 0, scenarios).play(agent, opponent, "llm")
+    once_each = replace(EvaluationSet.of(agent.game, None, 0, scenarios), repeats=1)
+    games = once_each.play(agent, opponent, "llm")
     points = with_margin(average(np.arange(len(games.payoff)), games.payoff * agent.game.points))
     click.echo(
         f"{games.agreed.sum()} of {len(games.agreed)} games end in a deal. The agent earns {points} of 10."

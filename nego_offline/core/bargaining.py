@@ -32,7 +32,7 @@ class Act(IntEnum):
 @dataclass(frozen=True)
 class BargainingState(State):
     offer: Array  # the latest offer, which stands until another replaces it
-    proposer: Array  # its seat, or -1
+    proposer: Array  # the seat that made that offer, or -1
     final: Array
     agreed: Array
 
@@ -153,6 +153,6 @@ class BargainingGame(Game[BargainingState]):
     def deal_payoffs(self, scenarios: Array, deals: Array, limits: Array | None = None) -> Array | None:
         """[games, 2]: the payoffs of people's deals, in a game where those can fall between its offers.
 
-        `limits` are each seat's logged limit: [games, 2], NaN where the logs have none.
+        `limits` holds each seat's logged minimum: [games, 2], NaN where the logs have none.
         """
         return None

@@ -1,4 +1,4 @@
-"""What the dialogue so far has put on the table."""
+"""The public state of a dialogue: the offers and messages so far."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,14 +13,14 @@ REMEMBERED = 60  # turns
 
 @dataclass(frozen=True, kw_only=True)
 class Context(Generic[Offer]):
-    """The offers and the latest messages of a dialogue: all that words rest on, and nothing private."""
+    """A dialogue's offers and latest messages, for reading and writing text. It holds nothing private."""
 
     openings: tuple[Offer | None, Offer | None] = (None, None)  # by speaker
-    offers: tuple[Offer | None, Offer | None] = (None, None)  # the latest
+    offers: tuple[Offer | None, Offer | None] = (None, None)  # the latest, by speaker
     proposer: int | None = None  # whose offer stands
     recent: tuple[Turn, ...] = ()
-    without_last: Self | None = None  # kept while the last turn is in doubt
-    in_question: Turn | None = None  # the turn that the last one asks about
+    without_last: Self | None = None  # the context before the last turn, while that turn is in doubt
+    in_question: Turn | None = None  # the turn that the last message asks to confirm
     warning: str = ""  # "deadline" or "patience", where the side to speak is to warn that it will leave
     handshake: bool = False  # whether the side to speak is to ask for a deal on its offer
     notes: Notes = field(default_factory=Notes)  # on the message that the side to speak is to answer
@@ -40,12 +40,12 @@ class Context(Generic[Offer]):
         return offer
 
     def as_logged(self, texts: Iterable[str]) -> Self:
-        """The context with what a logged dialogue's words show and its scenario lacks, such as a currency."""
+        """Return the context with details that only the logged texts give, such as the currency."""
         return self
 
     def after(self, turn: Turn) -> Self:
         recent = (*self.recent[1 - REMEMBERED :], turn)
-        if turn.intent == CONFIRM and self.without_last:  # what is asked about leaves the table
+        if turn.intent == CONFIRM and self.without_last:  # an offer that awaits confirmation does not stand
             return replace(self.without_last, recent=recent, in_question=self.last)
         before = replace(self, without_last=None) if turn.in_doubt else None
         if turn.offer is None:
@@ -65,7 +65,7 @@ class Context(Generic[Offer]):
         )
 
     def position(self, speaker: int) -> Offer | None:
-        """What a speaker is known to ask: its last offer, or in some games one that was posted before."""
+        """Return a speaker's last offer or, in some games, the one it posted before the dialogue."""
         return self.offers[speaker]
 
     def offered_to(self, speaker: int) -> Offer | None:
@@ -86,11 +86,11 @@ class Context(Generic[Offer]):
         return ""
 
     def heading(self, speaker: int) -> str:
-        """What is negotiated, as a page tells the person who is that speaker."""
+        """Return the heading that tells this speaker, on a web page, what is being negotiated."""
         return ""
 
     def setting(self, speaker: int) -> str:
-        """What is negotiated and what an offer is, as a language model is told about a speaker."""
+        """Describe, for a language model, what this speaker is negotiating and what an offer is."""
         return ""
 
     def offer_schema(self) -> dict[str, Any]:
@@ -102,7 +102,7 @@ class Context(Generic[Offer]):
         return False
 
     def is_aside(self, turn: Turn, notes: Notes) -> bool:
-        """Whether mere talk can be answered without a new move: by saying one's offer again."""
+        """Whether a message without an offer can be answered by repeating one's offer, with no new move."""
         return self.offers[1 - turn.speaker] is not None
 
     def intent_of(self, speaker: int, offer: Offer) -> str:

@@ -36,10 +36,10 @@ class Dialogue:
     outcome: str  # "deal", or the corpus's reason for none
     title: str = ""
     owner: int = NOBODY  # the one seat to learn from, if not both
-    inferred: int = NOBODY  # as in `Setup`, as are the limits
+    inferred: int = NOBODY  # the seat whose private values are missing, as in `Setup`
     limits: tuple[float, float] = (nan, nan)
-    repairs: tuple[str, ...] = ()  # what was done to its rows
-    context: tuple[Any, ...] = ()  # its cells in the corpus's columns of that name; None for an empty one
+    repairs: tuple[str, ...] = ()  # the repairs made to its rows
+    context: tuple[Any, ...] = ()  # its values in the `Corpus.context` columns; None for an empty cell
     terms: Any = None  # as in `Setup`
 
     @property
@@ -66,9 +66,9 @@ class Corpus:
     notes: list[str] = field(default_factory=list)
     repaired_ids: dict[str, list[str]] = field(default_factory=dict)
     layout: "Layout | None" = None  # of users' logs
-    has_offers: bool = False  # whether columns state them
-    seed: int = 0  # of the values that are inferred
-    context: tuple[str, ...] = ()  # the names of those columns, and then of any `Layout.history` and "time"
+    has_offers: bool = False  # whether the logs have columns for offers
+    seed: int = 0  # for drawing the missing private values
+    context: tuple[str, ...] = ()  # the context columns' names, then any `Layout.history` and "time"
 
     def note_file(self, name: str, path: Path, published_sha256: str) -> None:
         self.checksums[name] = sha256(path)
@@ -89,13 +89,13 @@ Facts = dict[str, Any]  # one speaker's cells that are not empty, by column
 
 
 class Setup(NamedTuple):
-    """What a dialogue's facts come to.
+    """A dialogue's scenario, deal and minimums, as read from its cells in the logs.
 
     Attributes:
         deal: As `Dialogue.deal`.
         inferred: The seat whose private values are missing. The scenario has a stand-in for them.
-        limits: Each seat's worst deal, on the scale of the game's `Haggling`; NaN for none.
-        terms: What its offers are held against: the listing price, the items' counts or a contract's terms.
+        limits: Each seat's minimum, on the scale of the game's `Haggling`; NaN for none.
+        terms: What offers are checked against: the listing price, the items' counts or a contract's terms.
     """
 
     scenario: Array
@@ -109,19 +109,19 @@ class Layout(ABC):
     """The columns of a game's logs, and what a dialogue's cells in them mean.
 
     Attributes:
-        needs: Its columns in words, for a file that has no game's.
-        money: Whether its numbers are amounts, and an offer is the same amount from both sides.
-        roles: Its two roles by their spellings, if its sides differ. A speaker's is its fact "role".
-        hints: What its columns are often called elsewhere, as patterns, the most needed first.
-        words: The cells that mean something in its columns, though elsewhere they stand for an empty one.
-        columns: Those of a speaker's facts.
-        required: Those of them that a file must have.
-        private: Those of them that each side has for itself under one name.
-        deal_columns: Those of them that record the deal. A file with acts needs none.
-        offer_columns: Those that state a row's offer. A file with text needs none.
-        takes_context: Whether its game can go by columns of the user's choice.
+        needs: A description of the columns needed, shown for a file that matches no game.
+        money: Whether the numbers are money, so that an offer is the same amount from both sides.
+        roles: The two roles by spelling, if the sides differ. A speaker's role is in its "role" cell.
+        hints: Patterns for other common names of the columns, the most needed first.
+        words: Cell values that have a meaning in these columns, though elsewhere they count as empty.
+        columns: The columns that describe a speaker's side of the dialogue.
+        required: The `columns` that a file must have.
+        private: The `columns` in which each side has its own value.
+        deal_columns: The `columns` that record the deal. A file with acts needs none.
+        offer_columns: The columns that state a row's offer. A file with text needs none.
+        takes_context: Whether the game can take columns of the user's choice as inputs.
         history: The columns that tie dialogues together, such as their stock. All or none count.
-        owners: The facts of the logs' owner that no column holds.
+        owners: Values for the logs' owner that no column holds.
     """
 
     needs: ClassVar[str]
@@ -149,11 +149,11 @@ class Layout(ABC):
         return None
 
     def is_like(self, other: "Layout") -> bool:
-        """Whether the files of the two can make one buffer."""
+        """Whether files in the two layouts can be combined in one buffer."""
         return type(other) is type(self) and list(other.columns) == list(self.columns)
 
     def check(self, source: str) -> None:  # noqa: B027  (most layouts have nothing to refuse)
-        """Refuse a file whose columns are all there, and yet make no game."""
+        """Raise an error if a file has all the columns, but they do not define a valid game."""
 
     @abstractmethod
     def value(self, column: str, cell: str, read_number: Callable[[str], float]) -> Any:
@@ -161,7 +161,7 @@ class Layout(ABC):
 
     @abstractmethod
     def read(self, sides: Sequence[Facts]) -> Setup:
-        """What the facts of seat 0 and seat 1 come to. Raises Unusable."""
+        """Build the `Setup` from the cells of seat 0 and seat 1. Raises Unusable."""
 
     @abstractmethod
     def offer(self, cells: Facts, terms: Any, before: Any) -> Any:
@@ -172,29 +172,29 @@ class Layout(ABC):
 
     @abstractmethod
     def fault(self, offer: Any, terms: Any) -> str:
-        """Why nobody could make this offer; empty if somebody could."""
+        """Return the reason why this offer is impossible, or an empty string if it is possible."""
 
     def is_far_off(self, offer: Any, terms: Any) -> bool:
-        """Whether an offer that could be made is as far from the usual as a digit too few or too many."""
+        """Whether a possible offer is so unusual that it may have a digit too few or too many."""
         return False
 
     def is_mistyped(self, offer: Any, terms: Any, deal: Any) -> bool:
-        """Whether an offer is far off. None is a slip where the two sides agreed on such a one."""
+        """Whether an offer looks like a typo: it is far off, and the agreed deal is not."""
         return self.is_far_off(offer, terms) and not (deal and self.is_far_off(deal, terms))
 
     @abstractmethod
     def assemble(self, dialogues: list[Dialogue]) -> tuple[BargainingGame, list[Dialogue]]:
-        """The game of all the dialogues, and each with the scenario and the title that it has in that."""
+        """Return one game that covers all the dialogues, and the dialogues with their scenarios in it."""
 
     def suit(self, game: Any, logged: Mapping[str, Array]) -> BargainingGame:
-        """The game with the settings that the parsed dialogues call for. It has the same moves.
+        """Return the game with its settings fitted to the parsed dialogues. Its moves do not change.
 
         `logged` has their scenario, moves, remarks, owner, inferred and limits.
         """
         return game
 
     def limit_notes(self, game: Any, logged: Mapping[str, Array]) -> list[str]:
-        """What the suited game takes a missing limit to be, for the build's report."""
+        """Say what the fitted game assumes for a missing minimum, for the build's report."""
         return []
 
     def infer(self, game: Any, logged: Mapping[str, Array], rng: np.random.Generator) -> Array:
@@ -204,7 +204,7 @@ class Layout(ABC):
     def in_context(
         self, game: Any, logged: Mapping[str, Array], names: Sequence[str]
     ) -> tuple[Any, Array, Array]:
-        """The game that has learned from the logs' context, its scenarios, and the context as numbers."""
+        """Fit the game to the logs' context. Return the game, its scenarios and the encoded context."""
         raise NotImplementedError
 
     def context_notes(self, game: Any) -> list[str]:

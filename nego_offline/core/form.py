@@ -78,7 +78,7 @@ class Form(ABC):
         return f"{number} point{'s' * (number != '1')}"
 
     def limit(self, minimum: float | None) -> float:
-        """The `amount` past which the agent makes no deal."""
+        """Return the agent's minimum as an `amount`."""
         return self.brief.floor(minimum)
 
     @property
@@ -88,7 +88,7 @@ class Form(ABC):
         return next(each.label for each in limits if each.when.items() <= vars(self.brief).items())
 
     def terms_in_words(self, minimum: float | None) -> str:
-        """The limit, as a list of briefs has it."""
+        """Return the minimum with its label, as shown in a list of briefs."""
         return f"{self.limit_label}: {self.in_words(self.limit(minimum))}"
 
     def landmarks(self, minimum: float | None) -> dict[str, Any]:
@@ -96,7 +96,7 @@ class Form(ABC):
         return {}
 
     def score(self, offer: Any) -> float:
-        """What a deal earns a study's visitor, out of FULL_SCORE. It rests on this brief alone."""
+        """Score a deal for a study's visitor, out of FULL_SCORE, using only this brief."""
         return FULL_SCORE * min(max(self.brief.worth(offer) / self.brief.unit, 0), 1)
 
     @abstractmethod

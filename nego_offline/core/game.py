@@ -22,20 +22,20 @@ PADDING = -1  # fills out a scenario that is smaller than others in its batch
 def keep_freed_memory() -> None:
     """Make glibc reuse a batch's memory for the next, which runs games and updates up to twice as fast.
 
-    Once it has freed one large block, it stops handing smaller ones back to the system.
+    Once glibc has freed one large block, it stops handing smaller ones back to the system.
     """
     np.empty(31 << 20, np.uint8)
 
 
 @dataclass(frozen=True)
 class State:
-    """A batch of games: the first axis of every field. Seat 0 moves first."""
+    """The state of a batch of games. Every field's first axis is the game. Seat 0 moves first."""
 
     scenarios: Array
-    moves: Array  # [games, deadline]: what replays the game, mostly action ids; NO_MOVE where not yet played
+    moves: Array  # [games, deadline]: the moves so far, mostly action ids; NO_MOVE where not yet played
     turn: Array
     done: Array
-    # Where an observer may keep what it worked out at an earlier turn. The rules never read it.
+    # An observer's cache of results from earlier turns. The rules never read it.
     memo: dict[str, Array] = field(default_factory=dict, kw_only=True, compare=False)
 
     @property
@@ -45,7 +45,7 @@ class State:
 
     @property
     def may_keep_memo(self) -> bool:
-        """Whether an observer may be keeping a memo here, which it would lose on a part of the batch."""
+        """Whether an observer may be caching in `memo`. Observing only part of the batch would lose that."""
         return bool(self.memo) or not self.turn.any()
 
     def take(self, rows: Array) -> Self:
@@ -88,12 +88,12 @@ class Game(ABC, Generic[S]):
     points: ClassVar[float] = 10.0  # what a payoff of 1 is worth in tables
     declining: ClassVar[str] = "quit"  # the action that is always legal, and agrees to nothing
 
-    spec: ClassVar[Any]  # its other parts: the `GameSpec` that `register_game` puts here
+    spec: ClassVar[Any]  # the game's `GameSpec`, set by `register_game`
     deadline: int = 20
 
     @classmethod
     def of_rounds(cls, rounds: int, **settings: Any) -> Self:
-        """The game with a deadline of so many rounds. A round is a move by each side."""
+        """Return the game with a deadline of `rounds` rounds. A round is one move by each side."""
         require_whole("The number of rounds", rounds, 1, MOST_ROUNDS)
         return cls(2 * int(rounds), **settings)
 
@@ -103,7 +103,7 @@ class Game(ABC, Generic[S]):
 
     @property
     def reward_range(self) -> tuple[float, float]:
-        """The least and the most that a reward or a payoff can be. A buffer with any other is refused."""
+        """The lowest and highest possible reward or payoff. A buffer with one outside them is refused."""
         return -np.inf, np.inf
 
     @property
@@ -158,7 +158,7 @@ class Game(ABC, Generic[S]):
         """[points, 2]: the two seats' payoffs on a scenario's Pareto frontier, before any discount."""
 
     def hear(self, state: S, remarks: Array) -> S:
-        """Note what each mover has said beside its move, in the game's own code. 0 is nothing."""
+        """Record the remarks that came with each move, as game-specific codes. 0 means no remark."""
         return state
 
     def undiscounted_payoffs(self, state: S) -> Array:
@@ -174,11 +174,11 @@ class Game(ABC, Generic[S]):
 
     @property
     def has_one_role(self) -> bool:
-        """Whether its sides differ, and a model of it plays only one of them."""
+        """Whether the two sides have different roles, and a model plays only one of them."""
         return False
 
     def own_seats(self, scenarios: Array, seats: Array) -> Array:
-        """The seats that a model takes: these, unless it has one role."""
+        """Return the seats that a model plays: `seats`, unless the game gives a model only one role."""
         return seats
 
     def is_like(self, other: "Game") -> bool:
@@ -186,19 +186,19 @@ class Game(ABC, Generic[S]):
         return self == other
 
     def holds(self, scenarios: Array) -> bool:
-        """Whether these have the form of its own scenarios."""
+        """Whether `scenarios` have the shape of this game's scenarios."""
         return scenarios.shape[1:] == self.draw_scenarios(1, np.random.default_rng(0)).shape[1:]
 
     def titled(self, title: str) -> Self:
-        """The game with the names that a scenario's title gives, where each scenario has its own."""
+        """Return the game with the names from a scenario's title, if names differ between scenarios."""
         return self
 
     def deal_columns(self, state: S) -> dict[str, Array]:
-        """The game's own facts about each deal, as columns of a buffer's dialogues."""
+        """Return game-specific details of each deal, as columns for a buffer's dialogues."""
         return {}
 
     def as_actions(self, state: S, moves: Array) -> Array:
-        """The action ids that the next recorded `moves` stand for, where a game records more than ids."""
+        """Convert the next recorded `moves` to action ids, for a game that records more than ids."""
         return moves
 
     def replay(self, scenarios: Array, moves: Array) -> S:
@@ -213,7 +213,7 @@ class Game(ABC, Generic[S]):
 
     @property
     def context_names(self) -> tuple[str, ...]:
-        """The columns of the `context` that its buffers have beside each scenario, if they have one."""
+        """The names of the `context` columns that this game's buffers store with each scenario, if any."""
         return ()
 
     def describe(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a spoken game brings: a brief, a reader and a speaker. Neither of the two ever chooses a move."""
+"""What a game needs to be played in text: a brief, a reader and a speaker. None of them chooses moves."""
 
 import math
 from abc import ABC, abstractmethod
@@ -25,7 +25,7 @@ Speaker = Callable[[int, Move, Any, np.random.Generator], str]  # (speaker, move
 
 
 class FullReader(ABC):
-    """A reader that tells more of a message than its move."""
+    """A reader that returns a message's full `Reading`, not only its move."""
 
     @abstractmethod
     def read(self, speaker: int, text: str, context: Context) -> Reading: ...
@@ -37,7 +37,7 @@ class FullReader(ABC):
 class Setting(NamedTuple):
     """What it takes to read the messages of a scenario."""
 
-    context: Context  # before the first one, with seat 0 as speaker 0
+    context: Context  # before the first message, with seat 0 as speaker 0
     offer_id: Callable[[Any], int]
     game: Any  # with the names that the messages use
 
@@ -66,7 +66,7 @@ class Brief(ABC):
         return game
 
     def lacks(self, game: Any) -> list[str]:
-        """The names of what a model of this game goes by, and would have to guess."""
+        """Name the inputs that a model of this game uses and this brief does not give."""
         return []
 
     @abstractmethod
@@ -95,11 +95,11 @@ class Brief(ABC):
 
     @property
     def unit(self) -> float:
-        """The `worth` that is 1 on the scale of the game's `Haggling`."""
+        """The `worth` that counts as 1 on the scale of the game's `Haggling`."""
         return 1.0
 
     def ceiling(self, asked: float, floor: float) -> float:
-        """The most `worth` that it may ask for, after it has `asked` for so much, or else inf."""
+        """Return the most `worth` that this side may ask for after asking for `asked`; inf for no cap."""
         return math.inf
 
     @abstractmethod
@@ -126,7 +126,7 @@ class Brief(ABC):
         return offer
 
     def stated_offer(self, words: str) -> Any:
-        """The offer that these words state in full with nothing beside it, from their writer's side, or None.
+        """Parse words that state a complete offer and nothing else, from the writer's side; else None.
 
         This is the game's part of the closing grammar, so it never guesses. `words` are `closing.spaced`.
         """
@@ -137,7 +137,7 @@ class Brief(ABC):
         return self.worth(offer) > self.worth(asked)
 
     def hear(self, game: Any, state: Any, remarks: list[Any]) -> Any:
-        """The state once the partner, who is to move, has told of these wishes."""
+        """Return the state after recording the wishes that the partner, who is to move, has stated."""
         return state
 
     @abstractmethod
@@ -161,12 +161,12 @@ class Brief(ABC):
 
     @abstractmethod
     def deal_text(self, user: Self, deal: Any) -> str:
-        """What a chat says of the deal, given from this side, the agent's."""
+        """Describe the deal at the end of a chat. `deal` is from the agent's side."""
 
 
 @dataclass(frozen=True)
 class Language:
-    """The parts that give a bargaining game words."""
+    """The parts that let a bargaining game be played in text."""
 
     brief: type[Brief]
     reader: Reader
@@ -175,7 +175,7 @@ class Language:
     mine_templates: Callable[[Any, Mapping[str, Array], Array], Templates]  # (game, messages, scenarios)
     layout: type[Layout]
     form: type[Form]
-    remarks: Callable[[Any, list[Any]], int] = lambda game, wishes: 0  # as a buffer stores a reading's wishes
+    remarks: Callable[[Any, list[Any]], int] = lambda game, wishes: 0  # encodes stated wishes for a buffer
 
     def reader_with(self, weights: Mapping[str, Array] | None) -> Reader:
         """The reader of a buffer or a model that stores these weights, if the game's reader learns."""

@@ -1,4 +1,4 @@
-"""Mandates: an agent's limit, firmness and style, and the rules that hold it to them under pressure."""
+"""Mandates: an agent's minimum, firmness and style, and the rules that enforce them under pressure."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -16,23 +16,23 @@ from .player import Wrapper
 from .rule_filter import TOLERANCE, Stakes, bargain_in_good_faith
 from .view import View
 
-INPUTS = 11  # the numbers that a network is told of a mandate
-HIGHEST = 1.2  # times its firmness: the most of its surplus that an agent holds out for
-GOODWILL = 0.3  # the share of its surplus that it may give away before the partner has given anything
+INPUTS = 11  # how many network inputs encode a mandate
+HIGHEST = 1.2  # times the firmness: the highest threshold, as a share of the surplus
+GOODWILL = 0.3  # the share of its surplus that an agent may concede before the partner concedes anything
 USUAL_LUCK = 0.5
-PATIENCE = 4  # turns for which a partner may stand still beyond the agent's limit
+PATIENCE = 4  # turns that a partner may spend below the agent's minimum without conceding
 
 
 @dataclass(frozen=True)
 class Mandate:
-    """What an agent is to go by. Each field is one number, or one for each game.
+    """The instructions that an agent plays under. Each field is one number, or one for each game.
 
     Attributes:
-        firmness: From 0, where any gain beats none, to 1.
+        firmness: From 0, where the agent takes any gain over no deal, to 1.
         alpha: The risk style.
-        limit: The worst deal that it may agree to, on its game's scale of worth; NaN for none.
-        luck: A private draw from 0 to 1, which places its threshold.
-        goodwill: The share of its surplus that it may give away for nothing.
+        limit: The agent's minimum, on its game's scale of worth; NaN for none.
+        luck: A private random number from 0 to 1, which sets the agent's threshold.
+        goodwill: The share of its surplus that the agent may concede for nothing in return.
     """
 
     firmness: Any = 0.0
@@ -44,39 +44,39 @@ class Mandate:
 
 @dataclass(frozen=True)
 class Standing:
-    """How a batch of talks stands. Deals are shares of the mover's surplus: 0 at its limit, 1 at its best."""
+    """The offers in a batch of games, as shares of the mover's surplus: 0 at its minimum, 1 at its best."""
 
     offers: Array  # [games, slots]: the deal that each move names
-    insulting: Array  # [games, slots]: whether asking for that would shame its owner
-    opening: Array  # [games], as are the rest: its own first offer, or 1
-    asked: Array  # its own last offer, or 1
+    insulting: Array  # [games, slots]: whether that offer is extreme enough to embarrass the agent's owner
+    opening: Array  # [games], as are the rest: the mover's first offer, or 1
+    asked: Array  # the mover's last offer, or 1
     offered: Array  # the partner's last offer, or 0
     given: Array  # how far the partner has come from its first offer
     stalls: Array  # the partner's turns since it last conceded
 
 
 class Positions(NamedTuple):
-    """Where the sides of a batch of talks stand, in worth to the mover, whatever its limit."""
+    """Both sides' offers in a batch of games, valued by their worth to the mover, ignoring its minimum."""
 
     offers: Array  # [games, slots]: the deal that each move names
-    asked: Array  # [games], as are the rest: its own last offer, or before that its best deal
+    asked: Array  # [games], as are the rest: the mover's last offer, or before that its best deal
     offered: Array  # the partner's last offer, or else the same as `asked`
-    conceded: Array  # how far it has come from its first offer
+    conceded: Array  # how far the mover has come from its first offer
     improved: Array  # how much better the partner's last offer is than the one before
-    given: Array  # and than its first
-    role: Array  # from 0, where the sides differ
-    noticed: Features  # [games, slots]: what else people go by in a deal
+    given: Array  # how much better the partner's last offer is than its first
+    role: Array  # the index of the mover's role, where the sides differ
+    noticed: Features  # [games, slots]: other features of a deal that people respond to
 
 
 class Haggling(ABC):
-    """What a bargaining game tells the rules of firmness. Its observers have the usual protocol features.
+    """A bargaining game's interface to the firmness rules. Its observers must have the protocol features.
 
     Attributes:
-        roles: How many kinds of side it has.
-        firmness: A model's default.
-        lowest_threshold: Times its firmness, the least that an agent holds out for.
-        reciprocal: Whether a firm agent gives only its goodwill to one who stands still or asks too much.
-        matching: The share of a partner's concessions that a firm agent gives in return, at least.
+        roles: The number of different roles in the game.
+        firmness: A model's default firmness.
+        lowest_threshold: The lowest threshold, as a multiple of the firmness.
+        reciprocal: Whether a firm agent concedes only its goodwill to a partner who stalls or asks too much.
+        matching: The least share of a partner's concessions that a firm agent gives in return.
     """
 
     roles: ClassVar[int] = 1
@@ -87,23 +87,23 @@ class Haggling(ABC):
 
     @abstractmethod
     def standing(self, view: View, limit: Array, stakes: Stakes | None = None) -> Standing:
-        """The standing for these limits. `stakes` has the exact worth of offers between the game's own."""
+        """Return the `Standing` for these minimums. `stakes` gives the exact worth of off-grid offers."""
 
     def best(self, view: View) -> Array:
         """The worth of the mover's best deal in each game."""
         return np.ones(len(view.actions))
 
     def adjusted(self, mandate: Mandate, view: View) -> Mandate:
-        """The mandate, given what the mover could get elsewhere."""
+        """Return the mandate, adjusted for what the mover could get elsewhere."""
         return mandate
 
     @abstractmethod
     def draw_limits(self, view: View, draws: Array) -> Array:
-        """A limit for each game to train with, or NaN, from uniform `draws`."""
+        """Turn uniform `draws` into a minimum for each training game, or NaN for none."""
 
     @abstractmethod
     def positions(self, view: View) -> Positions:
-        """What a model of people goes by."""
+        """Return the `Positions` that the model of people takes as input."""
 
 
 def turns_of(view: View, feature: str) -> Array:
@@ -112,7 +112,7 @@ def turns_of(view: View, feature: str) -> Array:
 
 
 def usual_firmness(firmness: float, alpha: Any) -> Any:
-    """The default firmness of a style. A cautious one has less, since the worst outcome is no deal."""
+    """Return a style's default firmness. A cautious style has less, since the worst outcome is no deal."""
     return np.round(firmness * np.minimum(0.5 + alpha, 1), 6)
 
 
@@ -122,15 +122,15 @@ def require_share(name: str, number: Any) -> None:
 
 
 def _drawn(firmness: Any, luck: Any, lowest: float) -> Array:
-    """The share of its surplus that an agent holds out for."""
+    """Return the threshold: the share of its surplus that an agent holds out for."""
     return np.minimum(firmness * (HIGHEST + luck * (lowest - HIGHEST)), 1)
 
 
 def concealed(mandate: Mandate, view: View) -> Mandate:
-    """Return a mandate with the same threshold, from which the true limit cannot be worked out.
+    """Return a mandate with the same threshold, from which the true minimum cannot be worked out.
 
-    Moves that depend on both the limit and the luck give the limit away. So the agent plays as one with
-    the usual luck, and with the limit that then has this threshold. The threshold is all that can be learned.
+    Moves that depend on both the minimum and the luck reveal the minimum. So the agent plays with the usual
+    luck, and with a stand-in minimum that gives the same threshold. A partner can learn only the threshold.
     """
     if not (haggling := view.game.spec.haggling):
         return mandate
@@ -152,7 +152,7 @@ def concealed(mandate: Mandate, view: View) -> Mandate:
 def allowed_moves(view: View, mandate: Mandate | None, stakes: Stakes | None = None) -> View:
     """Return the view with only the moves that good faith and the mandate allow.
 
-    Training, the arena and a conversation all ask this. A conversation gives the exact `stakes`; elsewhere
+    Training, the arena and conversations all call this. A conversation gives the exact `stakes`; elsewhere
     the game's conduct takes them from the features. The view also gets the mandate as a network's input.
     """
     if stakes:
@@ -183,7 +183,7 @@ def allowed_moves(view: View, mandate: Mandate | None, stakes: Stakes | None = N
 
 
 def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) -> Array:
-    """Return the mask [games, slots] of the moves that the firmness and the limit allow."""
+    """Return the mask [games, slots] of the moves that the firmness and the minimum allow."""
     firm, limited, haggling = mandate.firmness > 0, ~np.isnan(mandate.limit), view.game.spec.haggling
     acts, turn = view.game.acts[view.actions], np.rint(view.feature("progress") * (view.deadline - 1))
     offering, accepting, leaving = acts >= Act.PROPOSE, acts == Act.ACCEPT, acts == Act.QUIT
@@ -195,7 +195,7 @@ def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) 
 
     least_ask = least = np.where(firm, threshold, np.where(limited, 0, -np.inf))
     if haggling.reciprocal:
-        # It does not bid against itself. Only a new offer within its limit frees it to go to its threshold.
+        # The agent never bids against itself. Only a new offer within its minimum unlocks its threshold.
         answering = heard_offer & ~talked & (view.feature("partner_reject") == 0)
         serious = answering & (talk.stalls == 0) & (talk.offered >= 0)
         may_concede = answering | (view.feature("has_asked") == 0)
@@ -204,7 +204,7 @@ def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) 
     kept = view.allowed & (~offering | (talk.offers >= least_ask[:, None] - TOLERANCE))
     kept &= ~accepting | (talk.offered >= least - TOLERANCE)[:, None]
 
-    # It answers an offer with an offer. With none to answer it may ask for one, though not twice running.
+    # The agent answers an offer with an offer. If there is none, it may ask for one, but not twice running.
     may_ask = (view.feature("can_accept") == 0) & (view.feature("own_talk") == 0)
     asking = (acts == Act.TALK) & may_ask[:, None]
     kept = preferring(preferring(kept, offering & ~talk.insulting | asking), offering | asking)
@@ -213,7 +213,7 @@ def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) 
         fair = talk.offers <= (talk.opening - haggling.matching * talk.given)[:, None] + TOLERANCE
         kept = preferring(kept, offering & fair & owes[:, None])
 
-    # It throws no deal away that it may take: by leaving, by an ultimatum, or by letting the time run out.
+    # The agent never loses an acceptable deal by leaving, by an ultimatum, or by running out of time.
     ending = leaving | (acts == Act.FINAL) | (turn >= view.deadline - 1)[:, None]
     kept &= accepting | ~(ending & (kept & accepting).any(axis=1, keepdims=True))
     kept &= ~leaving | heard_offer[:, None]  # nor does it leave before it has heard an offer
@@ -222,7 +222,7 @@ def _firm_moves(view: View, talk: Standing, mandate: Mandate, threshold: Array) 
 
 
 def is_last_of_patience(view: View, mandate: Mandate, stakes: Stakes) -> bool:
-    """Whether the mover will leave its one game, if the partner stands still beyond the limit again."""
+    """Whether the mover, in a single game, will leave if the partner stalls below its minimum once more."""
     if not (haggling := view.game.spec.haggling) or np.isnan(mandate.limit) or np.isinf(stakes.on_table):
         return False
     talk = haggling.standing(view, np.atleast_1d(mandate.limit), stakes)
@@ -230,7 +230,7 @@ def is_last_of_patience(view: View, mandate: Mandate, stakes: Stakes) -> bool:
 
 
 def remembered(view: View, name: str, otherwise: Array) -> Array:
-    """A private number of each game from the mover's memory, which takes in `otherwise` at its first move."""
+    """Return each game's number `name` from the mover's memory, storing `otherwise` on first use."""
     if view.memory is None:
         return otherwise
     return np.array(
@@ -239,7 +239,7 @@ def remembered(view: View, name: str, otherwise: Array) -> Array:
 
 
 def private_limits(view: View) -> Array:
-    """The limit that the mover was given in each game, in its memory, or NaN."""
+    """Return the mover's minimum in each game, from its memory, or NaN."""
     return np.array(
         [np.nan] if view.memory is None else [notes.get("limit", np.nan) for notes in view.memory]
     )
@@ -247,7 +247,7 @@ def private_limits(view: View) -> Array:
 
 @dataclass(frozen=True)
 class Mandated(Wrapper):
-    """A player that is held to a mandate, unless whoever shows it the game has done that."""
+    """A player whose moves are restricted by a mandate, unless the view already has one applied."""
 
     mandate: Callable[[View, np.random.Generator], Mandate]
 

@@ -40,10 +40,10 @@ def build_buffer(
 ) -> Buffer:
     """Parse a corpus, or your own logs, into a buffer: the file `out`, or buffers/NAME.h5.
 
-    `logs` and `facts`, a second table to join to them, are files or DataFrames. `columns` maps our names to
-    theirs: as "dialogue=thread_id,text=body", a TOML file or a dictionary. `side` is the one role or speaker
-    to learn from, and `brief` its points in logs of contracts. `context` names the columns of a sale that
-    the agent is to go by. Several `logs` may be given as a list.
+    `logs` is a file or a DataFrame, or a list of them. `facts` is a second table to join to the logs.
+    `columns` maps this package's column names to yours: as "dialogue=thread_id,text=body", a TOML file or a
+    dictionary. `side` is the one role or speaker to learn from. In logs of contracts, `brief` gives that
+    side's points. `context` names the columns of a sale that the agent takes as inputs.
     With `redact`, the buffer holds no text, names or ids.
     """
     how = {"columns": columns, "facts": facts, "side": side, "brief": brief, "context": context}
@@ -83,7 +83,7 @@ def export(
 ) -> ExportResult:
     """Write one split of a buffer in d3rlpy's format, or the conversations of a server's store as logs.
 
-    A store is an SQLite file or a URL. Its logs are of one `game`, and hold open talks with `unfinished`.
+    A store is an SQLite file or a URL. Its logs cover one `game`. `unfinished` adds open conversations.
     """
     is_store = not isinstance(file, Buffer) and (names_database(file) or is_sqlite(Path(file).expanduser()))
     if format is not None and format.lower() != ("logs" if is_store else "d3rlpy"):

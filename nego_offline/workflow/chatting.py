@@ -55,10 +55,10 @@ def chat(
     ask: Callable[[str], str] = input,
     say: Callable[[str], None] | None = None,
 ) -> Conversation:
-    """Negotiate with a model at the keyboard, or through `ask` and `say`. The rest of the scenario is drawn.
+    """Negotiate with a model at the keyboard, or through `ask` and `say`. Terms not given are random.
 
-    With a `player`, that one chooses the moves, and the model lends its scenarios and wordings.
-    `brief` is the agent's side of a contract, or its file. It needs no `model`: the shipped one plays it.
+    If a `player` is given, it chooses the moves, and the model only supplies scenarios and wordings.
+    `brief` is the agent's side of a contract, or its file. Without a `model`, the ready one plays that brief.
     """
     if model is None and brief is None:
         raise NegoError("Name a model with --model, or a contract's brief with --brief.")
@@ -92,7 +92,7 @@ def chat(
         if first == "agent":
             answer(None)
         while not talk.done:
-            # A log's cells are limited too. What is cut here was too long to be read anyway.
+            # A log's cells have a maximum length too. A message that is cut here was too long to read anyway.
             if text := ask("you> ").strip()[: 2 * MAX_MESSAGE]:
                 took_part = True
                 answer(text)

@@ -1,4 +1,4 @@
-"""Where a training run plays its games: on Ray if it is asked to, and else on the cores that are there."""
+"""Chooses where training plays its games: on Ray if requested, otherwise on the local cores."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from ..learning.actor_critic import ActorCriticSettings
 from ..learning.settings import Settings
 from ..workers import THREADS, Spread, in_process, on_cores, on_ray
 
-MOST_CORES = 4  # a run has no more tasks at a time that are worth a process's memory
+MOST_CORES = 4  # a run has too few parallel tasks to justify the memory of more processes
 WORTH_A_POOL = 8000  # games, which take about twice as long to play as a pool takes to start
 
 
@@ -21,7 +21,7 @@ WORTH_A_POOL = 8000  # games, which take about twice as long to play as a pool t
 def spread_for(
     settings: Settings, *stages: str, workers: int = 1, own_players: bool = True
 ) -> Iterator[Spread]:
-    """Where these stages play. A user's players, unlike our own, may not survive a copy to a process."""
+    """Yield the `Spread` that runs these stages' games. A user's players may not copy to another process."""
     if ranks.count() > 1:
         if workers > 1:
             raise NegoError("Under torchrun its processes share the games already. Leave out --workers.")
@@ -47,7 +47,7 @@ def _games_ahead(settings: Settings, stages: tuple[str, ...]) -> int:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Work as the pool's processes do: more threads would take their cores, and round differently."""
+    """Use one thread, like the pool's processes: more would take their cores, and round differently."""
     if THREADS in os.environ:
         yield
         return

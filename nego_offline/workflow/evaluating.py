@@ -67,10 +67,10 @@ def evaluate(
     llm_model: str | None = None,
     seed: int = 0,
 ) -> EvaluationResult:
-    """Measure any player beside the baselines: against a model of people, the panel and the bullies.
+    """Evaluate a player and the baselines against a model of people, the panel and the bullies.
 
-    `opponent` names others. A player that is no model needs a `buffer` or a `game`. `exploit`, `calibration`
-    and `offline` each run that check instead. The opponent "llm" is the language model at the address `llm`.
+    `opponent` names other opponents, where "llm" is the language model at the address `llm`. A player that is
+    not a model needs a `buffer` or a `game`. `exploit`, `calibration` and `offline` run that check instead.
     """
     prompted = LLMPlayer(llm) if (llm := as_language_model(llm, llm_model, timeout=TIMEOUT)) else None
     opponent = _with_llm(opponent, prompted)
@@ -81,7 +81,7 @@ def evaluate(
     if not (own := model_in(model, buffer or game)) and (calibration or offline):
         raise NegoError(f"--calibration and --offline need one of our models, and {name_of(model)} is none.")
     logs = None if buffer is None else buffer_for(own, buffer) if own else as_buffer(buffer)
-    if own and logs and not own.game.is_like(logs.game):  # it has other items
+    if own and logs and not own.game.is_like(logs.game):  # the buffer has other items
         own = replace(own, game=logs.game)
     game = _with_options(
         choose_game(game, own or logs), **given(rounds=rounds, scenarios=scenarios, floor=floor)
@@ -126,7 +126,7 @@ def evaluate(
         test_set = EvaluationSet.of(game, domains, seed, scenarios)
     if exploit and game.has_one_role:
         raise NegoError("--exploit starts from a copy of the model, so it needs one that plays both roles.")
-    if calibration:  # these two first, since they may refuse
+    if calibration:  # calibration and offline come first, since they may raise an error
         result["calibration"] = calibrate(player, test_set, find_pool(opponent, game, seed))
     if offline:
         chosen = given(seed=seed, offline_epochs=epochs)
@@ -194,7 +194,7 @@ def on_panel(
 
 
 def start_panel(file: Path, seed: int, spread: Spread) -> Iterator[Started]:
-    """Have a spare core do what needs no model: fit opponents, and play the scripts' games. `next` waits."""
+    """Fit opponents and play the scripts' games on a spare core. Call `next` to wait for the result."""
 
     def prepare(file: Path) -> Started:
         game, ready = (buffer := load_buffer(file)).game, {CLONE: panel_clone(buffer)}
@@ -226,7 +226,7 @@ def _estimate_from_logs(
 
 
 def assess(*models: Model | Place, seed: int = 0, buffer: Buffer | Place | None = None) -> Assessment:
-    """Set models up for `show`, on the held-out scenarios of `buffer`, or else of the first model's."""
+    """Prepare models for `show`, on the held-out scenarios of `buffer` or of the first model's buffer."""
     if not models:
         raise NegoError("Name at least one model to assess.")
     loaded, logs = list(map(as_model, models)), None if buffer is None else as_buffer(buffer)
@@ -277,7 +277,7 @@ def report(
 
 
 def _contents(source: Buffer | Model | Place) -> Sequence[Buffer | Model]:
-    """What a source stands for. A run stands for each of its models, or for its buffer where it has none."""
+    """Load a source's buffer or models. A run gives its models, or its buffer if it has no model."""
     if isinstance(source, Buffer | Model):
         return [source]
     path = Path(source)

@@ -17,7 +17,7 @@ from ..progress import listener
 
 RUNS = Path("runs")
 RESULTS, LOCK = "results.json", ".lock"
-ASIDE, COMPLETE = ".new", ".complete"  # where runs that overwrite others are made, and wait to be moved in
+ASIDE, COMPLETE = ".new", ".complete"  # subfolders for replacement runs: in progress, and finished
 
 
 def holds_model(folder: Path) -> bool:
@@ -64,7 +64,7 @@ def _locked(folder: Path, reuse: bool) -> Iterator[None]:
 
 @contextmanager
 def beside_earlier(folder: Path, resume: bool, runs: Sequence[str] = (".",)) -> Iterator[Path]:
-    """Yield where to make the folder's runs. Any earlier ones stay whole until the block has ended well."""
+    """Yield the folder to write new runs in. Earlier runs stay intact until the block succeeds."""
     aside = folder / ASIDE
     _move_in(folder)
     if not resume:
@@ -90,7 +90,7 @@ def beside_earlier(folder: Path, resume: bool, runs: Sequence[str] = (".",)) -> 
 
 
 def _retire(folder: Path, runs: Sequence[str]) -> None:
-    """Unmake runs that are replaced, so that an interruption cannot leave a mix of old and new."""
+    """Invalidate the runs being replaced, so that an interruption cannot leave a mix of old and new."""
     for run, stage, name in product(runs, STAGE_FOLDERS, (CONFIG, CHECKPOINT, METRICS)):
         (folder / run / stage / name).unlink(missing_ok=True)
     for run in runs:

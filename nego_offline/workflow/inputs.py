@@ -1,4 +1,4 @@
-"""What the functions' arguments stand for: a model, its buffer, the part that it learned from, domains."""
+"""Resolves the public functions' arguments into models, buffers, parts of buffers and domains."""
 
 from dataclasses import replace
 from os import PathLike, fspath
@@ -23,7 +23,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 def model_in(entrant: Any, game_is_known: object) -> Model | None:
-    """The model that a player is, if it is one. A name must be a model's unless something says the game."""
+    """Return the entrant as a model, or None. If the game is unknown, a name must refer to a model."""
     must_be = isinstance(entrant, str | PathLike) and not game_is_known
     return as_model(entrant) if must_be or is_model(entrant) else None
 
@@ -51,8 +51,8 @@ def part_of(buffer: Buffer, part: str) -> Buffer:
 def own_part(model: Model, buffer: Buffer, split: str) -> Buffer:
     """The buffer's games on the domains that the model learned from.
 
-    A few held-out games can miss a domain. Then its training games stand for the split: they hold the same
-    domain, and only the scenarios are to be used.
+    A small held-out split can miss those domains. The training games then replace it: they have the same
+    domains, and callers use only the scenarios.
     """
     part = part_of(buffer, model.card.settings.get("part", ""))
     if split in buffer.splits and split not in part.splits:

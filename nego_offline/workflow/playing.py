@@ -43,12 +43,12 @@ def collect(
     seed: int = 0,
     overwrite: bool = False,
 ) -> Buffer:
-    """Log the behaviour's side of games between programs into a buffer. A tenth more games are held out."""
+    """Play games between programs, and log the `behaviour` side to a buffer. An extra 10% are held out."""
     rules = given(rounds=rounds, items=items, max_stock=max_stock, max_value=max_value)
     game = choose_game(game, None, **rules)
     scenarios = find_domains(domain, game)
     default = Path("buffers", f"{scenarios.name if scenarios else generated_name(game)}.h5")
-    if out is None and default.exists() and not overwrite:  # other logs, on which a model may rest
+    if out is None and default.exists() and not overwrite:  # a model may depend on those earlier logs
         raise NegoError(f"{default} holds earlier logs. Name another with --out, or this one to replace it.")
     require_replaceable(out := Path(out or default), overwrite)
     ours, theirs = find_pool(behaviour, game, seed, "behaviour"), find_pool(opponents, game, seed)
@@ -74,7 +74,7 @@ def tournament(
     csv: Place | None = None,
     heatmap: Place | None = None,
 ) -> TournamentResult:
-    """Play a round-robin, and rank the players. Where all are models, the baselines join them."""
+    """Play a round-robin, and rank the players. If every player is a model, the baselines play too."""
     from ..reports.figures import picture_kind  # matplotlib takes a second to import
     from ..reports.standings import heat_map, pairs_csv
 

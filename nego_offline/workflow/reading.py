@@ -20,8 +20,8 @@ def parse_dialogue(
 
     Args:
         messages: Pairs of a speaker (0 or 1) and a text. A `Turn` among them is kept as it is.
-        brief: The brief of speaker 0. Of several offers in one of speaker 1's messages, its best counts.
-        reader: A model or a buffer, or the path of either, whose reader to use in place of the shipped one.
+        brief: The brief of speaker 0. If speaker 1 makes several offers at once, speaker 0's best counts.
+        reader: A model or a buffer, or its path. Its reader is used in place of the shipped one.
     """
     language = language_of(brief)
     if isinstance(reader, str | PathLike):
@@ -38,7 +38,7 @@ def parse_dialogue(
     return [reading.turn for reading in readings]
 
 
-@lru_cache(4)  # it is called for one dialogue after another
+@lru_cache(4)  # parse_dialogue is often called in a loop
 def _stored(path: Path, *version: object) -> Any:
     from ..agents.model import load_agent  # the shipped reader needs neither
     from ..buffer.file import load_buffer

@@ -16,7 +16,7 @@ from ..learning.checkpoints import CHECKPOINT, METRICS
 from ..progress import listener
 from .folders import RUNS, claim, holds_model
 
-WORK, COMMAND = "remaking", "command.txt"  # the subfolder of the logs and stages, and whose they are
+WORK, COMMAND = "remaking", "command.txt"  # the subfolder for logs and stages; the command that made them
 
 
 def remake(
@@ -39,7 +39,7 @@ def remake(
         finally:
             if not _has_begun(out):  # as after a setting that was refused
                 shutil.rmtree(out / WORK)
-        card = replace(model.card, buffer="", buffer_sha256="", command=command)  # it stands without its logs
+        card = replace(model.card, buffer="", buffer_sha256="", command=command)  # usable without its logs
         for stale in CHECKPOINT, METRICS:  # of a model that it replaces
             (out / stale).unlink(missing_ok=True)
         (model := replace(model, card=card, path=out, training={})).save()
@@ -51,7 +51,7 @@ def _has_begun(out: Path) -> bool:
 
 
 def _prepare(out: Path, command: str, resume: bool, overwrite: bool) -> None:
-    """Keep the stages that this command is to go on from, or else start afresh where that is allowed."""
+    """Keep the earlier stages if this command resumes them. Otherwise start afresh, if that is allowed."""
     stamp, begun = out / WORK / COMMAND, _has_begun(out)
     earlier = stamp.read_text(encoding="utf-8") if stamp.exists() else ""
     if resume and begun and earlier == command:

@@ -51,7 +51,7 @@ CURVE_SCENARIOS = 64
 
 
 def train_offline(buffer: Buffer, settings: OfflineSettings, out: Path, job: Job) -> Model:
-    """Clone the logs, unless the algorithm is d3rlpy's, and then run the algorithm, unless it is cloning."""
+    """Train offline: behaviour cloning first (except for d3rlpy's algorithms), then the algorithm itself."""
     with claim(out, job.reuse):
         checkpointer = Checkpointer(out, settings, job)
         settings = checkpointer.settings
@@ -100,7 +100,7 @@ def train_in_play(
         raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
     require_replaceable(out / BUFFER, job.overwrite)
     with claim(out, job.reuse):
-        # A clone's shape may not be DSAC's usual.
+        # A clone's architecture may differ from DSAC's default.
         shape = asdict(start.architecture) | {"observer": start.observer.id()}
         checkpointer = Checkpointer(out, settings.model_copy(update=shape), job)
         settings = checkpointer.settings
@@ -111,7 +111,7 @@ def train_in_play(
         model = replace(start, game=buffer.game, card=card, path=out)
         tables = np.array([kept["scenario"] for kept in start.scenarios])
         if len(tables) and not (start.game.is_like(buffer.game) and buffer.game.holds(tables)):
-            # Its scenarios are of other items or terms.
+            # The starting model's scenarios have other items or terms.
             model = replace(model, scenarios=new_model(buffer.observer, buffer, settings, out).scenarios)
         model = _at_stage(model, "finetune", learner.saved_networks)
         inputs = {"buffer": card.buffer_sha256, "model": start.weights_sha256}
@@ -146,7 +146,7 @@ def train_ppo(
     opponents: PlayerPool | None = None,
     board: Path | None = None,
 ) -> Model:
-    """Learn from nothing. Of a `buffer` it takes the training scenarios and the wordings, and no moves."""
+    """Train PPO from scratch. A `buffer` supplies only training scenarios and wordings, not moves."""
     try:
         with redirect_stderr(io.StringIO()):  # sb3 imports d3rlpy's old Gym, which prints a notice
             from ..learning.ppo.learner import PPO
@@ -211,7 +211,7 @@ def starter_buffer(
     settings: Settings,
     job: Job,
 ) -> Buffer:
-    """Some games of a model's own, to fine-tune from where it comes without logs."""
+    """Log some of the model's own games, as a buffer for fine-tuning a model that has no logs."""
 
     def play() -> None:
         theirs = opponents or PlayerPool.of(MIX, start.game, settings.rng("starter"))
@@ -280,7 +280,7 @@ def _at_stage(model: Model, stage: str, networks: Networks) -> Model:
 
 
 def saved(buffer: Buffer, out: Path) -> Buffer:
-    """The buffer with a file, which a model records. One that was filtered goes beside the model."""
+    """Return the buffer with a file path for the model to record. An unsaved one is written to `out`."""
     if buffer.path is None:
         ranks.on_chief(lambda: save_grown(buffer, [], out / LOGS))
     return replace(buffer, path=buffer.path or out / LOGS)
@@ -295,7 +295,7 @@ def _forfeits(opponents: PlayerPool | None) -> dict[str, Any]:
 
 
 def _play_inputs(scenarios: Scenarios | None, opponents: PlayerPool | None) -> dict[str, str]:
-    """What a resumed run must play on, and against."""
+    """Identify the opponents and scenarios, which a resumed run must keep."""
     inputs = {"opponent": opponents.title} if opponents else {}
     if scenarios:
         inputs["domain"] = f"{scenarios.name} {hashlib.sha256(scenarios.tables.tobytes()).hexdigest()[:12]}"

@@ -60,8 +60,8 @@ def sweep(
 ) -> StudyResult:
     """Train each algorithm on each fraction of the dialogues with each seed, and compare them.
 
-    DSAC is trained in each of `styles`, by name or alpha: by default all three, but with an `algo` or a
-    `fraction` only the neutral one.
+    DSAC is trained in each of `styles`, given by name or alpha. The default is all three styles, or only the
+    neutral one if `algo` or `fraction` is given.
     """
     from ..reports.sweeps import sweep_plot  # matplotlib takes a second to import
 
@@ -110,7 +110,7 @@ def ablate(
     overwrite: bool = False,
     **settings: Any,
 ) -> StudyResult:
-    """Train the method whole, and with each part taken out, into `out`/seed-N/VARIANT."""
+    """Train the full method, and one variant without each of its parts, into `out`/seed-N/VARIANT."""
     settings |= given(batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings = with_epochs(settings, epochs, *STAGES)
     buffer, out, numbers = _prepare(buffer, out, "ablations", seed, seeds)
@@ -154,7 +154,7 @@ def ablate(
 
 
 def _ablation_run(buffer: Buffer, folder: Path, settings: DSACSettings, job: Job, own: bool) -> None:
-    """Train one run, from an offline stage of its `own` or else from the full method's."""
+    """Train one run. With `own` it trains its own offline stage; otherwise it reuses the full method's."""
 
     def is_due(stage: Path) -> bool:
         return not (job.resume and finished_model(stage, buffer, settings))

@@ -29,7 +29,7 @@ from .stages import finished_model, passed_offline_stage, saved, train_in_play, 
 
 
 def opponent_groups(buffer: Buffer) -> dict[str, Players]:
-    """Whom every run is tested against, made from the whole buffer. Leads and the plot are of the first."""
+    """Return the groups of test opponents, built from the whole buffer. Leads and the plot use the first."""
     groups = {PEOPLE: PEOPLE} if has_yardstick(buffer) else {}
     return {
         name: find_opponents(each, buffer.game, buffer) for name, each in (groups | {PANEL: None}).items()
@@ -62,7 +62,7 @@ class Recipe:
         return round(self.fraction * len(buffer.split("train").dialogues["length"]))
 
     def logs(self, buffer: Buffer, seed: int) -> Buffer:
-        """The first of the training dialogues in the seed's order, so a fraction lies within a larger one."""
+        """Return this fraction of the training dialogues. For one seed, larger fractions contain smaller."""
         if self.fraction == 1:
             return buffer
         train = buffer.split("train")
@@ -98,7 +98,7 @@ def plan_recipes(
 
 
 def begun_epochs(out: Path) -> dict[str, dict[str, int]]:
-    """Once a run is in fine-tuning, each algorithm keeps its offline epochs, so that its runs compare."""
+    """Return each algorithm's saved offline epochs once any run is fine-tuning, so runs stay comparable."""
     runs = sorted((out / ASIDE if (out / ASIDE).exists() else out).glob("*"))
     if not (passed := list(filter(None, map(passed_offline_stage, runs)))):
         return {}
@@ -109,9 +109,9 @@ def begun_epochs(out: Path) -> dict[str, dict[str, int]]:
 
 
 def train_run(spec: GameSpec, algorithms: dict[str, Any], file: Path, task: tuple[Path, Recipe, int]) -> None:
-    """Train one run. It always resumes, so that a second try goes on from where a dead worker stood."""
+    """Train one run. It always resumes, so that a retry continues from where a dead worker stopped."""
     adopt(spec)
-    ALGORITHMS.update(algorithms)  # a worker has not registered the user's
+    ALGORITHMS.update(algorithms)  # a worker has not registered the user's algorithms
     (folder, recipe, seed), job, status = task, Job(resume=True), listener().status
     buffer = saved(recipe.logs(load_buffer(file), seed), folder)
     settings = recipe.settings.model_copy(update={"seed": seed})

@@ -9,11 +9,11 @@ DAMAGE = (ArithmeticError, AttributeError, LookupError, OSError, RuntimeError, T
 
 
 class NegoError(ValueError):
-    """The error of any bad input. Its message names the cause and, where there is one, the remedy."""
+    """Raised for any bad input. The message names the cause and, where there is one, the remedy."""
 
 
 class BadField(NegoError):
-    """The error of one argument, or of one field of a brief, which `field` names."""
+    """Raised for one bad argument, or one bad field of a brief, which `field` names."""
 
     def __init__(self, message: str, field: str = "") -> None:
         super().__init__(message)
@@ -21,7 +21,7 @@ class BadField(NegoError):
 
 
 class Untimely(NegoError):
-    """The error of a request that the present state of a conversation does not allow."""
+    """Raised for a request that the conversation's current state does not allow."""
 
 
 class MissingExtra(NegoError, ImportError):
@@ -32,7 +32,7 @@ class MissingExtra(NegoError, ImportError):
 
 @contextmanager
 def checking(field: str) -> Iterator[None]:
-    """Turn any error of bad input into one of that field, unless it names a field already."""
+    """Re-raise a `NegoError` as a `BadField` for `field`, unless it already names a field."""
     try:
         yield
     except BadField:

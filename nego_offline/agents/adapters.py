@@ -1,4 +1,4 @@
-"""Whatever a user gives as a player, in the form that the arena takes."""
+"""Converts whatever a user gives as a player into the form that the arena takes."""
 
 from typing import Any
 

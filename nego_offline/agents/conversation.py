@@ -45,7 +45,7 @@ class Conversation:
     A call that raises, as one with an illegal move does, leaves the conversation as it was.
 
     Attributes:
-        state: How it stands, with its log as `state.events`.
+        state: The conversation's current state, with its log as `state.events`.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class Conversation:
         approval: bool = False,
         clock: Clock = SYSTEM_CLOCK,
     ) -> None:
-        """A `model` lends its game, reader and wordings. Without one, the game is made to fit the brief."""
+        """Use the game, reader and wordings of `model`. Without a model, build a game to fit the brief."""
         model, minimum = _lender(model, player), plain(minimum)
         language = _language(brief, model)
         wordings = owners_wordings(wordings, language.wordings()) if wordings else {}
@@ -96,7 +96,7 @@ class Conversation:
 
     @property
     def done(self) -> bool:
-        """Whether it is over."""
+        """Whether the conversation is over."""
         return self.state.done
 
     @property
@@ -111,9 +111,9 @@ class Conversation:
         return choice.view if choice else None
 
     def reply(self, text: Message) -> Turn:
-        """The agent's answer to a text, a list of texts or a move. None has it open, or later is a pass.
+        """Answer a text, a list of texts or a move. Pass None to let the agent open, or later to skip a turn.
 
-        Where the answer is left to the owner, it gives a turn without text.
+        If the owner is to answer instead, the returned turn has no text.
         """
         if not self.done:
             self._step(FromPartner, text)
@@ -125,7 +125,7 @@ class Conversation:
         self._step(TookOver)
 
     def write(self, text: str | None = None, move: Move | None = None, past_minimum: bool = False) -> None:
-        """Speak as the owner. Words alone are read for an offer, and a move alone is worded."""
+        """Speak as the owner. Text without a move is read for an offer; a move without text is worded."""
         self._step(FromOwner, text, move, past_minimum)
 
     def hand_back(self) -> None:
@@ -133,11 +133,11 @@ class Conversation:
         self._step(HandedBack)
 
     def settle(self, approved: bool, deal: Any = None) -> None:
-        """Close the deal that waits, or end without it. `deal` is the one that the owner saw."""
+        """Approve the pending deal, or end without a deal. `deal` is the one that the owner saw."""
         self._step(Verdict, approved, deal)
 
     def amend(self, brief: Brief, minimum: float | None, shortage: Reason | None = None) -> None:
-        """Go by another brief and minimum from the next move. An offer that was made stands."""
+        """Use a new brief and minimum from the next move. Offers already made still stand."""
         parts, minimum = self.parts, plain(minimum)
         if (brief, minimum) != (self.brief, self.state.setup.minimum):
             parts = _assemble(brief, minimum, *self._given)
@@ -146,11 +146,11 @@ class Conversation:
         self.parts = parts
 
     def end(self, reason: Reason) -> None:
-        """End it without a deal, and tell the partner why."""
+        """End the conversation without a deal, and tell the partner why."""
         self._step(End, reason)
 
     def follow_up(self, text: str, by_owner: bool = False) -> None:
-        """Add words after a deal. They are not read, and change nothing."""
+        """Add a message after a deal. It is not read for a move, and changes nothing."""
         self._step(FollowUp, AGENT if by_owner else PARTNER, text)
 
     def save(self) -> dict[str, Any]:
@@ -169,7 +169,7 @@ class Conversation:
         llm: LanguageModel | None = None,
         clock: Clock = SYSTEM_CLOCK,
     ) -> Self:
-        """A saved conversation, which goes on as the first would have. It takes the same parts as that."""
+        """Restore a saved conversation, to continue as the original would. Pass the same parts as before."""
         talk, state, model = cls.__new__(cls), unpack(saved), _lender(model, player)
         setup = state.setup
         for part, given in _names(model=model, player=player, reader=reader, speaker=speaker).items():
@@ -183,7 +183,7 @@ class Conversation:
         return talk
 
     def choice_at(self, turn: int) -> Choice | None:
-        """The choice that the player had at that index of `turns`, or None where it was not asked."""
+        """Return the player's choice at that index of `turns`, or None if the player was not consulted."""
         said = self.state.spoken[turn]
         if not (isinstance(said, AgentSpoke) and said.reason.asked_player):
             return None
@@ -257,7 +257,7 @@ def _assemble(
 
 
 def _draw_mandate(own: Any, firmness: float | None, game: Any, rng: np.random.Generator) -> Mandate | None:
-    """The player's own mandate or a plain one, with this talk's firmness and luck, or None."""
+    """Return the player's mandate, or a default one, with this conversation's firmness and luck; or None."""
     own = own if isinstance(own, Mandate) else None
     if firmness is not None:
         with checking("firmness"):

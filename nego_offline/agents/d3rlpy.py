@@ -16,7 +16,7 @@ from ..core.view import View
 from .network import ILLEGAL, Inputs, Network
 from .weights import D3RLPY_NETWORK, Weights
 
-_UNSUPPORTED = -1e3  # below every value, and yet in order, for when a floor rules out the supported moves
+_UNSUPPORTED = -1e3  # below every Q-value but keeps their order, in case a minimum bars all supported moves
 
 
 class D3rlpyNetwork(Network):
@@ -63,7 +63,7 @@ class D3rlpyNetwork(Network):
 
 @dataclass(frozen=True)
 class D3rlpyPlayer:
-    """A fitted discrete algorithm of d3rlpy's. Where its choice is illegal, it takes its best legal move."""
+    """Plays a fitted discrete d3rlpy algorithm. An illegal choice is replaced by its best legal move."""
 
     algorithm: Any
     observer: Any = "default"

@@ -13,13 +13,13 @@ from ..errors import NegoError
 from ..language.dialogue import read_text
 from ..language.llm import LanguageModel, NoAnswer
 
-LLM = "llm"  # its name as an opponent
+LLM = "llm"  # the language model's name as an opponent
 TIMEOUT = 120.0  # seconds for a move, since nobody waits for it, and a model may think
-MOST_FAILURES = 3  # in a row, after which the games would say nothing
+MOST_FAILURES = 3  # failures in a row, after which the results would be meaningless
 
 
 class LLMPlayer(ExternalPlayer):
-    """It sees its own brief alone. A message that makes no sure and legal move counts as talk."""
+    """A language model that sees only its own brief. A message with no clear, legal move counts as talk."""
 
     name = LLM
 
@@ -62,7 +62,7 @@ class LLMPlayer(ExternalPlayer):
         return action if is_move else Act.TALK if legal[Act.TALK] else Act.QUIT
 
     def _answer(self, messages: list[dict[str, str]], rng: np.random.Generator) -> str | None:
-        """Its message, or None for a forfeit."""
+        """Return the language model's message, or None if it forfeits."""
         try:
             text = self._llm.answer(messages, temperature=0.7, seed=int(rng.integers(2**31)))
         except NoAnswer as error:

@@ -1,4 +1,4 @@
-"""The `config.json` and the reader of an earlier model format, as the present format has them."""
+"""Converts the `config.json` and the reader of an older model format to the current format."""
 
 from pathlib import Path
 from typing import Any

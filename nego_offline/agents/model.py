@@ -70,14 +70,14 @@ class ModelCard:
     finished: bool
     style: str
     temperature: float
-    buffer: str  # the path of the buffer that it was trained on; empty without one, as in a shipped model
+    buffer: str  # the training buffer's path; empty if there is none, as in a shipped model
     buffer_sha256: str
     dataset: str
     simulated: bool
     settings: dict[str, Any]
-    firmness: float = 0.0  # its default
-    package_version: str = ""  # of nego-offline, when it was trained; empty if that was not recorded
-    command: str = ""  # that trains it again, if it is a ready model
+    firmness: float = 0.0  # the model's default firmness
+    package_version: str = ""  # the nego-offline version that trained it; empty if not recorded
+    command: str = ""  # the command that retrains it, if it is a ready model
 
 
 @dataclass(frozen=True)
@@ -93,12 +93,12 @@ class Model:
     scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # what its run reports; not stored
-    reader_weights: dict[str, Array] | None = field(default=None, repr=False)  # as they are stored
-    partner: PartnerModel | None = field(default=None, repr=False)  # of the logs that it learned from
+    reader_weights: dict[str, Array] | None = field(default=None, repr=False)  # in their saved form
+    partner: PartnerModel | None = field(default=None, repr=False)  # fitted to its training logs
 
     @cached_property
     def reader(self) -> Reader | None:
-        """The reader that it was trained with, in a spoken game. An older release's is trained again."""
+        """The model's reader, in a game played in text. A reader from an older release is retrained."""
         if (language := self.game.spec.language) and not is_current(self.reader_weights):
             return migrated_reader(self.path, self.card, language)
         return language and language.reader_with(self.reader_weights)
@@ -109,7 +109,7 @@ class Model:
 
     @property
     def _role(self) -> str:
-        """Of the network that plays."""
+        """The role of the network that plays."""
         return next(role for role in ("actor", "clone", D3RLPY_NETWORK) if role in self.networks)
 
     @property
@@ -129,7 +129,7 @@ class Model:
 
     @property
     def starting_networks(self) -> Networks:
-        """The networks that a learner goes on from. A PPO model has a policy alone, as a clone has."""
+        """The networks that fine-tuning starts from. A PPO model, like a clone, has only a policy."""
         if D3RLPY_NETWORK in self.networks:
             raise NegoError(
                 f"{self.path} is d3rlpy's, and cannot be fine-tuned. Use --algo dsac, cql or iql."
@@ -137,19 +137,19 @@ class Model:
         return self.networks if "critic" in self.networks else {"clone": self.policy}
 
     def plays(self, game: Game) -> bool:
-        """Whether it can play the game: its own, or with a portable observer one of other items."""
+        """Whether the model can play `game`: its own, or one with other items if its observer is portable."""
         portable = self.observer.portable and self._role != D3RLPY_NETWORK
         return self.game.is_like(game) or (
             portable and (game.name, game.rounds) == (self.game.name, self.game.rounds)
         )
 
     def as_clone(self) -> "Model":
-        """The clone that the model was trained from, which draws its moves."""
+        """Return the behaviour clone that the model was trained from. The clone samples its moves."""
         card = replace(self.card, stage="clone", style="clone", temperature=1.0, firmness=0.0)
         return replace(self, card=card, networks={"clone": self.networks["clone"]})
 
     def with_floor(self, points: float) -> "Model":
-        """The model, held to deals that are worth so many points to it."""
+        """Return a copy of the model that only makes deals worth at least `points` to it."""
         require_option("floor", self.game)
         if not 0 <= points <= self.game.points:
             raise NegoError(f"A floor is from 0 to {self.game.points:g} points, not {points:g}.")
@@ -179,7 +179,7 @@ class Model:
 
     @property
     def usual_firmness(self) -> float:
-        """The firmness that its settings give its style; 0 in a game without firmness."""
+        """The default firmness for the model's style and settings; 0 in a game without firmness."""
         if not (haggling := self.game.spec.haggling):
             return 0.0
         settings = self.card.settings
@@ -187,7 +187,7 @@ class Model:
 
     @property
     def mandate(self) -> Mandate | None:
-        """Its default mandate; None for a model that neither takes one nor is firm."""
+        """The model's default mandate; None if it takes no mandate as input and has no firmness."""
         if not (self.takes_mandates or self.card.firmness):
             return None
         return Mandate(self.card.firmness, self.card.settings.get("alpha", 0.5))
@@ -205,7 +205,7 @@ class Model:
         return RuleFilter(player, floor).act(view, rng)
 
     def mandate_in(self, view: View, rng: np.random.Generator) -> Mandate:
-        """Its mandate in each of the view's games, with the limit and the luck that it has in memory."""
+        """Return the model's mandate in each game, with the minimum and the luck from the view's memory."""
         luck = remembered(view, "luck", rng.random(len(view.actions)))
         return concealed(replace(self.mandate or Mandate(), limit=private_limits(view), luck=luck), view)
 
@@ -234,11 +234,11 @@ class Model:
         """Start a conversation on the side that `brief` describes.
 
         The agent never proposes or accepts worse than `minimum`: points in a division, a price in a sale.
-        `firmness`, from 0 to 1, commits it to a private threshold above that, which the seed places. It and
-        the `style` or `alpha` are the model's own by default. `reader`, `player` and `speaker` each replace
-        that part of the agent. The `deadline` is in turns, both sides' together. `wordings` is a TOML file of
-        the owner's sentences, and `llm` a language model that helps to read and to word. With `approval`, a
-        deal waits for the owner's yes. `clock` gives each event its time.
+        `firmness`, from 0 to 1, commits the agent to a private threshold above the minimum, drawn from
+        `seed`. `firmness` and `style` or `alpha` default to the model's own. `reader`, `player` and `speaker`
+        each replace that part of the agent. `deadline` counts both sides' turns. `wordings` is a TOML file of
+        the owner's sentences, and `llm` a language model that helps to read and write messages. With
+        `approval`, a deal waits for the owner's yes. `clock` gives each event its time.
         """
         player = player or self
         if style is not None or alpha is not None:
@@ -259,7 +259,7 @@ class Model:
         llm: LanguageModel | None = None,
         clock: Clock = SYSTEM_CLOCK,
     ) -> Conversation:
-        """Go on with a conversation from what its `save()` gave. Parts that were replaced are given again."""
+        """Restore a conversation from the result of its `save()`. Pass any replaced parts again."""
         return Conversation.restore(
             saved, player or self, reader=reader, speaker=speaker, model=self, llm=llm, clock=clock
         )
@@ -275,14 +275,14 @@ class Model:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A checksum of all that decides its moves, which is the same wherever its folder lies."""
+        """A checksum of everything that decides the model's moves. Moving the folder does not change it."""
         floor = self.card.settings.get("floor", 0)
         play = self.game.describe(), self.observer.id(), self.card.temperature, floor
         return hashlib.sha256(json.dumps([self.weights_sha256, *play]).encode()).hexdigest()[:16]
 
     @property
     def other_names(self) -> list[str]:
-        """A saved conversation knows a ready model by its name too, and so goes on once that is retrained."""
+        """A ready model's alias, which lets a saved conversation continue after the model is retrained."""
         as_shipped = (
             self.path.parent == SHIPPED and self.card.stage != "clone" and not self.card.settings.get("floor")
         )
@@ -332,7 +332,7 @@ def as_model(model: Model | Place) -> Model:
 
 
 def load_agent(path: Place) -> Model:
-    """The model in a folder, the furthest trained model of a run, or else a shipped model of that name."""
+    """Load the model in a folder, the furthest trained model of a run, or a shipped model by name."""
     if (folder := _model_folder(path)) is None:
         raise NegoError(
             f"There is no model at {path}: no {CONFIG} there. Train one with `nego offline-train`, "

@@ -21,7 +21,7 @@ PARTNER = "partner.safetensors"
 
 
 def shareable(buffer: Path, folder: Path) -> str:
-    """The buffer's path from the model's folder, which holds when both move, and names no home folder."""
+    """Return the buffer's path relative to the model, so both can move and no home folder is named."""
     buffer, folder, home = buffer.resolve(), folder.resolve(), Path("~").expanduser().resolve()
     if buffer.is_relative_to(home) and not folder.is_relative_to(home):
         return f"~/{buffer.relative_to(home).as_posix()}"

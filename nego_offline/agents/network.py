@@ -22,7 +22,7 @@ ILLEGAL = -1e9  # a finite logit, so that probability times log-probability stay
 
 @dataclass(frozen=True)
 class Inputs:
-    """A view as tensors. The allowed moves lie end to end, since a mandate leaves one slot in ten."""
+    """A view as tensors. Only the allowed moves are packed, since a mandate allows about one slot in ten."""
 
     observations: Tensor  # [games, features]
     allowed: Tensor  # [games, slots]
@@ -40,7 +40,7 @@ class Inputs:
         return cls(*(torch.from_numpy(each).to(device) for each in (*arrays, *mandate)))
 
     def part(self, games: slice, moves: slice) -> Self:
-        """Some consecutive games, and the allowed moves that are theirs."""
+        """Return a slice of consecutive games, with the slice of allowed moves that belongs to them."""
         return type(self)(
             self.observations[games],
             self.allowed[games],
@@ -78,7 +78,7 @@ class Inputs:
         )
 
     def log_softmax(self, scores: Tensor) -> Tensor:
-        """[allowed moves]: within each game."""
+        """[allowed moves]: the log-softmax of `scores` within each game."""
         scores = scores - self.by_game(scores, "amax").index_select(0, self.games)
         return scores - self.by_game(scores.exp(), "sum").log().index_select(0, self.games)
 
@@ -89,10 +89,10 @@ class Inputs:
 
 
 class Encoding(NamedTuple):
-    """What a state does to each of its moves. Each is [members, games, ...]."""
+    """A state's encoding, which conditions the score of each move. Each field is [members, games, ...]."""
 
-    shift: Tensor  # of a move's hidden units
-    gate: Tensor  # on what those add to the outputs
+    shift: Tensor  # added to a move's hidden units
+    gate: Tensor  # multiplies the hidden units before the output layer
     shared: Tensor  # the part of the outputs that is the same for every move
 
 
@@ -103,7 +103,7 @@ class Network(nn.Module):
 
     @property
     def takes_mandates(self) -> bool:
-        """Whether a limit, a firmness and a style are among its inputs."""
+        """Whether the network's inputs include a minimum, a firmness and a style."""
         return hasattr(self, "mandate")
 
     @property
@@ -139,7 +139,7 @@ class _ScoreMoves(torch.autograd.Function):
     def forward(
         ctx: Any, moves: Tensor, games: Tensor, weight: Tensor, shift: Tensor, readout: Tensor
     ) -> Tensor:
-        # Each game's numbers become a row, since taking rows and adding to them are the fast ways.
+        # Lay out one row per game, since selecting rows and adding to rows are the fast operations.
         members, ctx.games, width = shift.shape
         shift, readout = (each.transpose(0, 1).flatten(1).index_select(0, games) for each in (shift, readout))
         hidden = shift.addmm_(moves, weight.transpose(0, 1).flatten(1)).relu_()
@@ -166,7 +166,7 @@ class _ScoreMoves(torch.autograd.Function):
 class MoveNetwork(Network):
     """`members` independent networks, each giving `outputs` numbers for a move."""
 
-    # `ArrayPlayer` has this forward pass again, to play without torch. Change both alike.
+    # `ArrayPlayer` duplicates this forward pass, to play without torch. Keep the two in step.
     mandate: Tensor  # only `with_mandates` makes it
 
     def __init__(
@@ -190,7 +190,7 @@ class MoveNetwork(Network):
         self.move_output, self.state_output = linear("move_output"), linear("state_output")
 
     def with_mandates(self, wanted: bool = True) -> Self:
-        """A copy that takes a mandate as an input, which changes nothing at first, or one that takes none."""
+        """Return a copy with or without mandate inputs. New inputs start with zero weights."""
         network, (members, _, width) = deepcopy(self), self.embed.weight.shape
         if wanted and not self.takes_mandates:
             network.mandate = nn.Parameter(torch.zeros(members, INPUTS, width, device=self.device))
@@ -199,7 +199,7 @@ class MoveNetwork(Network):
         return network
 
     def encode(self, inputs: Inputs) -> Encoding:
-        """The observation, after any heads have attended over the legal moves."""
+        """Encode the observation, with attention over the legal moves if the network has heads."""
         state = self.embed(inputs.observations[:, : self.embed.weight.shape[1]])
         if self.takes_mandates and inputs.mandate is not None:
             state = state.baddbmm_(inputs.mandate.expand(len(state), -1, -1), self.mandate)
@@ -243,7 +243,7 @@ class MoveNetwork(Network):
         return self.move_scores(inputs).log_softmax(dim=2)
 
     def log_policy(self, inputs: Inputs) -> Tensor:
-        """[games, slots]: of the mean of the members' policies."""
+        """[games, slots]: the log of the mean of the members' policies."""
         each = self.log_policies(inputs)
         return each[0] if len(each) == 1 else each.logsumexp(dim=0) - math.log(len(each))
 

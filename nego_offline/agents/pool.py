@@ -22,7 +22,7 @@ Entrants = Entrant | Sequence[Entrant] | Mapping[str, Entrant]
 
 
 def find_player(player: Entrant, game: Game, others: Sequence[str] = ()) -> AnyPlayer:
-    """The player that a name or an object stands for. `others` are names that the caller knows itself."""
+    """Resolve a name or an object to a player. `others` are more valid names, for the error message."""
     if not isinstance(player, str | PathLike):
         return as_player(player, game)
     scripts, named = game.spec.scripts, game.spec.scripts.named
@@ -47,7 +47,7 @@ def find_player(player: Entrant, game: Game, others: Sequence[str] = ()) -> AnyP
 
 
 def named_entrants(given: Entrants) -> list[tuple[str, Entrant]]:
-    """Each entrant with its name. A string may hold several, with commas between; a folder's own are kept."""
+    """Return each entrant with its name. A string is split at commas, unless it names a folder."""
     if isinstance(given, Mapping):
         return list(given.items())
     listed = given if isinstance(given, list | tuple) else [] if given is None else [given]

@@ -1,4 +1,4 @@
-"""A model's networks as they come from its file. They become torch's only when one is asked for."""
+"""A model's stored networks, which are converted to torch modules only on first use."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ ROLES = "clone", "actor", "critic"
 
 @dataclass(eq=False)
 class StoredNetworks(Networks):
-    """The `MoveNetwork`s that these weights are of."""
+    """Maps each role to a `MoveNetwork`, built from its weights on first use."""
 
     observer: Observer
     architecture: Architecture
@@ -44,7 +44,7 @@ class StoredNetworks(Networks):
 
 
 def weights_of(networks: Networks, role: str) -> Weights:
-    """A network's weights as they are now: one that torch has made may have been changed."""
+    """Return a network's current weights. Once built as a torch module, it may have been trained further."""
     if isinstance(networks, StoredNetworks) and role not in networks.made:
         return networks.weights[role]
     return {name: tensor.cpu().numpy() for name, tensor in networks[role].state_dict().items()}

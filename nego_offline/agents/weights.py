@@ -41,7 +41,7 @@ class Architecture:
 
 @dataclass(frozen=True)
 class ArrayPlayer:
-    """A `NetworkPlayer` of a `MoveNetwork`, in NumPy. It changes nothing, so threads can share it."""
+    """The NumPy version of `NetworkPlayer` for a `MoveNetwork`. It is read-only, so threads can share it."""
 
     weights: Weights
     temperature: float
@@ -51,7 +51,7 @@ class ArrayPlayer:
         return view.best(log_policy + self.temperature * rng.gumbel(size=log_policy.shape))
 
     def log_policy(self, view: View) -> Array:
-        """[games, slots]: of the mean of the members' policies."""
+        """[games, slots]: the log of the mean of the members' policies."""
         attended = view.scored
         state, (games, slots) = self._encode(view, attended), attended.nonzero()
         shift, gate = np.split(self._linear("conditioning", state), 2, axis=2)

@@ -151,7 +151,7 @@ class BargainingGame(Game[BargainingState]):
         return additive_frontier(self.offer_payoffs(scenario[None], offers[None], np.zeros(1, int)))
 
     def deal_payoffs(self, scenarios: Array, deals: Array, limits: Array | None = None) -> Array | None:
-        """[games, 2]: the payoffs of people's deals, in a game where those can fall between its offers.
+        """[games, 2]: the payoffs of logged deals, in a game where deals can fall between its offers.
 
         `limits` holds each seat's logged minimum: [games, 2], NaN where the logs have none.
         """

@@ -77,7 +77,7 @@ class Context(Generic[Offer]):
         return self.offers[speaker] if self.proposer == speaker else self.offered_to(speaker)
 
     def acceptable(self, speaker: int) -> Offer | None:
-        """What a yes from `speaker` agrees to: the other side's offer, or its own once accepted."""
+        """Return the offer that a yes from `speaker` takes: the partner's, or its own if just accepted."""
         accepted = self.last is not None and self.last.move.act == "accept" and self.last.speaker != speaker
         return self.standing(speaker) if accepted or self.proposer != speaker else None
 
@@ -98,7 +98,7 @@ class Context(Generic[Offer]):
         return {}
 
     def is_surprising(self, speaker: int, offer: Offer) -> bool:
-        """Whether an offer is likelier a slip than meant, so that the other side should ask before a yes."""
+        """Whether an offer is probably a mistake, so the other side should confirm it before accepting."""
         return False
 
     def is_aside(self, turn: Turn, notes: Notes) -> bool:

@@ -131,7 +131,7 @@ class Game(ABC, Generic[S]):
 
     @abstractmethod
     def conceal(self, scenarios: Array, seats: Array) -> Array:
-        """The scenarios as `seats` know them, with a stand-in for all that is private to the partner."""
+        """Return the scenarios as `seats` see them, with placeholders for the partner's private values."""
 
     @abstractmethod
     def init(self, scenarios: Array) -> S:

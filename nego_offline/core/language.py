@@ -122,7 +122,7 @@ class Brief(ABC):
         return [self.offer_at(game, offer) for offer in range(len(game.offer_names))]
 
     def matched(self, offer: Any, theirs: Any, first: bool) -> Any:
-        """An offer as the agent makes it, given the partner's last and whether it is its own first."""
+        """Adjust the agent's offer, given the partner's last offer and whether this is the agent's first."""
         return offer
 
     def stated_offer(self, words: str) -> Any:

@@ -15,7 +15,7 @@ Features = dict[str, Array]
 
 @dataclass(frozen=True)
 class Observer(ABC, Generic[G]):
-    """What the seat to move knows of a state, and can tell of each move, as named features.
+    """Turns a state into named features: what the seat to move knows, and a description of each move.
 
     Models record an observer's name and version, so a released one never changes: add a version instead.
     """
@@ -36,7 +36,7 @@ class Observer(ABC, Generic[G]):
         """The observation, as [games] columns."""
 
     def deadlines(self, observations: Array) -> Any:
-        """As `View.deadline`."""
+        """Return the deadline in turns: the game's, or [games] if each game has its own."""
         return self.game.deadline
 
     @abstractmethod
@@ -44,21 +44,21 @@ class Observer(ABC, Generic[G]):
         """[games, moves] descriptions of `actions`, each made from the observation and that move alone."""
 
     def rule_features(self, observations: Array, actions: Array) -> Features:
-        """The few of `move_features` that the game's rules read, with the same values, if that is cheaper.
+        """Return only the `move_features` that the game's rules read, if that is cheaper than all of them.
 
-        DSAC then works the rest out only for the moves that the rules leave.
+        The values must be the same. DSAC then computes the rest only for the moves that the rules allow.
         """
         return {}
 
     def column(self, observations: Array, name: str) -> Array:
-        """[games, 1]: one feature, to set against the moves."""
+        """[games, 1]: one feature, shaped to broadcast against the moves."""
         return observations[:, self.feature_names.index(name), None]
 
     def observe(self, state: State) -> Array:
         return stacked(self.features(state))
 
     def observe_rows(self, state: State, rows: Array) -> Array:
-        """The observations of some games. It works on those alone, unless it may be keeping a memo."""
+        """Observe the games in `rows`. The whole batch is observed only if a memo may be in use."""
         if state.may_keep_memo:
             return self.observe(state)[rows]
         return (
@@ -68,7 +68,7 @@ class Observer(ABC, Generic[G]):
         )
 
     def observe_as(self, state: State, seats: Array) -> Array:
-        """The observations of `seats`, whether or not they are to move. One that waits has its last clock."""
+        """Observe as `seats`, whether or not they are to move. A waiting seat sees its last turn's number."""
         return self.observe(replace(state, turn=np.abs(state.turn - (state.seat != seats))))
 
     @cached_property
@@ -77,7 +77,7 @@ class Observer(ABC, Generic[G]):
 
     @cached_property
     def inputs(self) -> int:
-        """How many of the features, from the first, a network reads. Any others serve `move_features`."""
+        """The number of leading features that a network reads. The rest are only for `move_features`."""
         return len(self.feature_names)
 
     @cached_property

@@ -8,9 +8,9 @@ from .game import Array
 
 
 def additive_frontier(parts: Iterable[Array]) -> Array:
-    """[points, 2], best for the first side first, from each part's [options, 2] worth to the two sides.
+    """Return the Pareto frontier [points, 2] from each part's [options, 2] payoffs, side 0's best first.
 
-    Part of an efficient outcome is efficient itself, so it is built part by part, with no enumeration.
+    Every part of an efficient outcome is efficient, so the frontier grows part by part, with no enumeration.
     """
     points = np.zeros((1, 2))
     for options in parts:

@@ -22,12 +22,12 @@ PLAIN = "plain"  # as a script's observer: the one that its game's `Scripts` nam
 class Player(Protocol):
     """Anything that picks moves, for a batch of games at a time.
 
-    It may have a `name`, and an `observer`: that class or its id. Without one it sees through the game's
+    A player may have a `name`, and an `observer`: an observer class or its id. The default is the game's
     first observer, which never changes.
     """
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
-        """One allowed action id for each game. What it wants to remember goes into `view.memory`."""
+        """Return one allowed action id for each game. Keep any state between moves in `view.memory`."""
 
 
 class ExternalPlayer(ABC):
@@ -37,7 +37,7 @@ class ExternalPlayer(ABC):
 
     @abstractmethod
     def move(self, game: Any, state: Any, memory: Array, rng: np.random.Generator) -> Array:
-        """A move in each game, as a state records it. That need not be an action id."""
+        """Return a move for each game, in the form that a state records, which need not be an action id."""
 
 
 AnyPlayer = Player | ExternalPlayer
@@ -46,7 +46,7 @@ Players = Mapping[str, AnyPlayer]
 
 @dataclass(frozen=True)
 class Wrapper:
-    """A player that is built round another, and sees what that one sees."""
+    """A player that wraps another, and uses the same observer."""
 
     player: Player
 
@@ -56,14 +56,14 @@ class Wrapper:
 
     @property
     def game(self) -> Any:
-        return cast(Any, self.player).game  # a script has none, and then neither has this
+        return cast(Any, self.player).game  # raises AttributeError for a script, which has no game
 
 
 @dataclass(frozen=True)
 class PolicyPlayer:
     """A policy that was trained elsewhere: `policy(observation, mask)` gives one game's action id.
 
-    By default it sees what new buffers and environments show.
+    By default the policy gets the same observations as new buffers and environments.
     """
 
     policy: Callable[[Array, Array], Any]
@@ -86,9 +86,9 @@ class Scripts:
     """A game's scripted players. A game subclasses it, or gets a random player for every purpose.
 
     Attributes:
-        baselines: The players that stand beside a model in every table.
+        baselines: The players that a model is compared with in every table.
         panel: The opponents in evaluation. Nothing trains against them, and no setting is chosen on them.
-        pressure: Bullies, for evaluation alone too.
+        pressure: The bullies. Like the panel, they are used only in evaluation.
         others: More players that users can name. A string stands for a shipped model.
         demo: The two players of `nego demo`.
         external: The `module:function` that gives other packages' agents by name, if there are any.
@@ -116,26 +116,26 @@ class Scripts:
         return None
 
     def tunable(self) -> Iterable[Player]:
-        """The scripts among which the best against an opponent is sought."""
+        """Return the candidate scripts in a search for the best one against an opponent."""
         return self.baselines.values()
 
     def vary_clone(self, clone: Player, rng: np.random.Generator) -> Player:
-        """A clone as the league seats it."""
+        """Return the variant of a clone that plays in the league."""
         return clone
 
     def vary_self(self, learner: Player, rng: np.random.Generator) -> Player:
-        """The learner, or a snapshot of it, as the league seats it."""
+        """Return the variant of the learner, or of a snapshot, that plays in the league."""
         return learner
 
     def adapt(self, agent: object) -> AnyPlayer | None:
-        """A player for an agent with an interface that is particular to this game; None for any other."""
+        """Wrap an agent that has this game's own interface as a player. Return None for any other object."""
         return None
 
 
 def sometimes(
     rng: np.random.Generator, chance: float, low: float, high: float, otherwise: float = 0
 ) -> float:
-    """With that chance a uniform draw, and else `otherwise`."""
+    """Return a uniform draw from `low` to `high` with probability `chance`, else `otherwise`."""
     return rng.uniform(low, high) if rng.random() < chance else otherwise
 
 
@@ -162,7 +162,7 @@ def fresh_memory(*shape: int) -> Array:
 
 
 def memory_of(seats: Array, name: str, *numbers: Array) -> Array:
-    """[games, 2]: memories that start with a private number, for the player in `seats` and then the other."""
+    """[games, 2]: new memories with `name` set from `numbers`: first for `seats`, then for their partners."""
     memory = fresh_memory(len(seats), 2)
     for side, column in zip((seats, 1 - seats), numbers, strict=False):
         for notes, number in zip(memory[np.arange(len(seats)), side], column.tolist(), strict=True):
@@ -171,7 +171,7 @@ def memory_of(seats: Array, name: str, *numbers: Array) -> Array:
 
 
 def checked_act(player: Player, view: View, rng: np.random.Generator) -> Array:
-    """The player's actions. An illegal one raises, since no figure could be trusted after it."""
+    """Return the player's actions. An illegal action raises, since it would invalidate the results."""
     actions = np.asarray(player.act(view, rng))
     if actions.shape != view.actions.shape[:1] or actions.dtype.kind not in "iu":
         raise NegoError(f"{name_of(player)} must give one action id for each game, and gave {actions!r}.")

@@ -30,20 +30,19 @@ class GameSpec:
 
     Attributes:
         rules: The game's class.
-        observers: Its observers, oldest first. Buffers and environments show the last.
-        scripts: Its baselines, panel and league.
-        conduct: Its part of the rule filter: takes moves away from a view.
-        haggling: What limits and firmness mean in it, if it is a game of alternating offers.
-        presenter: Its words and plots.
-        language: Its brief, reader and speaker, if it is spoken.
-        datasets: Its corpora, by the names that `--dataset` takes.
+        observers: The game's observers, oldest first. Buffers and environments use the last.
+        scripts: The baselines, the panel and the league's scripts.
+        conduct: The game's part of the rule filter, which removes moves from a view.
+        haggling: What minimums and firmness mean, in a game of alternating offers.
+        presenter: The game's descriptions and plots.
+        language: The brief, reader and speaker, if the game is played in text.
+        datasets: The game's corpora, by the names that `--dataset` takes.
         read_domains: Reads named scenarios from the folder in `--domain`.
-        evaluation: A subclass of `Evaluation`, if it has measures of its own.
+        evaluation: A subclass of `Evaluation`, if the game has metrics of its own.
         evaluate_options: Which of `floor`, `rounds` and `scenarios` its evaluation takes.
         test_size: How many generated scenarios an evaluation plays.
-        defaults: Training settings that suit it, under "actor-critic", "ppo" or an algorithm's name.
-        ready: The `module:function` that trains each of its ready models, by the model's name.
-    """
+        defaults: The game's default training settings, under "actor-critic", "ppo" or an algorithm's name.
+        ready: The `module:function` that trains each ready model, by the model's name."""
 
     rules: type[Game]
     observers: Sequence[type[Observer]]
@@ -120,7 +119,7 @@ def find_game(name: str) -> GameSpec:
 
 
 def make_game(name: str, rounds: int | None = None, **settings: Any) -> Game:
-    """A registered game with these settings. `rounds`, of a move by each side, sets the deadline."""
+    """Create a registered game with these settings. `rounds` sets the deadline, at two moves a round."""
     kind = find_game(name).rules
     known = ["rounds", *(field.name for field in fields(kind) if field.name != "deadline" or rounds is None)]
     if unknown := sorted(settings.keys() - known):
@@ -131,7 +130,7 @@ def make_game(name: str, rounds: int | None = None, **settings: Any) -> Game:
 
 
 def choose_game(given: Game | str | None, owner: Any, default: str = "", **settings: Any) -> Game:
-    """The game of a buffer or a model, the `owner`, else the given one, else the default. They must agree."""
+    """Return the game of `owner` (a buffer or a model), else `given`, else the default. A conflict raises."""
     if settings and (owner or isinstance(given, Game)):
         raise NegoError(f"The game has its rules already, so {', '.join(settings)} cannot be set.")
     if not (given := given or (owner.game if owner else default)):

@@ -16,11 +16,11 @@ TOLERANCE = 1e-4  # features are in single precision
 
 @dataclass(frozen=True)
 class RuleFilter(Wrapper):
-    """A player that is held to its game's rules of conduct, as trained models are, and to a floor.
+    """A player restricted by its game's rules of conduct, as trained models are, and by a minimum payoff.
 
     Attributes:
-        floor: The least payoff, from 0 to 1, that it may propose or accept.
-        conduct: False leaves the floor alone.
+        floor: The minimum payoff, from 0 to 1, that the player may propose or accept.
+        conduct: False applies only `floor`, without the rules of conduct.
     """
 
     floor: float = 0.0
@@ -54,7 +54,7 @@ class Stakes:
 
     offers: Array  # [games, slots]
     on_table: Any  # the partner's standing offer, or -inf
-    asked: Any  # its own last offer, or inf
+    asked: Any  # the player's own last offer, or inf
     floor: Any
     ceiling: Any
     may_leave: Any
@@ -66,10 +66,10 @@ class Stakes:
 
 
 def bargain_in_good_faith(view: View, stakes: Stakes) -> View:
-    """The conduct of alternating offers.
+    """Return the view with only the moves that good faith allows in alternating offers.
 
-    A player keeps between its floor and its ceiling, asks for no less than it is offered, does not open by
-    leaving, and stands by its last offer when the partner says it back or betters it.
+    A player stays between its minimum and its ceiling, never asks for less than it is offered, does not open
+    by leaving, and accepts when the partner matches or beats its last offer.
     """
     acts, slack = view.game.acts[view.actions], stakes.tolerance
     least, most = np.maximum(stakes.floor, stakes.on_table) - slack, stakes.ceiling + slack

@@ -11,7 +11,7 @@ from .game import Array, Game
 @dataclass(frozen=True)
 class Scenarios:
     GENERATED: ClassVar[str] = "generated"
-    name: str  # of them all
+    name: str  # of the whole set
     titles: Array
     tables: Array
 

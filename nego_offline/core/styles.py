@@ -1,4 +1,4 @@
-"""Risk styles: which of a move's possible returns an agent looks at."""
+"""Risk styles: which quantiles of a move's return an agent maximises."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def style_name(alpha: float) -> str:
 
 
 def style_weights(alpha: float | Array, quantiles: int) -> Array:
-    """[..., quantiles]: their shares of the window that is centred on `alpha` and reaches the nearer end."""
+    """[..., quantiles]: each quantile's weight in a window centred on `alpha` that reaches the nearer end."""
     centre = np.asarray(alpha)[..., None]
     reach = np.minimum(centre, 1 - centre).clip(min=1e-6)
     overlap = np.diff(np.clip(np.linspace(0, 1, quantiles + 1), centre - reach, centre + reach))

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 FORMAL = "formal"  # the intent of a button pressed, as opposed to words
-UNCLEAR = "unclear"  # of a reading that must be asked about
-CONFIRM = "confirm"  # of the question that does so
-AGREE = "agree"  # of a yes, and of an offer that asks for one: the handshake
-PERSON, FOREIGN = "person", "foreign"  # of a request for one, and of a message in another language
-PENDING = "pending"  # of the turn that says that a deal waits for the owner
+UNCLEAR = "unclear"  # the intent of a message whose reading must be confirmed
+CONFIRM = "confirm"  # the intent of the question that asks for that confirmation
+AGREE = "agree"  # the intent of a yes, and of an offer that asks for one: the handshake
+PERSON, FOREIGN = "person", "foreign"  # intents: a request for a person; a message in another language
+PENDING = "pending"  # the intent of the turn that says that a deal waits for the owner
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Turn:
         condition: The words of a condition that the game cannot grant, such as "if you deliver". An offer
             with one binds nobody.
         confidence: The chance that the reading is right, from 0 to 1.
-        maybe_yes: Whether it is a yes that is unclear or has a condition. Its act is then "talk".
+        maybe_yes: Whether the message is an unclear or conditional yes. Its act is then "talk".
     """
 
     speaker: int
@@ -53,16 +53,16 @@ class Turn:
 
     @property
     def move(self) -> Move:
-        """The move that it makes, or would make once confirmed."""
+        """The move that the message makes, or would make once confirmed."""
         return Move("accept" if self.maybe_yes else self.act, self.offer)
 
     @property
     def in_doubt(self) -> bool:
-        """Whether it has a move that counts only once its speaker has confirmed it."""
+        """Whether the turn's move counts only after its speaker has confirmed it."""
         return bool(self.intent == UNCLEAR or self.condition) and self.move.act not in ("talk", "reject")
 
     def doubted(self, condition: str | None = None) -> "Turn":
-        """The turn as one that binds nobody: for a condition, or else because it is unclear."""
+        """Return a non-binding copy of the turn: conditional if `condition` is given, otherwise unclear."""
         yes, intent = self.move.act == "accept", self.intent if condition else UNCLEAR
         return replace(
             self, act="talk" if yes else self.act, intent=intent, condition=condition, maybe_yes=yes
@@ -74,13 +74,13 @@ Question = tuple[str, str]  # its kind, such as "fact" or "unknown", and a fact'
 
 @dataclass(frozen=True)
 class Notes:
-    """What the answer to a message must heed, beside its move.
+    """What a reply must take into account about a message, besides its move.
 
     Attributes:
-        questions: What it asks.
-        unsettled: The terms to ask about: one that has no such value as it names, or all that a value fits.
-        is_mail: Whether it has the form of an e-mail.
-        package: Its writer's name for the one of several offers that the turn has.
+        questions: The questions that the message asks.
+        unsettled: The terms to ask about: one given an impossible value, or all that an ambiguous value fits.
+        is_mail: Whether the message has the form of an e-mail.
+        package: The writer's name for the chosen offer, if the message made several.
     """
 
     questions: tuple[Question, ...] = ()
@@ -91,12 +91,12 @@ class Notes:
 
 @dataclass(frozen=True)
 class Reading:
-    """All that is read in a message.
+    """Everything that the reader found in a message.
 
     Attributes:
-        turn: Its move, with the confidence and any condition.
-        alternatives: Each of its offers with its name, if it makes several.
-        wishes: What it tells of its writer's wishes, as plain JSON for `Brief.hear`.
+        turn: The message's move, with the confidence and any condition.
+        alternatives: Each offer with its name, if the message makes several.
+        wishes: The preferences that the writer stated, as plain JSON for `Brief.hear`.
     """
 
     turn: Turn

@@ -19,7 +19,7 @@ class View:
         actions: [games, slots]: the action id in each slot.
         allowed: [games, slots]: False for padding, and for moves that a rule filter took away.
         moves: [move features, games, slots].
-        memory: In play, a dictionary for each game, which is the player's own until that game ends.
+        memory: In play, a dictionary for each game, in which the player keeps state until that game ends.
         history: In play, [games, deadline]: both sides' moves so far, then -1.
         scenarios: In play, the scenarios with the partner's secrets concealed. A search fills in its guesses,
             and calls `game.replay` with the history.
@@ -33,8 +33,8 @@ class View:
     memory: Array | None = None
     history: Array | None = None
     scenarios: Array | None = None
-    attended: Array | None = None  # the slots that a network attends over, where more than are allowed
-    mandate: Array | None = None  # [games, inputs]: what a network is told of the mandate that holds it
+    attended: Array | None = None  # the slots that a network attends over, if not just `allowed`
+    mandate: Array | None = None  # [games, inputs]: the player's mandate, encoded for a network
     filtered: bool = False  # whether the game's rule filter has been applied
     outlined: tuple[str, ...] = ()  # in an outline, the only features that `moves` has
 
@@ -46,7 +46,7 @@ class View:
 
     @classmethod
     def outline(cls, observer: Observer, observations: Array, masks: Array) -> Self:
-        """A view with only the features that rules read. Those leave few moves, which `describe` fills in."""
+        """Build a view with only the features that rules read. `describe` adds the rest for chosen moves."""
         (actions, allowed), observations = _packed(masks), np.asfortranarray(observations)
         few = observer.rule_features(observations, actions)
         moves = _stacked(few or observer.move_features(observations, actions))
@@ -95,7 +95,7 @@ class View:
 
     @property
     def deadline(self) -> Any:
-        """In turns: the game's, or [games] where each talk has its own."""
+        """The deadline in turns: one number, or [games] if each game has its own."""
         return self.observer.deadlines(self.observations)
 
     def move_feature(self, name: str) -> Array:
@@ -114,7 +114,7 @@ class View:
         places = games * self.actions.shape[1] + slots
         if not self.outlined:
             return self.moves.reshape(len(self.moves), -1).take(places, axis=1).T
-        # Each move stands as a game of its own, and each feature of those lies in one piece.
+        # Treat each move as a separate game, and keep each feature contiguous in memory.
         observations = self.observations.T.take(games, axis=1).T
         return _stacked(self.observer.move_features(observations, self.actions.take(places)[:, None]))[
             ..., 0
@@ -139,7 +139,7 @@ def _stacked(features: Features) -> Array:
 
 
 def _packed(masks: Array) -> tuple[Array, Array]:
-    """The places of each row's true entries, padded with that of a false one, and which are no padding."""
+    """Return each row's true indices, padded with a false entry's index, and the mask of non-padding."""
     true, starts = np.flatnonzero(masks), masks.shape[1] * np.arange(len(masks) + 1)
     counts = np.diff(true.searchsorted(starts))
     filled = np.arange(counts.max()) < counts[:, None]

@@ -20,7 +20,7 @@ from .cloning import CloneSettings
 from .learner import Learner, follower
 from .settings import Count, Epochs, LeagueSettings, Positive, Proportion, Weight, Whole
 
-TWINS = 2  # critics, of which the lower counts
+TWINS = 2  # twin critics; the lower estimate is used
 
 
 class ActorCriticSettings(CloneSettings, LeagueSettings):
@@ -28,14 +28,14 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
 
     Attributes:
         warm_start: Whether a stage starts from the networks of the one before, or from random ones.
-        pareto_bonus: For a Pareto-optimal deal, or an agent would keep what it has no use for.
+        pareto_bonus: The bonus for a Pareto-optimal deal. Without it an agent keeps items it does not value.
         stages: The epochs of fine-tuning after which the model is also kept, in the subfolder `epoch-N`.
-        shard_games: Of an epoch's games, those that one worker plays at a time.
-        play_ahead: Whether an epoch's games are played, on another core, as it learns from earlier ones.
+        shard_games: How many of an epoch's games one worker plays at a time.
+        play_ahead: Whether another core plays an epoch's games while the learner trains on earlier ones.
         replay: How a fine-tuning batch is shared between the logs and the games.
         replay_epochs: Fine-tuning replays the games of this many latest epochs.
         exploiter_interval: The epochs between exploiters, which train against the learner; 0 for none.
-        logged_share: Of each batch, drawn from the input buffer in fixed replay.
+        logged_share: The share of each batch that is drawn from the input buffer, in fixed replay.
     """
 
     usual_replay: ClassVar[str] = "fixed"  # what "auto" stands for
@@ -59,7 +59,7 @@ class ActorCriticSettings(CloneSettings, LeagueSettings):
 
     @property
     def style(self) -> str:
-        """The word for its models in the names of folders."""
+        """The label for this algorithm's models in folder names."""
         return self.algo
 
 
@@ -92,7 +92,7 @@ class ActorCritic(Learner):
     Settings: ClassVar[type[ActorCriticSettings]] = ActorCriticSettings
 
     def __init__(self, observer: Observer, settings: Any, start: Networks, offline: bool) -> None:
-        """Copy the networks in `start`, which has a clone at least, and make those that it lacks."""
+        """Copy the networks in `start`, which holds at least a clone, and create any that are missing."""
         self.observer, self.settings, self.offline = observer, settings, offline
         kept = start if settings.warm_start else {}
         actor = kept.get("actor") or self.new_actor(start["clone"])
@@ -127,7 +127,7 @@ class ActorCritic(Learner):
         return Sampler(split)
 
     def rewards_and_discounts(self, batch: Batch) -> Tensor:
-        """[2, transitions]: each reward in points, and the share of the next state's value that counts."""
+        """[2, transitions]: each reward in points, and its discount, which is 0 at the end of a game."""
         pair = training_rewards(batch, self.settings), self.settings.discount * ~batch.terminals
         return torch.as_tensor(np.stack(pair, dtype=np.float32), device=self.device)
 

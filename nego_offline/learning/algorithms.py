@@ -20,7 +20,7 @@ from .settings import Settings
 
 ALGORITHMS: dict[str, Any] = {"dsac": DSAC, "bc": Cloner, "cql": CQL, "iql": IQL}
 ALGORITHMS |= dict.fromkeys(D3RLPY_ALGORITHMS, D3rlpyLearner)
-# A model records all of these, whichever algorithm it is of.
+# A model records all of these settings, whatever its algorithm.
 _USUAL = D3rlpySettings().model_dump() | CQLSettings().model_dump() | DSACSettings().model_dump()
 _SHAPE = (*(field.name for field in fields(Architecture)), "critic", "quantiles", "ensemble", "observer")
 _INHERITED = (
@@ -72,7 +72,7 @@ def settings_for(game: Game | None, kind: Any = None, /, **chosen: Any) -> Any:
         chosen = {**defaults.get(kind.family, {}), **defaults.get(chosen.get("algo"), {}), **chosen}
         chosen["observer"] = game.spec.observer(game, chosen.get("observer", "default")).id()
     others = {name: value for name, value in (_USUAL | chosen).items() if name not in kind.model_fields}
-    for algorithm in ALGORITHMS.values():  # a slip is refused, even where it would change nothing
+    for algorithm in ALGORITHMS.values():  # refuse a bad value, even in a setting that goes unused
         its_own = others.keys() & algorithm.Settings.model_fields.keys()
         algorithm.Settings(**{name: others[name] for name in its_own})
     return kind(**{name: chosen[name] for name in chosen.keys() - others}, others=others, chosen=names)
@@ -96,7 +96,7 @@ def finetune_settings(start: Model, **chosen: Any) -> ActorCriticSettings:
     own = [name for name in before if name in setting_names() and name not in _USUAL]  # a user's algorithm's
     taken = _SHAPE if start.card.stage == "ppo" else (*_SHAPE, *_INHERITED, *own)  # PPO has only a shape
     inherited = {name: before[name] for name in taken}
-    if chosen.get("preset", before["preset"]) != before["preset"]:  # of the model, only the networks stay
+    if chosen.get("preset", before["preset"]) != before["preset"]:  # a new preset inherits only the networks
         inherited = {name: before[name] for name in kept}
         listener().note(f"{start.name} keeps its own networks. For the preset's, train offline with it too.")
     return settings_for(start.game, **inherited | chosen).model_copy(update={"chosen": frozenset(chosen)})

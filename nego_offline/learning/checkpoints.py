@@ -159,7 +159,7 @@ class Checkpointer(Generic[S]):
 
     def finish(self, model: Model) -> Model:
         finished = replace(model, card=replace(model.card, finished=True))
-        # The log too, since a kill may have come between it and the last checkpoint.
+        # Save the log too, in case the process was killed between the last checkpoint and its log.
         ranks.on_chief(lambda: self._save(finished))
         return finished
 
@@ -191,7 +191,7 @@ class Checkpointer(Generic[S]):
             }
             others = (f"another {name}: {before}, not {now}" for name, (before, now) in shown.items())
             raise self._mismatch("; ".join(others), "the settings")
-        # Settings that are newer than the checkpoint must leave what it stores in shape.
+        # Settings added since the checkpoint get values that keep its tensors' shapes.
         if model and (newer := given.keys() - recorded.keys()):
             plain = dict(type(self.settings).model_construct())
             fitting = plain | {"observer": model.observer.id(), "mandates": model.takes_mandates}

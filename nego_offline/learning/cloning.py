@@ -21,7 +21,7 @@ class CloneSettings(OfflineSettings):
 
     @property
     def style(self) -> str:
-        """The word for its models in the names of folders."""
+        """The label for this algorithm's models in folder names."""
         return "clone"
 
 

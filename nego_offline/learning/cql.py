@@ -48,7 +48,7 @@ class CQL(ActorCritic):
         policy = log_policies.detach().exp().mean(dim=0)
         errors = predicted - self._returns(batch, inputs, policy)
 
-        # Lowers the moves that the critic likes and the logs lack, and raises those that were made.
+        # The conservative term lowers the values of moves absent from the logs, and raises logged ones.
         optimism = values.logsumexp(dim=2) - predicted
         # The soft-optimal policy is known exactly, so each actor is fitted to its own critic's.
         wanted = (values.detach() / self.settings.entropy).softmax(dim=2)
@@ -66,7 +66,7 @@ class CQL(ActorCritic):
     def _returns(self, batch: Batch, inputs: Inputs, policy: Tensor) -> Tensor:
         """Each member's target for each transition, in points.
 
-        Each critic values the ensemble's policy: its own would pick out its errors, move after move.
+        Each critic evaluates the ensemble's policy, since its own policy would compound the critic's errors.
         """
         if batch.successors:
             inputs = Inputs.of(batch.successors, self.device)

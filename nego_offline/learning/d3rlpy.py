@@ -25,12 +25,12 @@ D3RLPY_ALGORITHMS = ("d3rlpy:DiscreteBC", "d3rlpy:DiscreteCQL", "d3rlpy:Discrete
 
 
 class D3rlpySettings(OfflineSettings):
-    """The settings of `--algo d3rlpy:NAME`. d3rlpy's own defaults are for millions of updates; these are not.
+    """The settings of `--algo d3rlpy:NAME`. The defaults suit short runs; d3rlpy's suit millions of updates.
 
     Attributes:
         conservatism: CQL's alpha.
         target_interval: Updates between copies to the target network.
-        flexibility: BCQ plays only moves that the logs make this likely, next to the likeliest.
+        flexibility: BCQ plays only moves whose logged probability is at least this share of the likeliest's.
     """
 
     family: ClassVar[str] = "d3rlpy"

@@ -1,4 +1,4 @@
-"""Distributional soft actor-critic over masked moves, held near a clone."""
+"""Distributional soft actor-critic (DSAC) over masked moves, with a KL penalty towards a clone."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,25 +25,25 @@ from .learner import Tensors
 from .mandates import DRAWS, Mandates, with_limits
 from .settings import Count, Positive, Proportion, Weight
 
-PREPARED_ROWS = 2560  # get their targets at a time, which is several batches
+PREPARED_ROWS = 2560  # transitions whose targets are computed at once: several batches
 
 
 class DSACSettings(ActorCriticSettings):
     """The settings of `--algo dsac`.
 
     Attributes:
-        critic: "mean" learns one number by squared error.
-        target_samples: Of the target's quantiles, how many each one is set against.
+        critic: "quantile" learns the return's quantiles; "mean" learns only its mean, by squared error.
+        target_samples: How many of the target's quantiles each predicted quantile is compared with.
         offline_kl: The weight of the actor's divergence from the clone.
-        finetune_kl: The same in play, where a learner can try what the logs lack.
-        mandates: Whether the limit, the firmness and the style are inputs, so that one model plays them all.
+        finetune_kl: The same weight in fine-tuning, where the learner can try moves that the logs lack.
+        mandates: Whether the minimum, firmness and style are network inputs, so one model plays them all.
         planning: The share of an offline batch from games against the partner model and the scripts.
         kappa: The error, in points, up to which the quantile loss is quadratic. More narrows the quantiles.
-        mean_weight: The weight of a squared error on the quantiles' mean, which they alone learn slowly.
-        greedy_targets: Whether the critic values the likeliest next move, as a model plays, or a drawn one.
-        fitted_actor: Whether the actor is fitted by cross-entropy to the policy that maximises its objective,
-            or climbs the objective's gradient, which vanishes at a move that it has written off too soon.
-        style_strength: The weight of a style's quantiles. The mean has the rest, and breaks their ties.
+        mean_weight: The weight of a squared error on the mean, which the quantile loss alone learns slowly.
+        greedy_targets: Whether targets use the likeliest next move, as a saved model plays, or a sampled one.
+        fitted_actor: Whether the actor is fitted by cross-entropy to the policy that maximises its objective.
+            Otherwise it follows the objective's gradient, which vanishes for moves that it ruled out early.
+        style_strength: The weight of the style's quantiles. The rest goes to the mean, which breaks ties.
     """
 
     algo: str = "dsac"
@@ -68,7 +68,7 @@ class DSACSettings(ActorCriticSettings):
 
     @property
     def style(self) -> str:
-        """The word for its models in the names of folders: the risk style's name."""
+        """The label for this algorithm's models in folder names: the risk style's name."""
         return style_name(self.alpha) if self.algo == "dsac" else f"{self.algo}-{style_name(self.alpha)}"
 
     @property
@@ -92,12 +92,12 @@ def quantile_huber_gradient(predicted: Tensor, samples: Tensor, kappa: float = 1
 
 
 class Targets(NamedTuple):
-    """A batch on the device, with what the networks are to learn from it."""
+    """A batch on the device, with the critic's target returns and the action values that train the actor."""
 
     inputs: Inputs
     made: Tensor  # [transitions, move features]
-    returns: Tensor  # [transitions, quantiles]: samples of each, in points
-    values: Tensor  # [allowed moves]: of each move to its game's style
+    returns: Tensor  # [transitions, quantiles]: samples of the target return, in points
+    values: Tensor  # [allowed moves]: each move's value under its game's style
     log_clone: Tensor  # [allowed moves]
 
 
@@ -117,9 +117,9 @@ class DSAC(ActorCritic):
         return self.new_network("critic", TWINS, self.settings.outputs)
 
     def batches(self, mix: Mix, updates: int, rng: np.random.Generator) -> Iterator[Targets]:
-        """Several batches get their targets together, since on one the calls cost more than the work."""
+        """Yield batches with targets, computed for several at once since call overhead dominates on one."""
         settings = self.settings
-        # An actor that climbs the gradient needs the latest values, or it writes moves off for good.
+        # A gradient-trained actor needs fresh values, or it rules out some moves permanently.
         together = max(PREPARED_ROWS // settings.batch_size, 1) if settings.fitted_actor else 1
         outline = settings.mandates and not settings.reward  # a user's reward may read any feature
         for first in range(0, updates, together):
@@ -161,7 +161,7 @@ class DSAC(ActorCritic):
         return loss, {"critic_error": mean_error.abs().mean(), "value": value, "entropy": entropy, "kl": kl}
 
     def _in_hindsight(self, batch: Batch, rng: np.random.Generator) -> tuple[Batch, View, Any]:
-        """The batch, its decisions and their alphas, under a mandate that is drawn anew for each episode.
+        """Relabel each episode with a newly drawn mandate. Return the batch, its view and the alphas.
 
         A mandate changes what the agent may do and what it earns, but not how a partner answers a move.
         """
@@ -199,7 +199,7 @@ class DSAC(ActorCritic):
         return Targets(inputs, made, reward.addcmul(discount, later), values, log_clone)
 
     def _prospects(self, inputs: Inputs, state: Encoding, rng: np.random.Generator) -> Tensor:
-        """[games, quantiles] from the critic with the lower mean, at one move: a mean has no spread."""
+        """Next-state quantiles from the critic with the lower mean, at one move: averaging loses spread."""
         logits = _logits(self.actor, inputs)
         if not self.settings.greedy_targets:
             logits += torch.from_numpy(rng.gumbel(size=len(logits)).astype(np.float32)).to(self.device)
@@ -208,14 +208,14 @@ class DSAC(ActorCritic):
 
 
 def _logits(policy: MoveNetwork, inputs: Inputs) -> Tensor:
-    """[allowed moves]: their log-probabilities, but for a constant in each game."""
+    """[allowed moves]: the policy's log-probabilities, up to a constant in each game."""
     if len(policy.embed.weight) == 1:
         return policy.scores(policy.encode(inputs), inputs).squeeze(0)
     return policy.log_policy(inputs)[inputs.games, inputs.slots]  # an ensemble, which another algorithm left
 
 
 def _thinned(returns: Tensor, most: int, rng: np.random.Generator) -> Tensor:
-    """A few of each return's samples, evenly spaced from a start of its own, so that the loss is unbiased."""
+    """Keep `most` samples of each return, evenly spaced from a random start so that the loss is unbiased."""
     rows, count = returns.shape
     kept = min(count, most)
     chosen = (np.arange(kept) * count + rng.integers(count, size=(rows, 1))) // kept

@@ -13,7 +13,7 @@ from .actor_critic import TWINS, ActorCritic, ActorCriticSettings
 from .learner import Tensors
 from .settings import Weight
 
-MOST_WEIGHT = 100  # of a move in the actor's loss, as in the paper
+MOST_WEIGHT = 100  # the cap on a move's weight in the actor's loss, as in the paper
 
 
 class IQLSettings(ActorCriticSettings):

@@ -16,7 +16,7 @@ from .learner import Tensors
 from .mandates import training_player
 from .settings import LeagueSettings
 
-MEMORY = 0.7  # how much of a member's threat survives each report of new games
+MEMORY = 0.7  # the decay of the moving average of a member's threat
 TRIAL_GAMES = 512
 CAUTION = 1.5  # standard errors
 
@@ -25,7 +25,7 @@ CAUTION = 1.5  # standard errors
 class Member:
     name: str
     player: Player
-    threat: float = 0.5  # its chance of beating the learner, a draw counting half
+    threat: float = 0.5  # its chance of beating the learner; a draw counts half
     share: float = 1.0  # how common its kind is, within its group
 
 
@@ -86,7 +86,7 @@ class League:
         return [group[n] for n in rng.choice(len(group), count, p=odds / odds.sum())] if count else []
 
     def seat(self, member: Member, rng: np.random.Generator) -> Player:
-        """The member as it plays this epoch."""
+        """Return the player that stands for this member in the current epoch."""
         return self._scripts.vary_self(member.player, rng) if self.is_learner(member) else member.player
 
     def is_learner(self, member: Member) -> bool:
@@ -99,7 +99,7 @@ class League:
         member.threat = MEMORY * member.threat + (1 - MEMORY) * won
 
     def consider_snapshot(self, epoch: int) -> bool:
-        """Admit the learner as it stands, if it beats the latest snapshot's result in the same trial."""
+        """Add a snapshot of the learner, if it beats the latest snapshot's result in the same trial."""
         standing = self._trial()
         if standing <= self._latest_standing:
             return False

@@ -42,7 +42,7 @@ def restore_training(networks: nn.Module, optimiser: torch.optim.Optimizer, tens
 
 
 def follower(target: nn.Module, source: nn.Module, rate: float) -> Callable[[], None]:
-    """A function that moves `target`'s weights that share of the way to `source`'s."""
+    """Return a function that moves `target`'s weights towards `source`'s by the fraction `rate`."""
     return partial(get_ema_multi_avg_fn(1 - rate), list(target.parameters()), list(source.parameters()), 0)
 
 
@@ -80,14 +80,14 @@ class Learner(ABC):
         """The loss to minimise, and figures for the log."""
 
     def batches(self, mix: Mix, updates: int, rng: np.random.Generator) -> Iterator[Any]:
-        """What `loss` is given, for each of an epoch's updates."""
+        """Yield the batch that `loss` gets, for each of an epoch's updates."""
         return (draw_batch(self.observer, mix, rng) for _ in range(updates))
 
     def after_update(self) -> None:  # noqa: B027  (most learners have nothing to do)
         """A hook that runs after each step of the optimiser."""
 
     def train(self, mix: Mix, updates: int, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        """Run an epoch that lies `progress` of the way through its stage, and return its mean figures."""
+        """Train for one epoch, and return its mean metrics. `progress` is the share of the stage done."""
         self._optimiser.param_groups[0]["lr"] = self.settings.learning_rate * min(1, 2.1 - 2 * progress)
         if (count := ranks.count()) > 1:  # together the ranks draw one batch
             mix = [(sampler, math.ceil(transitions / count)) for sampler, transitions in mix]

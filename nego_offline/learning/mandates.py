@@ -15,14 +15,14 @@ from ..core.styles import STYLES
 from ..core.view import View
 
 DRAWS = "firmness draw", "alpha draw", "limit draw", "luck"
-OWN_SHARE = 0.8  # of the draws, that give the model's default firmness, and its default style
-NAMED_SHARE = 0.7  # of the other styles
-TURN_COST = 0.05  # points for each move of an agent with a limit, so that it leaves a hopeless talk
+OWN_SHARE = 0.8  # the share of draws that give the model's default firmness, and likewise its default style
+NAMED_SHARE = 0.7  # the share of the other draws that give a named style
+TURN_COST = 0.05  # points lost per move by an agent with a minimum, so that it leaves a hopeless talk
 
 
 @dataclass(frozen=True)
 class Mandates:
-    """The mandates that a learner trains with: mostly its defaults, and else any."""
+    """The distribution of training mandates: mostly the model's defaults, sometimes any other values."""
 
     firmness: float
     alpha: float
@@ -57,7 +57,7 @@ def training_player(actor: MoveNetwork, settings: Any) -> Player:
 
 
 def with_limits(batch: Batch, limits: Array) -> Batch:
-    """The batch with what it would have paid under these limits: the share of the surplus, less its time."""
+    """Recompute the batch's rewards under these minimums: the share of the surplus, less a cost per move."""
     view, limited = batch.view, ~np.isnan(limits)
     if not limited.any():
         return batch

@@ -16,20 +16,20 @@ def _alpha_nego(game: Game | None) -> dict[str, Any]:
         "blocks": 2,
         "batch_size": 32,
         "learning_rate": 1e-4,
-        # Twin critics of 51 quantiles, each set against all 51 of the lower twin at a drawn move.
+        # Twin critics of 51 quantiles. The target is all 51 from the lower critic, at a sampled move.
         "quantiles": 51,
         "target_samples": 51,
         "kappa": 1.0,
         "mean_weight": 0.0,
         "greedy_targets": False,
         "fitted_actor": False,
-        # One style, which looks at its own quantiles alone.
+        # A single style, which uses only its own quantiles.
         "style_strength": 1.0,
         "mandates": False,
         "firmness": 0.0,
         "pareto_bonus": 0.0,
         "planning": 0.0,
-        # A fifth itself, half its snapshots, of which none ever leaves, and the rest scripts and clones.
+        # Opponents: 20% the learner, 50% its snapshots (never dropped), and the rest scripts and clones.
         "self_share": 0.2,
         "snapshot_share": 0.5,
         "pool_size": 10_000,

@@ -40,7 +40,7 @@ def rank() -> int:
 
 
 def on_chief(work: Callable[[], Result]) -> Result:
-    """Do the work on rank 0 alone. Every rank waits for it, and gets its result or its refusal."""
+    """Run `work` on rank 0 only. Every rank waits, and gets the result or the error."""
     if count() == 1:
         return work()
     outcome: list[Any] = [None, None]

@@ -16,8 +16,8 @@ from ..core.observer import Observer
 from .actor_critic import ActorCriticSettings
 
 CANDIDATES = 16_384  # transitions weighed each epoch, from the logs and from the games
-WIDTH, STEPS, STEP_SIZE = 48, 80, 256  # too few to learn single transitions by heart
-MOST_RATIO = 10.0  # or a few games unlike any in the logs would fill every batch
+WIDTH, STEPS, STEP_SIZE = 48, 80, 256  # too small to memorise single transitions
+MOST_RATIO = 10.0  # without a cap, a few games unlike any in the logs would fill every batch
 
 
 def replay_mix(

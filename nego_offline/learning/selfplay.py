@@ -50,7 +50,7 @@ class SelfPlay:
         self._scenarios, rows = np.unique(both_ways, return_index=True, axis=0)
         titles = scenarios.titles[rows % len(scenarios.titles)]
         self._titles = {table.tobytes(): title for table, title in zip(self._scenarios, titles, strict=True)}
-        self._actor = deepcopy(learner.actor).requires_grad_(False)  # it plays while the learner's moves on
+        self._actor = deepcopy(learner.actor).requires_grad_(False)  # a frozen copy plays during updates
         self.league = League(self._game, self._settings, self._actor, learner.clone, self._scenarios, partner)
         longest = max(len(name.encode()) for name in opponents.names) if opponents else 0
         self._name_type = f"S{max(longest, 32)}"  # bytes, because a checkpoint holds only numbers
@@ -96,7 +96,7 @@ class SelfPlay:
         return figures | {"logged_share": mix[0][1] / settings.batch_size, "snapshots": len(self.league.pool)}
 
     def _train_exploiter(self, epoch: int, learner: DSAC) -> None:
-        """Train for an epoch against the learner as it stands, from the last exploiter or else its copy."""
+        """Train an exploiter for one epoch, starting from the previous one or from a copy of the learner."""
         settings = self._settings.model_copy(update=SELFISH)
         exploiter = DSAC(learner.observer, settings, learner.saved_networks, offline=False)
         if self._exploiter:
@@ -119,7 +119,7 @@ class SelfPlay:
     def _start(
         self, names: list[str], opponents: Sequence[AnyPlayer], against: Array, rng: np.random.Generator
     ) -> tuple[Table, Iterator[Split]]:
-        """Set an epoch's games going. Returns all but their moves, and the shards as they are played."""
+        """Start an epoch's games. Return their table without moves, and the shards as they are played."""
         games = {
             "scenarios": rng.choice(self._scenarios, len(against)),
             "seats": np.arange(len(against)) % 2,
@@ -143,7 +143,7 @@ class SelfPlay:
         return [{name: column[start : start + size] for name, column in games.items()} for start in starts]
 
     def _record(self, games: Table) -> Split:
-        """Shard by shard, as when they were played: another batch may round differently."""
+        """Record the games in the shards that they were played in: other batches may round differently."""
         return join([_record(self._learner.observer, shard) for shard in self._shards(games)])
 
     def state(self) -> Tensors:
@@ -178,7 +178,7 @@ def _play(
 
 
 def _record(observer: Observer, games: Table) -> Split:
-    """The learner's side of the games. From the other, the partner would always be the learner."""
+    """Record only the learner's side. Seen from the other side, the partner would always be the learner."""
     labels: Table = {name: games[name].astype(object) for name in ("opponent", "title") if name in games}
     return record(
         observer, games["scenarios"], games["moves"], source=SELF_PLAY, seats=games["seats"], labels=labels

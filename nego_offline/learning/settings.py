@@ -34,20 +34,20 @@ Reward = Annotated[
 
 
 class Settings(pydantic.BaseModel):
-    """The settings of every algorithm. Weights, penalties and bonuses are in points, ten at a game's best.
+    """The settings of every algorithm. Weights, penalties and bonuses are in points: a best deal is ten.
 
     Attributes:
         preset: A published method, whose settings replace the game's defaults: "alpha-nego".
-        alpha: The risk style, from 0 (most cautious) to 1 (boldest). Only quantiles make one possible.
+        alpha: The risk style, from 0 (most cautious) to 1 (boldest). Only a quantile critic supports styles.
         firmness: The model's default firmness, in a game that has firmness.
         observer: The id of the observer to learn with; by default the game's choice.
         reward: A function, or its `module:name`, from a `Batch` to each transition's reward in points. It
             replaces the game's reward, and the bonus and penalties.
         blocks: The residual blocks that the state passes through; 0 for none.
-        heads: Of the state's attention over the moves; 0 for none.
+        heads: The number of attention heads from the state to the moves; 0 for none.
         play_temperature: The temperature at which the saved actor plays. A clone always plays at 1.
-        others: Other algorithms' settings. One file may serve several, and a clone's pass to its fine-tuning.
-        chosen: The names of those that the user chose. A resumed run takes the rest from its checkpoint.
+        others: Other algorithms' settings, so that one file serves several and a clone passes them on.
+        chosen: The names of the settings that the user chose. A resumed run reads the rest from a checkpoint.
     """
 
     model_config = pydantic.ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
@@ -113,7 +113,7 @@ class Settings(pydantic.BaseModel):
 
     @property
     def style(self) -> str:
-        """The word for its models in the names of folders."""
+        """The label for this algorithm's models in folder names."""
         return self.algo.replace(":", "-")
 
     @property
@@ -165,10 +165,10 @@ class LeagueSettings(Settings):
     Attributes:
         self_share: The share of opponents that are the learner itself.
         snapshot_share: The share that are its snapshots.
-        people_share: Of the rest, the share that are the partner model. The others are clones and scripts.
+        people_share: The partner model's share of the remaining opponents. The others are clones and scripts.
         least_threat: The least weight of an opponent in the draw, so that none is forgotten altogether.
         league_clones: How many variants of the clone there are, each with its temperature and manner.
-        league_bullies: How many scripts there are that give nothing away.
+        league_bullies: The number of bullies: scripts that never concede.
     """
 
     self_share: Proportion = 0.05

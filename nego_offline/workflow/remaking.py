@@ -22,7 +22,7 @@ WORK, COMMAND = "remaking", "command.txt"  # the subfolder for logs and stages; 
 def remake(
     name: str, out: Place | None = None, *, resume: bool = False, overwrite: bool = False, **settings: Any
 ) -> Model:
-    """Train a ready model again, into the folder `out` or runs/NAME. Any settings replace its recipe's."""
+    """Retrain a ready model into the folder `out` or runs/NAME. `settings` override those of its recipe."""
     recipes = {model: recipe for spec in games().values() for model, recipe in spec.ready.items()}
     if name not in recipes:
         raise NegoError(f"Unknown ready model {name!r}. Choose one of: {', '.join(recipes)}.")

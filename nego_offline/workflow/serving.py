@@ -30,11 +30,11 @@ def serve(
 
     A `model` is a ready one's name, a folder, `NAME=FOLDER` or a script's name. The `store` is an SQLite file
     or a PostgreSQL URL: by default the one in `NEGO_STORE`, or else conversations.db. `wordings` is a TOML
-    file of the owner's sentences, and `llm` a language model that helps to read and to word.
+    file of the owner's sentences, and `llm` a language model that helps to read and write messages.
 
     `listings` is a shop's catalogue, and `webhook` a URL that gets each event, signed with the key in
     `NEGO_WEBHOOK_SECRET`. An `origin` is a site that may show the button. With `keep_days`, a conversation is
-    erased so long after its last change.
+    erased that many days after its last change.
     """
     models = [model] if isinstance(model, str | os.PathLike) else model
     try:

@@ -6,15 +6,15 @@ from ..settings import Count, LeagueSettings, Positive, Proportion, Weight
 
 
 class PPOSettings(LeagueSettings):
-    """The settings of `nego ppo-train`. A step is one move of the learner's.
+    """The settings of `nego ppo-train`. A step is one move by the learner.
 
     Attributes:
-        start: A model whose policy it goes on from, with the same observer and shape; empty for none.
+        start: A model whose policy training starts from, with the same observer and shape; empty for none.
         timesteps: The steps to train for, rounded up to whole epochs.
-        rollout_steps: The steps of an epoch, rounded to as many steps in each game as a game has turns.
+        rollout_steps: The steps of an epoch, rounded up to a multiple of the game's deadline in turns.
         passes: How often the updates go over each rollout.
-        goodwill: The weight of the partner's gain in the reward, against itself and its snapshots.
-        anneal_steps: The learning rate and the entropy bonus are halved by then, and keep falling.
+        goodwill: The weight of the partner's gain in the reward, when the learner plays itself or a snapshot.
+        anneal_steps: The steps after which the learning rate and entropy bonus have halved. Both fall on.
     """
 
     family: ClassVar[str] = "ppo"

@@ -14,7 +14,7 @@ class PPOSettings(LeagueSettings):
         rollout_steps: The steps of an epoch, rounded up to a multiple of the game's deadline in turns.
         passes: How often the updates go over each rollout.
         goodwill: The weight of the partner's gain in the reward, when the learner plays itself or a snapshot.
-        anneal_steps: The steps after which the learning rate and entropy bonus have halved. Both fall on.
+        anneal_steps: The steps after which the decaying learning rate and entropy bonus have halved.
     """
 
     family: ClassVar[str] = "ppo"

@@ -20,7 +20,7 @@ def migrated(config: dict[str, Any], version: int, game: Game, weights: Weights)
     if version < 2:  # it had one observer for each game
         config["observer"] = game.spec.observers[0].id()
     was_default = not config.get("firmness") and (game.has_one_role or "actor.mandate" not in weights)
-    if version < 3 and was_default and (haggling := game.spec.haggling):  # 0 gives the minimum away
+    if version < 3 and was_default and (haggling := game.spec.haggling):  # 0 would reveal the minimum
         settings["firmness"] = haggling.firmness
         config["firmness"] = float(usual_firmness(haggling.firmness, settings.get("alpha", 0.5)))
     return config | {"settings": settings}

@@ -92,7 +92,7 @@ class Model:
     templates: Templates = field(repr=False)
     scenarios: list[dict[str, Any]] = field(repr=False)  # a few of the buffer's, to chat on
     path: Path
-    training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # what its run reports; not stored
+    training: Mapping[str, Any] = field(default_factory=dict, repr=False)  # the run's report; not saved
     reader_weights: dict[str, Array] | None = field(default=None, repr=False)  # in their saved form
     partner: PartnerModel | None = field(default=None, repr=False)  # fitted to its training logs
 

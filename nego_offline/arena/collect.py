@@ -12,7 +12,7 @@ from ..progress import tracked
 from ..workers import Spread, in_process
 from .play import play, play_tasks
 
-# A buffer is built in memory, which limits games times the deadline, and that times the features.
+# A buffer is built in memory, so cap the turns (games times deadline) and the turns times features.
 MOST_TURNS, MOST_NUMBERS = 20_000_000, 600_000_000
 VALIDATION_SHARE = 0.1  # games played beyond those asked for
 _CHUNK = 500
@@ -69,5 +69,5 @@ def log_games(
 
 
 def generated_name(game: Game) -> str:
-    """The name of a dataset on generated scenarios. Where a game has domains, datasets go by those."""
+    """Name a dataset of generated scenarios. In a game with domains, datasets are named by domain."""
     return Scenarios.GENERATED if game.spec.read_domains else game.name

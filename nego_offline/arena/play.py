@@ -16,7 +16,7 @@ from ..workers import Result, Spread, Task
 
 Players = Sequence[AnyPlayer]
 
-CALLER = -1  # in a seating: the seat of whoever runs the loop, at whose turn it stops
+CALLER = -1  # in a seating, marks the caller's seat: the loop stops at its turn
 _CHUNK = 1024  # games in play at once, which bounds memory
 
 
@@ -100,7 +100,7 @@ def play_against(
 def play_tasks(
     spread: Spread, players: Iterable[AnyPlayer], work: Callable[[Task], Result], tasks: Sequence[Task]
 ) -> Iterator[Result]:
-    """Start tasks that play with `players`, and add up the forfeits of the workers' copies of those."""
+    """Start tasks that play with `players`, and add the workers' forfeit counts to the original players."""
     external = list(dict.fromkeys(player for player in players if isinstance(player, ExternalPlayer)))
 
     def counted(result: Result, failures: list[Counter[str]]) -> Result:

@@ -62,7 +62,7 @@ class Brief(ABC):
         ]
 
     def fit(self, game: Any) -> Any:
-        """A model's game with what this brief negotiates, which a model with a portable observer can play."""
+        """Adapt a model's game to this brief's terms. A model with a portable observer can play it."""
         return game
 
     def lacks(self, game: Any) -> list[str]:

@@ -73,7 +73,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Ablation:
-    """The settings without a part, and the measure that the part should raise, or else lower."""
+    """The settings that remove one part of the method, and the measure that the part should improve."""
 
     settings: dict[str, Any]
     title: str
@@ -82,7 +82,7 @@ class Ablation:
     offline: bool = False  # whether it changes the offline stage, and so cannot start from the full method's
 
     def applies(self, full: Settings) -> bool:
-        """Whether the full method has the part at all, by the setting that is named first."""
+        """Whether the full method has this part at all, judged by the first of `settings`."""
         name, value = next(iter(self.settings.items()))
         return bool(getattr(full, name) != value)
 
@@ -145,7 +145,7 @@ def change(games: Sequence[Results], full: Sequence[Results], points: float) -> 
 
 
 def _verdict(by_seed: Any, ends: Any) -> str:
-    """What a part does, from the changes without it: only where every seed and both ends agree."""
+    """Say whether a part helps or hurts. Every seed and both ends of the interval must agree."""
     signs = set(np.sign([*by_seed, *ends]))
     return (
         "one seed"

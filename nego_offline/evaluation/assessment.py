@@ -21,11 +21,11 @@ from .rollouts import roll_out
 from .yardstick import BEST_SCRIPT, Yardstick, has_yardstick, repeated
 
 _STAGES = {"offline": "offline", "finetune": "fine-tuned"}
-FIRMNESSES, FEW = (0.0, 0.25, 0.5, 0.75, 1.0), 100  # to plot, each on so many scenarios
+FIRMNESSES, FEW = (0.0, 0.25, 0.5, 0.75, 1.0), 100  # the firmnesses to plot; the scenarios for each
 
 
 def name_models(models: Sequence[Model]) -> dict[str, Model]:
-    """Each model by the shortest name that is its alone: stage and style, folder, or folder and mandate."""
+    """Give each model its shortest unique name: stage and style, folder, or folder and mandate."""
 
     def names(model: Model) -> list[str]:
         card = model.card
@@ -43,7 +43,7 @@ def name_models(models: Sequence[Model]) -> dict[str, Model]:
 
 @dataclass(frozen=True)
 class Assessment:
-    """Some models' games, from which `show` makes tables and plots. The first model is looked into."""
+    """Some models' games, from which `show` makes tables and plots. Detailed views use the first model."""
 
     models: dict[str, Model]
     buffer: Buffer | None

@@ -26,9 +26,9 @@ RESPONSE, ITSELF = "best response", "itself"
 def best_response(
     target: AnyPlayer, game: Game, scenarios: Scenarios | None = None, **chosen: Any
 ) -> tuple[Player, list[float]]:
-    """A response that is trained on `scenarios` or fresh ones, and each epoch's points a game.
+    """Train a best response on `scenarios` or new ones. Return it, and each epoch's points a game.
 
-    It starts as a copy of the target if that is one of our networks, and else at random.
+    The response starts as a copy of the target if that is one of our networks, otherwise from random weights.
     """
     model = target if isinstance(target, Model) else None
     shape = asdict(model.architecture) | {"observer": model.observer} if model else {}

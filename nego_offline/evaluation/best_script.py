@@ -7,13 +7,13 @@ from ..core.game import Array, Game
 from ..core.player import AnyPlayer, Player
 
 GAMES = 5000  # in each round of the search, at most
-KEPT = 4  # one script in so many goes on to the next round
+KEPT = 4  # one script in this many goes on to the next round
 
 
 def best_script(
     game: Game, opponents: list[AnyPlayer], scenarios: Array, rng: np.random.Generator, most: int = GAMES
 ) -> Player:
-    """Choose among the game's tunable scripts by successive halving. Those of a round get the same games."""
+    """Pick the best tunable script by successive halving. All scripts in a round get the same games."""
     scripts = list(game.spec.scripts.tunable())
     scenarios = np.concatenate([scenarios, game.swap_seats(scenarios)])
     totals = np.zeros(len(scripts))

@@ -70,7 +70,7 @@ class Forecasts:
         return cls(np.sort(np.concatenate(quantiles), axis=1), returns, step, cluster)
 
     def covered(self, level: float) -> Array:
-        """How far each return counts as under the `level` quantile. Calibrated, its mean is the level.
+        """Return each return's weight below the `level` quantile. If calibrated, their mean is `level`.
 
         A return that ties with a run of quantiles is spread evenly over their levels.
         """

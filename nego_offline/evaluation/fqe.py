@@ -25,7 +25,7 @@ from .metrics import Interval, average
 from .panel import CLONE, panel_clone, with_baselines
 from .rollouts import games_to_play
 
-MEMBERS, T_95 = 5, 2.776  # Student's t for so many
+MEMBERS, T_95 = 5, 2.776  # the ensemble's size, and Student's 95% t for it
 
 
 class FQESettings(OfflineSettings):
@@ -54,7 +54,7 @@ class FittedQ(Learner):
         super().__init__(observer, settings, {"critic": self.critic, "target": self.target})
         weights = settings.rng("bootstrap").exponential(size=(MEMBERS, len(logs.dialogues["moves"])))
         self._weights = weights[:, logs.episodes["dialogue"]].astype(np.float32)
-        # Values of moves that the logs lack are guesses, which must not grow on each other.
+        # Values of moves absent from the logs are guesses, so clamp them to stop errors compounding.
         earned = np.r_[0, logs.transitions["rewards"], logs.dialogues["payoffs"].ravel()] * game.reward_scale
         self._follow = follower(self.target, self.critic, settings.target_rate)
         self._bounds = float(earned.min()), float(earned.max())
@@ -95,7 +95,7 @@ class FittedQ(Learner):
 def estimate(
     observer: Observer, players: Players, logs: Split, settings: FQESettings, description: str = "fitting"
 ) -> dict[str, Interval]:
-    """Each player's points a game. The interval is the bootstrap's, which knows of chance and not of bias."""
+    """Estimate each player's points a game. The bootstrap interval covers sampling error, not bias."""
     learner, sampler = FittedQ(observer, settings, list(players.values()), logs), Sampler(logs)
     for epoch in listener().track(range(learner.epochs), description):
         learner.run_epoch(sampler, epoch)
@@ -113,7 +113,7 @@ def estimate(
 def check_estimates(
     observer: Observer, players: Players, stand_in: AnyPlayer, logs: Split, settings: FQESettings
 ) -> dict[str, dict[str, Any]]:
-    """The estimates' error where the truth can be had: on as many games of `stand_in` against itself."""
+    """Measure the estimates' error where the truth is known: on logs of `stand_in` playing itself."""
     game, rng, tables = observer.game, settings.rng("rehearsal"), logs.dialogues["scenario"]
     moves = play(game, tables, [stand_in], np.zeros((len(tables), 2), int), rng)
     one_side = np.bincount(logs.episodes["dialogue"]).max() == 1

@@ -1,4 +1,4 @@
-"""What a player's games add up to, with intervals."""
+"""Metrics of a player's games, with bootstrap intervals."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -12,8 +12,8 @@ from ..buffer.split import Table, stack
 from ..core.game import Array, Game
 
 RESAMPLES = 1000
-ENOUGH = 10  # scenarios, for an interval over them
-TAIL = 0.2  # of the games, that a cautious or a bold style looks at
+ENOUGH = 10  # the fewest scenarios for an interval over scenarios
+TAIL = 0.2  # the share of worst or best games on which a risk style is measured
 REPEATED = "repeated games"
 METRICS = {
     "points_per_game": "points a game",
@@ -38,7 +38,7 @@ class Interval(TypedDict):
 class Results:
     """The outcomes of games from one player's side, a row for each."""
 
-    scenario: Array  # games with one number here are not independent, and are resampled together
+    scenario: Array  # games with the same id are not independent, and are resampled together
     payoff: Array
     partner_payoff: Array
     agreed: Array
@@ -118,7 +118,7 @@ def _totals(clusters: Array, runs: Array | None, columns: Iterable[Array]) -> Ar
 
 
 def _bootstrap(totals: Array) -> Array:
-    """Sums over draws of scenarios, if there are two or more, and of runs. Fixed draws pair the differences.
+    """Bootstrap the sums over runs and scenarios (two or more). The draws are fixed, so differences pair up.
 
     A draw takes whole runs, since a seed that is worse is worse on every scenario.
     """
@@ -163,7 +163,7 @@ def interval(mean: float, draws: Array) -> Interval:
 
 
 def lead(games: Results, others: Results, points: float) -> Interval:
-    """The paired difference in points a game. Scenarios differ far more than players do."""
+    """The difference in points a game, paired because scenarios differ far more than players do."""
     return average(games.scenario, (games.payoff - others.payoff) * points, games.run)
 
 
@@ -198,7 +198,7 @@ def under_pressure(games: Mapping[str, Results], points: float) -> dict[str, Any
 
 
 def with_margin(figure: Mapping[str, Any], decimals: int = 2) -> str:
-    """An interval as text: the mean, and the longer arm."""
+    """Format an interval as its mean ± the larger of its two margins."""
     if figure["mean"] is None:
         return "-"
     if figure["low"] is None:

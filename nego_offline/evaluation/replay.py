@@ -8,17 +8,17 @@ import numpy as np
 from ..buffer.split import Table
 from ..core.game import Array
 
-Play = Callable[[Table], tuple[Array, Array]]  # of some episodes: whether each is a deal, and what it earns
+Play = Callable[[Table], tuple[Array, Array]]  # plays episodes; returns each one's agreement and earnings
 
 
 class Replay:
-    """Each episode by itself. A game whose dialogues bear on each other has a subclass.
+    """Replays each episode independently. A game whose dialogues affect each other subclasses this.
 
     Attributes:
-        groups: By episode, and numbered from 0. Episodes of different groups are independent.
-        kind: What a group is.
-        categories: By group, or None.
-        assumes: What the estimate rests on, in clauses.
+        groups: Each episode's group, numbered from 0. Episodes of different groups are independent.
+        kind: The noun for a group, such as "dialogue".
+        categories: Each group's category, or None.
+        assumes: The estimate's assumptions, as clauses.
     """
 
     kind = "dialogue"

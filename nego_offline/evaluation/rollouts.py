@@ -60,14 +60,14 @@ def _league_state(model: Model) -> Tensors:
 
 
 def luck_of(games: Array) -> Array:
-    """The draws that place the model's threshold in `roll_out`: evenly spread, and known afterwards."""
+    """Return the luck that sets each game's threshold in `roll_out`: evenly spread and reproducible."""
     return games * GOLDEN_RATIO % 1
 
 
 def roll_out(
     model: Model, test_set: EvaluationSet, opponents: PlayerPool | None = None
 ) -> tuple[Split, Array]:
-    """The model's side of each game, and the numbers that the games are resampled by."""
+    """Play the model against its opponents. Return its side of each game, and the bootstrap cluster ids."""
     game, rng = test_set.game, test_set.rng("sparring")  # another name would change a seed's games
     opponents = opponents or league_of(model, rng)
     tables, clusters = test_set.draw(games_to_play(game, test_set.size), rng)

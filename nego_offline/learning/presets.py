@@ -9,7 +9,7 @@ from ..errors import NegoError
 def _alpha_nego(game: Game | None) -> dict[str, Any]:
     return {
         "algo": "dsac",
-        "observer": game.spec.observers[0].id() if game else "default",  # which looks no move ahead
+        "observer": game.spec.observers[0].id() if game else "default",  # with no look-ahead
         # Attention, and residual blocks with layer norm.
         "width": 96,
         "heads": 4,

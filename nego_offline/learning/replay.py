@@ -46,8 +46,8 @@ def replay_mix(
 class OnPolicyRatio:
     """A classifier's estimate of how much likelier a transition is in the newest games than in the logs.
 
-    It sees what followed the move, so it also marks down what a former opponent did. It is fitted afresh
-    each epoch, on the CPU, which takes a moment and leaves a checkpoint nothing to keep.
+    The classifier sees what followed each move, so it also down-weights former opponents' play. It is
+    refitted each epoch on the CPU, which is quick and leaves nothing to checkpoint.
     """
 
     def __init__(self, observer: Observer, logs: Split, newest: Split, rng: Generator) -> None:

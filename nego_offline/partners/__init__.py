@@ -1,1 +1,1 @@
-"""Models of the people in the logs: the one that an agent trains against, and the one that measures it."""
+"""Models of the people in the logs: one to train agents against, and another to evaluate them."""

@@ -15,9 +15,9 @@ from ..core.player import PLAIN, observer_of
 from ..core.rule_filter import TOLERANCE
 from ..core.view import View
 
-# A move is the answers to these, in turn. Each is asked only where those before it leave it open.
+# A move is a sequence of answers to these questions. Each is asked only if the earlier ones leave it open.
 QUESTIONS = "accepts", "leaves", "waits", "refuses", "insists"
-FEWEST_DECISIONS = 300  # that a model of people can be trusted on
+FEWEST_DECISIONS = 300  # the fewest decisions for a trustworthy model of people
 LATER_TURNS, REPEATS = (1, 2, 3, 4, 6), (1, 2, 3)
 
 
@@ -52,12 +52,12 @@ class Situation:
 
     @cached_property
     def repeats(self) -> Array:
-        """For how many turns the other side, which has just made an offer, has had nothing new."""
+        """How many turns the other side has repeated itself for; 0 unless it has just made an offer."""
         return turns_of(self.view, "partner_repeats") * self.just_offered
 
     @cached_property
     def offerable(self) -> Array:
-        """[games, slots]: the proposals. One that gave more than is asked would be a misread message."""
+        """[games, slots]: the plausible proposals. Giving more than was asked would be a misread message."""
         apart = (self.at.offers > self.at.offered[:, None] - TOLERANCE) | ~self.flag("can_accept")[:, None]
         said_back = (self.view.move_feature("distance_to_partner") < TOLERANCE) & self.flag("can_accept")[
             :, None
@@ -66,7 +66,7 @@ class Situation:
 
     @cached_property
     def amounts(self) -> Features:
-        """[games]: where the sides stand, and what else the mover notices of the offer to it."""
+        """[games]: numeric features of both sides' positions, and of the offer that the mover faces."""
         at, accepting = self.at, (self.acts == Act.ACCEPT) & self.view.allowed
         return {
             "gap": at.asked - at.offered,
@@ -96,7 +96,7 @@ class Situation:
         }
 
     def about_offers(self, games: Array, slots: Array) -> tuple[Features, Features]:
-        """[offers]: the amounts that describe these offers, and what else makes one likelier."""
+        """[offers]: numeric features of these offers, and further features that predict which is chosen."""
         at, worth = self.at, self.at.offers[games, slots]
         step, gap = at.asked[games] - worth, self.amounts["gap"][games]
         share = (step / np.maximum(gap, 0.02)).clip(-1, 2) * self.flag("was_offered")[games]
@@ -118,7 +118,7 @@ class Decisions(Situation):
 
     @classmethod
     def of(cls, game: Any, split: Split, episodes: Array | None = None) -> Self:
-        """Those of the partners in some episodes, by default the logged ones."""
+        """Return the partners' decisions in some episodes, by default the logged ones."""
         return cls.of_partners(game, partners_in(game, split, episodes))
 
     @classmethod
@@ -144,9 +144,9 @@ class Decisions(Situation):
         }
 
     def offers(self, most: int) -> tuple[Array, Array, Array]:
-        """Where an offer was made, each one that could have been: its game, its slot, and whether it was.
+        """Return the game and slot of each candidate offer in decisions that made one, and if it was chosen.
 
-        Of more than `most`, it takes those of a sample of the games.
+        With more than `most` candidates, only a sample of the games is used.
         """
         offers = self.view.game.offers
         made = self.offerable & (offers[self.view.actions] == offers[self.actions][:, None])
@@ -156,7 +156,7 @@ class Decisions(Situation):
 
 
 def partners_in(game: Any, split: Split, episodes: Array | None = None) -> Split:
-    """The other sides of some episodes, with their deals `settled`. Of many it takes a sample."""
+    """Return the partners' sides of some episodes, or of a sample of many, with their deals `settled`."""
     scenarios, moves, _, seats = split.other_sides(episodes)
     moves = settled(game, scenarios, moves)
     return record(observer_of(Situation, game), scenarios, moves, source="logs", seats=seats)
@@ -165,7 +165,7 @@ def partners_in(game: Any, split: Split, episodes: Array | None = None) -> Split
 def settled(game: BargainingGame, scenarios: Array, moves: Array) -> Array:
     """Return the moves with each deal closed where it was agreed.
 
-    People say a deal back, or file it as a formal offer. That would look like a repeat that was accepted.
+    People repeat a deal, or file it as a formal offer. That would look like a repeat that was accepted.
     """
     acts, offers = game.acts_and_offers(moves)
     offers[:, 1::2] = np.where(
@@ -183,7 +183,7 @@ def settled(game: BargainingGame, scenarios: Array, moves: Array) -> Array:
 
 
 def move_probabilities(now: Situation, chances: dict[str, Array], offer_odds: Array) -> Array:
-    """[games, slots], from each question's chance of a yes and the log odds [games, slots] of the offers."""
+    """[games, slots]: each move's probability, from the questions' chances and the offers' log odds."""
     can_accept, may_offer = now.flag("can_accept"), now.offerable.any(axis=1)
     accepts, refuses = chances["accepts"] * can_accept, chances["refuses"] * can_accept
     stays = (1 - accepts) * (1 - chances["leaves"]) * ~now.flag("partner_final")

@@ -1,7 +1,7 @@
 """The partner model: the chance of each move of the logged partners, by their type.
 
-It is a few Bayesian regressions, so it knows where the logs say little. There it falls back on a prior: the
-further apart the sides, and the more often it has heard the same, the rarer a yes and the likelier a goodbye.
+It is a set of Bayesian regressions, so where data is thin it falls back on a prior: the further apart the
+sides are, and the more often an offer is repeated, the less likely a yes and the more likely a walk-away.
 """
 
 from collections.abc import Iterator
@@ -22,10 +22,10 @@ from .regression import Prior, Regression, Splines, sigmoid
 # What a type adds to the log odds of accepting and of leaving, before the logs are seen.
 TYPES = {"agreeable": (1, 0), "proud": (-1, 0), "patient": (0, -1), "quick to leave": (0, 1)}
 TYPE_SPREAD, EM_STEPS = 0.5, 6
-WAVES = 64  # random Fourier features, by which the terms act on each other
+WAVES = 64  # random Fourier features, which model interactions between terms
 WAVE_SPREAD, HINGE_SPREAD, OFFER_SPREAD = 0.5, 0.25, 1.0  # of the priors, in log odds
 STAGE_SPREAD = 0.2  # by this share of its prior's spread, a stage's weight differs from that of all stages
-MOST_OFFERS = 150_000  # that could have been made, to fit each choice of an offer to
+MOST_OFFERS = 150_000  # the most candidate offers that an offer-choice regression is fitted to
 # A term's prior, by the first word of its name: its mean for accepting and for leaving, and its spread.
 _PRIORS = {
     "constant": (0, -1, 3),
@@ -52,7 +52,7 @@ class Habits:
 
     @classmethod
     def start(cls, logged: Decisions, waves: Array) -> Self:
-        """With the choice of an offer fitted, which is the same for every type."""
+        """Fit the splines and the offer-choice regression, which all types share."""
         games, slots, made = logged.offers(MOST_OFFERS)
         about, others = map(stacked, logged.about_offers(games, slots))
         habits = cls(Splines.fit(stacked(logged.amounts)), waves, Splines.fit(about), {})
@@ -90,11 +90,11 @@ class PartnerModel:
     """A model of the logged partners, which plays as one of them. Each keeps its type for a whole game.
 
     Attributes:
-        habits: By `stages_of`.
+        habits: The `Habits` of each stage, indexed by `stages_of`.
         shares: How common each of the `TYPES` is.
         offsets: [questions, types]: what each type adds to the log odds of a yes.
-        decisions: How many it was fitted to.
-        caution: By so many standard errors it is less likely to accept, and likelier to leave.
+        decisions: The number of logged decisions that the model was fitted to.
+        caution: Standard errors by which the model is made less likely to accept, and likelier to leave.
     """
 
     observer = PLAIN
@@ -107,7 +107,7 @@ class PartnerModel:
 
     @classmethod
     def fit(cls, logged: Decisions, rng: np.random.Generator) -> Self:
-        """By expectation maximisation, since the logs do not say who was of which type."""
+        """Fit the model by expectation maximisation, since the logs do not label each partner's type."""
         stages, roles = stages_of(logged), logged.view.game.spec.haggling.roles
         parts = [logged.take(stages == stage) for stage in range(2 * roles)]
         waves = rng.normal(0, 0.6, (len(logged.amounts) + len(logged.events) + 1, WAVES)).astype(np.float32)
@@ -146,7 +146,7 @@ class PartnerModel:
         return replace(self, shares=np.eye(len(TYPES))[list(TYPES).index(name)])
 
     def drawn(self, rng: np.random.Generator) -> Self:
-        """Another model that the logs could as well have come from."""
+        """Return a model with weights sampled from the posterior."""
         habits = [
             replace(each, regressions={name: fit.drawn(rng) for name, fit in each.regressions.items()})
             for each in self.habits
@@ -159,14 +159,14 @@ class PartnerModel:
             yield stages == stage, Situation(view.take(stages == stage)), self.habits[stage]
 
     def doubt(self, view: View) -> Array:
-        """[games]: by how much the log odds of a yes are less sure than usual, as where logs are few."""
+        """[games]: how far the standard error of accepting exceeds its usual value, as where logs are few."""
         doubt = np.zeros(len(view.actions))
         for rows, now, habits in self._by_stage(view):
             doubt[rows] = habits.regressions["accepts"].doubt(habits.terms(now)) * now.flag("can_accept")
         return doubt
 
     def probabilities(self, view: View, types: Array | None = None) -> Array:
-        """[games, slots]: the chance of each move, for `types` [games, types] of shares or else its own."""
+        """[games, slots]: each move's probability, for the type shares [games, types] or the model's own."""
         types = np.broadcast_to(self.shares if types is None else types, (len(view.actions), len(TYPES)))
         probabilities = np.zeros(view.actions.shape)
         for rows, now, habits in self._by_stage(view):
@@ -186,7 +186,7 @@ class PartnerModel:
 def _shared_prior(
     parts: list[Decisions], terms: list[Array], question: str, usual: tuple[Array, Array]
 ) -> Prior:
-    """A fit to all the stages together, through which one of few moves learns from the others."""
+    """Fit all stages together, as a prior that lets a stage with few moves learn from the others."""
     asked, yes = np.hstack([part.answers[question] for part in parts])
     (mean, spread), offsets = usual, _USUAL_OFFSETS[QUESTIONS.index(question)]
     shares = np.full((asked.sum(), len(TYPES)), 1 / len(TYPES))

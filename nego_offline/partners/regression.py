@@ -19,7 +19,7 @@ def sigmoid(log_odds: Array) -> Array:
 
 @dataclass(frozen=True)
 class Splines:
-    """Amounts in standard units, and for each a hinge at every knot, so that a fit can bend there."""
+    """Standardised features, each with a hinge at every knot, so that a fit can bend there."""
 
     centres: Array
     units: Array
@@ -33,7 +33,7 @@ class Splines:
         return cls(centres, units, np.quantile((amounts - centres) / units, KNOTS, axis=0))
 
     def __call__(self, amounts: Array) -> tuple[Array, Array]:
-        """The standard amounts, and the hinges. Each opens away from the middle."""
+        """Return the standardised features and their hinges. Each hinge opens away from the median."""
         standard = ((amounts - self.centres) / self.units).astype(np.float32)
         sides = np.where(KNOTS < 0.5, -1, 1).astype(np.float32)[:, None]
         hinges = np.maximum((standard[:, None] - self.knots.astype(np.float32)) * sides, 0)
@@ -52,7 +52,7 @@ class Regression:
     def fit(
         cls, slopes: Callable[[Array], tuple[Array, Array]], prior: Prior, start: Array | None = None
     ) -> Self:
-        """By Newton's method. `slopes` gives the log-likelihood's gradient and curvature at some weights."""
+        """Fit by Newton's method. `slopes(weights)` gives the log-likelihood's gradient and curvature."""
         mean, pull = prior[0], np.linalg.inv(prior[1])
         weights = np.zeros(len(mean)) if start is None else start
         for _ in range(NEWTON_STEPS):
@@ -60,7 +60,7 @@ class Regression:
             precision, gradient = curvature + pull, gradient + pull @ (mean - weights)
             step = np.linalg.solve(precision, gradient)
             weights = weights + step / max(np.abs(step).max() / 2, 1)  # a full step can overshoot for ever
-            if step @ gradient < 0.1:  # twice what it has just gained in the log posterior
+            if step @ gradient < 0.1:  # twice this step's gain in the log posterior
                 break
         root = np.linalg.inv(np.linalg.cholesky(precision)).T
         return cls(weights.astype(np.float32), root.astype(np.float32))
@@ -69,7 +69,7 @@ class Regression:
     def logistic(
         cls, terms: Array, yes: Array, offsets: Array, shares: Array, prior: Prior, start: Array | None
     ) -> Self:
-        """For rows that are each a mixture: `shares` [rows, types] of types, with `offsets` in log odds."""
+        """Fit a logistic regression whose rows mix types: `shares` [rows, types], `offsets` in log odds."""
 
         def slopes(weights: Array) -> tuple[Array, Array]:
             chances = sigmoid((terms @ weights)[:, None] + offsets)
@@ -96,7 +96,7 @@ class Regression:
         return cls.fit(slopes, prior)
 
     def as_prior(self, spread: Array) -> Prior:
-        """For a regression whose weights differ from these by about so much."""
+        """Return a prior for a regression whose weights differ from these by about `spread`."""
         root = self.root.astype(float)
         return self.weights, root @ root.T + np.diag(spread**2)
 
@@ -105,6 +105,6 @@ class Regression:
         return (np.linalg.norm(terms @ self.root, axis=1) - self.usual_error).clip(min=0)
 
     def drawn(self, rng: np.random.Generator) -> Self:
-        """With weights from the posterior."""
+        """Return the regression with weights sampled from the posterior."""
         noise = rng.standard_normal(len(self.weights), np.float32)
         return replace(self, weights=self.weights + self.root @ noise)

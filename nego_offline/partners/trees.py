@@ -11,13 +11,13 @@ from ..core.view import View
 from .decisions import QUESTIONS, Decisions, Situation, drawn_moves, move_probabilities
 from .regression import sigmoid
 
-ENOUGH = 10  # logged decisions as late in a talk, and after as many repeats, for the trees to be believed
+ENOUGH = 10  # the fewest logged decisions at this turn and repeat count or beyond, to trust the trees fully
 MOST_OFFERS = 200_000
 
 
 @dataclass(frozen=True)
 class Trees:
-    """The log odds of a yes. With too few of either answer to grow trees on, they are the same everywhere."""
+    """Predicts the log odds of a yes: with boosted trees, or a constant if either answer is too rare."""
 
     usual: float
     trees: Any = None
@@ -55,10 +55,10 @@ def _offer_terms(now: Situation, terms: Array, games: Array, slots: Array) -> Ar
 
 @dataclass(frozen=True)
 class PeopleModel:
-    """A model of people, of another family than the partner model. It leaves where their logs end.
+    """A boosted-tree model of people, unlike the partner model. It quits in situations that the logs lack.
 
     Attributes:
-        logged: [turns, repeats]: how many logged decisions came so late or later, after so many or more.
+        logged: [turns, repeats]: the count of logged decisions with at least that many turns and repeats.
     """
 
     observer = PLAIN

@@ -1,4 +1,4 @@
-"""The agent's turn: the rules and the player settle a move, and the speaker words it."""
+"""The agent's turn: the rules and the player choose a move, and the speaker puts it into words."""
 
 from copy import copy, deepcopy
 from dataclasses import replace
@@ -15,7 +15,7 @@ from .events import AGENT, PARTNER, AgentSpoke, Amended, HandedBack, PartnerSpok
 from .parts import Parts, choice_in, opening_terms, overpaid_terms, own_terms, stream_at, stream_state
 from .state import FREE_HANDSHAKES, State, is_handshake
 
-REMINDERS = 2  # how often the agent lets a partner talk past its final offer before it leaves
+REMINDERS = 2  # how often a partner may ignore the agent's final offer before the agent leaves
 ACCEPT, QUIT = Move("accept"), Move("quit")
 
 
@@ -45,7 +45,7 @@ def memory_of(state: State) -> Array:
 def say(
     state: State, decision: Decision, parts: Parts, time: str, rng: np.random.Generator | None = None
 ) -> AgentSpoke:
-    """Word a decision. A yes that needs the owner's approval becomes the notice of that."""
+    """Put a decision into words. An acceptance that needs approval becomes a notice that it is pending."""
     (move, reason, handshake, warning), rng = decision, rng or stream_at(state.rng)
     if move == ACCEPT and state.setup.approval:
         terms = state.setup.brief.describe(state.context.standing(PARTNER), "you ")
@@ -64,10 +64,10 @@ def say(
     else:
         turn = Turn(AGENT, text, move.act, context.intent_of_move(AGENT, move), copy(move.offer))
     if handshake:
-        # After an answer, or to a partner who hesitates, "ok, thanks" may be no more than that.
+        # After an answer, or from a hesitant partner, "ok, thanks" may be politeness and not a yes.
         hesitates = reason in (Reason.UNANSWERED, Reason.MAY_WITHDRAW)
         takes = Yes.PLAIN if hesitates or answers_to(context) else Yes.WEAK
-    elif turn.intent == CONFIRM:  # it has spelled out other terms than its own
+    elif turn.intent == CONFIRM:  # the question named terms other than the agent's own
         takes = Yes.NONE
     else:
         takes = state.takes if move.offer is None else Yes.CLEAR
@@ -132,7 +132,7 @@ def _ask_player(state: State, parts: Parts, rng: np.random.Generator, memory: Ar
 
 
 def _reduce(state: State, parts: Parts) -> Decision | None:
-    """Come down to what a new brief asks, so that nobody pays more than is now posted."""
+    """Lower the agent's ask to a new brief's terms, so that nobody pays more than is now posted."""
     own, worth = opening_terms(state, parts), state.setup.brief.worth
     if state.offered == own:
         return _agree(state, own, Reason.AGREED)
@@ -142,7 +142,7 @@ def _reduce(state: State, parts: Parts) -> Decision | None:
 
 
 def _is_cornered(state: State, parts: Parts) -> bool:
-    """Whether a new brief or minimum leaves no offer between the floor and the one that was made."""
+    """Whether a new brief or minimum leaves no offer between the minimum and the agent's last offer."""
     if state.asked is None or not state.last(Amended):
         return False
     worths = parts.menu.worths
@@ -150,7 +150,7 @@ def _is_cornered(state: State, parts: Parts) -> bool:
 
 
 def _agree(state: State, terms: Any, reason: Reason) -> Decision:
-    """Close on terms that the agent would accept, if the partner is bound to them, and else ask."""
+    """Accept these terms if the partner is bound to them; otherwise ask the partner to confirm them."""
     return Decision(ACCEPT, reason) if state.binds else _handshake(state, terms, reason)
 
 
@@ -177,7 +177,7 @@ def _hold(state: State) -> Move:
 
 
 def _has_warned(state: State) -> bool:
-    """Whether it has said that it will leave, since the owner last had the talk."""
+    """Whether the agent has warned that it will leave, since the owner last handed the talk back."""
     for event in reversed(state.events):
         if isinstance(event, HandedBack) or (isinstance(event, AgentSpoke) and event.warns):
             return isinstance(event, AgentSpoke)

@@ -1,4 +1,4 @@
-"""What happens in a talk. Its log is these events, and all else about it is derived from them."""
+"""The events of a talk. They form its log, from which all its other state is derived."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -41,7 +41,7 @@ class Reason(StrEnum):
 
     @property
     def asked_player(self) -> bool:
-        """Whether the player had a say, and not a rule alone."""
+        """Whether the player was consulted, as opposed to a rule deciding alone."""
         return self in (Reason.CHOSEN, Reason.WARNS_FIRST, Reason.TOO_LATE, Reason.STANDS_BY)
 
     @property
@@ -89,12 +89,12 @@ class PartnerSpoke(Event):
     """The partner's message, with the reading that was made then.
 
     Attributes:
-        binds: Whether a deal may close on it: it is a move, lies in the closing grammar, or was read by the
-            user's own reader.
-        aside: Whether it and its answer cost no turn of the deadline.
-        withdraws: Whether it takes back the deal that was pending.
-        remarks: What it told of the partner's wishes, as the brief notes that.
-        notes: What the answer to it must heed.
+        binds: Whether a deal may close on the message: it is a `Move`, fits the closing grammar, or was read
+                by the user's own reader.
+            aside: Whether the message and its answer cost no turn of the deadline.
+            withdraws: Whether the message takes back the pending deal.
+            remarks: The preferences that the partner stated, in the form that `Brief.hear` takes.
+            notes: What the reply must take into account.
     """
 
     turn: Turn
@@ -110,10 +110,10 @@ class AgentSpoke(Event):
     """The agent's move, and why it made it.
 
     Attributes:
-        takes: The weakest yes that closes a deal straight after it.
-        warns: Whether it said that it will leave.
-        rng: The state of the random stream afterwards, if it was drawn from.
-        memory: The player's afterwards, if it keeps any.
+        takes: The weakest yes that closes a deal straight after this move.
+        warns: Whether the agent said that it will leave.
+        rng: The state of the random stream after the move, if the stream was used.
+        memory: The player's memory after the move, if it keeps any.
     """
 
     turn: Turn

@@ -1,4 +1,4 @@
-"""Hears the partner. A reader guesses the move, and the closing grammar overrules it where it applies."""
+"""Reads the partner's messages. A reader guesses the move, and the closing grammar may overrule it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ Message = str | Sequence[str] | Move | None
 
 
 def hear(state: State, message: Message, parts: Parts, time: str) -> PartnerSpoke:
-    """The event of a message. None is a pass."""
+    """Read a message from the partner into an event. None is a pass."""
     brief, context = state.setup.brief, state.context.settled
     plain = None
     if isinstance(message, Move):
@@ -53,7 +53,7 @@ def is_aside(state: State, turn: Turn, notes: Notes) -> bool:
 
 
 def checked(turn: Turn, brief: Brief, context: Context) -> Turn:
-    """A turn that a caller or its reader made up, if it is legal."""
+    """Validate a turn that a caller or the caller's reader supplied, and return it in standard form."""
     if turn.act not in (acts := [act.label for act in Act]):
         raise NegoError(f"A move's act is one of {', '.join(acts)}, not {turn.act!r}.")
     if turn.act in ("propose", "final"):
@@ -75,10 +75,10 @@ def _joined(message: str | Sequence[str]) -> str:
 
 
 def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> tuple[Reading, bool]:
-    """The reading of words, and whether its turn binds their writer."""
+    """Read a text. Return the reading, and whether its move binds the writer."""
     brief, context = state.setup.brief, state.context.settled
     read = read_text(parts.reader, PARTNER, text, context)
-    if parts.trusted:  # it gives the move alone
+    if parts.trusted:  # the user's own reader gives only the move
         turn, usual = read.turn, read_with(language_of(brief).reader, PARTNER, text, context)
         return replace(
             usual, turn=checked(turn, brief, context)

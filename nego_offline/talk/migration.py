@@ -46,7 +46,7 @@ def from_format_1(stored: Mapping[str, Any], turns: list[Turn]) -> State:
 
 
 def _change_of_charge(state: State, turn: Turn, manual: bool) -> Event | None:
-    """The change of who was in charge that must have come before a turn, if any."""
+    """Return the take-over or hand-back that must have come before this turn, if any."""
     by_agent = not manual or turn.intent == PENDING
     about_pending = state.pending is not None and (turn.speaker == PARTNER or turn.act in ("accept", "quit"))
     if state.taken_over and by_agent and turn.act != "quit":

@@ -1,4 +1,4 @@
-"""What is said beside the bargaining: that no unit is free, that the talk is over, and words after a deal."""
+"""Messages outside the bargaining: no unit is free, the talk is over, and follow-ups after a deal."""
 
 from dataclasses import replace
 
@@ -17,13 +17,13 @@ NOTICES = {
 
 
 def notice(state: State, reason: Reason, time: str | None) -> AgentSpoke:
-    """The agent's notice. Each but that of a reservation ends the talk."""
+    """Return the agent's notice for a reason. Every notice except a reservation ends the talk."""
     act, intent = ("talk", "inform") if reason == Reason.RESERVED else ("quit", "quit")
     return AgentSpoke(time, Turn(AGENT, NOTICES[reason], act, intent), reason, state.takes)
 
 
 def set_aside(state: State, heard: PartnerSpoke) -> PartnerSpoke:
-    """A message as it counts. While no unit is free it binds nobody, and costs no turn."""
+    """While no unit is free, make the partner's message non-binding and cost no turn."""
     if not state.shortage or state.status != "open" or heard.turn.act == "quit":
         return heard
     names_deal = heard.turn.act in ("accept", "propose", "final")
@@ -31,7 +31,7 @@ def set_aside(state: State, heard: PartnerSpoke) -> PartnerSpoke:
 
 
 def in_shortage(state: State, answer: AgentSpoke) -> AgentSpoke:
-    """The agent's answer, or while no unit is free, the notice of that."""
+    """Return the agent's answer, or a shortage notice in its place while no unit is free."""
     if not state.shortage or answer.reason in (Reason.PARTNER_LEFT, Reason.PERSON, Reason.WITHDRAWN):
         return answer
     return notice(state, state.shortage, answer.time)

@@ -1,4 +1,4 @@
-"""What the owner says. Only a move closes a deal, and nothing passes the minimum unasked."""
+"""The owner's messages. Only a move closes a deal, and going past the minimum needs `past_minimum`."""
 
 import re
 from dataclasses import replace
@@ -13,7 +13,7 @@ from .hearing import checked
 from .parts import Parts, opening_terms, overpaid_terms, stream_at
 from .state import State
 
-# Beside these, a price may be a refusal, or come with other terms.
+# Next to these words, a price may be refused and not offered, or may come with other terms.
 _QUALIFIED = re.compile(
     r"\b(no|not|never|(do|does|ca|wo|is|would|could)nt|cannot|too|plus|without|only|if"
     r"|unless|excluding|ex|each|(an?|per) (day|week|month|year))\b|\+"
@@ -27,7 +27,7 @@ _DISOWNS = re.compile(
 def speak(
     state: State, text: str | None, move: Move | None, past_minimum: bool, parts: Parts, time: str
 ) -> OwnerSpoke:
-    """The event of the owner's words, of a move, or of words with the move that they make."""
+    """Return the event for the owner's text, move, or both."""
     if not state.taken_over:
         raise Untimely("The agent is in charge of this conversation. Take it over first.")
     if not (text or move):
@@ -45,7 +45,7 @@ def speak(
         way_out = "" if move else ' If they make no offer, send them with the move "talk".'
         raise BadField(f"{problem} If you mean it, send it with past_minimum.{way_out}", "past_minimum")
     if not move and deal is not None and (turn.in_doubt or deal == state.pending):
-        # Unsure words make no offer, but the deal that waits may no longer be what the two sides mean.
+        # Unclear words make no offer, but they may mean that the sides no longer agree on the pending deal.
         unsettles = turn.in_doubt and state.pending is not None
         turn = Turn(AGENT, turn.text, *(("reject", "refuse") if unsettles else ("talk", "inform")))
     return OwnerSpoke(time, turn, _takes(state, turn, plain, typed=bool(text)))
@@ -79,7 +79,7 @@ def _made(state: State, move: Move, text: str | None, parts: Parts) -> Turn:
 
 
 def _read(state: State, text: str, plain: Plain | None, parts: Parts) -> Turn:
-    """Words offer, refuse, leave or make no move. A clear yes only offers the partner's terms back."""
+    """Read the owner's words as a move. A clear yes does not accept: it offers the partner's terms back."""
     context = state.context.settled
 
     def offering(act: str, offer: Any) -> Turn:
@@ -114,7 +114,7 @@ def _restored(state: State, turn: Turn, move: Move | None, parts: Parts) -> Any:
     offers = [said for said in state.spoken if said.turn.speaker == AGENT and said.turn.offer is not None]
     if not (offers and isinstance(offers[-1], OwnerSpoke)) or (turn.offer is not None and not turn.in_doubt):
         return None
-    if move:  # with no offer of the partner's to refuse, a refusal is of the owner's own
+    if move:  # with no partner's offer standing, a rejection withdraws the owner's own
         disowns = move.act == "reject" and state.context.settled.proposer == AGENT
     else:
         disowns = bool(_DISOWNS.search(spaced(turn.text)))
@@ -127,7 +127,7 @@ def _restored(state: State, turn: Turn, move: Move | None, parts: Parts) -> Any:
 
 
 def _takes(state: State, turn: Turn, plain: Plain | None, typed: bool) -> Yes:
-    """The weakest yes that closes after the owner's turn: none, after words that may name terms."""
+    """Return the weakest yes that closes a deal after the owner's turn; none if its words may name terms."""
     if turn.offer is None:
         # A yes of the owner's may be meant for other terms than those that stand.
         harmless = plain and plain.is_polite and (state.pending is not None or not plain.has_yes)

@@ -1,4 +1,4 @@
-"""The parts that a step consults, and the agent's view of the game that a talk has come to."""
+"""The components that a step uses, and the agent's view of the talk as a game state."""
 
 import json
 import math
@@ -22,7 +22,7 @@ from .state import State
 
 
 class Menu(NamedTuple):
-    """What each of the game's offers stands for, and is worth: None and NaN for one that is of no use."""
+    """The terms and the worth of each of the game's offers: None and NaN for one that cannot be used."""
 
     offers: list[Any]
     worths: Array
@@ -42,7 +42,7 @@ class Menu(NamedTuple):
 
 @dataclass(frozen=True)
 class Parts:
-    """What a talk is played with.
+    """The components that run a talk.
 
     Attributes:
         trusted: Whether the reader is the user's own, so that its readings close deals.
@@ -83,7 +83,7 @@ def choice_in(state: State, parts: Parts, memory: Array) -> Choice:
     heard = state.last(PartnerSpoke)
     is_asked = state.asked is None and heard and ("offer", "") in heard.notes.questions
     if is_asked or (state.context.proposer == PARTNER and state.offered is None):
-        view = view.only(view.actions != Act.TALK)  # "how much?" calls for an offer, as a part of one does
+        view = view.only(view.actions != Act.TALK)  # "how much?" calls for an offer, as does a partial offer
 
     on_table = -math.inf if state.offered is None else brief.worth(state.offered)
     asked = math.inf if state.asked is None else brief.worth(state.asked)
@@ -134,7 +134,7 @@ def _replayed(state: State, parts: Parts) -> tuple[BargainingGame, Any]:
             for event in state.events:
                 if isinstance(event, PartnerSpoke) and event.remarks:
                     position = brief.hear(game, position, event.remarks)
-        elif turn.act == "final":  # the game allows no third answer to one, but people give it
+        elif turn.act == "final":  # the game allows only accept or quit after a final offer; people go on
             turn = replace(turn, act="propose")
         # A yes or a goodbye leaves the game open, and a "no" may have no offer to refuse.
         refuses = turn.act == "reject" and position.proposer[0] == 1 - position.seat[0]
@@ -166,5 +166,5 @@ def stream_at(rng: str) -> np.random.Generator:
 
 
 def stream_state(stream: np.random.Generator) -> str:
-    """As text, since its numbers are too long for most JSON readers."""
+    """Return the stream's state as text, since its numbers are too long for most JSON readers."""
     return json.dumps(stream.bit_generator.state, separators=(",", ":"))

@@ -28,10 +28,10 @@ _FAREWELL = re.compile(r"\b(bye|goodbye|see (you|ya))\b")
 
 
 def while_pending(state: State, heard: PartnerSpoke, plain: Plain | None) -> PartnerSpoke:
-    """A message as it bears on the deal that waits: it leaves it alone, withdraws it, or puts it in doubt."""
+    """Classify a message's effect on the pending deal: none, a withdrawal, or doubt."""
     turn = heard.turn
     other_terms = turn.offer is not None and state.context.mirror(turn.offer) != state.pending
-    # A time or a telephone number is often read as a price, and then as an odd one.
+    # A time or a telephone number is often misread as a price, and usually as a surprising one.
     other_terms = other_terms and (heard.binds or not state.context.is_surprising(PARTNER, turn.offer))
     backs_out = other_terms or turn.act in ("reject", "quit")
     if (plain and plain.is_polite) or (heard.binds and not backs_out):
@@ -58,7 +58,7 @@ def while_pending(state: State, heard: PartnerSpoke, plain: Plain | None) -> Par
 
 
 def answer_about(deal: Any, state: State, parts: Parts, time: str) -> AgentSpoke | None:
-    """The answer to a message without an offer, while this deal waited. Mere thanks need none."""
+    """Answer a message without an offer that came while `deal` was pending. Thanks get no answer."""
     heard = state.last(PartnerSpoke)
     if heard.withdraws and not heard.binds:
         asks = say(state, Decision(Move("propose", deal), Reason.MAY_WITHDRAW, handshake=True), parts, time)

@@ -76,11 +76,11 @@ def unpack(saved: Any) -> State:
 
 
 def _packed(event: Event) -> dict[str, Any]:
-    """An event, without the fields that say nothing."""
+    """Return an event as a dictionary, without its empty fields."""
     told = {name: value for name, value in vars(event).items() if value or value == {}}
     if "turn" in told:
         told["turn"] = _with_pairs(told["turn"])
-    if isinstance(event, Amended):  # a minimum of 0 says something
+    if isinstance(event, Amended):  # a minimum of 0 must be kept
         told |= {"brief": _with_pairs(event.brief), "minimum": event.minimum}
     if notes := {name: value for name, value in vars(told.pop("notes", Notes())).items() if value}:
         told["notes"] = notes

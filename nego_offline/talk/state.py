@@ -26,8 +26,8 @@ from .events import (
 )
 
 FREE_ASIDES = 12  # questions, small talk and unsure readings that cost no turn of the deadline
-FREE_HANDSHAKES = 12  # the same for handshakes that get no yes; without a limit a talk might never end
-AFTER_HAND_BACK = 8  # turns of the deadline that are left, at least
+FREE_HANDSHAKES = 12  # likewise, handshakes that get no yes; without a cap a talk might never end
+AFTER_HAND_BACK = 8  # the fewest turns left before the deadline after the owner hands back
 Status = Literal["open", "taken_over", "pending", "deal", "no_deal", "expired"]
 
 
@@ -38,7 +38,7 @@ class Setup:
     Attributes:
         approval: Whether a deal waits for the owner's yes.
         rng: The state of the random stream.
-        parts: The names by which the model, the player, the reader and the speaker are known again.
+        parts: The names that identify the model, the player, the reader and the speaker on restoring.
     """
 
     game: str
@@ -54,7 +54,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class State:
-    """How a talk stands. Offers are from the agent's side.
+    """The current state of a talk. Offers are from the agent's side.
 
     Attributes:
         start: The setup as the talk began. `setup` has the latest brief and minimum.
@@ -65,7 +65,7 @@ class State:
         binds: Whether a deal may close on the partner's standing offer or yes.
         committed: Whether the owner or a handshake has named new terms, which the agent must not go back on.
         undercut: Whether a new brief asks for less than the last offer of the agent's side.
-        shortage: Why no deal can be made now, if none can.
+        shortage: The reason why no deal can be made now, or None.
         pending: The deal that waits for the owner.
         were_pending: Every deal that has waited.
     """
@@ -211,7 +211,7 @@ def _agent_spoke(state: State, event: AgentSpoke) -> State:
     if not is_handshake(turn):
         return replace(after, line=(*state.line, turn), left=state.left - 1)
 
-    # What the partner said is a move only if it was these terms, and the handshake only if they are new.
+    # The partner's turn counts as a move only if it named these terms; the handshake, only if they are new.
     line, free = state.line, state.handshakes < FREE_HANDSHAKES
     if line and line[-1] is heard.turn and turn.offer != state.offered:
         line = line[:-1]
@@ -249,7 +249,7 @@ def _waiting(state: State) -> State:
 
 
 def _offers_in_takeover(state: State) -> tuple[Turn, ...]:
-    """Each side's last offer since the owner took over. However long people talked, the game sees no more."""
+    """Return each side's last offer since the owner took over. The game sees nothing else of that time."""
     last: dict[int, Turn] = {}
     for event in reversed(state.events):
         if isinstance(event, TookOver):

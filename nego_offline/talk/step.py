@@ -16,7 +16,7 @@ from .state import State, apply
 
 @dataclass(frozen=True)
 class FromPartner(Event):
-    """The partner's words or move. None has the agent open, or later is a pass."""
+    """A message from the partner. None lets the agent open or, later, is a pass."""
 
     message: Message
 

@@ -45,5 +45,5 @@ class PPOSettings(LeagueSettings):
     pool_size: Count = 20
 
     def annealing(self, steps: int) -> float:
-        """The learning rate's factor. It ignores `timesteps`, so a short run is the start of a longer."""
+        """The learning rate's factor. It ignores `timesteps`, so a short run begins like a long one."""
         return 1 / (1 + steps / self.anneal_steps)

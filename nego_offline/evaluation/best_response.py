@@ -49,7 +49,7 @@ def best_response(
 def measure_exploits(
     target: AnyPlayer, test_set: EvaluationSet, scenarios: Scenarios | None, **chosen: Any
 ) -> dict[str, Any]:
-    """What a best response, the target itself and each baseline earn against the target, and leave to it."""
+    """Measure both sides' points when a best response, the target and each baseline play the target."""
     game, points = test_set.game, test_set.game.points
     response, curve = best_response(target, game, scenarios, seed=test_set.seed, **chosen)
     players = {RESPONSE: response, ITSELF: target, **game.spec.scripts.baselines}

@@ -27,7 +27,7 @@ METRICS = {
 
 
 class Interval(TypedDict):
-    """A mean and its 95% interval. One scenario gives no ends, and nothing to average no mean either."""
+    """A mean and its interval, usually 95%. One scenario gives no ends, and no data gives no mean."""
 
     mean: float | None
     low: float | None

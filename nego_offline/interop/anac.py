@@ -16,7 +16,7 @@ try:
 except ImportError as error:
     raise MissingExtra("The ANAC agents", "negmas") from error
 
-ENDLESS = ("SAGA",)  # on a small domain, it searches for ever for more good bids than there are
+ENDLESS = ("SAGA",)  # on a small domain, it loops for ever seeking more good bids than exist
 
 
 def anac_agents() -> dict[str, "NegmasAgent"]:

@@ -11,11 +11,11 @@ from ..games.multi_issue.side import Side
 from .anac import NegmasAgent
 
 PROBES = 127  # offers among which the least acceptable one is sought
-LAST_ROUNDS = 7  # are all probed, and as many of the earlier ones
+LAST_ROUNDS = 7  # this many last rounds are all probed, and about as many earlier ones
 
 
 class Probed(NegmasAgent):
-    """An ANAC agent that never accepts. Copies of it are asked what it would have."""
+    """An ANAC agent that never accepts. Copies of it are asked which offers it would have accepted."""
 
     def _start(self, side: Side, state: SAOState) -> Any:
         negotiator, ladder = super()._start(side, state), ladder_of(side.profile)

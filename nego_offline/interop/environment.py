@@ -53,7 +53,7 @@ class Setup:
 
 
 def playable(game: Game, state: State, action: Any) -> tuple[Array, bool]:
-    """The action to play, as a batch of one, and whether it stands in for an illegal one."""
+    """Return the action to play, as a batch of one, and whether it replaces an illegal one."""
     action, mask = operator.index(action), game.legal(state)[0]
     illegal = not (0 <= action < len(mask) and mask[action])
     return np.array([game.action_names.index(game.declining) if illegal else action]), illegal

@@ -17,8 +17,8 @@ from ..games.multi_issue.domain import Bid, Issue, Profile
 
 LEVELS = 101  # of a continuous or very long range
 MOST_VALUES = 10_000
-_LEAST_DISCOUNT = 1e-37  # that single precision holds
-PROBES = 256  # outcomes on which a utility function must add up, to be taken for a sum over issues
+_LEAST_DISCOUNT = 1e-37  # near the smallest number that single precision holds
+PROBES = 256  # outcomes on which a utility function is tested for being a sum over issues
 
 
 @lru_cache(1024)
@@ -109,7 +109,7 @@ class Translation:
         return _finite(self._ufun(values[0] if self._whole else values))
 
     def _scaled(self, raw: float) -> float:
-        """An outcome that the ufun rules out gets -1: below any reservation value, and yet a number."""
+        """Normalise a utility. A ruled-out outcome gets -1: below any reservation value, but finite."""
         return max((raw - self._zero) / self._span, -1.0)
 
     def _probe(self, base: Array) -> list[Array]:

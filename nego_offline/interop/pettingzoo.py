@@ -83,5 +83,5 @@ class NegotiationEnv(AECEnv):
 
 
 def make_env(game: GameLike = None, render_mode: str | None = None, **settings: Any) -> NegotiationEnv:
-    """Make a PettingZoo environment. It takes what Gymnasium's `make_env` does, but for the opponent."""
+    """Make a PettingZoo environment. It takes the arguments of Gymnasium's `make_env`, except `opponent`."""
     return NegotiationEnv(game, render_mode, **settings)

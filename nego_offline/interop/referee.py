@@ -1,4 +1,4 @@
-"""Games that NegMAS referees, so that a result rests on none of our rules."""
+"""Games refereed by NegMAS, so that the results do not depend on this package's rules."""
 
 import random
 import traceback
@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
 
 
 def referee(agents: Sequence[Agent | Player], profiles: Sequence[Profile], rounds: int, seed: int) -> Verdict:
-    """Play one game, which the first agent opens. One that raises gets 0, the other its reservation."""
+    """Play one game, first agent first. An agent that raises gets 0, and the other its reservation value."""
     random.seed(seed)  # the ANAC agents draw from Python's shared generator
     ufuns = [as_ufun(profile) for profile in profiles]
     negotiators = [a.make() if isinstance(a, NegmasAgent) else as_negotiator(a, seed) for a in agents]

@@ -40,7 +40,7 @@ _CENTS = ("cent", "cents", "ct", "c", "\u00a2", "p", "pence")
 _GROUP = re.compile(r"\d{3}([.,]\d\d?)?")
 _MINUS = re.compile(r"(^|[\s$(])-[^\w\s]?$")
 _LARGEST = 1e15  # a longer run of digits is an id
-_COUNTED = "UNIT", "UNKNOWN", "PERCENT"  # tags before which a number counts something of its own
+_COUNTED = "UNIT", "UNKNOWN", "PERCENT"  # tags that show the number before them counts something else
 _LONGEST = 12  # words in a number
 _NOTHING = Word("")
 
@@ -51,7 +51,7 @@ def exact(number: float) -> float:
 
 
 def in_digits(token: str) -> Word:
-    """The word for digits and the marks among them. 1.750 may be thousands or a fraction."""
+    """Return the `Word` for a token of digits and separators. 1.750 may be thousands or a decimal."""
     if re.fullmatch(r"\d\d?(,\d\d)+,\d{3}(\.\d\d?)?", token):  # in lakhs
         token = token.replace(",", "")
     if (amount := read_amount(token)) is None or amount >= _LARGEST:
@@ -60,7 +60,7 @@ def in_digits(token: str) -> Word:
 
 
 def with_amounts(words: list[Word], text: str) -> list[Word]:
-    """The words, with each amount as one. It is MONEY if it has a currency, whose mark is then its `item`."""
+    """Merge each amount's words into one. With a currency it is tagged MONEY, with the mark as `item`."""
     joined: list[Word] = []
     at, padded = 0, [*words, *[_NOTHING] * 3]
     while at < len(words):
@@ -83,7 +83,7 @@ def with_amounts(words: list[Word], text: str) -> list[Word]:
 
 
 def _with_currency(amount: Word, words: list[Word], at: int) -> tuple[Word, int]:
-    """The amount with the currency and the cents that follow it at `at`, and where they end."""
+    """Attach any currency and cents that follow at `at`. Return the amount, and where it ends."""
     at += words[at].text in ("euro", "us") and words[at + 1].text in _CENTS
     if words[at].text in _CENTS and amount.tag == "NUMBER":
         return amount._replace(tag="MONEY", end=words[at].end, number=exact(amount.number / 100)), at + 1
@@ -141,7 +141,7 @@ def _touches(word: Word, number: Word) -> bool:
 
 
 def _values(words: list[Word]) -> list[float]:
-    """The value of a number's words, and then any other that they could have."""
+    """Return the likeliest value of a number's words, followed by any other possible values."""
     total, group, place = 0.0, 0.0, 1.0  # `place` is that of the next digit, after "point"
     parts = [word for word in words if word.text not in ("a", "even", "and", ",")]
     others = list(words[0].others)

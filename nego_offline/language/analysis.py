@@ -1,4 +1,4 @@
-"""The choices that reading a message takes, each with its features. A game adds those of its offers."""
+"""The candidate readings of a message, each with its features. Each game adds the candidates for offers."""
 
 import re
 from abc import ABC, abstractmethod
@@ -18,7 +18,7 @@ from .pipeline import Vocabulary, parse
 from .scorer import Candidates, Chances, Features, hashed
 
 MOVE, CONDITION = "move", "condition"  # two choices of every message
-Outcome = tuple[str, Any]  # of the move: an act or an intent with None, or "propose" with an offer
+Outcome = tuple[str, Any]  # a move: (act or intent, None), or ("propose", offer)
 YES, NO, QUIT, TALK, PERSON, FOREIGN, NONSENSE = (
     (kind, None) for kind in ("accept", "reject", "quit", "talk", "person", "foreign", "nonsense")
 )
@@ -45,7 +45,7 @@ def grams(prefix: str, tokens: Sequence[str]) -> list[str]:
 
 
 def levels(name: str, number: float, step: float = 0.05) -> list[str]:
-    """A number as features, one for each step that it passes, so that near numbers share most."""
+    """Encode a number as one feature for each step that it passes, so close numbers share most features."""
     return [f"{name}{'+' if number > 0 else '-'}{n}" for n in range(min(int(abs(number) / step), 20))]
 
 
@@ -53,9 +53,9 @@ class Analysis(ABC):
     """A message in its context, with its candidate readings.
 
     Attributes:
-        texts: Of its words, with placeholders such as "#item" for what is the scenario's.
-        tags: The same for their tags.
-        vectors: Those of its words, if an encoder has read it.
+        texts: The words' texts, with placeholders such as "#item" for words specific to the scenario.
+        tags: The words' tags, with the same placeholders.
+        vectors: The words' vectors, if an encoder has read the message.
         shared: The parts that go into every move that makes no new offer.
     """
 
@@ -87,18 +87,18 @@ class Analysis(ABC):
 
     @abstractmethod
     def placeholders(self) -> dict[int, str]:
-        """What stands for each word whose text would not carry over to another scenario."""
+        """Return a placeholder, by position, for each word that is specific to this scenario."""
 
     @abstractmethod
     def add_offers(self) -> None:
-        """Add the offers that the message's mentions might make, and to `whole` any features of it all."""
+        """Add the candidate offers, and add any features of the whole message to `whole`."""
 
     def moves(self, chances: Chances) -> dict[Outcome, float]:
         """The chance of each move, for a game in which an offer takes further choices."""
         return chances[MOVE]
 
     def wanted(self, offer: Any) -> dict[Any, Container[Any]]:
-        """The outcomes by which the message makes an offer, the move's first."""
+        """Return the outcome of each choice that would make the message this offer, with MOVE first."""
         return {MOVE: {offering(offer)}}
 
     def alternatives(self, move: Outcome) -> tuple[tuple[str, Any], ...]:
@@ -106,7 +106,7 @@ class Analysis(ABC):
         return ()
 
     def objection(self, offer: Any) -> range | None:
-        """The words of a condition that is certain, were the message to settle on this offer."""
+        """Return the words that are certainly a condition if the message settles on this offer, or None."""
         return None
 
     def is_doubtful(self, move: Outcome) -> bool:
@@ -114,11 +114,11 @@ class Analysis(ABC):
         return False
 
     def unsettled(self, move: Outcome) -> tuple[Outcome, tuple[str, ...]] | None:
-        """If the message names what no offer can have: what is left, and the terms to ask."""
+        """If the message names an impossible value, return the move without it and the terms to ask about."""
         return None
 
     def wishes(self, move: Outcome) -> list[Any]:
-        """What it tells of its writer's wishes beside its move, as plain JSON for `Brief.hear`."""
+        """Return the preferences that the writer states besides the move, as JSON for `Brief.hear`."""
         return []
 
     def quoted(self, span: range) -> str:
@@ -160,7 +160,7 @@ class Analysis(ABC):
 
     @cached_property
     def _around(self) -> list[list[str]]:
-        """For each clause, what comes before and after it in the message, which may take it back."""
+        """For each clause, features of the clauses around it, since those may retract it."""
         if len(self.clauses) == 1:
             return [["first", "final"]]
         telling = [
@@ -181,7 +181,7 @@ class Analysis(ABC):
 
     @cached_property
     def described(self) -> list[tuple[Clause, Features, Features]]:
-        """Each clause with the features of its own words, and with those of all that bears on it."""
+        """Each clause with two feature sets: its own words alone, and those plus its context."""
         described = []
         for clause, near in zip(self.clauses, self._around, strict=True):
             tokens = " ".join(self.texts[clause.span.start : clause.span.stop]).split()
@@ -207,7 +207,7 @@ class Analysis(ABC):
         for clause, said, features in self.described:
             is_bare = all(self.words[at].tag in AMOUNTS for at in clause.span)  # a number says none of these
             for label, move in () if is_bare else moves.items():
-                if move != NO or clause in self.clauses[:4] + self.clauses[-8:]:  # or faint ones would add up
+                if move != NO or clause in self.clauses[:4] + self.clauses[-8:]:  # or weak no's would add up
                     add(MOVE, move, part(label, features, clause.span), *self.shared)
             add(CONDITION, clause.span, part(CONDITION, features, clause.span), part(f"{self.game} if", said))
         spelt = [word for word in self.words if word.text[0].isalpha() and word.tag not in AMOUNTS]
@@ -218,7 +218,7 @@ class Analysis(ABC):
 
 
 def _letters(words: list[Word], strange: float) -> list[str]:
-    """The features by which a language is known: its short words and its runs of letters."""
+    """Return the features that identify a language: short words and letter trigrams."""
     text = " ".join(["", *(word.text[:12] for word in words), ""])
     runs = [text[at : at + 3] for at in range(len(text) - 2)]
     size = f"{len(words).bit_length()} {text.isascii()}"
@@ -226,7 +226,7 @@ def _letters(words: list[Word], strange: float) -> list[str]:
 
 
 def _occasion(speaker: int, context: Context) -> str:
-    """What a message answers."""
+    """Return the kind of turn that a message answers, such as "offer" or "greeting"."""
     last = context.last
     if last is None or last.speaker == speaker:
         return "nothing"

@@ -23,9 +23,9 @@ class Clause(NamedTuple):
     """A clause of a message.
 
     Attributes:
-        span: The places of its words, without the mark that ends it.
-        sentence: Those of its sentence, or its line, with their marks.
-        marks: What is true of it as a whole, such as "asks" or "quoted".
+        span: The positions of the clause's words, without the mark that ends it.
+        sentence: The positions of its sentence or line, with punctuation.
+        marks: Labels for the whole clause, such as "asks" or "quoted".
     """
 
     span: range

@@ -1,7 +1,7 @@
 """The closing grammar: the only words that can make a deal, or take one back.
 
-It is closed on purpose. A message belongs to it only if every word does, so whatever else is said, such as a
-condition, a quotation or a complaint, puts the message outside. No reader has a say in that.
+The grammar is strict on purpose. A message matches only if every word does, so anything extra, such as a
+condition, a quotation or a complaint, stops it from matching. No reader can override that.
 """
 
 import re
@@ -15,7 +15,7 @@ from .phrases import MAX_MESSAGE, MOST_TOKENS, expand
 
 NUMBER = r"-?[0-9]+(?:[.,][0-9]+)*"
 MOST_AROUND = 40  # tokens before an offer's terms, and after them
-MOST_CUTS = 8  # places at which the terms may begin, and end: they can hold words such as "yes" themselves
+MOST_CUTS = 8  # start and end positions tried for the terms, which may contain words such as "yes"
 _TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\n|\S")
 _PHRASES = {  # apostrophes are dropped first, so "i'll" is "ill"
     "clear": "deal, done deal, its/thats a deal, it/that is a deal, we do? have/got a deal, "
@@ -81,17 +81,17 @@ _WITHDRAWING = _POLITE | _BACKING_OUT | {"farewell", "sorry", "please"}
 
 
 class Yes(IntEnum):
-    """A yes, by how much it leans on what was asked. A conversation takes those up to some level."""
+    """How explicit a yes is, from clear to weak. A conversation accepts those up to some level."""
 
     NONE = 0
     CLEAR = 1  # "deal", "I accept"
     PLAIN = 2  # "yes", which needs a request for a deal
-    WEAK = 3  # "ok", "great", which need one with nothing beside it
+    WEAK = 3  # "ok", "great", which need a request for a deal and nothing else
 
 
 @dataclass(frozen=True)
 class Plain:
-    """A message that lies wholly in the grammar: the kinds of its phrases, and any offer that it states."""
+    """A message that fully matches the grammar: the kinds of its phrases, and any offer that it states."""
 
     kinds: frozenset[str]
     offer: Any = None
@@ -122,7 +122,7 @@ class Plain:
 
     @property
     def may_echo(self) -> bool:
-        """Whether its terms may only be said back in disbelief, as in "200?!"."""
+        """Whether the message may just repeat the terms in disbelief, as in "200?!"."""
         if self.kinds & {"lead", "asks"}:
             return False
         return "?" in self.kinds or ("!" in self.kinds and not self.kinds & {"clear", "tail", "final"})
@@ -174,7 +174,7 @@ def parse(text: str, stated_offer: Callable[[str], Any]) -> Plain | None:
 
 
 def _runs(tokens: list[str], forwards: bool) -> dict[int, frozenset[str]]:
-    """Each length at which one end of a message is whole phrases, with their kinds."""
+    """Return each length at which one end of a message is made of whole phrases, with their kinds."""
     runs = {0: frozenset[str]()}
     for length in range(1, min(len(tokens), MOST_AROUND) + 1):
         for size in range(min(length, _LONGEST), 0, -1):

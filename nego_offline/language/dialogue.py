@@ -24,7 +24,7 @@ def read_dialogue(
     reader: Reader,
     worth: Callable[[Any], float] | None = None,
 ) -> list[Reading]:
-    """Each message's reading. `worth` is speaker 0's, by which it picks among the other's alternatives."""
+    """Read each message. If speaker 1 makes several offers, `worth` picks the best for speaker 0."""
     readings = []
     for message in messages:
         reading = Reading(message) if isinstance(message, Turn) else read_text(reader, *message, context)
@@ -63,7 +63,7 @@ def read_with(reader: Reader, speaker: int, text: str, context: Context) -> Read
 
 
 def _answer(reader: Reader, asked: Turn, text: str, context: Context) -> Reading | None:
-    """What a yes or a no to a question about `asked` says. Neither is about any other offer."""
+    """Read a yes or a no as the answer to a question about `asked`, never about any other offer."""
     speaker, move, as_if = asked.speaker, asked.move, context
     if move.offer is not None:  # "yes, 140" then reads as it would after an offer of 140
         offered = Turn(1 - speaker, "", "propose", "propose", context.mirror(move.offer))

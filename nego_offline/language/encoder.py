@@ -17,10 +17,10 @@ from .scorer import salt
 
 NAME, SETTING = "Xenova/all-MiniLM-L6-v2", "NEGO_ENCODER"
 MODEL, TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
-CHECKSUM = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"  # the head fits no other
-WIDTH, TAGS = 384, 512  # of a word's vector; how many tags the head tells apart
+CHECKSUM = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"  # the head needs this file
+WIDTH, TAGS = 384, 512  # the size of a word's vector; how many tags the head tells apart
 _OPENS, _CLOSES = 101, 102  # the ids of [CLS] and [SEP]
-_CALL = 6  # a sentence costs as much as so many more pieces
+_CALL = 6  # each sentence costs as much time as this many extra word pieces
 MOST_PIECES = 510  # word pieces. A longer message would take too long, and is left to the built-in scorer
 
 
@@ -135,5 +135,5 @@ class Head:
         self._labels = self._session.get_modelmeta().custom_metadata_map["labels"].split(",")
 
     def scores(self, analysis: Any) -> Array:
-        """Of the parts that have spans."""
+        """Return a score for each part that has a span."""
         return self._session.run(None, head_inputs(analysis, self._labels))[0]

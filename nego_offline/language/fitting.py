@@ -13,7 +13,7 @@ NEGLIGIBLE = 0.01  # weights under it are left out
 
 
 class Evidence(NamedTuple):
-    """One message, and the right outcomes of some choices. `silent` ones of the first make no offer."""
+    """One message, and the correct outcomes of some choices. `silent` lists the moves that make no offer."""
 
     candidates: Candidates
     wanted: Mapping[Any, Container[Any]]
@@ -52,7 +52,7 @@ class Design:
         self.by_derivation = rows_of(lengths, parts, len(widths))
 
     def chances(self, by_part: Array) -> tuple[Array, Array]:
-        """Given the parts' scores: each derivation's chance, and each choice's of a wanted outcome."""
+        """From the parts' scores, return each derivation's chance and each choice's chance of being right."""
         scores = (self.by_derivation @ by_part).astype(float)
         odds = np.exp(scores - np.maximum.reduceat(scores, self.firsts)[self.choice])
         chances = odds / np.add.reduceat(odds, self.firsts)[self.choice]
@@ -62,14 +62,14 @@ class Design:
 def fit(
     examples: Sequence[Sequence[Evidence]], prior: Weights, stiffness: float, noise: float, steps: int = 60
 ) -> Weights:
-    """The weights under which each example has its wanted reading in some message, and no offer after that.
+    """Fit weights so that some message of each example has the wanted reading, and no offer follows it.
 
     Args:
         examples: Each is a dialogue, or a single message.
         prior: The weights to start from, and to stay near.
-        stiffness: The weight of the squared distance from those.
+        stiffness: The weight of the squared distance from `prior`.
         noise: The chance that an example is wrong, as where a deal was never put into words.
-        steps: Of L-BFGS.
+        steps: The most iterations of L-BFGS.
     """
     from scipy.optimize import minimize
 
@@ -99,7 +99,7 @@ def fit(
 
 
 def _posterior(wanted: Array, silent: Array, present: Array, noise: float) -> tuple[float, Array, Array]:
-    """The log-likelihood, and the chance that each message decides its example, or follows that one."""
+    """Return the log-likelihood, and each message's chance of being the deciding one, or coming after it."""
     decides, quiet = np.zeros(present.shape), np.ones(present.shape)
     decides[present], quiet[present] = wanted, silent
     decides[:, :-1] *= quiet[:, :0:-1].cumprod(axis=1)[:, ::-1]

@@ -26,10 +26,10 @@ from .dialogue import read_text, read_with
 from .phrases import MAX_MESSAGE
 
 KEY_VARIABLE = "OPENAI_API_KEY"
-REST = 30.0  # seconds for which a server that has failed is left alone
-MOST_TOKENS = 4096  # of an answer, with the thinking before it
+REST = 30.0  # seconds for which a server is not called after it fails
+MOST_TOKENS = 4096  # the most tokens in an answer, including the model's thinking
 OPTIONAL = "temperature", "seed", "max_completion_tokens"  # which some models and servers refuse
-SHOWN = 8  # of the latest turns
+SHOWN = 8  # how many of the latest turns a prompt includes
 LONGEST_WORDING = 400  # characters
 ACTS = "propose", "final", "accept", "reject", "talk", "quit"
 _NUMBER = re.compile(r"\d(?:[\d,.]*\d)?")
@@ -50,7 +50,7 @@ class LanguageModel:
 
     Args:
         url: Such as "http://127.0.0.1:8080/v1".
-        model: Its name there. A server with one model may take any.
+        model: The model's name on that server. A server with one model may accept any name.
         timeout: The seconds that an answer may take in all, with the SDK's retries.
     """
 
@@ -69,7 +69,7 @@ class LanguageModel:
         self._refused: set[str] = set()
 
     def ask(self, messages: list[dict[str, str]], **options: Any) -> str | None:
-        """Its answer, or None with a warning that says why. A server that fails is left alone for a while."""
+        """Return the answer, or None with a warning that says why. A failed server is skipped for a while."""
         if time.monotonic() < self._rests_until:
             return None
         try:
@@ -82,7 +82,7 @@ class LanguageModel:
         return None
 
     def answer(self, messages: list[dict[str, str]], **options: Any) -> str:
-        """Its answer, without its thinking. Raises a `NegoError` that names the cause where there is none."""
+        """Return the answer without the model's thinking. Raises a `NegoError` if there is no answer."""
         done: Future[tuple[str, str]] = Future()
 
         def request() -> None:
@@ -136,7 +136,7 @@ def as_language_model(
 
 
 def _prompt(task: str, context: Context, speaker: int, **more: str) -> list[dict[str, str]]:
-    """The task, with people's words apart from it, as JSON."""
+    """Build a prompt with the task as the system message, and people's words kept separate as JSON."""
     earlier = [
         {"by": "writer" if t.speaker == speaker else "other side", "text": t.text[:500]}
         for t in context.recent
@@ -151,7 +151,7 @@ def _prompt(task: str, context: Context, speaker: int, **more: str) -> list[dict
 
 @dataclass(frozen=True)
 class LLMReader(FullReader):
-    """A reader that asks a language model. A move that the `usual` reader misses is asked about."""
+    """A reader that asks a language model. A move that the `usual` reader disagrees with needs confirming."""
 
     llm: LanguageModel
     usual: Reader
@@ -209,7 +209,7 @@ class LLMReader(FullReader):
         if act not in ACTS or (act == "accept" and context.acceptable(speaker) is None):
             raise ValueError(act)
         move = Move(act, self.checked_offer(said["offer"]) if act in ("propose", "final") else None)
-        quoted = said.get("condition")  # one that the writer never wrote is made up
+        quoted = said.get("condition")  # ignored unless it appears in the message
         condition = usual.condition or (quoted if quoted and quoted.lower() in usual.text.lower() else None)
         condition = None if act in ("reject", "quit") else condition
         intent = (
@@ -227,7 +227,7 @@ class LLMReader(FullReader):
 
 @dataclass(frozen=True)
 class LLMSpeaker:
-    """A speaker that has a language model reword the `usual` one, where that reads back as the move."""
+    """A speaker that has a language model reword the `usual` text, if the result reads as the same move."""
 
     llm: LanguageModel
     usual: Speaker

@@ -24,9 +24,9 @@ class Mail(NamedTuple):
     """A message in its parts.
 
     Attributes:
-        body: What its writer says now.
-        is_mail: Whether it has the form of an e-mail.
-        signature: The lines after that.
+        body: The writer's new text.
+        is_mail: Whether the message has the form of an e-mail.
+        signature: The signature lines after the body.
         quoted: The lines of earlier mail, without their headers.
     """
 
@@ -40,7 +40,7 @@ def cut(text: str) -> Mail:
     lines = [line.strip() for line in text.splitlines()]
     if sum(map(bool, lines)) < 2:
         return Mail(text)
-    # Only lines are counted, since the parser rewrites the text. A dash would begin a signature for it.
+    # Only line counts are used, since the parser rewrites the text. It would take a dash for a signature.
     own = [at for at, line in enumerate(lines) if line and not line.startswith(">")]
     shown = "\n".join(re.sub(r"^-(?!-)", "*", lines[at][:_WIDEST]) for at in own)
     reply, *earlier = _PARSER.read(shown).replies
@@ -60,7 +60,7 @@ def cut(text: str) -> Mail:
 
 
 def unframed(text: str, earlier: Iterable[str]) -> str:
-    """An e-mail's own words, if its salutation, signature and quotes say nothing new; and else all of it."""
+    """Strip an e-mail's salutation, signature and quotes if they say nothing new; else return it whole."""
     body, is_mail, signature, quoted = cut(text)
     if not is_mail:
         return text

@@ -15,7 +15,7 @@ def readings(text: str) -> dict[str, float]:
 
 
 def read_amount(text: str) -> float | None:
-    """An amount of money. That has no third decimal, so 1.750 and 1,750 are both thousands."""
+    """Read an amount of money. Money has no third decimal, so 1.750 and 1,750 are both thousands."""
     found = readings(text)
     if len(text.rpartition(COMMA)[2]) > 2 and COMMA in text:  # "8,1234" is a list
         found.pop(COMMA, None)

@@ -16,7 +16,7 @@ class Word(NamedTuple):
     """A word, a known phrase or an amount in a message."""
 
     tag: str  # a vocabulary's, or NUMBER, MONEY, QUESTION, COMMA, STOP or UNKNOWN
-    text: str = ""  # in lower case, mended
+    text: str = ""  # in lower case, with typos corrected
     start: int = 0  # offsets in the message
     end: int = 0
     item: str = ""  # the item that it names, or the marks of its currency

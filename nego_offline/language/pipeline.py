@@ -18,10 +18,10 @@ from .spelling import mended
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-# The work of reading: 1 for a word or a mark, and so much more for a name, a clause and an amount.
+# The cost of reading a message: 1 for each word or mark, plus these for each name, clause and amount.
 NAME_LOAD, CLAUSE_LOAD, AMOUNT_LOAD = 2, 4, 10
-MOST_LOAD = 1_500  # a message that comes to more is not read
-_MOST_LEXEMES = 200_000  # spaCy keeps every word that it has seen, so a server starts afresh after so many
+MOST_LOAD = 1_500  # a message that costs more is not read
+_MOST_LEXEMES = 200_000  # spaCy keeps every word it has seen, so the pipeline is rebuilt after this many
 
 # Full-width forms and odd spaces, one character for one, so that offsets hold.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys([0x2013, 0x2014], ord("-"))
@@ -64,7 +64,7 @@ class Phrases:
 
 
 def game_phrases(meanings: Mapping[str, Word]) -> Phrases:
-    """A game's phrases, over those that every game knows."""
+    """Return a game's phrases, merged with and overriding those that every game knows."""
     return Phrases(LEXICON | NUMBER_WORDS | dict(meanings))
 
 
@@ -73,11 +73,11 @@ class Vocabulary:
     """What a game brings to the pipeline.
 
     Attributes:
-        phrases: Its own, from `game_phrases`.
-        items: A scenario's words, which outrank those.
+        phrases: The game's phrases, from `game_phrases`.
+        items: A scenario's words, which take priority over `phrases`.
         names: A scenario's phrases that are only noted, since they may overlap or mean something else.
-        guessed: The words that are worth a guess where a letter is wrong.
-        real: Words that are close to those, and are no slips.
+        guessed: The words that a typo of one letter may be corrected to.
+        real: Real words that resemble `guessed` ones, and must not be corrected.
     """
 
     phrases: Phrases
@@ -96,10 +96,10 @@ class Message(NamedTuple):
     """A parsed message. One that is too long to read has no words.
 
     Attributes:
-        body: What its writer says now. The words' offsets are in this.
-        text: The same, with spaces for what says nothing.
-        names: The places of the words that have one of the vocabulary's names, with its meaning.
-        is_mail: Whether it has the form of an e-mail.
+        body: The writer's new text, without quoted mail. The words' offsets refer to it.
+        text: `body` with spaces in place of addresses, telephone numbers and other noise.
+        names: The word positions of each of the vocabulary's names, with its meaning.
+        is_mail: Whether the message has the form of an e-mail.
     """
 
     body: str
@@ -110,7 +110,7 @@ class Message(NamedTuple):
     is_mail: bool
 
 
-@lru_cache(64)  # a message is the context of its reply
+@lru_cache(64)  # a message is parsed again as the context of its reply
 def parse(text: str, vocabulary: Vocabulary) -> Message:
     if len(text) > MAX_MESSAGE:
         return Message("", "", [], [], [], False)
@@ -156,7 +156,7 @@ def _with_norms(doc: "Doc", norms: Iterable[str]) -> "Doc":
 
 
 def _spelling(doc: "Doc") -> "Doc":
-    """Give each token its mended form as its norm."""
+    """Set each token's norm to its corrected spelling."""
     norm, text = doc.user_data["vocabulary"].norm, doc.user_data["text"]
     spans = [(start, start + length) for start, length in doc.to_array(["IDX", "LENGTH"]).tolist()]
     norms = ["\n" if "\n" in (token := text[start:end]) else norm(token) for start, end in spans]

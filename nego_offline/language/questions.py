@@ -1,4 +1,4 @@
-"""Finds the questions in a message, and the brief's facts that answer them. Nothing else is ever said."""
+"""Finds the questions in a message, and the brief's facts that answer them. The agent tells nothing else."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from .encoder import unit_length
 from .phrases import stem
 from .scorer import Chances, hashed
 
-MOST_CLAUSES, MOST_FACTS = 40, 40  # that are looked at; that are set against each clause by their meaning
+MOST_CLAUSES, MOST_FACTS = 40, 40  # the most clauses examined; the most facts compared with each clause
 MOST_ANSWERS = 3
 Answer = tuple[str, dict[str, str]]  # an occasion, and its slots
 KINDS = "unknown", "offer", "available", "identity", "courtesy", "private"  # beside "fact"
@@ -59,7 +59,7 @@ def add_questions(analysis: Analysis) -> None:
 
 
 def find_questions(analysis: Analysis, chances: Chances) -> tuple[Question, ...]:
-    """What the message asks. A sentence that a fact answers is not also an unknown."""
+    """Return the message's questions. An "unknown" one is dropped if its sentence has a recognised one."""
     found: dict[range, list[Question]] = {}
     for clause in analysis.clauses[:MOST_CLAUSES]:
         if (own := chances.get(clause.span)) and own[None] < 0.5:
@@ -83,7 +83,7 @@ def answers_to(context: Context) -> list[Answer]:
 
 
 def _links(analysis: Analysis, clause: Clause) -> Iterator[tuple[str, list[str]]]:
-    """Each fact, with how it bears on a clause: by its words, and by its meaning."""
+    """Yield each fact's topic, with features of how well it matches a clause in words and in meaning."""
     if not (facts := analysis.context.facts):
         return
     asked = _stems(analysis.quoted(clause.span))

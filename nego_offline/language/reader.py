@@ -33,9 +33,9 @@ class LearnedReader(FullReader):
     """The reader, for one game.
 
     Attributes:
-        analysis: The game's part: its vocabulary, and how mentions make an offer.
+        analysis: The game's `Analysis` class, which gives its vocabulary and builds its offers.
         trained: Stored weights to use in place of the shipped ones.
-        live: Whether it asks the encoder too, and looks for questions. Logs are read without, for speed.
+        live: Whether to use the encoder and look for questions. Logs are read with it off, for speed.
     """
 
     analysis: type[Analysis]
@@ -44,7 +44,7 @@ class LearnedReader(FullReader):
 
     @property
     def weights(self) -> Mapping[str, Array]:
-        """Those of its built-in scorer, as they are stored."""
+        """The built-in scorer's weights, in their stored form."""
         return self.trained or _shipped("scorer")
 
     @cached_property
@@ -81,7 +81,7 @@ def reading_of(analysis: Analysis, chances: Chances) -> Reading:
         same = [YES, offering(standing)]
         kept = max(same, key=lambda each: moves.get(each, 0)) if asks or _is_final(analysis) else YES
         moves[kept] = sum(moves.pop(each, 0) for each in same)
-    if moves.get(NO, 1) < analysis.sure:  # a no is never asked about, so an unsure one is only talk
+    if moves.get(NO, 1) < analysis.sure:  # a no is never confirmed, so an unsure one counts as talk
         moves[NO], moves[TALK] = 0, max(moves[NO], moves[TALK])
     move = max(moves, key=moves.__getitem__)
     questions, unsettled = find_questions(analysis, chances), analysis.unsettled(move)

@@ -1,4 +1,4 @@
-"""A log-linear scorer of the choices that reading a message takes.
+"""A log-linear scorer for the choices made in reading a message.
 
 A choice has outcomes, and an outcome one or more derivations, such as a yes in the first clause or in the
 second. A derivation is a few parts, and a part is a label with a bag of features. Features are stored as
@@ -20,20 +20,20 @@ from ..core.game import Array
 Weights = dict[int, float]  # by the hash of a feature under a label
 Features = bytes  # their hashes, packed: quick to join, to look up and to keep
 Chances = dict[Any, dict[Any, float]]  # of each choice's outcomes
-VERSION = 2  # of a stored reader. It changes with the features, and with the shipped weights
+VERSION = 2  # the stored reader's version, which changes with the features and the shipped weights
 _WIDTH = 4  # bytes in a hash
 _LOW_BITS = 13
 
 
 def hashed(features: Iterable[str]) -> Features:
-    """The features of a part, which always has one of its own. One that is named twice counts once."""
+    """Hash a part's features, and add a constant bias feature. Duplicates count once."""
     names = "\0".join(dict.fromkeys(features)).encode(errors="replace").split(b"\0")
     return array("I", [0, *map(zlib.crc32, names)]).tobytes()
 
 
 @lru_cache(1024)
 def salt(label: str) -> int:
-    """What a label adds to its features' hashes, so that they have other weights under each."""
+    """Return the number added to a label's feature hashes, so that each label has its own weights."""
     return zlib.crc32(label.encode())
 
 
@@ -43,7 +43,7 @@ class Candidates:
     def __init__(self) -> None:
         self.labels: list[str] = []
         self.features: list[Features] = []
-        self.spans: dict[int, range] = {}  # of the words that a part is about, for the encoder's head
+        self.spans: dict[int, range] = {}  # the words that each part is about, for the encoder's head
         self.subjects: dict[int, str] = {}  # what a part sets those words against, such as a term's name
         self.choices: dict[Any, list[tuple[Any, tuple[int, ...]]]] = defaultdict(list)
 
@@ -88,7 +88,7 @@ class HashIndex:
         self._firsts = (sizes.cumsum() - sizes).astype(np.int32)
 
     def places(self, hashes: Array) -> Array:
-        """Where each hash is or would be. None may be past the last."""
+        """Return where each hash is or would be inserted. No hash may exceed the last stored one."""
         at = self._firsts.take(hashes >> _LOW_BITS)
         (later,) = (self._ordered.take(at) < hashes).nonzero()
         at[later] = self._ordered.searchsorted(hashes[later])

@@ -1,4 +1,4 @@
-"""The speaker of the built-in games: it answers what was said, words the move, and checks how that reads."""
+"""The built-in games' speaker: it answers the partner, words the move, and checks that it reads back."""
 
 import re
 import warnings
@@ -18,7 +18,7 @@ from .questions import answers_to
 from .wordings import filled
 
 NO_MOVES = PERSON, FOREIGN  # intents that get a note, and no move
-MIN_USES = 2  # what only one person said may be rude, personal or misread
+MIN_USES = 2  # a wording that only one person used may be rude, personal or misread
 MAX_PER_KEY = 60
 RETRIEVED = 6  # mined wordings drawn for a move
 _CONCEDING = re.compile(r"\b(down|up|come|meet|go|settle|okay|ok|fine|then|instead)\b", re.IGNORECASE)
@@ -34,7 +34,7 @@ class Voice:
         slots: The values of a wording's slots, given an offer of the speaker's or None, and the context.
         terms: The slots that together spell an offer out.
         concedes: Whether a speaker's offer gives ground, given the speaker, the offer and the context.
-        finer: An occasion of the game's own in place of a common one, given that one and the same three.
+        finer: Replaces a common occasion with a game's own, given it, the speaker, offer and context.
     """
 
     reader: Reader
@@ -47,7 +47,7 @@ class Voice:
 
 @dataclass(frozen=True)
 class TemplateSpeaker:
-    """A speaker that says the freshest wording that reads back as the move, the owner's first."""
+    """A speaker that picks the least recently used wording that reads as the move, preferring the owner's."""
 
     voice: Voice
     templates: Templates
@@ -99,7 +99,7 @@ class TemplateSpeaker:
         else:
             reaction = "greeting" if greets else self._reaction(heard, bool(answers), context)
             lead, tail = reaction * goes_on, context.warning * goes_on
-        # The owner's facts and the partner's name for a package are not read back: they may hold any number.
+        # Facts and the partner's name for a package are not read back, since they may hold any number.
         if notes.package and goes_on and move != CLARIFY:
             answers, lead = [*answers, pick("preferred", option=notes.package)], lead * greets
         lead, body = worded(lead and pick(lead), tail := tail and pick(tail))
@@ -132,7 +132,7 @@ class TemplateSpeaker:
         return ("opening" if context.proposer is None else "counter"), move.offer
 
     def _reaction(self, heard: Turn | None, answered: bool, context: Context) -> str:
-        """The occasion of a word on what was heard, if it calls for one."""
+        """Return the occasion for a short reaction to the partner's turn, or "" if none is needed."""
         if heard is None or heard.in_doubt:
             return ""
         if heard.intent == "refuse" and [turn.intent for turn in context.recent[-2:-1]] == [CONFIRM]:
@@ -173,13 +173,13 @@ def _key(speaker: int, move: Move, context: Context) -> str:
 
 
 def _fits(mined: str, occasion: str) -> bool:
-    """Whether people's wording of a new offer serves. Only a concession may be called one."""
+    """Whether a mined wording suits this occasion. Only a real concession may sound like one."""
     plain = occasion in ("opening", "counter", "final") and not _CONCEDING.search(mined)
     return plain or occasion == "concession"
 
 
 def _freshest(texts: list[str], speaker: int, context: Context, rng: np.random.Generator) -> list[str]:
-    """The texts in a random order, but those that the speaker has used last, whatever their numbers were."""
+    """Shuffle the texts, and put the most recently used last, ignoring the numbers in them."""
     said = [re.sub(r"[\d,.]*\d", "", turn.text) for turn in context.recent if turn.speaker == speaker]
 
     def last_use(text: str) -> int:

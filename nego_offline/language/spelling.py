@@ -1,4 +1,4 @@
-"""Mends slips of the keyboard and chat's shorthand."""
+"""Corrects typos and expands chat shorthand."""
 
 import re
 from collections.abc import Container, Iterable
@@ -18,7 +18,7 @@ _HELD_KEY = re.compile(r"(.)\1{2,}")
 
 
 def mended(typed: str, known: Container[str], guessed: Iterable[str]) -> str:
-    """The known word behind a typed one. Only a word that is `guessed` may have any letter wrong."""
+    """Correct a typed word to a known one. Any single-letter typo is fixed only for `guessed` words."""
     typed = typed.lower().translate(APOSTROPHES) or typed
     if typed in known or not (typed.isalpha() and len(typed) < 30):
         return typed

@@ -19,7 +19,7 @@ def filled(wording: str, slots: Mapping[str, str]) -> str:
 
 
 def built_in(path: Path) -> Callable[[], Wordings]:
-    """A function that gives a game's wordings: those in its file, over those that all games share."""
+    """Return a loader of a game's wordings: those in its file, which override the shared ones."""
     return partial(_over_shared, path)
 
 

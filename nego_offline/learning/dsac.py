@@ -136,7 +136,7 @@ class DSAC(ActorCritic):
                 )
 
     def loss(self, batch: Targets, rng: np.random.Generator) -> tuple[Tensor, Tensors]:  # type: ignore[override]
-        """A sum that has the gradients of the actor's loss and the critic's, though not their value."""
+        """Return a surrogate loss with the gradients, but not the value, of the actor and critic losses."""
         (inputs, made, returns, values, log_clone), settings = batch, self.settings
         logits, predicted = _logits(self.actor, inputs), self.critic.outputs(self.critic.encode(inputs), made)
         with torch.no_grad():

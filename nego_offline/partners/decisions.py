@@ -1,4 +1,4 @@
-"""The logged partners' decisions, as the questions and terms that a model of people is fitted to."""
+"""The logged partners' decisions, as the yes/no questions and features for fitting a model of people."""
 
 from dataclasses import dataclass
 from functools import cached_property

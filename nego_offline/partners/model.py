@@ -24,7 +24,7 @@ TYPES = {"agreeable": (1, 0), "proud": (-1, 0), "patient": (0, -1), "quick to le
 TYPE_SPREAD, EM_STEPS = 0.5, 6
 WAVES = 64  # random Fourier features, which model interactions between terms
 WAVE_SPREAD, HINGE_SPREAD, OFFER_SPREAD = 0.5, 0.25, 1.0  # of the priors, in log odds
-STAGE_SPREAD = 0.2  # by this share of its prior's spread, a stage's weight differs from that of all stages
+STAGE_SPREAD = 0.2  # how far a stage's weight may stray from the pooled one, as a share of the prior spread
 MOST_OFFERS = 150_000  # the most candidate offers that an offer-choice regression is fitted to
 # A term's prior, by the first word of its name: its mean for accepting and for leaving, and its spread.
 _PRIORS = {

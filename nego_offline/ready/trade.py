@@ -27,13 +27,13 @@ TEMPERATURE = 0.25  # above 0, or trade-firm could deadlock with itself
 
 
 def checkpoint(name: str, folder: Path, /, **settings: Any) -> Model:
-    """Run PPO with its defaults. A shorter run is the start of a longer, so all are stages of one."""
+    """Run PPO with its defaults. A short run is a prefix of a long one, so all are checkpoints of one run."""
     chosen = settings_for(GAME, PPOSettings, **{"timesteps": STEPS[name], "eval_interval": 50_000} | settings)
     return train_ppo(GAME, chosen, folder / "ppo", Job(resume=True))
 
 
 class Teacher:
-    """A script for each kind of partner. From nothing, PPO never learns to probe one that takes any gain."""
+    """A script for each kind of partner. PPO from scratch never learns to probe one that takes any gain."""
 
     observer = FirmObserver
 
@@ -52,7 +52,7 @@ class Teacher:
 
 
 def firm(name: str, folder: Path, /, games: int = 12_000, clone_epochs: int = 180, **settings: Any) -> Model:
-    """Clone the teacher, and go on with selfish PPO, whose `settings` these are."""
+    """Clone the teacher, then continue with selfish PPO. `settings` are PPO's."""
     exploiter, clone = load_agent(SHIPPED / "trade-2m"), folder.resolve() / "clone"
     shape: dict[str, Any] = asdict(exploiter.architecture) | {"observer": FirmObserver.id()}
     chosen = settings_for(GAME, PPOSettings, **SELFISH | shape | {"start": str(clone)} | settings)

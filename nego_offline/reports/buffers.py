@@ -19,7 +19,7 @@ MOST_NAMED = 15  # of the moves never made
 
 
 def _left_out(buffer: Buffer, split: str) -> Array:
-    """The episodes of fine-tuning's games, which would drown the logs, unless there are no others."""
+    """Mask the fine-tuning episodes, which would swamp the logs. Mask none if there are no others."""
     played = buffer.split(split).by_episode("source") == SELF_PLAY
     return played & ~played.all()
 
@@ -44,7 +44,7 @@ def move_counts(buffer: Buffer, split: str) -> tuple[Array, Array]:
 
 
 def finding(buffer: Buffer) -> list[str]:
-    """What the training dialogues come to, and how much of the logs was lost or is missing."""
+    """Summarise the training dialogues, and how much of the logs was repaired or dropped."""
     dialogues, reports = logged(buffer, "train").dialogues, buffer.provenance.report.values()
     agreed, (made, legal) = dialogues["agreed"], move_counts(buffer, "train")
     worth = dialogues["payoffs"][agreed] * buffer.game.points

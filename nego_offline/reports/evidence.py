@@ -10,7 +10,7 @@ from .people import model_of, people_note
 from .tables import PROGRAMS, Report, metrics_table, scenarios_text
 from .verdict import verdict_table
 
-if TYPE_CHECKING:  # it brings torch, which a command that only prints does without
+if TYPE_CHECKING:  # it imports torch, which a command that only prints does not need
     from ..evaluation.assessment import Assessment
 
 _EXPLOITS = {
@@ -55,7 +55,7 @@ def people_results(assessment: "Assessment") -> Table:
 
 
 def _ranking(assessment: "Assessment", players: Report, title: str, note: str) -> Table:
-    """The players by their points a game. alpha-Nego's formula would suggest another order."""
+    """Rank the players by points a game. alpha-Nego's formula is left out: it would suggest another order."""
     ranked = dict(sorted(players.items(), key=lambda player: -player[1]["points_per_game"]["mean"]))
     table = metrics_table(ranked, assessment.game.name, title, without=["score"])
     presenter = presenter_of(assessment.game)

@@ -32,14 +32,14 @@ class Section:
 
 @dataclass(frozen=True)
 class Finding:
-    """What a page begins with: an answer in tables, or else a headline, and then what it means."""
+    """The opening of a page: an answer in tables or a headline, followed by what it means."""
 
     lines: Sequence[str]
     tables: Sequence[Table] = ()
 
 
 def require_html(path: Path) -> None:
-    """Refuse any other name than a web page's, so that a slip in --out cannot destroy a buffer or a model."""
+    """Refuse a name that is not a web page's, so that a typo in --out cannot destroy a buffer or a model."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise NegoError(f"{path} is not the name of a web page. End it in .html.")
 

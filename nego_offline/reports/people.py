@@ -45,7 +45,7 @@ def people_note(people: Report) -> str:
 
 
 def likeness_tables(people: Report, logged: Report | None) -> list[Table]:
-    """How well it, and the agent's own partner model, foresee moves; and its games with itself."""
+    """Tabulate how well the people and partner models predict moves, and the people model's self-play."""
     rows = [
         [
             name,

@@ -11,7 +11,7 @@ from .people import model_of
 from .tables import PROGRAMS, Report, scenarios_text
 
 _STAGES = {"offline": "After the offline stage", "finetuned": "After fine-tuning"}
-DODGE = 1.03  # lines stand this factor apart, so that their intervals do not hide one another
+DODGE = 1.03  # lines are offset by this factor, so that their intervals do not overlap
 
 
 def sweep_text(report: Report) -> str:

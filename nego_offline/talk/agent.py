@@ -87,7 +87,7 @@ def _decide(state: State, parts: Parts, rng: np.random.Generator, memory: Array)
     if turn.intent in (PERSON, FOREIGN) and (heard.aside or state.left > 0):
         return Decision(Move("talk"), Reason(turn.intent))
     if (turn.act, turn.intent, state.asked) == ("talk", AGREE, None) and state.context.position(AGENT):
-        return _handshake(state, own_terms(state, parts), Reason.AGREED)  # "I'll take it", as it is posted
+        return _handshake(state, own_terms(state, parts), Reason.AGREED)  # "I'll take it": the posted terms
     if heard.aside and not turn.in_doubt and any(map(is_handshake, state.turns[-2:])):
         return _handshake(state, state.asked, Reason.UNANSWERED)
     if heard.aside:

@@ -118,7 +118,7 @@ def opening_terms(state: State, parts: Parts) -> Any:
     """The best offer that the agent may ask for, or None if none meets its minimum."""
     offers, worths = parts.menu
     usual = worths <= state.setup.brief.ceiling(np.inf, -np.inf)
-    if (enough := worths >= parts.floor).any():  # past its usual ceiling it asks for no more than it must
+    if (enough := worths >= parts.floor).any():  # above its usual ceiling, the agent asks the least it can
         return offers[np.argmax(np.where(enough, np.where(usual, worths, -worths), -np.inf))]
     return None
 

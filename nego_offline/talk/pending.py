@@ -12,7 +12,7 @@ from .events import AGENT, PARTNER, AgentSpoke, PartnerSpoke, Reason
 from .parts import Parts
 from .state import State
 
-# No such list is complete. A message that it misses is answered with how to cancel, and a person reads it.
+# No such list is complete. If it misses a message, the agent says how to cancel, and a person reads it.
 _SECOND_THOUGHTS = re.compile(
     r"\b(no|not|never|(do|does|ca|wo|is|did|should|would|could|have)nt|cannot|cancel\w*|withdr[ae]w\w*|mind"
     r"|forget|scrap|scratch|mistake|wrong|sorry|afraid|unfortunately|actually|unless|instead|stop|pass|rather"

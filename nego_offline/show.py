@@ -1,4 +1,12 @@
-"""Tables and plots for notebooks. Each shows as a cell's value."""
+"""Tables and plots for notebooks. Each shows as a cell's value.
+
+A plot is a Matplotlib figure with `.save(path)` and a `.caption`. A table has a `.key`, `.frame()`, `.csv()`
+and `.markdown()`. `moves`, `dialogue`, `sample_game`, `making`, `estimate` and `standings` return tuples of
+tables. Where an assessment has several models, the first is the one examined in detail.
+
+A buffer's plots and `moves` leave out self-play episodes. To see those instead, pass
+`buffer.filter("source == 'self-play'")`.
+"""
 
 from .reports.buffers import concessions, coverage, lengths, moves, origin, outcomes, payoffs, repairs
 from .reports.dialogues import dialogue, sample_game

@@ -24,6 +24,12 @@ def as_negotiator(agent: Agent | Player, seed: int | None = None, **keywords: An
     """Wrap an agent or a model as a NegMAS negotiator, which plays by its ufun in any `SAOMechanism`.
 
     `keywords` go to `SAONegotiator`: `name`, `ufun` and so on.
+
+    The ufun is scaled so that its best outcome is worth 1. A continuous issue, or a range of over 10,000
+    integers, is played at 101 levels. Under a time limit, the rounds left are estimated from the pace so far.
+
+    An `ExpDiscountedUFun` is supported if its `factor` is `relative_time`, `step` with `n_steps`, or `time`
+    with only a `time_limit`. Any other discount, such as a `LinDiscountedUFun`, raises `NegoError`.
     """
     return Negotiator(as_agent(agent), seed, **{"name": name_of(agent)} | keywords)
 

@@ -45,6 +45,19 @@ def build_buffer(
     dictionary. `side` is the one role or speaker to learn from. In logs of contracts, `brief` gives that
     side's points. `context` names the columns of a sale that the agent takes as inputs.
     With `redact`, the buffer holds no text, names or ids.
+
+    A corpus's files lie in `data_dir`, or in a subfolder named after the dataset. `train` is required.
+    `validation` (or `val`, `valid`, `dev`) and `test` are read if present. These layouts work:
+
+    - As published: `train.txt` for DealOrNoDeal, with lines of up to 100,000 characters, `train.json` for
+      CraigslistBargain, and `casino_train.json` for CaSiNo.
+    - Hugging Face's `deal_or_no_dialog` and `craigslist_bargains`: `train.jsonl`, `train.json`,
+      `train.parquet`, or shards such as `data/train-00000-of-00002.parquet` and `default/train/0000.parquet`.
+      That CraigslistBargain gives fewer sales, because those without dialogue acts have no known outcome.
+
+    The files are UTF-8. Letter case, a BOM, blank lines and line endings do not matter. A malformed line or
+    dialogue stops the build. A sale without its price, target or roles is dropped and counted. A file that
+    differs from the published one is read with a note, which is the only sign that it may be incomplete.
     """
     how = {"columns": columns, "facts": facts, "side": side, "brief": brief, "context": context}
     corpus = read_corpus(dataset, logs, data_dir, seed, **how)

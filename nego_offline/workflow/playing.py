@@ -74,7 +74,12 @@ def tournament(
     csv: Place | None = None,
     heatmap: Place | None = None,
 ) -> TournamentResult:
-    """Play a round-robin, and rank the players. If every player is a model, the baselines play too."""
+    """Play a round-robin, and rank the players. If every player is a model, the baselines play too.
+
+    It plays the held-out scenarios of `buffer`, or of the first model's buffer. Without one it generates 200
+    scenarios, or 100 domains. Fewer than ten `domains` are each played 25 times, and the intervals are then
+    over those repeats. In the `csv` file, a name that looks like a formula gets a leading apostrophe.
+    """
     from ..reports.figures import picture_kind  # matplotlib takes a second to import
     from ..reports.standings import heat_map, pairs_csv
 

@@ -22,7 +22,21 @@ WORK, COMMAND = "remaking", "command.txt"  # the subfolder for logs and stages; 
 def remake(
     name: str, out: Place | None = None, *, resume: bool = False, overwrite: bool = False, **settings: Any
 ) -> Model:
-    """Retrain a ready model into the folder `out` or runs/NAME. `settings` override those of its recipe."""
+    """Retrain a ready model into the folder `out` or runs/NAME. `settings` override those of its recipe.
+
+    These are the recipes, with their own settings:
+
+    - `price`, `division` and `terms` log 4,000 `games` between scripts, train offline and fine-tune.
+    - `multi-issue` does the same against ANAC agents and scripts, with 3,000 `games` on 500 `domains`.
+    - `multi-issue-2` runs 80 `iterations` of policy iteration on 120 `recordings` of 22 `domains` each, with
+      an `envy` of 0.25.
+    - `trade-250k`, `trade-1m` and `trade-2m` run PPO.
+    - `trade-firm` clones a teacher from 12,000 `games` for 180 `clone_epochs`, and then runs PPO.
+
+    The model's `command` records the settings, which `--set NAME=VALUE` takes as JSON. Logs and stages stay
+    in the subfolder `remaking`, which the model does not need. `resume` continues from them if the command is
+    the same, although policy iteration keeps only its recordings. `overwrite` deletes them.
+    """
     recipes = {model: recipe for spec in games().values() for model, recipe in spec.ready.items()}
     if name not in recipes:
         raise NegoError(f"Unknown ready model {name!r}. Choose one of: {', '.join(recipes)}.")

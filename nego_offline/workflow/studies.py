@@ -62,6 +62,20 @@ def sweep(
 
     DSAC is trained in each of `styles`, given by name or alpha. The default is all three styles, or only the
     neutral one if `algo` or `fraction` is given.
+
+    A run's folder is `STYLE-SEED` for DSAC, `clone-SEED` for `bc`, and otherwise `ALGO-SEED`. A run on a
+    fraction has a folder such as `iql-fraction-0.05-0`, with its dialogues in `logs.h5`. With `resume`, once
+    a run has reached fine-tuning, each algorithm keeps its offline epochs, and `epochs` extends fine-tuning.
+
+    The result's `rows` has an entry for each algorithm, style, fraction and stage, with these keys:
+
+    - `name`, `algo`, `style`, `fraction`, `dialogues`, and a `stage` of "offline" or "finetuned".
+    - `points_per_game`, `agreement` and the other metrics, against the first of the result's `groups`.
+    - `by_opponent` and `by_group`: points a game against each opponent and each group.
+    - `lead`: over every other row of its stage and every script, by name.
+    - `runs`: each seed's metrics, by folder.
+
+    `baselines` has the scripts' figures. `styles` repeats DSAC's fine-tuned rows on all the dialogues.
     """
     from ..reports.sweeps import sweep_plot  # matplotlib takes a second to import
 

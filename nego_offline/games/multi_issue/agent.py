@@ -32,7 +32,16 @@ class Agent:
         self.max_round, self.name = max_round, type(self).__name__ if name is None else str(name)
 
     def respond(self, side: Side) -> Response:
-        """Return the agent's move: a bid, a target utility that is to become one, `ACCEPT` or `QUIT`."""
+        """Return the agent's move: a bid, a target utility that is to become one, `ACCEPT` or `QUIT`.
+
+        `side` has these fields:
+
+        - `offer`: the bid that can be accepted, or None. `received` and `sent` hold each side's bids so far.
+        - `round`, `rounds`, and `time` from 0 to 1. `first` says whether this side opened.
+        - `profile`: its own `issues`, `reservation` and `discount`.
+        - `utility(bid)`: its undiscounted utility. `bid_near(target)` is the bid that a target would become.
+        - `notes`: a dictionary that lasts for the game. `rng` is the seeded generator.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define respond(self, side).")
 
 

@@ -26,6 +26,23 @@ File = XmlFile | JsonFile
 def load_domain(folder: str | Path, profiles: Sequence[str] | None = None) -> Domain:
     """Read a domain from GENIUS XML or GeniusWeb JSON. Raises NegoError if its files cannot be used.
 
+    A GENIUS domain has the root tag `<negotiation_template>`, and a profile has `<utility_space>`. NegMAS's
+    yml is not read. If a folder holds several domains, give the path of one domain's file. A profile belongs
+    to the domain that has its issues and the most similar name, as `X-A-prof1.xml` does to `X-A-domain.xml`.
+
+    - Utility is the sum over issues of weight times evaluation. Weights are scaled to sum to 1, and a
+      discrete issue's evaluations to peak at 1. A value that is listed twice counts as it is last given.
+    - A missing or zero discount means 1. A missing reservation value means 0.
+    - An integer issue lists its values, or has a linear or triangular evaluator. A linear one gives
+      `offset + slope * (value - lower bound)`, clipped to 0..1. With NegMAS's `parameter0` and `parameter1`,
+      it uses the value itself.
+    - An integer issue is never scaled alone. If a profile's best outcome exceeds 1, the whole profile is
+      scaled down, with its reservation value.
+    - Real-valued issues, non-linear constraints, XML entities, NegMAS's `<cost>`, and discounts over anything
+      but relative time are refused. NegMAS's bias is left out, with a warning.
+    - A GeniusWeb profile must be a `LinearAdditiveUtilitySpace`, over lists of values or ranges. Its
+      utilities are not scaled, and its reservation value is the utility of its `reservationBid`.
+
     Args:
         folder: The folder with the domain's file and at least two profiles, or else the domain's file.
         profiles: The file names of two profiles. By default, the domain's first two by name.

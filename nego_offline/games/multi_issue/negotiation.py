@@ -92,7 +92,15 @@ class Negotiation:
         return self.domain
 
     def run(self) -> Outcome:
-        """Play a game on the current domain. An agent that raises loses it, with a warning."""
+        """Play a game on the current domain. An agent that raises loses it, with a warning.
+
+        The outcome has these fields:
+
+        - `ending`: "deal", "quit", "deadline" or "forfeit". `agreed` says whether it is a deal.
+        - `deal`: the accepted bid, or None. `bids` has every bid by turn, and `rounds` counts those played.
+        - `names` and the discounted `payoffs`, in the order in which the agents were added.
+        - `failure`: after a forfeit, which agent raised what.
+        """
         if len(self.agents) < 2:
             raise NegoError(f"A negotiation needs two agents, and has {len(self.agents)}. Call add(agent).")
         self.outcome = self._play()

@@ -40,7 +40,7 @@ def as_ufun(profile: Profile) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class _OpaqueProfile(Profile):
-    """A utility that is no sum over issues. Its contributions only guide the sample of a large domain."""
+    """A utility that is not a sum over issues. Its contributions only guide sampling in a large domain."""
 
     evaluate: Callable[[list[int]], float] = field(kw_only=True, repr=False)
 

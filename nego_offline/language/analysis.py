@@ -198,7 +198,7 @@ class Analysis(ABC):
         return described
 
     def _add_stances(self) -> None:
-        """Add mere talk, and in each clause a yes, a no, a goodbye, a call for a person and a condition."""
+        """Add the candidates: talk, and for each clause a yes, no, quit, call for a person and condition."""
         add, part, everything = self.candidates.add, self.candidates.part, self.everything
         add(MOVE, TALK, part("talk", hashed(self.whole), everything), *self.shared)
         add(CONDITION, None, part("unconditional", hashed(self.whole), everything))

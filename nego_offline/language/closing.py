@@ -98,7 +98,7 @@ class Plain:
 
     @property
     def yes(self) -> Yes:
-        """Which yes it is, if it is nothing more. "Ok, bye" may be a no, so only a clear one takes leave."""
+        """The message's level as a plain yes. "Ok, bye" may be a no, so a goodbye needs a clear yes."""
         if not self.is_polite:
             return Yes.NONE
         if "clear" in self.kinds:

@@ -44,7 +44,7 @@ class Candidates:
         self.labels: list[str] = []
         self.features: list[Features] = []
         self.spans: dict[int, range] = {}  # the words that each part is about, for the encoder's head
-        self.subjects: dict[int, str] = {}  # what a part sets those words against, such as a term's name
+        self.subjects: dict[int, str] = {}  # what a part's words are compared with, such as a term's name
         self.choices: dict[Any, list[tuple[Any, tuple[int, ...]]]] = defaultdict(list)
 
     def part(self, label: str, features: Features, span: range | None = None, subject: str = "") -> int:

@@ -37,7 +37,7 @@ def _registry() -> Any:
 
 @lru_cache(4096)
 def unit_named(word: str) -> str:
-    """The one name of the unit that a word may be: MONEY, a measure's, or else the word's stem."""
+    """Return the standard name of a word's unit: MONEY, a unit of measure, or else the word's stem."""
     if (word := word.lower()) in ALL_MARKS:
         return MONEY
     if word in _ALIASES:

@@ -185,7 +185,7 @@ def deals(assessment: Assessment) -> Plot:
 
 
 def _deals_in(assessment: Assessment, scenario: int) -> tuple[Array, list[tuple[Array, Array]]]:
-    """A scenario's frontier, and the distinct deals with their counts, as each side. Roles keep one order."""
+    """Return a scenario's frontier, and each side's distinct deals with counts, in a fixed role order."""
     test_set, game, games = assessment.test_set, assessment.game, assessment.results[assessment.name]
     table, rows = test_set.tables[scenario], np.arange(len(games.payoff))
     first = int(next(iter(presenter_of(game).roles(np.stack([table] * 2), np.arange(2)).values())).argmax())

@@ -13,15 +13,15 @@ from ...core.view import View
 
 @dataclass(frozen=True)
 class Bully:
-    """A script that takes nothing under its `demand`, and asks for the least that meets it."""
+    """A script that accepts nothing under its `demand`, and asks for the least that meets it."""
 
     observer = PLAIN
 
     demand: float
     final_from: float = np.inf  # the share of the deadline from which its offer is final
     feint: float = 0.0  # it opens this much higher, to seem to concede once
-    filler: Act | None = None  # what it does in place of saying its offer again
-    restless: bool = False  # it goes round the offers of equal worth, to seem to move
+    filler: Act | None = None  # the act that it plays instead of repeating its offer
+    restless: bool = False  # it varies between offers of equal worth, to seem to move
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         payoff, has_asked = view.move_feature("own_payoff"), view.feature("has_asked")[:, None] > 0
@@ -37,7 +37,7 @@ class Bully:
 
 
 def pressure_panel(*demands: float) -> dict[str, Player]:
-    """For each demand an ultimatum at once, a wall that repeats it, and one that says it and only talks."""
+    """Return three bullies for each demand: an ultimatum, a wall that repeats it, and one that only talks."""
     manners = {"ultimatum": {"final_from": 0}, "wall": {}, "talker": {"filler": Act.TALK}}
     return {f"{name}-{10 * n:g}": Bully(n, **manner) for name, manner in manners.items() for n in demands}  # type: ignore[arg-type]
 

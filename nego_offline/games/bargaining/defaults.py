@@ -10,12 +10,12 @@ DSAC_DEFAULTS = {
     "fitted_actor": True,
     "entropy": 0.04,
     "clone_epochs": 6,
-    # Planned games can try what the logs lack, so little need hold the actor to those.
+    # Planned games can try moves that the logs lack, so the KL penalty towards the logs can be small.
     "planning": 0.9,
     "offline_kl": 0.02,
     "offline_epochs": 8,
     "least_epoch_size": 25_600,
-    # A return is 0 or a deal's points, far apart.
+    # A return is either 0 or a deal's points, and the two are far apart.
     "kappa": 0.25,
     "mean_weight": 0.3,
     "greedy_targets": True,
@@ -25,7 +25,7 @@ DSAC_DEFAULTS = {
     "shard_games": 2048,
     "play_ahead": True,
     "replay_epochs": 20,
-    # Against a league that is as firm as itself, or that no offer can satisfy, it learns to settle too soon.
+    # Against opponents that are as firm as it is, or that accept nothing, the agent learns to settle early.
     "self_share": 0.0,
     "snapshot_share": 0.05,
     "least_threat": 0.6,

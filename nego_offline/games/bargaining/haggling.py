@@ -1,4 +1,4 @@
-"""What a limit and a concession are in a game whose worth is the share of a side's best."""
+"""Minimums and concessions in a game where worth is a share of a side's best deal."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ...core.rule_filter import Stakes
 from ...core.view import View
 from .observer import surplus_share
 
-LIMITED, HIGHEST_LIMIT = 0.2, 0.7  # the share of training games with a limit, and the most that it is
+LIMITED, HIGHEST_LIMIT = 0.2, 0.7  # the share of training games with a minimum, and the highest minimum
 
 
 class ShareHaggling(Haggling):
@@ -30,7 +30,7 @@ class ShareHaggling(Haggling):
             asked=np.where(has_asked, share(view.feature("asked_last")), 1),
             offered=share(view.feature("offered_last")),
             given=share(view.feature("offered_best")) - share(view.feature("offered_first")),
-            # What is a concession to the partner may bring the agent nothing, so any new offer counts.
+            # A partner's concession may be worth nothing to the agent, so any new offer counts as movement.
             stalls=turns_of(view, "partner_repeats"),
         )
 

@@ -31,7 +31,7 @@ class History:
 
     @cached_property
     def _turns(self) -> Array:
-        """They count from 1, so that 0 is never."""
+        """The turn numbers. They count from 1, so that 0 means never."""
         return np.arange(1, self.acts.shape[1] + 1, dtype=np.int16)
 
     def _latest(self, happened: Array) -> Array:
@@ -144,6 +144,6 @@ def observed_stakes(view: View, offers: Array, offered: Array, asked: Array, flo
 
 
 def surplus_share(worth: Array, limit: Array, best: Array) -> Array:
-    """`worth` [games, ...] on the scale from each game's `limit`, 0, to its `best`, 1."""
+    """Rescale `worth` [games, ...] so that each game's minimum, `limit`, is 0 and its `best` is 1."""
     best = np.maximum(best, limit)
     return (1 - (best - worth.T) / np.maximum(best - limit, 0.002)).T

@@ -158,7 +158,7 @@ class BargainingScripts(Scripts):
         )
 
     def vary_clone(self, clone: Player, rng: np.random.Generator) -> Player:
-        """The player, at times made to leave a partner that stands still or takes concessions back."""
+        """Sometimes wrap the player so that it leaves a partner who stalls or takes concessions back."""
         if rng.random() < self.impatience / 2:
             clone = Touchy(clone, rng.uniform(0.25, 0.6))
         if rng.random() >= self.impatience:

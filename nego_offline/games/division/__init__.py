@@ -24,7 +24,7 @@ _SPEAKER = partial(TemplateSpeaker, VOICE)
 
 class DivisionScripts(BargainingScripts):
     observer = PlainObserver
-    impatience = 0.08  # the partner model teaches it who leaves, and the scripts with whom waiting pays
+    impatience = 0.08  # the partner model teaches the agent who leaves; scripts teach when waiting pays
 
 
 register_game(

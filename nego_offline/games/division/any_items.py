@@ -9,12 +9,12 @@ from ...core.observer import Features
 from .game import DivisionState
 from .observer import LookAheadObserver
 
-USUAL_KINDS = 3  # move features that add up over the kinds are scaled to so many
+USUAL_KINDS = 3  # move features that sum over item kinds are rescaled to this many kinds
 _BY_KIND = "distance_to_partner", "distance_to_own", "hoarded", "wasted", "kinds_shared"
 
 
 class AnyItemsObserver(LookAheadObserver):
-    """Each item's numbers come last in an observation, where only the features of the moves draw on them."""
+    """An observer for any items. Per-item features come last, and only the move features use them."""
 
     name, version = "any-items", 1
     portable = True

@@ -17,8 +17,8 @@ ASK_BASE, ASK_SLOPE = -2.6, 8.0
 ASK_FADE = 0.8  # later offers echo earlier ones and bend to the other side, so each counts for less
 
 
-# The log odds that a partner concedes steadily by some values, and not as loosely as people do. These were
-# fitted by maximum likelihood to the league's scripts: a constant, and then a weight for each sign.
+# The log odds that a partner concedes steadily under given values, and not loosely as people do. They were
+# fitted by maximum likelihood to the league's scripts: a constant, and then a weight for each signal.
 STEADY, NEW_OFFER = 0.4, 1.1
 MODEST_OPENING, GOES_BACK, LEAPS, GIVES_TOO_MUCH, REFUSES_BETTER, ASKS_FOR_NOTHING = (
     -14.5,
@@ -38,7 +38,7 @@ def spread_shares(kinds: int) -> Array:
 
 
 def log_prior(counts: Array, own_shares: Array, ten_points: bool) -> Array:
-    """[games, spreads], as are the other log weights."""
+    """[games, spreads]: the log prior of each spread of the partner's values."""
     rows = zip(map(tuple, counts.tolist()), map(tuple, (own_shares == 0).tolist()), strict=True)
     return np.array([_log_prior(pool, unwanted, ten_points) for pool, unwanted in rows])
 
@@ -51,7 +51,7 @@ def _log_prior(counts: tuple[float, ...], unwanted: tuple[bool, ...], ten_points
 
 
 def after_offers(log_weight: Array, counts: Array, asks: Offers, refusals: Offers) -> Array:
-    """The log weights, for a partner that mostly asks for what it values and seldom refuses a fine offer."""
+    """Update the log weights, for a partner that asks for what it values and seldom refuses a good offer."""
     (asked, asked_new), (refused, refused_new) = asks, refusals
     shares, log_weight = spread_shares(counts.shape[1]), log_weight.copy()
     odds = ASK_BASE + ASK_SLOPE * np.sqrt(shares)
@@ -110,7 +110,7 @@ def normalised(log_weight: Array) -> Array:
 
 
 def likely_partners(weight: Array, count: int) -> Array:
-    """[games, count]: spreads that stand for the belief in equal parts, the likeliest first."""
+    """[games, count]: spreads that represent the belief with equal weights, the likeliest first."""
     order = np.argsort(-weight.round(3), axis=1, kind="stable")  # rounded, so that ties stay ties
     reached = np.take_along_axis(weight, order, axis=1).cumsum(axis=1)
     rows = np.arange(len(weight))[:, None]  # added, so that one search serves every game

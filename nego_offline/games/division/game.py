@@ -16,8 +16,8 @@ from ...errors import NegoError
 
 Share = dict[str, int]  # how many of each item a side gets
 MOST_KINDS, MOST_SPLITS = 8, 100_000
-FEW_SPLITS = 1024  # up to which a game keeps a table of each pool's offers
-NAMES_APART = ", "  # in a title, which names a dialogue's items where its game has only slots for them
+FEW_SPLITS = 1024  # with at most this many splits, a game caches a table of each pool's offers
+NAMES_APART = ", "  # separates the item names in a title, for a game whose items are unnamed slots
 EXACT_KINDS = 5
 POINTS = 10  # each side's values add up to this, in generated scenarios
 
@@ -26,7 +26,7 @@ POINTS = 10  # each side's values add up to this, in generated scenarios
 def value_spreads(kinds: int) -> Array:
     """[spreads, kinds]: every way to spread the points over the kinds of item, or for many kinds a sample.
 
-    That has spreads over the first kinds alone too, since the last may not be on the table.
+    The sample also has spreads over only the first kinds, since the last may not be on the table.
     """
     if kinds <= EXACT_KINDS:
         return _every_spread(kinds)
@@ -76,7 +76,7 @@ class DivisionGame(BargainingGame):
         return self.reservation
 
     def describe(self) -> dict[str, Any]:
-        """A game without a reservation keeps the form that earlier files have."""
+        """Return the JSON form. A zero reservation is left out, to match earlier files."""
         return {name: value for name, value in super().describe().items() if name != "reservation" or value}
 
     @cached_property
@@ -90,7 +90,7 @@ class DivisionGame(BargainingGame):
 
     @cached_property
     def _masks(self) -> Array:
-        """[pools + 1, actions]: the offers that each pool allows, and then none. Pools count as splits do."""
+        """[pools + 1, actions]: the offers that each pool allows, then an empty row. Indexed like splits."""
         fits = (self.splits[:, None] >= self.splits).all(axis=2)
         return np.pad(np.tile(fits, 2), ((0, 1), (Act.PROPOSE, 0)))
 
@@ -104,7 +104,7 @@ class DivisionGame(BargainingGame):
 
     @property
     def has_slots(self) -> bool:
-        """Whether its scenarios each have items of their own, which their titles name."""
+        """Whether the items are unnamed slots, which each scenario's title names."""
         return self.items == slot_names(len(self.items))
 
     def offer_of(self, kept: Sequence[int]) -> int:

@@ -1,4 +1,4 @@
-"""What a limit and a concession are in a division."""
+"""Minimums and concessions in a division."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..bargaining.haggling import ShareHaggling
 class DivisionHaggling(ShareHaggling):
     noticed = *ShareHaggling.noticed, "distance_to_own", "repeats_last", "hoarded", "kinds_shared", "evenness"
     firmness = 0.35  # the least that holds every bully to about seven points
-    reciprocal = False  # a step down is how it finds what the partner values, and people leave without one
+    reciprocal = False  # conceding shows the agent what the partner values; people leave otherwise
 
     def insulting(self, view: View) -> Array:
         """The offers that leave the partner nothing, or take back what is worthless to the mover."""

@@ -99,7 +99,7 @@ class DivisionLayout(Layout):
         return {self._items[at]: int(kept[at]) for at in self._listed(scenario)}
 
     def _listed(self, scenario: Array) -> Array:
-        """A dialogue's items. In a file of many, a count of 0 says as much as none."""
+        """Return the indices of a dialogue's items. In a file of many items, a count of 0 means absent."""
         return np.flatnonzero(scenario[0] >= (len(self._items) > MOST_KINDS))
 
     def _game(self, scenarios: Array) -> DivisionGame:
@@ -109,7 +109,7 @@ class DivisionLayout(Layout):
         return DivisionGame(items=slot_names(len(most)), max_counts=most, ten_points=bool(ten_points))
 
     def assemble(self, dialogues: list[Dialogue]) -> tuple[DivisionGame, list[Dialogue]]:
-        """The game of the file's items. Where dialogues differ in those, each puts its own into slots."""
+        """Return the game for the file's items. If dialogues have different items, each gets slots."""
         listed = [self._listed(dialogue.scenario) for dialogue in dialogues]
         if not (named := all(len(places) == len(self._items) for places in listed)):
             slots = max(2, *map(len, listed))
@@ -125,7 +125,7 @@ class DivisionLayout(Layout):
         return replace(game, items=self._items) if named else game, dialogues
 
     def _in_slots(self, dialogue: Dialogue, places: Array, slots: int) -> Dialogue:
-        """The most numerous item comes first, which keeps the game's splits few."""
+        """Move a dialogue's items into slots, the most numerous first, which keeps the game's splits few."""
         places = places[np.argsort(-dialogue.scenario[0, places], kind="stable")]
         scenario = np.pad(dialogue.scenario[:, places], ((0, 0), (0, slots - len(places))))
         return replace(dialogue, scenario=scenario, title=NAMES_APART.join(self._items[at] for at in places))
@@ -146,7 +146,7 @@ class DivisionLayout(Layout):
 
 
 def _log_posterior(game: DivisionGame, logged: Mapping[str, Array]) -> Array:
-    """[games, spreads]: given what the partner asked for, refused, accepted and said."""
+    """[games, spreads]: the log posterior, given what the partner asked for, refused, accepted and said."""
     state, partner = game.init(logged["scenario"]), logged["inferred"].astype(int)
     for moves, remarks in zip(logged["moves"].T, logged["remarks"].T, strict=True):
         state = game.step(game.hear(state, remarks), moves)  # type: ignore[assignment]
@@ -164,7 +164,7 @@ def _log_posterior(game: DivisionGame, logged: Mapping[str, Array]) -> Array:
 
 
 def _log_habits(shares: Array) -> Array:
-    """[spreads]: a prior under which partners spread their values as the known sides do, over other items."""
+    """[spreads]: a log prior that partners' values follow the known sides' patterns, in any item order."""
     patterns, pattern = np.unique(np.sort(belief.spread_shares(shares.shape[1])), return_inverse=True, axis=0)
     nearest = (np.square(patterns).sum(axis=1) - 2 * np.sort(shares) @ patterns.T).argmin(axis=1)
     like_us = np.bincount(nearest, minlength=len(patterns)) / len(shares) / np.bincount(pattern)

@@ -21,7 +21,7 @@ Belief = tuple[Array, Features]
 
 
 class PlainObserver(BargainingObserver[DivisionGame]):
-    """The observer of all that scripts and rules read. It has no belief, which costs the others most."""
+    """The features that scripts and rules read. It omits the belief, the other observers' main cost."""
 
     name = "plain-division"
 
@@ -178,7 +178,7 @@ class DivisionObserver(PlainObserver):
 
 
 class LookAheadObserver(DivisionObserver):
-    """The observer that tells a steady conceder from a loose one, and tries each move on likely partners."""
+    """An observer that tells steady conceders from loose ones, and scores each move on likely partners."""
 
     version = 2
 

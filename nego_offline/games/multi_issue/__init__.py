@@ -22,7 +22,7 @@ register_game(
         "multi-issue-2": "nego_offline.ready.multi_issue:by_policy_iteration",
     },
     defaults={
-        # Its games are three times as long as others, and it is the game that finds the efficient bids.
+        # Games are three times as long as others, and the game, not the agent, finds the efficient bids.
         "actor-critic": {
             "clone_epochs": 5,
             "least_epoch_size": 12_800,  # a payoff needs many updates to reach the first of thirty moves
@@ -30,11 +30,11 @@ register_game(
             "games_per_epoch": 128,
             "updates_per_epoch": 100,
             "pareto_bonus": 0.0,
-            # One move of thirty changes the payoff little, so the usual pull of the logs would outweigh it.
+            # One move of thirty changes the payoff little, so the usual KL penalty would outweigh it.
             "offline_kl": 0.05,
             "conservatism": 0.02,
         }
     },
 )
-# By choice only: its observations are ten times as long.
+# Not the default, since its observations are ten times as long.
 register_observer(MultiIssueGame.name, PreviewObserver)

@@ -18,7 +18,7 @@ class Agent:
     """A negotiator that plays one multi-issue game at a time. Subclass it, and override `respond`.
 
     Args:
-        max_round: A deadline of its own. If that comes before the game's, it plans for it and then leaves.
+        max_round: The agent's own deadline. If that is earlier than the game's, it plans for it, then leaves.
         name: Its name in results. By default, that of its class.
     """
 
@@ -88,7 +88,7 @@ class AgentPlayer(ExternalPlayer):
 
 
 def as_agent(agent: Agent | Player) -> Agent:
-    """Return an agent as it is, or wrap a player as one. Refuse at once what could only forfeit."""
+    """Return an agent unchanged, or wrap a player as one. Raise now for anything that could only forfeit."""
     if isinstance(agent, Agent):
         if type(agent).respond is Agent.respond:
             raise NegoError(f"{type(agent).__name__} must define respond(self, side).")

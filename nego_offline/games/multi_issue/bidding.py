@@ -15,14 +15,14 @@ from .domain import Profile, every_outcome
 TARGETS = np.r_[np.arange(0, 20, 2), np.arange(20, 41)] / 40  # finer in the half where most deals are made
 REACH = 0.15  # a bid is worth its target, or up to this much more
 PER_BAND = 40  # outcomes kept between one target and the next
-CONSIDERED = 160  # of those, the nearest above a target
+CONSIDERED = 160  # how many of the kept outcomes just above a target are considered
 LISTED = 2**16  # a domain with more outcomes is sampled
 REFUSALS_REMEMBERED = 8
 TOLERANCE = 1e-6
 AGEING = 2.0  # a partner's last bid counts for 1 / (1 + AGEING) of its first
-REFUSED = 0.03  # off a bid's liking, each time that it was lately turned down
-NEAR = 0.05  # off its liking, times its distance from the target
-SHOWN = 4  # of each side's latest bids
+REFUSED = 0.03  # subtracted from a bid's score for each recent refusal of it
+NEAR = 0.05  # subtracted from a bid's score, times its distance from the target
+SHOWN = 4  # how many of each side's latest bids are observed
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def band(utility: Array) -> Array:
 
 @dataclass(frozen=True)
 class Ladder:
-    """The bids that a side chooses from, by rising utility. A stack's last three fields gain a first axis."""
+    """The bids that a side chooses from, by rising utility. `stack` adds an axis to the last three fields."""
 
     choices: Array  # [issues, rungs]
     worth: Array  # [rungs]
@@ -121,13 +121,13 @@ class Ladder:
     def preview(self, ladders: Array, position: Position) -> tuple[Array, Array]:
         """What `choose` would give for every target, [games, targets, issues], and each bid's worth.
 
-        A target shifts the liking of all bids alike, so one pass over a ladder serves them all.
+        Changing the target shifts every bid's score equally, so one pass over a ladder serves all targets.
         """
         reachable, lowest = self.reachable[ladders], self.starts[ladders, 0]
         starts = (self.starts[ladders] - lowest[:, None]) * reachable
         ends = starts + np.where(reachable, self.spans[ladders], 1)
         rungs, firsts, liking = self._liking(lowest, ends.max(axis=1), 0 * lowest, position)
-        # A rung's number rides in the low bits of its key, so that a maximum also says where it is.
+        # Pack each rung's number into the low bits of its key, so that a maximum also gives its position.
         keys = np.r_[(liking * 2**30).round().astype(np.int64) * 2**28 - np.arange(len(rungs)), 0]
         bounds = firsts[:, None, None] + np.stack([starts, ends], axis=2)
         chosen = rungs[-np.maximum.reduceat(keys, bounds.ravel())[::2] % 2**28].reshape(starts.shape)
@@ -142,13 +142,13 @@ class Ladder:
         rungs = (starts - firsts).repeat(spans) + np.arange(spans.sum())
         choices, worth = self.choices.take(rungs, axis=1), self.worth.take(rungs)
         surplus = worth - TARGETS[targets].repeat(spans)
-        # With nothing else to go by, a bid is near its target, and is not one that was just turned down.
+        # All else equal, prefer a bid that is near its target and was not just refused.
         gaps = worth.astype(np.float32) - position.sent.worth.T[:REFUSALS_REMEMBERED].repeat(spans, axis=1)
         refusals = (np.abs(gaps, out=gaps) < TOLERANCE).view(np.uint8).sum(axis=0, dtype=np.uint8)
         return rungs, firsts, partner_liking(position, choices, spans) - NEAR * surplus - REFUSED * refusals
 
     def _or_partners(self, rungs: Array, targets: Array, received: Bids) -> tuple[Array, Array]:
-        """The bids at `rungs` [games, n], and their worth. No estimate beats a bid of the partner's own."""
+        """Return the bids at `rungs` and their worth, or the partner's own best bid where it is in reach."""
         best = np.arange(len(rungs))[:, None], received.worth.argmax(axis=1)[:, None]
         surplus = received.worth[best] - TARGETS[targets]
         in_reach = (received.count > 0)[:, None] & (surplus > -TOLERANCE) & (surplus <= REACH)
@@ -167,7 +167,7 @@ def ladder_of(profile: Profile) -> Ladder:
 
 
 def partner_liking(position: Position, choices: Array, spans: Array) -> Array:
-    """The partner's utility of `choices` [issues, n], `spans` for each game, by how often it bid each value.
+    """Estimate the partner's utility of `choices` [issues, n], `spans` a game, from its bid frequencies.
 
     Early bids count most, since a partner starts from what it likes best. An issue on which it keeps to one
     value weighs more than one on which it moves.
@@ -197,7 +197,7 @@ def candidates(profile: Profile) -> Array:
     if math.prod(profile.sizes) <= LISTED:
         return every_outcome(profile.sizes)
     rng = np.random.default_rng(0)
-    # Each draw leans its own way, on every issue. A uniform sample would bunch around the mean utility.
+    # Each draw is skewed towards good or bad values. A uniform sample would bunch around the mean utility.
     lean = np.exp(rng.uniform(-2.5, 2, (LISTED, 1)))
     ranks = np.r_[rng.random((LISTED, len(profile.sizes))) ** lean, np.indices((2, len(profile.sizes)))[0]]
     by_worth = [np.argsort(adds, kind="stable") for adds in profile.contributions]

@@ -38,7 +38,7 @@ class Issue:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """One side's preferences. Inside the library an outcome is its choices: each value's position."""
+    """One side's preferences. Internally an outcome is its `choices`: the index of each issue's value."""
 
     name: str
     issues: Issues = field(repr=False)

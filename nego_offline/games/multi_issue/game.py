@@ -12,7 +12,7 @@ from .domain import Domain, Profile, decode, encode
 from .generator import draw_domain
 
 ACCEPT, QUIT, FIRST_TARGET = 0, 1, 2
-# Two kinds of move are no action: an outside agent's failure, and a bid given as its outcome's number.
+# Two recorded moves are not actions: an outside agent's failure, and a bid given as its outcome's number.
 FORFEIT = FIRST_TARGET + len(TARGETS)
 FIRST_BID = FORFEIT + 1
 CACHED = 4096  # profiles, and frontiers
@@ -35,7 +35,7 @@ class Ladders:
 
 
 def profile_of(table: Array) -> Profile:
-    """A seat's profile. It is the same object each time, so that what is derived from it is kept too."""
+    """Return a seat's profile. It is cached, so that anything derived from it stays cached too."""
     return _profile(table.tobytes(), table.shape)
 
 
@@ -66,7 +66,7 @@ class MultiIssueState(State):
 class MultiIssueGame(Game[MultiIssueState]):
     """The game of alternating bids. A move names a target utility, accepts the latest bid, or quits.
 
-    A state records the bid that a target became, so a stored game replays whatever the opponent model.
+    The state records the bid that each target became, so a replay does not depend on the opponent model.
     """
 
     name: ClassVar[str] = "multi-issue"

@@ -25,7 +25,7 @@ def generate_domain(
 
     Args:
         issue_num: The number of issues.
-        opposition: How near an outcome comes to (1, 1): "low" (under 0.2), "medium" or "high" (over 0.4).
+        opposition: The least distance from an outcome to (1, 1): "low" (<0.2), "medium" or "high" (>0.4).
         seed: A seed or a NumPy generator.
         reservation: Each side's utility without a deal.
         discount: The share of a payoff that is left at the deadline.

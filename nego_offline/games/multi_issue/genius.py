@@ -96,7 +96,7 @@ class _Folder:
 
     def __init__(self, path: Path, kind: type[File]) -> None:
         self.path, self.kind, files = path, kind, []
-        # Published folders hold other XML and JSON too, so a broken one counts only if one is missing.
+        # Published folders hold other XML and JSON too, so a broken file matters only if one is missing.
         self.broken: dict[str, NegoError] = {}
         for file in _files(path, kind.suffix):
             try:

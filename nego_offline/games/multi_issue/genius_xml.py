@@ -141,7 +141,7 @@ def _evaluate(element: Element, issue: Issue) -> tuple[Array, float]:
     items = _items(element)
     if isinstance(issue.values, range) and (element.own("evaluator") or not items):
         return _evaluate_range(element, issue.name, issue.values), 1
-    # NegMAS lists an integer issue's values too. One more than it lists is enough to tell a difference.
+    # NegMAS lists an integer issue's values too. Taking one extra value is enough to detect a mismatch.
     values = [str(value) for value in issue.values[: len(items) + 1]]
     if sorted(values) != sorted(items):
         values, items = list(map(name_key, values)), {name_key(value): item for value, item in items.items()}

@@ -14,7 +14,7 @@ from lxml import etree
 from ...errors import NegoError
 from .domain import MOST_ISSUES, MOST_OUTCOMES
 
-# Two slips that published GENIUS files have, and that GENIUS lets pass.
+# Two mistakes that published GENIUS files have, and that GENIUS tolerates.
 _BARE_AMPERSAND = re.compile(rb"&(?!#?\w{1,32};)")
 _DECLARATION = re.compile(rb"<\?xml\s[^<>]*>")
 
@@ -89,7 +89,7 @@ def read_xml(path: Path) -> Element:
 
 
 def _parse(data: bytes, path: Path) -> Any:
-    """The root. It counts on the way, so that too large a domain is refused before the rest is read."""
+    """Parse to the root, counting outcomes as it goes, so that an oversized domain is refused early."""
     tags = [spell(tag) for tag in ("issue", "item") for spell in (str.lower, str.title, str.upper)]
     parser = etree.iterparse(io.BytesIO(data), ("start",), tag=tags, resolve_entities=False, no_network=True)
     issue, issues, earlier, items = None, 0, 1, 0

@@ -19,7 +19,7 @@ class MultiIssueObserver(Observer[MultiIssueGame]):
         return self.position_features(self.game.position(state))
 
     def position_features(self, position: Position) -> Features:
-        """The features of a position, which is all there is when another library referees the game."""
+        """Return the features of a position, which is all that is known when another library referees."""
         turn, deadline, sent, received = position.turn, position.deadline, position.sent, position.received
         turns_left, mean = deadline - 1 - turn, received.mean(received.worth)
         return {
@@ -63,7 +63,7 @@ class MultiIssueObserver(Observer[MultiIssueGame]):
 
 
 def conduct(view: View) -> View:
-    """The view without dominated moves: those that another is sure to match or beat."""
+    """Return the view without dominated moves: those that another move is sure to match or beat."""
     kinds = "accept", "propose", "quit"
     accept, propose, quits = (view.allowed & (view.move_feature(kind) > 0) for kind in kinds)
     below_reservation = view.move_feature("over_reservation") < -TOLERANCE

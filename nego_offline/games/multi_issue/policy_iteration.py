@@ -1,6 +1,6 @@
-"""Learns a multi-issue policy from recordings, which tell the result of every move and not only of one.
+"""Learns a multi-issue policy from recordings, which give the result of every move, not just the one played.
 
-It takes a recorded opponent's later turns to be the same whichever bid it has just refused.
+It assumes that a recorded opponent's later turns do not depend on which bid it has just refused.
 """
 
 from collections import deque
@@ -27,8 +27,8 @@ from .recordings import Recording
 ACTIONS = np.arange(FIRST_TARGET + len(TARGETS))
 ENDGAME = 5  # rounds. They decide most games, so most play starts there, from the recorded moves
 WHOLE_GAMES, ENDGAMES, UPDATES = 3, 10, 50  # an iteration's recordings of each kind, and its updates
-# The recordings were made by holding out, and cannot show that a partner concedes less to one that does not.
-HOLD_UNTIL, HASTE_COST = 0.75, 0.15  # so until then, each point conceded costs that much
+# The recordings were made by holding out, so they cannot show that partners concede less to a soft agent.
+HOLD_UNTIL, HASTE_COST = 0.75, 0.15  # until this share of the deadline, each point conceded has this cost
 SCALE = 0.012  # the return that one unit of a logit stands for
 
 
@@ -36,8 +36,8 @@ class PolicyIterationSettings(Settings):
     """The settings of policy iteration.
 
     Attributes:
-        recordings: How many there are, each of one deadline, seat and number of issues.
-        domains: Of each recording.
+        recordings: The number of recordings, each with one deadline, seat and number of issues.
+        domains: The number of domains in each recording.
         envy: The cost of each point that the agent ends behind its partner.
     """
 
@@ -131,7 +131,7 @@ def play_through(
 
 
 def loss(actor: MoveNetwork, batch: Decisions) -> Tensor:
-    """The expected return, and a regression of the logits on the returns, which keeps rare moves in sight."""
+    """Maximise the expected return, and regress the logits on returns so that rare moves still learn."""
     policies = (logs := log_policies(actor, batch)).exp()
     weights = (policies.detach() + 0.003) * batch.allowed
     weights = weights / weights.sum(dim=2, keepdim=True)
@@ -149,7 +149,7 @@ def learn(
     openings = [each.game.init(each.scenarios) for each in recordings]
     endgames = [each.game.replay(each.scenarios, each.moves[:, : -2 * ENDGAME]) for each in recordings]
     recent: deque[Decisions] = deque(maxlen=4 * (WHOLE_GAMES + ENDGAMES))
-    # The previews reach it as features of the moves. As inputs too, they would let it learn games by heart.
+    # Previews are used only as move features. As state inputs too, they would let the actor memorise games.
     previews = slice(-len(PREVIEWED) * len(TARGETS), None)
     actor.embed.weight.data[:, previews] = 0
     for iteration in listener().track(range(settings.iterations), "policy iteration"):

@@ -19,7 +19,7 @@ PREVIEWED = *SIGNS, "worth", "refusals"
 
 
 class PreviewObserver(MultiIssueObserver):
-    """Its observation ends with a block for each of `PREVIEWED`, which has a column for each target."""
+    """An observer that adds a block of features for each of `PREVIEWED`, with a column for each target."""
 
     name = "multi-issue-preview"
     may_refuse = True

@@ -26,7 +26,7 @@ class Recording:
 
 @dataclass(frozen=True)
 class Unyielding:
-    """A script that never accepts, and notes what it would have."""
+    """A script that never accepts, and records the least that it would have accepted."""
 
     script: Tactic
 
@@ -41,7 +41,7 @@ class Unyielding:
 def record(
     game: MultiIssueGame, scenarios: Array, seat: int, players: Sequence[AnyPlayer], rng: np.random.Generator
 ) -> Recording:
-    """Play the first player against one of the others on each scenario. Those note their "least"."""
+    """Play the first player against another on each scenario. The others record their "least"."""
     seating, memory = np.zeros((len(scenarios), 2), int), fresh_memory(len(scenarios), 2)
     seating[:, 1 - seat] = 1 + np.arange(len(scenarios))
     moves = advance(game, game.init(scenarios), players, seating, memory, rng).moves

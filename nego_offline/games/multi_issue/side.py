@@ -39,7 +39,7 @@ class Side:
         self.sent: list[Bid] = []
         self.received: list[Bid] = []
         self.notes: dict[str, Any] = {}
-        self._memory = fresh_memory(1)  # a batched player's
+        self._memory = fresh_memory(1)  # the memory of a batched player
         self._sent, self._received = _Log(profile), _Log(profile)
         self._ladder = Ladder.stack([ladder_of(profile)], len(profile.issues))  # now, so that no move waits
 

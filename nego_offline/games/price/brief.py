@@ -23,7 +23,7 @@ from .game import STATED, PriceContext, PriceGame, seller_payoff
 ROLES = ("buyer", "seller")
 LOWEST_PRICE, HIGHEST_PRICE = 0.01, 1e12
 MOST_STOCK = 1_000_000_000
-LOWEST_SALE = 0.5  # of the listing price: a seller's floor, unless it is given another
+LOWEST_SALE = 0.5  # of the listing price: a seller's default minimum
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class PriceBrief(Brief):
     Attributes:
         role: "buyer" or "seller".
         listing_price: The advertised price.
-        target: The price at which a buyer has all that it hoped for. A seller's payoff runs up to the
+        target: The price that a buyer hopes to pay, for its full payoff. A seller's payoff runs up to the
             listing price, so its own target is optional, and changes no move.
         title: What is for sale.
         currency: A sign or a code, such as "$" or "CHF". A price in any other is a condition.
@@ -95,7 +95,7 @@ class PriceBrief(Brief):
 
     @classmethod
     def settings(cls, game: Any, scenarios: Array, titles: Iterable[str]) -> list[Setting]:
-        """The setting of each scenario. It makes no briefs, which would take most of a large table's time."""
+        """Return each scenario's setting. No briefs are built, which would take most of the time."""
         prices, possible = game.prices(scenarios), game.possible_offers(scenarios)
         below = np.maximum.accumulate(np.where(possible, prices, -1e300), axis=1)
         above = np.minimum.accumulate(np.where(possible, prices, 1e300)[:, ::-1], axis=1)[:, ::-1]
@@ -122,7 +122,7 @@ class PriceBrief(Brief):
         return np.r_[stated, shop.outlook(shop.numbers(self._known)[None], np.array([stock]))[0]]
 
     def lacks(self, game: Any) -> list[str]:
-        """The columns of context that a model of this game goes by, and that are not given."""
+        """Name the context columns that a model of this game uses and this brief does not give."""
         return [name for name in (game.shop.names if game.shop else ()) if name not in self._known]
 
     @cached_property
@@ -146,8 +146,8 @@ class PriceBrief(Brief):
         return self.listing_price
 
     def floor(self, minimum: float | None) -> float:
-        """The `worth` of the worst price to agree to. By default: half the listing, or all for a buyer."""
-        if minimum is None:  # some floor is needed, as the payoff is flat outside the target and the listing
+        """The `worth` of the minimum. The default is half the listing price, or all of it for a buyer."""
+        if minimum is None:  # a default is needed, as the payoff is flat outside the target and the listing
             return self.worth(self.listing_price * (LOWEST_SALE if self.selling else 1))
         require_amount("minimum", minimum)
         return self.worth(minimum)

@@ -1,4 +1,4 @@
-"""The cost that stands in where a seller's logs state none."""
+"""The cost that is assumed where a seller's logs state no minimum."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,7 +10,7 @@ from ...core.game import Array
 from ...display import plural
 from .game import LISTING, PriceGame
 
-MARGIN = 0.1  # of the lowest price that the seller took, which is taken to have been profit
+MARGIN = 0.1  # the share of the seller's lowest accepted price that is assumed to be profit
 
 
 def with_assumed_cost(game: PriceGame, logged: Mapping[str, Array]) -> PriceGame:
@@ -23,7 +23,7 @@ def with_assumed_cost(game: PriceGame, logged: Mapping[str, Array]) -> PriceGame
 
 
 def unknown_limit_notes(game: PriceGame, logged: Mapping[str, Array]) -> list[str]:
-    """Say how many dialogues lack the limit that others state, and what is counted from in its place."""
+    """Say how many dialogues lack the minimum that others state, and what is assumed in its place."""
     if not (game.limits and (count := int(_unknown(logged).sum()))):
         return []
     whole = f"In {count:,} of {plural(len(logged['owner']), 'dialogue')}"

@@ -18,9 +18,9 @@ from .schema import Column, terms_of
 from .shop import COSTS, STOCKS, Shop
 
 MOST_DIALOGUES = 40_000  # that are fitted to
-RIDGE, SPREAD = 4.0, 0.5  # the prior of a term: as so many dialogues without an effect, and in log odds
+RIDGE, SPREAD = 4.0, 0.5  # a term's prior: as this many dialogues with no effect, and as a spread in log odds
 SWEEPS = 50  # of value iteration, each of which looks one buyer further ahead
-OVERSOLD = 0.05  # if more listings than this share sold over their stock, it was counted afterwards
+OVERSOLD = 0.05  # if more than this share of listings sold over their stock, it was counted after the sales
 LAST, UNKNOWN = -1, -2  # in place of a listing's next dialogue
 _RESERVES = np.linspace(0, 1, 41)  # as shares of the listing price
 
@@ -30,7 +30,7 @@ class Runs(NamedTuple):
 
     Attributes:
         order: The dialogues, run by run.
-        run: By dialogue, as are the rest.
+        run: Each dialogue's run. The other fields are by dialogue too.
         stock: The units that were left when it began.
         following: The next dialogue; LAST; or UNKNOWN, where it sold out or was restocked.
         is_cut_off: Whether a restocking or the end of the logs may hide its next buyer.
@@ -68,7 +68,7 @@ class Runs(NamedTuple):
 
 
 def _end_of_knowledge(time: Array, begins: Array) -> float:
-    """After this time a next buyer may have come too late for the logs, if listings were still live."""
+    """Return the time after which a listing's next buyer may be missing from the logs; inf if none."""
     if not len(gaps := np.diff(time)[~begins[1:]]):
         return np.inf
     last = time.max() - (wait := np.quantile(gaps, 0.9))
@@ -80,7 +80,7 @@ class Answers(NamedTuple):
     """The partners' answers to offers. Prices are shares of the listing price.
 
     Attributes:
-        dialogue: By answer, as are the terms and the acts.
+        dialogue: Each answer's dialogue. `terms` and `acts` are by answer too.
         openings: By dialogue: the partner's first offer, or NaN.
         step: By how much a partner's offer usually differs from its last.
     """
@@ -123,7 +123,7 @@ def _about_offer(price: Array, bid: Array, later: Array) -> Array:
 def fit_shop(
     game: PriceGame, columns: Sequence[Column], logged: Mapping[str, Any], runs: Runs | None
 ) -> Shop:
-    """`logged` has the dialogues' scenario, moves, agreed, price and context."""
+    """Fit a `Shop`. `logged` has the dialogues' scenario, moves, agreed, price and context."""
 
     def sample(rows: Array) -> tuple[Array, Answers]:
         answers = Answers.of(game, logged["scenario"][rows], logged["moves"][rows])
@@ -146,7 +146,7 @@ def fit_shop(
 
 
 def _ridge(terms: Array) -> Array:
-    """[terms, rows]: what turns the rows' figures into the weights of a regression."""
+    """[terms, rows]: the matrix that maps the rows' targets to the weights of a ridge regression."""
     penalty = np.diag(np.r_[1e-3, np.full(terms.shape[1] - 1, RIDGE)])
     return np.linalg.solve(terms.T.astype(float) @ terms + penalty, terms.T).astype(np.float32)
 
@@ -164,7 +164,7 @@ def _gains(bids: Array, keenness: Array, weights: Array, stays: float, step: flo
 
 
 def _unsold(regress: Array, later: Array, gains: Array) -> Array:
-    """[terms, COSTS, STOCKS]: what the last of so many units earns from the buyers who are still to come."""
+    """[terms, COSTS, STOCKS]: weights for what the last unit in stock earns from future buyers."""
     weights, rows = np.zeros((len(regress), len(COSTS), STOCKS[-1])), np.arange(len(gains))[:, None, None]
     for _ in range(SWEEPS):
         worth = np.tensordot(later, weights, 1).clip(0, 1 - COSTS[:, None])

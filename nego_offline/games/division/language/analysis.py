@@ -15,7 +15,7 @@ from .offers import MOST_BUNDLES, NEITHER, PLACEHOLDERS, Offers
 from .shares import ImpossibleShare, find_cues, find_share
 from .words import as_spoken, vocabulary_of
 
-FAVOUR = 3  # of the usual reading. People keep to it more than made-up messages do
+FAVOUR = 3  # the extra weight of the rule-based reading, which fits people better than made-up messages
 
 
 class DivisionAnalysis(Analysis):
@@ -42,7 +42,7 @@ class DivisionAnalysis(Analysis):
             self._impossible = True
         agrees = usual is not None and usual == context.acceptable(self.speaker)
         self.whole += [f"usual:{usual is not None} {agrees} {cues.assents}", f"impossible:{self._impossible}"]
-        # Where items are settled one at a time, those that an offer has named stay, and the others are open.
+        # When items are settled one at a time, those that an offer has named stay, and the others are open.
         earlier = zip(context.recent[-8:], named, strict=True)
         settled = {item for turn, items in earlier if turn.offer for item in items}
         offers = Offers(self, words, marks, bundles[-MOST_BUNDLES:], self._claims, cues, usual)
@@ -56,7 +56,7 @@ class DivisionAnalysis(Analysis):
         return {move: each / total for move, each in odds.items()}
 
     def objection(self, offer: Any) -> range | None:
-        """Money beside the split."""
+        """Return the clause that mentions money, which is a condition on any split."""
         priced = (at for at, word in enumerate(self.words) if word.tag == "MONEY")
         return next((self.clause_of(range(at, at + 1)) for at in priced), None)
 
@@ -87,7 +87,7 @@ class DivisionAnalysis(Analysis):
 
 
 def _as_corrected(bundles: list[list[Mention]], words: list[Word]) -> list[list[Mention]]:
-    """Without the bundles that the next one replaces, as in "one hat. actually, both hats"."""
+    """Drop each bundle that the next one corrects, as in "one hat. actually, both hats"."""
 
     def replaces(later: list[Mention], earlier: list[Mention]) -> bool:
         between = [word for word in words[earlier[-1].last + 1 : later[0].first] if word.tag != "COMMA"]

@@ -57,7 +57,7 @@ def find_claims(words: list[Word], bundles: list[list[Mention]] | None = None) -
 
 
 def _without_vagueness(claims: list[Claim]) -> list[Claim]:
-    """Take "i need water" for a wish, unless the other side gets something too: "... and you get food"."""
+    """Treat "i need water" as a wish, unless the other side gets something too: "... and you get food"."""
 
     def is_wish(claim: Claim) -> bool:
         return claim.basis is not Basis.IMPLIED and all(mention.vague for mention in claim.mentions)
@@ -66,7 +66,7 @@ def _without_vagueness(claims: list[Claim]) -> list[Claim]:
     named = any(claim.basis is not Basis.IMPLIED and not is_wish(claim) for claim in claims)
     if len(served) == 2 and not named:
         return claims
-    # Beside amounts a wish is only the reason for them, and passing mentions are no claims at all.
+    # Next to stated amounts a wish is only their reason, and passing mentions are not claims at all.
     kept = [claim for claim in claims if not (is_wish(claim) and (named or claim.basis is Basis.BARE))]
     return [claim._replace(basis=Basis.IMPLIED) if is_wish(claim) else claim for claim in kept]
 

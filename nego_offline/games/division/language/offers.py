@@ -21,7 +21,7 @@ from .shares import Cues, portion
 
 NEITHER = 2
 OWNERS = {SPEAKER: "mine", LISTENER: "yours", NEITHER: "neither"}
-MOST_BUNDLES, MOST_CHANGES = 8, 2  # the last so many are weighed, and so many may differ from the rules
+MOST_BUNDLES, MOST_CHANGES = 8, 2  # the latest bundles that are weighed; how many may differ from the rules
 PLACEHOLDERS = {"ITEM": "#item", "NUMBER": "#n"}
 _LINKS = {(a, b): f"link {(a, b).count(NEITHER)} {a == b}" for a, b in product(OWNERS, repeat=2)}
 _REACH = 7  # words
@@ -56,7 +56,7 @@ class Offers:
         cues: Cues,
         usual: Share | None,
     ) -> None:
-        """`usual` is the share that the `claims` make by the usual reading."""
+        """`usual` is the share that the `claims` give under the rule-based reading."""
         context: DivisionContext = analysis.context
         self._analysis, self.candidates = analysis, analysis.candidates
         self._context, self._usual, self._cues = context, usual, cues
@@ -83,7 +83,7 @@ class Offers:
         self._shares: dict[Counts, tuple[Outcome, int]] = {}
 
     def _adds_up(self) -> bool:
-        """Whether it says whose both shares are, and they add up. It can then make no other offer."""
+        """Whether the message states both shares and they add up, which rules out any other offer."""
         owned = zip(self._ruled_owners, self._bundles, strict=True)
         named = [(owner, m) for owner, bundle in owned if owner != NEITHER for m in bundle]
         if self._usual is None or len({owner for owner, _ in named}) < 2:
@@ -114,7 +114,7 @@ class Offers:
         self._add_others([(way, base) for way, base in bases.items() if base], settled)
 
     def _add_others(self, bases: list[tuple[str, Mapping[str, int]]], settled: set[str]) -> None:
-        """Add each way to own the bundles, with what it leaves out filled in from each of the `bases`."""
+        """Add an offer for each assignment of bundles to owners, filling unnamed items from each base."""
         counts = self._context.counts
         loose = any(self._other_amount(mention) for bundle in self._bundles for mention in bundle)
         ownerships = _ownerships(self._ruled_owners)
@@ -282,9 +282,9 @@ class Offers:
 
 @lru_cache(256)
 def _ownerships(ruled: Owners) -> list[tuple[Owners, Owners, list[_Link]]]:
-    """The rules' owners, those that differ in a few bundles, and the two sides swapped.
+    """Return the candidate ownerships: the rules' own, those that differ in a few bundles, and the swap.
 
-    With each come the sides that it names, and the links between its bundles.
+    Each comes with the sides that it names, and the links between its bundles.
     """
     found = {tuple(owner if owner == NEITHER else 1 - owner for owner in ruled): None}
     for places in combinations(range(len(ruled)), min(MOST_CHANGES, len(ruled))):

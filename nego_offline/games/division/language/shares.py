@@ -26,7 +26,7 @@ class Cues(NamedTuple):
 
 
 def find_cues(words: list[Word], marks: Mapping[int, list[str]]) -> Cues:
-    """`marks` are those of each word's clause, by where the word starts."""
+    """Find a message's `Cues`. `marks` maps each word's start offset to the marks of its clause."""
     tags, asks = [word.tag for word in words], any("asks" in each for each in marks.values())
     answer = tags[len(tags) - tags[::-1].index("BUT") :] if "BUT" in tags else tags  # "not great, but fine"
     refuses = bool({"REFUSE", "LEAVE", "NO", "NOT"} & set(answer))

@@ -18,7 +18,7 @@ from .claims import SPEAKER, Basis, find_claims
 from .lexicon import counted
 from .words import as_spoken, vocabulary_of
 
-# The agent must state no fact about its values, and name no item outside the slots.
+# A mined wording must not reveal the agent's values, or name an item outside the slots.
 _UNSAFE = set("ITEM NUMBER WORTH WORTHLESS EACH EVERYTHING THEM BECAUSE OR ALSO UNKNOWN".split())
 _UNSAFE |= set("MEANT IRONY SAID YES NO NOT REFUSE LEAVE GREET DEAL PERSON".split())  # these answer something
 
@@ -28,7 +28,7 @@ def _slots(speaker: int, share: Share | None, context: DivisionContext) -> dict[
 
 
 def _concedes(speaker: int, share: Share, context: DivisionContext) -> bool:
-    """Whether it only gives items up. A swap may be a concession too, but only its maker could know."""
+    """Whether the offer only gives items up. A swap may be a concession too, but only its maker knows."""
     own = context.offers[speaker]
     return own is not None and own != share and all(share[item] <= own[item] for item in share)
 

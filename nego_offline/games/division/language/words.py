@@ -7,7 +7,7 @@ from ....language.phrases import Word, tags_of
 from ....language.pipeline import Phrases, Vocabulary, as_phrase
 from .lexicon import PHRASES, REAL_WORDS, SYNONYMS, forms, is_mass, spoken
 
-# Besides items, only words that decide an offer are worth a guess.
+# Besides items, only words that decide an offer have their typos corrected.
 _GUESSED = "take have give keep want need everything rest both three else you the".split()
 _LIST_ENDS = {"COMMA", "STOP", "QUESTION", "AND"}
 
@@ -38,7 +38,7 @@ def as_spoken(words: list[Word]) -> list[Word]:
 
 
 def _counted(word: Word) -> Word:
-    """A number as a count of items. One that is none, as 1.5 is, is more than there are."""
+    """Turn a number into a count of items. An invalid count, such as 1.5, becomes infinity."""
     if word.text[1:2] == "/" and word.text[::2].isdecimal() and len(word.text) == 3:  # "2/3 of the water"
         return word._replace(tag="NUMBER", number=int(word.text[0]))
     count = int(word.number) if word.number >= 0 and word.number % 1 == 0 else float("inf")
@@ -63,7 +63,7 @@ def _without_portions(words: list[Word]) -> list[Word]:
 
 
 def _with_own_party(words: list[Word]) -> list[Word]:
-    """Read the "we" of "we'll take the water" as "i". That of "we each get one" is both sides."""
+    """Read "we" as "i" in "we'll take the water", but not in "we each get one", where it is both sides."""
     for at, word in enumerate(words):
         if word.text in ("we", "wed") or (word.text == "well" and word.end - word.start > len("well")):
             ahead = [each for each in words[at + 1 : at + 8] if each.tag not in ("FILLER", "ONLY", "ALSO")]

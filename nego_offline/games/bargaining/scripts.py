@@ -166,5 +166,5 @@ class BargainingScripts(Scripts):
         return Impatient(clone, int(rng.integers(2, 6)), rng.choice(["partner_stalls", "partner_repeats"]))
 
     def vary_self(self, learner: Player, rng: np.random.Generator) -> Player:
-        """The learner with a private floor. Without one it takes any final offer, and so learns to bully."""
+        """Give the learner a private minimum, or it would take any final offer and so learn to bully."""
         return self.vary_clone(RuleFilter(learner, rng.uniform(0.3, 0.7), conduct=False), rng)

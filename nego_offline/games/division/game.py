@@ -33,7 +33,7 @@ def value_spreads(kinds: int) -> Array:
     parts = [POINTS * np.eye(kinds, dtype=int)]
     for first in range(EXACT_KINDS - 1, kinds + 1):
         every, size = _every_spread(first), 800 if first == kinds else 150 if first >= EXACT_KINDS else None
-        sample = every[np.argsort(np.arange(len(every)) * 5**0.5 % 1)[:size]]  # even, and the same for ever
+        sample = every[np.argsort(np.arange(len(every)) * 5**0.5 % 1)[:size]]  # even, and deterministic
         parts.append(np.pad(sample, ((0, 0), (0, kinds - first))))
     return np.unique(np.concatenate(parts), axis=0)
 

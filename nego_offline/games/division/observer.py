@@ -46,7 +46,7 @@ class PlainObserver(BargainingObserver[DivisionGame]):
         return {f"{name}:{i}": block[:, k] for name, block in by_item.items() for k, i in enumerate(items)}
 
     def by_item(self, observations: Array, name: str) -> Array:
-        """[kinds, games, 1], as the moves' arrays have kinds first: sums over a short first axis are fast."""
+        """[kinds, games, 1]: a per-item feature. Kinds come first, as summing a short first axis is fast."""
         start = self.feature_names.index(f"{name}:{self.game.items[0]}")
         return np.ascontiguousarray(observations[:, start : start + len(self.game.items)].T)[:, :, None]
 

@@ -136,7 +136,7 @@ class Ladder:
     def _liking(
         self, starts: Array, spans: Array, targets: Array, position: Position
     ) -> tuple[Array, Array, Array]:
-        """`spans` rungs from `starts` in each game, where each game's begin, and how good a bid each is."""
+        """Return `spans` rungs from `starts` in each game, each game's first index, and the rungs' scores."""
         # The games' rungs lie end to end, because most games have few of them, and some have many.
         firsts = spans.cumsum() - spans
         rungs = (starts - firsts).repeat(spans) + np.arange(spans.sum())

@@ -15,7 +15,7 @@ DOMAIN_TAG, PROFILE_TAG = "negotiation_template", "utility_space"
 
 
 class XmlFile:
-    """A domain's file or a profile's, which its root tag tells."""
+    """A GENIUS domain or profile file. Its root tag says which."""
 
     suffix = ".xml"
     domain_is, profile_is = f"the root <{DOMAIN_TAG}>", f"the root <{PROFILE_TAG}>"

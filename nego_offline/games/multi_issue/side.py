@@ -72,7 +72,7 @@ class Side:
         return (ACCEPT, QUIT)[action] if action < FIRST_TARGET else float(TARGETS[action - FIRST_TARGET])
 
     def hear(self, bid: Bid, utility: float | None = None) -> None:
-        """Record the partner's bid, for the referee. `utility` is for one that only approximates it."""
+        """Record the partner's bid, for the referee. Pass `utility` if `bid` is only an approximation."""
         self._received.add(bid, utility)
         self.received.append(dict(bid))
 

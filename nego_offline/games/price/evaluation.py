@@ -1,4 +1,4 @@
-"""The evaluation of a sale, which adds deals at unusual prices, and sales with two private limits."""
+"""The evaluation of a sale, which adds deals at unusual prices, and sales with two private minimums."""
 
 from functools import cached_property, partial
 from typing import Any
@@ -38,7 +38,7 @@ class PriceEvaluation(Evaluation):
         return super().figures(results) | {"unusual_prices": unusual}
 
     def stress(self, players: Players) -> dict[str, Any]:
-        """The bullies' figures, and those of sales with two limits for the players that can keep to one."""
+        """Return the bullies' figures, and those of two-minimum sales for players that take a minimum."""
         keepers = {name: player for name, player in players.items() if hasattr(player, "mandate")}
         keepers |= BASELINES
         sales = self.spread(partial(Sales.play, test_set=self.test_set), list(keepers.values()))

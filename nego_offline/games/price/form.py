@@ -48,7 +48,7 @@ class PriceForm(Form):
         return f"Listed at {self.in_words(self.brief.listing_price)}. {super().terms_in_words(minimum)}"
 
     def score(self, offer: float) -> float:
-        """A seller's runs from a price of 0, as it cannot know the buyer's target."""
+        """Score a deal. A seller's scale starts at a price of 0, as it cannot know the buyer's target."""
         brief = self.brief
         target = 0 if brief.selling else brief.target or 0
         share = float(seller_payoff(np.array(offer), np.array(target), brief.listing_price))

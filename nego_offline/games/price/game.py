@@ -17,15 +17,15 @@ from ...language.currencies import marks_of, money, usual_currency
 from .shop import HISTORY, OUTLOOK, Shop
 
 LISTING, TARGET, SELLER = range(3)  # a scenario's columns: the target is the buyer's, SELLER is a seat
-STATED = SELLER + 1  # after so many columns, a shop's scenario has its OUTLOOK
+STATED = SELLER + 1  # in a shop's scenario, the OUTLOOK columns start here
 
 # The offers, as shares of the listing price. Both sides know that price, so an offer gives no target away.
 SHARES = np.r_[10, 20, 30, 35, 40:101:2, 110, 125] / 100
 _BOUNDS = np.r_[0, (SHARES[1:] + SHARES[:-1]) / 2, np.inf]  # of the shares that are nearest to each offer
-# What people count in. Prices are multiples of the largest of these within a twentieth of the listing.
+# Round amounts that people use. Prices are multiples of the largest within a twentieth of the listing.
 STEPS = np.r_[0.01, 0.05, 0.1, 0.25, 1, 5, np.outer(10.0 ** np.arange(1, 12), [1, 2.5, 5]).ravel()]
 WHOLE_FROM = 8  # the listing price from which nobody haggles in cents
-FAR = 0.5  # a price under this share of both sides' positions, or as far over them
+FAR = 0.5  # a price is far off under this share of both sides' positions, or over them by its inverse
 
 
 def seller_payoff(price: Array, target: Array, listing: Array | float = 1.0) -> Array:
@@ -54,10 +54,10 @@ class PriceGame(BargainingGame):
     """The game of a sale. A scenario is the listing price, the buyer's target and the seller's seat.
 
     Attributes:
-        side: The one role that a model of it plays, or "" for both.
-        limits: Evenly spaced quantiles of that side's logged limits, as shares of the listing price.
+        side: The one role that a model plays, or "" for both.
+        limits: Evenly spaced quantiles of that side's logged minimums, as shares of the listing price.
         for_profit: Whether the seller's payoff counts from its usual cost, and not from the buyer's target.
-        assumed_cost: The usual cost, where the seller took the median of `limits` or less without one.
+        assumed_cost: The usual cost, if a sale without a minimum closed at or below the median of `limits`.
         fitted: The `Shop.text` of logs with context or stock.
     """
 
@@ -78,7 +78,7 @@ class PriceGame(BargainingGame):
             raise NegoError(f"A sale's cost is a share of the listing price, not {self.assumed_cost!r}.")
 
     def describe(self) -> dict[str, Any]:
-        """A game of both roles keeps the form that earlier files have."""
+        """Return the JSON form. Empty settings are left out, to match earlier files."""
         return {name: value for name, value in super().describe().items() if value}
 
     def is_like(self, other: Game) -> bool:
@@ -106,7 +106,7 @@ class PriceGame(BargainingGame):
 
     @property
     def usual_cost(self) -> float:
-        """The cost of a seller that states none, as a share of the listing price; 0 if none ever did."""
+        """A seller's cost when none is stated, as a share of the listing price; 0 if no log states one."""
         if self.assumed_cost:
             return self.assumed_cost
         return float(np.median(self.limits)) if self.limits and self.side == "seller" else 0.0
@@ -167,7 +167,7 @@ class PriceGame(BargainingGame):
 
 @dataclass(frozen=True)
 class PriceContext(Context[float]):
-    """The public facts of a sale, and the prices named so far."""
+    """The public details of a sale, and the prices named so far."""
 
     listing: float
     seller: int  # which speaker

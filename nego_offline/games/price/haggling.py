@@ -1,4 +1,4 @@
-"""What a limit and a concession are in a sale. Worth is the share of the listing, negated for a buyer."""
+"""Minimums and concessions in a sale. Worth is the share of the listing price, negated for a buyer."""
 
 from dataclasses import replace
 
@@ -15,13 +15,13 @@ from .shop import EFFECTS, SCALES, UNSOLD, unsold_worth
 
 LOWEST_BID = 0.5  # of the listing price, unless the buyer's target is lower
 LEAST_FIRM = 0.3  # the share of its firmness that a shop's seller always keeps
-LIMITED = 0.5  # the share of training games with a limit
-AS_LOGGED = 0.55  # and with one like those in the logs, where they have any
+LIMITED = 0.5  # the share of training games with a minimum
+AS_LOGGED = 0.55  # the share with a minimum like those in the logs, if the logs have any
 
 
 class PriceHaggling(Haggling):
     roles = 2
-    # With two private limits the surplus may be small, and a high threshold would lose it.
+    # With two private minimums the surplus may be small, and a high threshold would lose it.
     lowest_threshold = 0.25
     matching = 0.25
 
@@ -29,15 +29,15 @@ class PriceHaggling(Haggling):
         return best_prices(view)
 
     def adjusted(self, mandate: Mandate, view: View) -> Mandate:
-        """A shop's seller adds to its limit what the unit would earn unsold, and is less firm above that."""
+        """Raise a shop seller's minimum by the unit's worth if unsold, and lower its firmness to match."""
         if not (shop := view.game.shop) or view.game.side != "seller":
             return mandate
         unsold, usual = np.column_stack(list(map(view.feature, UNSOLD))), view.game.usual_cost
         cost = np.where(np.isnan(mandate.limit), usual, mandate.limit)
         limit = cost + unsold_worth(unsold, np.broadcast_to(cost, len(unsold)))
         limit = np.where(np.isnan(mandate.limit) & (limit < LOWEST_SALE), np.nan, limit)
-        # It holds out for its usual share of what buyers pay here, and the unsold worth counts towards that.
-        # The firmness goes by the usual cost, since its moves would give the true one away.
+        # The seller holds out for its usual share of what buyers pay here. The unsold worth counts to that.
+        # Firmness is computed from the usual cost, since the moves would otherwise reveal the true one.
         price = np.minimum(shop.usual_price + view.feature("opening") / SCALES[0], 1)
         kept, middle = (
             unsold_worth(unsold, np.full(len(unsold), usual)),
@@ -47,7 +47,7 @@ class PriceHaggling(Haggling):
         firmness = np.maximum(
             (mandate.firmness * (price - usual) - kept / middle) / room, LEAST_FIRM * mandate.firmness
         )
-        # To come down to what buyers pay here is no concession.
+        # Coming down to what buyers pay here does not count as a concession.
         goodwill = np.minimum(mandate.goodwill + (1 - price) / room, 1)
         return replace(mandate, limit=limit, firmness=firmness, goodwill=goodwill)
 
@@ -77,7 +77,7 @@ class PriceHaggling(Haggling):
         )
 
     def positions(self, view: View) -> Positions:
-        """In prices. A payoff rests on the buyer's target, and a seller's logs infer that from the ending."""
+        """Return positions in prices. Payoffs need the buyer's target, which logs infer from the ending."""
         (prices, partner, own), selling = signed_prices(view), view.feature("selling") > 0
         conceded, improved, given = (
             view.feature(name) / GAP_SCALE
@@ -118,7 +118,7 @@ class PriceHaggling(Haggling):
 
 
 def usual_limits(view: View) -> Array:
-    """The limit of a side that is given none: half the listing price, or all of it for a buyer."""
+    """The default minimum: half the listing price for a seller, or all of it for a buyer."""
     return np.where(view.feature("selling") > 0, LOWEST_SALE, -1)
 
 

@@ -19,8 +19,8 @@ from .shop import HISTORY
 
 MAX_MARKUP = 10  # beyond it, a price is in other units or mistyped
 USUAL_OFFERS = 0.1, 3  # times the listing price. A digit too few or too many puts an offer outside
-QUANTILES = np.linspace(0.01, 0.99, 9)  # at which a game keeps the logged limits
-TARGETS = np.linspace(0.2, 0.95, 31)  # the buyer's possible ones, as shares of the listing price
+QUANTILES = np.linspace(0.01, 0.99, 9)  # at which a game stores the logged minimums
+TARGETS = np.linspace(0.2, 0.95, 31)  # a buyer's possible targets, as shares of the listing price
 BLUFF, SLACK = 0.07, 0.03  # how far from its target a buyer opens, and how softly other prices bound that
 _SPELLINGS = {
     "buyer": "buyer customer client shopper bidder purchaser",
@@ -60,7 +60,7 @@ class SaleLayout(Layout):
             raise Unusable("no listing price, or no buyer's target below it")
         if deal is not None and not 0 < deal <= MAX_MARKUP * listing:
             raise Unusable(f"a final price that is not above 0, or over {MAX_MARKUP} times the listing")
-        # A listing's facts stand on every row, and a side that never answered has none of its own.
+        # A listing's cells repeat on every row, and a side that never answered has no row of its own.
         cost, budget = (buyer | seller).get("minimum", nan), (seller | buyer).get("budget", nan)
         if cost < 0 or budget < 0 or cost > MAX_MARKUP * listing:
             raise Unusable(f"a minimum or a budget under 0, or a minimum over {MAX_MARKUP} times the listing")
@@ -83,7 +83,7 @@ class SaleLayout(Layout):
         return PriceGame(), dialogues
 
     def suit(self, game: Any, logged: Mapping[str, Array]) -> PriceGame:
-        """The game of the one role that all these logs are of, if they are, with that side's limits."""
+        """If all the logs are from one role, return the game for that role, with its logged minimums."""
         owners, selling = logged["owner"], logged["owner"] == logged["scenario"][:, SELLER]
         if (owners == NOBODY).any() or selling.any() != selling.all():
             return game

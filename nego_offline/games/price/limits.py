@@ -1,4 +1,4 @@
-"""A sale in which both sides have a private limit: the seller's cost, and the buyer's budget."""
+"""A sale in which both sides have a private minimum: the seller's cost, and the buyer's budget."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,12 +25,12 @@ COSTS = 0.55, 0.95  # as shares of the listing price. A budget lies between the 
 
 @dataclass(frozen=True)
 class Dealer:
-    """A script whose price falls from its best to its private limit, as (time / deadline) ** (1 / haste)."""
+    """A script that concedes from its best price to its minimum, as (time / deadline) ** (1 / haste)."""
 
     observer = PLAIN
 
     haste: float
-    closes: bool = False  # whether, at its last chance, it takes any price within its limit
+    closes: bool = False  # whether, at its last chance, it takes any price within its minimum
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         (prices, partner, _), limit = signed_prices(view), private_limits(view)
@@ -63,7 +63,7 @@ HAGGLERS: Mapping[str, Player] = {
 
 @dataclass(frozen=True)
 class Sales:
-    """A player's sales with two limits, a row for each. Surpluses are shares of the listing price."""
+    """A player's sales with two minimums, a row for each. Surpluses are shares of the listing price."""
 
     scenario: Array
     surplus: Array  # the budget less the cost; negative where no deal is possible
@@ -76,7 +76,7 @@ class Sales:
     def play(
         cls, player: AnyPlayer, test_set: EvaluationSet, opponents: Mapping[str, Player] | None = None
     ) -> "Sales":
-        """Play each scenario four ways against each haggler. Every player gets the same limits."""
+        """Play each scenario four ways against each haggler. Every player gets the same minimums."""
         game, rng, opponents = test_set.game, test_set.rng("limits"), opponents or HAGGLERS
         tables, seats, scenario = (np.concatenate([each] * len(opponents)) for each in test_set.four_ways())
         target = tables[:, TARGET] / tables[:, LISTING]

@@ -153,7 +153,7 @@ def signed_prices(view: View) -> tuple[Array, Array, Array]:
 
 
 def conduct(view: View) -> View:
-    """Keep the moves made in good faith, within the default floor and ceiling of a `PriceBrief`."""
+    """Keep the moves made in good faith, within the default minimum and ceiling of a `PriceBrief`."""
     selling = view.feature("selling")[:, None] > 0
     lowest = min((LOWEST_SALE, *view.game.limits))  # a conversation keeps to the minimum that it is given
     stakes = observed_stakes(view, *signed_prices(view), floor=np.where(selling, lowest, -1))

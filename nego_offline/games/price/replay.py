@@ -12,7 +12,7 @@ from .game import LISTING, STATED
 from .schema import terms_of
 from .shop import HISTORY
 
-NEIGHBOURS = 12  # dialogues in a like context, one of which lends its next buyer
+NEIGHBOURS = 12  # dialogues with a similar context, from one of which a missing next buyer is borrowed
 
 
 class SaleReplay(Replay):
@@ -35,7 +35,7 @@ class SaleReplay(Replay):
                 self.categories = np.array([*column.categories, "(others)"], object)[places]
 
     def _neighbours(self, runs: Runs) -> Array:
-        """[dialogues, NEIGHBOURS]: those whose next buyer, or lack of one, the logs do show."""
+        """[dialogues, NEIGHBOURS]: similar dialogues for which the logs show if a next buyer came."""
         from sklearn.neighbors import NearestNeighbors
 
         terms, known = terms_of(self.game.shop.columns, self.logged[CONTEXT]), runs.telling
@@ -51,7 +51,7 @@ class SaleReplay(Replay):
         buyers = own = firsts[listings]
         stock, prices = runs.stock[own], self.logged["scenario"][:, LISTING]
         for _ in range(SWEEPS + np.bincount(runs.run).max()):
-            # A lent buyer brings its opening and its context, and meets this listing's price and cost.
+            # A borrowed buyer keeps its opening and context, and faces this listing's price and cost.
             own = np.where(runs.run[buyers] == listings, buyers, own)
             sold, earned = play(self._sales(buyers, own, stock))
             totals[:, listings] += sold, earned * prices[own] / prices[buyers]

@@ -1,4 +1,4 @@
-"""The columns of a shop's context: their cells as numbers, and those as the terms of a regression."""
+"""A shop's context columns: encodes their cells as numbers, and those as the terms of a regression."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,18 +10,18 @@ import numpy as np
 from ...core.game import Array
 from ...errors import BadField
 
-MOST_CATEGORIES, FEWEST_DIALOGUES = 60, 10  # of a column; that a category needs, or else it is the average
+MOST_CATEGORIES, FEWEST_DIALOGUES = 60, 10  # per column; a rarer category counts as the average
 KNOTS = np.linspace(0.01, 0.99, 5)  # as quantiles
-MOST_CROSSED, CROSSED = 2, 0.5  # numbers that may act otherwise in each category, and by so much of a term
+MOST_CROSSED, CROSSED = 2, 0.5  # numeric columns crossed with the categories, and those terms' scale
 
 
 class Column(NamedTuple):
     """One column of context.
 
     Attributes:
-        categories: Its commonest, if it has categories. They are stored as their places here.
-        knots: If it has numbers, those between which their effect is a straight line.
-        usual: The mean of its terms, which stands in for a cell that is missing or unseen.
+        categories: The commonest categories, if it has any. A cell is stored as its index in this list.
+        knots: For a numeric column, the points between which its effect is linear.
+        usual: The mean of the column's terms, which stands in for a cell that is missing or unseen.
     """
 
     name: str

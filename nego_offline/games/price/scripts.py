@@ -1,4 +1,4 @@
-"""The scripts of a sale: the bargainers, and hagglers who think in prices and have a private limit."""
+"""The scripts of a sale: the bargainers, and hagglers who think in prices and have a private minimum."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,21 +18,21 @@ HAGGLER_SHARE = 0.6  # of the league's scripts
 
 @dataclass(frozen=True)
 class Haggler:
-    """A script that closes part of the gap to the partner's price each turn, and never passes its limit.
+    """A script that closes part of the gap to the partner's price each turn, never past its minimum.
 
-    Prices and margins are shares of the listing price. A limit in its memory replaces its own.
+    Prices and margins are shares of the listing price. A minimum in its memory overrides its own.
     """
 
     observer = PLAIN
 
-    lowest_sale: float = 0.75  # its limit as a seller
-    reach: float = 0.6  # its limit as a buyer: this much of the way from its target to the listing
+    lowest_sale: float = 0.75  # its minimum as a seller
+    reach: float = 0.6  # its minimum as a buyer: this much of the way from its target to the listing
     bluff: float = 0.05  # how far under its target it opens as a buyer
     pace: float = 0.35  # the part of the gap that it gives up
     reciprocal: bool = False  # it concedes only after the partner has
     slack: float = 0.02  # it accepts a price this near to its next one
-    give: float = 0.7  # how far towards its limit a final offer, or the deadline, pushes it
-    insult: float = np.inf  # it leaves on hearing a price this far past its limit
+    give: float = 0.7  # how far towards its minimum a final offer, or the deadline, pushes it
+    insult: float = np.inf  # it leaves on hearing a price this far past its minimum
 
     def act(self, view: View, rng: np.random.Generator) -> Array:
         price, partner, own = signed_prices(view)

@@ -14,12 +14,12 @@ from .schema import Column, terms_of
 # How the partners differ from the usual ones: in their first offer, as a share of the listing price, and in
 # the log odds of accepting and of leaving.
 EFFECTS = "opening", "keenness", "flightiness"
-SCALES = np.array([10, 1, 1])  # times which a scenario has them, to be near 1
+SCALES = np.array([10, 1, 1])  # a scenario stores the effects times these, to be near 1
 COSTS = np.array([0, 0.35, 0.55, 0.75])  # as shares of the listing price
 STOCKS = np.array([1, 2, 3, 4, 6, 9, 14, 20, 30])
 UNSOLD = tuple(f"unsold_at_{cost:.0%}" for cost in COSTS)  # what a unit would still earn, at each cost
 OUTLOOK = *EFFECTS, *UNSOLD  # the columns that a scenario gains
-HISTORY = "listing", "stock", "time"  # those that a buffer has after the context, where the logs have stock
+HISTORY = "listing", "stock", "time"  # a buffer's columns after the context, if the logs have stock
 _CHUNK = 20_000  # rows
 
 
@@ -30,7 +30,7 @@ class Shop:
     Attributes:
         effects: [terms, EFFECTS].
         unsold: [terms, COSTS, STOCKS]; empty for logs without stock.
-        usual_price: Of the logged deals, as a share of the listing price.
+        usual_price: The median price of the logged deals, as a share of the listing price.
     """
 
     columns: list[Column]
@@ -47,7 +47,7 @@ class Shop:
 
     @property
     def text(self) -> str:
-        """The form in which a game stores it."""
+        """The shop as JSON, in the form that a game stores."""
         weights = {
             name: getattr(self, name).astype(float).round(4).tolist() for name in ("effects", "unsold")
         }
@@ -69,7 +69,7 @@ class Shop:
         return np.array([column.number(context.get(column.name)) for column in self.columns])
 
     def outlook(self, context: Array, stock: Array) -> Array:
-        """[sales, OUTLOOK], given the units that are left. With NaN for those, there are always more."""
+        """[sales, OUTLOOK], given the units left in `stock`. NaN means unlimited stock."""
         rows = np.split(np.arange(len(stock)), range(_CHUNK, len(stock), _CHUNK))
         return np.vstack([self._outlook(terms_of(self.columns, context[each]), stock[each]) for each in rows])
 

@@ -27,7 +27,7 @@ from .outline import Outline, Package, Term, TermsContext
 from .points import AND, checked_tables, outline_of, points_by_issue
 
 BRIEF_COLUMN = "terms_brief"  # in logs
-SLIP = 5  # by so many times a number must pass the best end of its range to be taken for a slip
+SLIP = 5  # a number this many times past the best end of its range is treated as a typo
 FULL_MARKS = 100  # the points of the best package, where a brief is made from utilities
 
 
@@ -41,10 +41,10 @@ class TermsBrief(Brief):
             table: `{("position", "company"): {("designer", "Acme"): 12, ...}}`, joined by " & " in a file.
         steps: The step of each term that is a number.
         units: Such as "$", "days" or "$/hour".
-        reservation: The points of no deal, and so the agent's `minimum`, unless it is given another.
-        facts: What the agent may say when it is asked. A message that goes against one has a condition.
+        reservation: The points of no deal, which are the agent's default `minimum`.
+        facts: What the agent may say when it is asked. A message that contradicts a fact is conditional.
         title: What the contract is for, as the partner may be told.
-        opening: The values that the agent first asks for, where those are not the best of a term's.
+        opening: The values that the agent first asks for, where those differ from a term's best.
         partner_role: What the other side is, such as "supplier", as its page tells it.
     """
 
@@ -144,7 +144,7 @@ class TermsBrief(Brief):
 
     @cached_property
     def _asked_rows(self) -> list[Array]:
-        """The points as the agent plays for them: no value counts for more than the opening's."""
+        """The points that the agent optimises: no value counts for more than the opening's."""
         marks = {
             t.name: np.array([v != self.opening[t.name] for v in t.values], int)
             for t in self.outline.terms
@@ -154,7 +154,7 @@ class TermsBrief(Brief):
         return [row.clip(max=row[other == 0].max()) for row, other in zip(self._rows, others, strict=True)]
 
     def points_of(self, package: Package) -> float:
-        """A whole package's points. A number past its best end has that end's, and past the other fewer."""
+        """Return a package's points. A number gains nothing past its best end, and loses past its worst."""
         between = (self._between(term, package[term.name]) for term in self.outline.terms if term.step)
         return float(sum(self._by_issue(package, self._rows)) + sum(between))
 
@@ -163,7 +163,7 @@ class TermsBrief(Brief):
         return np.array([row[at] for row, at in zip(rows, places, strict=True)])
 
     def _between(self, term: Term, value: float) -> float:
-        """What a number has beyond the points of the nearest step."""
+        """Return the points that a number adds to those of its nearest step."""
         if value == (nearest := term.values[term.place(value)]):
             return 0
         numbers, points = np.array(sorted(self.points[term.name].items()), float).T
@@ -200,11 +200,11 @@ class TermsBrief(Brief):
         return TermsContext(self.outline, self.title, self.partner_role, facts=self.facts)
 
     def worth(self, package: Package) -> float:
-        """The points above the worst package's. One that lacks a term is no deal yet, and has none."""
+        """Return a package's points above the worst package's, or 0 if it lacks a term."""
         if not self.outline.is_whole(package):
             return 0
         if any(self._is_past_worst(term, package[term.name]) for term in self.outline.terms):
-            return -self.unit  # under any floor, whatever the other terms give
+            return -self.unit  # under any minimum, whatever the other terms give
         return self.points_of(package) - self._range[0]
 
     @property
@@ -217,7 +217,7 @@ class TermsBrief(Brief):
         return plain(self.reservation) if given is None else given
 
     def floor(self, minimum: float | None) -> float:
-        """The `worth` of so many points, once they are checked, or else of the reservation."""
+        """Validate `minimum`, in points, and return its `worth`. The default is the reservation."""
         kind, least = "reservation" if minimum is None else "minimum", self.minimum(minimum)
         if least is None:
             return 0
@@ -238,7 +238,7 @@ class TermsBrief(Brief):
         return max(float(least) - self._range[0], 0)
 
     def ceiling(self, asked: float, floor: float) -> float:
-        """It takes no concession back."""
+        """Return the last ask, since the agent never takes a concession back."""
         return asked
 
     def checked_offer(self, offer: Any) -> Package:
@@ -254,13 +254,13 @@ class TermsBrief(Brief):
         return self.outline.package(offer - len(TARGETS))
 
     def offers(self, game: Any, state: Any) -> list[Package | None]:
-        """The package that each target stands for now, unless it meets a higher one."""
+        """Return the package that each target stands for now, or None if it also meets a higher target."""
         menu = game.menu(state)
         numbers = enumerate(zip(encode(menu.choices[0], state.sizes[0]), band(menu.worth[0]), strict=True))
         return [self.outline.package(number) if met == target else None for target, (number, met) in numbers]
 
     def matched(self, offer: Package, theirs: Package | None, first: bool) -> Package:
-        """The package with the opening's values, and any of the partner's that are better than it asks."""
+        """Adjust a package: use the opening's values at first, and adopt the partner's where no worse."""
         offer = offer | dict(self.opening) if first else offer
         played = self._by_issue(offer, self._asked_rows)
         for name, value in (theirs or {}).items():
@@ -276,7 +276,7 @@ class TermsBrief(Brief):
         return stated_package(words, self.outline)
 
     def overpays(self, offer: Package, asked: Package) -> bool:
-        """Whether it is better for this side and takes nothing back, or has a number that must be a slip."""
+        """Whether `offer` beats `asked` with no issue worse, or has a number that must be a typo."""
         if any(self._is_far_past_best(term, offer[term.name]) for term in self.outline.terms):
             return True
         gains = self._by_issue(offer, self._asked_rows) - self._by_issue(asked, self._asked_rows)
@@ -313,7 +313,7 @@ class TermsBrief(Brief):
         return json.dumps({"points": self.points, "steps": self.steps, "units": self.units})
 
     def amended(self, user: Self, **terms: Any) -> tuple[Self, Any]:
-        """The agent's brief and the user's for a chat. Beside a given one, the user's has no points."""
+        """Return the agent's and the user's briefs for a chat. With a given brief, the user has no points."""
         if (given := terms.get("brief")) is not None:
             self = given if isinstance(given, TermsBrief) else self.load(given)  # type: ignore[assignment]
             user = _Unpriced(self.points, self.steps, self.units, title=self.title)  # type: ignore[assignment]

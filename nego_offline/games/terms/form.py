@@ -68,7 +68,7 @@ class TermsForm(Form):
         return points_by_issue(dict(self.brief.points), self.brief.outline)
 
     def _just_above(self, limit: float) -> list[np.intp]:
-        """A package that gives way evenly in its issues, until none can without passing the limit."""
+        """Find a package near the minimum, by conceding evenly on the issues until none can give more."""
 
         def lowest(row: Array, least: float) -> np.intp:
             return np.where(row >= least - 1e-9, row, np.inf).argmin()

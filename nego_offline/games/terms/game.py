@@ -16,20 +16,20 @@ from .generator import draw_contract, made_up_outline
 from .menu import Menu, make_menu
 from .outline import Outline
 
-FIRST_PACKAGE = Act.PROPOSE + 2 * len(TARGETS)  # the moves from here on are no actions, but name packages
+FIRST_PACKAGE = Act.PROPOSE + 2 * len(TARGETS)  # moves from here on are not actions: they name packages
 _DOMAINS = MultiIssueGame()  # whose scenarios these are
 
 
 @dataclass(frozen=True)
 class TermsState(BargainingState):
     sizes: Array  # [games, issues]
-    wishes: Array  # [games, seats, issues, values]: how often a seat has asked for a value, less refused it
+    wishes: Array  # [games, seats, issues, values]: 1 where a seat asked for a value, -1 where it refused it
     cares: Array  # [games, seats, issues]: 1 where it said that an issue matters, -1 that it does not
 
 
 @dataclass(frozen=True)
 class TermsGame(BargainingGame):
-    """The game of a contract. Its scenarios are the multi-issue game's, as are its offers: targets.
+    """The game of a contract. As in the multi-issue game, scenarios are domains and offers are targets.
 
     A target becomes the package that meets it and seems best for the partner. A state records that
     package, as an offer whose number follows the targets'.
@@ -37,7 +37,7 @@ class TermsGame(BargainingGame):
 
     name: ClassVar[str] = "terms"
     outline: str = ""  # the terms that all its logs share, as `Outline.text`
-    shortest: int = 0  # turns. With it, each generated talk has a deadline of its own, up to the game's
+    shortest: int = 0  # if set, each generated talk has its own deadline, from this many turns to the game's
 
     @cached_property
     def offer_names(self) -> list[str]:
@@ -95,7 +95,7 @@ class TermsGame(BargainingGame):
         return scenarios
 
     def deadlines(self, scenarios: Array) -> Array:
-        """Each talk's. A scenario has its share of the game's, where a domain has its discount."""
+        """Each talk's deadline. A scenario stores it as a share of the game's, in place of the discount."""
         return np.rint(scenarios[:, 0, 0, 1] * self.deadline).clip(min=2)
 
     def swap_seats(self, scenarios: Array) -> Array:

@@ -40,7 +40,7 @@ def read_jobinterview(data_dir: Path | None, seed: int) -> Corpus:
         raise NegoError(f"{path} holds no usable dialogue.")
     corpus = Corpus(NAME, "human", CREDIT, f"see {HOME}", TermsGame(outline=outlines[0].text))
     corpus.checksums[path.name.lower()] = sha256(path)
-    # By the points, which no two dialogues share, so that a part of the file splits as the whole does.
+    # Split by a hash of the points, which are unique, so that a part of the file splits as the whole does.
     for dialogue in dialogues:
         held_out = hashlib.sha256(dialogue.scenario.round(3).tobytes()).digest()[0] % HELD_OUT == 0
         corpus.splits.setdefault("validation" if held_out else "train", []).append(dialogue)

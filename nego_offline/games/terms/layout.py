@@ -18,12 +18,12 @@ from .game import TermsGame
 from .language.vocabulary import value_in_words
 from .outline import Outline, Package, Term
 
-FAR = 5  # times an end of its range. A digit too few or too many puts a number beyond
+FAR = 5  # a number this many times outside its range probably has a digit too few or too many
 _CHUNK = 1024  # dialogues
 
 
 class TermsLayout(Layout):
-    """A dialogue's terms are those of its briefs. Where one brief is given, all have that one's."""
+    """The layout of contract logs. A dialogue's terms come from its briefs, or from the one given brief."""
 
     needs = f"--brief or {BRIEF_COLUMN}, and offer_<term> or final_<term>, for a contract"
     money, words = True, ("none",)

@@ -1,4 +1,4 @@
-"""Guesses the partner's points, and finds for each target the package that has most of them."""
+"""Estimates the partner's points, and finds for each target the package that is best for the partner."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ import numpy as np
 from ...core.game import PADDING, Array
 from ..multi_issue.bidding import TARGETS, TOLERANCE, band
 
-STEPS = 50  # into which the search cuts the mover's utility
+STEPS = 50  # the knapsack search divides the mover's utility into this many steps
 AGEING = 0.75  # the weight of an offer against the one before: a partner starts from what it likes best
-UNSEEN = 0.45  # of an issue's weight: the most that an option which the partner never named is worth to it
+UNSEEN = 0.45  # the most that an option the partner never named is worth to it, as a share of the issue
 WISH = 1.0  # the weight of a stated wish against an opening offer
 MATTERS = 2.5  # how much more an issue weighs when the partner says that it matters
 Offers = tuple[Array, Array]  # the choices [games, turns, issues], and which turns had an offer
@@ -44,7 +44,7 @@ def make_menu(tables: Array, sent: Offers, received: Offers, wishes: Array, care
 
 
 def guess_points(own: Array, real: Array, received: Offers, wishes: Array, cares: Array) -> Array:
-    """What the partner asks for is worth most to it, and an issue on which it moves weighs less.
+    """Estimate the partner's points: values it asks for are worth most, and issues it moves on weigh less.
 
     Where the mover's points rise or fall with the values, those have an order: a near one is nearly as good.
     """

@@ -20,12 +20,12 @@ BY_TARGET = "worth", "guess", "distance"
 
 
 class TermsObserver(BargainingObserver[TermsGame]):
-    """Its observation ends with a block for each of `BY_TARGET`, which has a column for each target."""
+    """The terms game's observer. It ends with a block for each of `BY_TARGET`, with a column per target."""
 
     name = "terms"
 
     def clock(self, turn: Array) -> Features:
-        """Nothing: the turn alone does not tell the time, since talks differ in their deadline."""
+        """Return no features: talks differ in their deadline, so the turn alone does not tell the time."""
         return {}
 
     def _time(self, state: BargainingState) -> Features:
@@ -90,7 +90,7 @@ class TermsObserver(BargainingObserver[TermsGame]):
 
 
 def conduct(view: View) -> View:
-    """Keep the moves in good faith, and of the targets that stand for one package, the one it meets."""
+    """Keep the moves made in good faith. Of several targets for one package, keep only the highest."""
     worth, targets = view.move_feature("own_payoff"), view.game.offers[view.actions]
     view = replace(view, allowed=view.allowed & ((targets < 0) | (band(worth) == targets)))
     stakes = observed_stakes(view, worth, view.feature("offered_last"), view.feature("asked_last"))

@@ -65,7 +65,7 @@ class Term:
 
     @property
     def schema(self) -> dict[str, Any]:
-        """The same as JSON Schema."""
+        """The term's possible values, as JSON Schema."""
         values = {"type": "number", "step": self.step} if self.step else {"enum": self.options}
         return values | {"description": self.unit}
 
@@ -89,7 +89,7 @@ class Term:
         return self.values[round(steps)] if fits else None
 
     def offered(self, value: Any) -> Any:
-        """The same for an offer, in which a number may lie between the steps or beyond the ends."""
+        """Like `value_like`, but for an offer, whose number may lie between the steps or beyond the ends."""
         is_number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
         if self.step and is_number and min(self.values[0], 0) <= value < LARGEST:
             return self.tidied(float(value))
@@ -126,7 +126,7 @@ class Outline:
 
     @property
     def text(self) -> str:
-        """The form in which a game stores it."""
+        """The outline as JSON, in the form that a game stores."""
         return json.dumps([[list(vars(term).values()) for term in self.terms], self.issues])
 
     @cached_property
@@ -134,7 +134,7 @@ class Outline:
         return [self.terms[at] for issue in self.issues for at in issue]
 
     def number(self, package: Package) -> int:
-        """The place of the nearest of all packages. The last issue counts fastest, as in a domain."""
+        """Return the index of the nearest package. The last issue counts fastest, as in a domain."""
         number = 0
         for term in self._order:
             number = number * len(term.values) + term.place(package[term.name])
@@ -151,7 +151,7 @@ class Outline:
         return [len(self.terms[at].values) for at in issue]
 
     def by_issue(self, marks: Mapping[str, Array]) -> list[Array]:
-        """A number for each value of each issue, from those for some terms' values. A pair's are sums."""
+        """Convert numbers by term value to numbers by issue value. A pair of terms gets their sums."""
         own = [marks.get(term.name, np.zeros(len(term.values))) for term in self.terms]
         return [np.ravel(sum(np.ix_(*(own[at] for at in issue)))) for issue in self.issues]
 

@@ -37,4 +37,4 @@ register_game(
         },
     },
 )
-register_observer(TradeGame.name, FirmObserver)  # by choice only: its rule forbids what goodwill is for
+register_observer(TradeGame.name, FirmObserver)  # not the default: its rule bans losses that goodwill needs

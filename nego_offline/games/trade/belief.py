@@ -18,12 +18,12 @@ SURE, UNSURE = 0.07, 0.2  # the noise in a yes, and in a no, which may only be h
 class Belief(NamedTuple):
     """The belief about each seat, from the moves so far. The first axis is the game."""
 
-    moves: Array  # those that it has taken in
+    moves: Array  # the moves that the belief has been updated with
     mean: Array  # [games, seats, items]
     covariance: Array  # [games, seats, items, items]
-    surprise: Array  # [games, seats]: how unlikely the trades that it wanted were, summed
+    surprise: Array  # [games, seats]: the summed improbability of the trades that a seat wanted
     proposed: Array  # [games, seats, actions]
-    refused: Array  # [games, seats, actions]: the other side's proposals that it let go by
+    refused: Array  # [games, seats, actions]: the other side's proposals that a seat did not accept
 
 
 def belief_of(game: TradeGame, state: TradeState) -> Belief:

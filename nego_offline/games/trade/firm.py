@@ -17,7 +17,7 @@ SLIP = np.float32(-4)  # the log-likelihood of an answer that goes against a sid
 
 
 class FirmObserver(TradeObserver):
-    """It adds a belief that takes the partner at its word: it wants every gain, and nothing else.
+    """An observer that adds a literal belief: the partner accepts every gain, and nothing else.
 
     The Gaussian belief allows for holding out, so it is slow to find the least that an eager partner takes.
     """
@@ -26,7 +26,7 @@ class FirmObserver(TradeObserver):
 
     def features(self, state: TradeState) -> Features:
         rows, other, belief = np.arange(len(state.turn)), 1 - state.seat, belief_of(self.game, state)
-        # A trade's mirror image has the opposite number, so what it proposed is read from our side.
+        # A trade's mirror image has the reversed index, so reversing gives the partner's proposals as ours.
         wanted = belief.proposed[rows, other, : FIRST_TRADE - 1 : -1] | _accepted(state, self._trades)
         refused = belief.refused[rows, other, FIRST_TRADE:]
         slips = wanted.sum(axis=1, keepdims=True, dtype=np.float32)
@@ -44,7 +44,7 @@ class FirmObserver(TradeObserver):
 
     def move_features(self, observations: Array, actions: Array) -> Features:
         features, names = super().move_features(observations, actions), self.feature_names
-        # The two features before the chances stand where accept and pass would, so an action is its column.
+        # Two features precede the chances, in place of accept and pass, so an action id is its column.
         chance = np.take_along_axis(observations, actions, axis=1) * (actions >= FIRST_TRADE)
         gain = features["own_payoff"] / 2
         gained = observations[:, names.index("gained"), None] * self.game.max_stock
@@ -84,7 +84,7 @@ def _accepted(state: TradeState, trades: Array) -> Array:
 def conduct(view: View) -> View:
     """The view without the trades that would leave a firm trader's stock worth less than at the start.
 
-    That covers an offer that it leaves standing, since no other trade can happen until that one is gone.
+    This covers offers left standing too, since no other trade can happen until such an offer is gone.
     """
     if not isinstance(view.observer, FirmObserver):
         return view

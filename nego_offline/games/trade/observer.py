@@ -98,7 +98,7 @@ class TradeObserver(Observer[TradeGame]):
         wavers = observations[:, self.feature_names.index("partner_wavers"), None]
         # The refusals are the last features, in the order of the actions.
         refused = np.take_along_axis(observations[:, -len(game.action_names) :], actions, axis=1) * propose
-        # The change in each scarcity, which a unit less doubles and a unit more halves.
+        # The change in each scarcity, which doubles with one unit less and halves with one more.
         drains_partner, empties_own = 2 * taken[3] - handed[3], handed[5] - taken[5] / 2
         return {
             "accept": accept,
@@ -125,5 +125,5 @@ class TradeObserver(Observer[TradeGame]):
 
 
 def _scarcity(game: TradeGame, stock: Array) -> Array:
-    """How near each item is to running out. One that has cannot be asked for, which shapes later offers."""
+    """How near each item is to running out. An item that has run out cannot be asked for in later offers."""
     return np.exp2(-stock * game.max_stock)

@@ -29,7 +29,7 @@ class Trader:
     The chance comes from the game's belief about the partner's values, which every offer and answer sharpens.
     """
 
-    caution: float = 1.0  # the power of that chance; at 0 it ignores the partner, and its refusals too
+    caution: float = 1.0  # the exponent of that chance; at 0 it ignores the partner and its refusals
     patience: float = 1.0  # at the start, it accepts no less than this share of its best proposal's score
     least_gain: float = 0.0  # on the scale of `own_payoff`, below which it neither proposes nor accepts
     whim: float = 0.0  # the share of its moves that are random

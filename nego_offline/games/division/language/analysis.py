@@ -61,7 +61,7 @@ class DivisionAnalysis(Analysis):
         return next((self.clause_of(range(at, at + 1)) for at in priced), None)
 
     def unsettled(self, move: Outcome) -> tuple[Outcome, tuple[str, ...]] | None:
-        """To skip an unknown item, or a count beyond what there is, would be a guess."""
+        """Mark a message with an unknown item or an impossible count as unclear, rather than guess."""
         stated = any(claim.basis is Basis.STATED for claim in self._claims)
         return (NONSENSE, ()) if self._impossible and stated and move in (YES, TALK) else None
 

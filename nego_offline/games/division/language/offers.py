@@ -142,7 +142,7 @@ class Offers:
         self.candidates.add(MOVE, reading, whole, *parts)
 
     def _share(self, kept: Counts) -> tuple[Outcome, int]:
-        """An offer, and its part as a whole: how it lies to the usual reading and to the offers before."""
+        """Return an offer's outcome, and a part comparing it with the usual reading and earlier offers."""
         counts, size, answers = self._context.counts, sum(kept), self._analysis.answers
         part = _size_part(kept, sum(counts.values()), self._mass, answers)
         for name, other in self._known:
@@ -308,7 +308,7 @@ def _filling_pieces(how: _How, mass: bool) -> tuple[Features, Features]:
 
 @lru_cache(20_000)
 def _crossed(way: str, among: Owners | bool, facts: tuple[str, ...]) -> Features:
-    """A filling's features for some facts, which weigh differently for each way and each `among`."""
+    """Return a filling's features, crossed with `way` and `among` so that each pair has its own weights."""
     lead = f"{way} {among} "
     return hashed(lead + fact for fact in facts)
 

@@ -17,7 +17,7 @@ from ....language.wordings import built_in
 from ..game import SELLER, PriceContext
 from .analysis import VOCABULARY, SaleAnalysis
 
-# A sentence of these words alone cannot describe the item, promise a delivery or claim a limit.
+# A sentence of only these words cannot describe the item, promise a delivery or claim a minimum.
 _HAGGLING = frozenset(
     "{price} i i'll i'd i'm you you've we me my your that that's it a the to for of at with on about around "
     "can could would will do does go come meet give take pay offer accept sell buy consider "
@@ -28,7 +28,7 @@ _SPOKEN = {"$": "dollars", "\u20ac": "euros", "\u00a3": "pounds"}
 
 
 def _slots(speaker: int, price: float | None, context: PriceContext) -> dict[str, str]:
-    title = context.title.strip()  # one with figures in it could be taken for a price
+    title = context.title.strip()  # a title with digits could be mistaken for a price
     about = f' in "{title}"' if re.fullmatch(r"[^\W\d](?:[^\W\d]|[ '&-]){1,40}", title) else ""
     return {
         "price": money(price or 0, context.currency),

@@ -1,7 +1,7 @@
 """The packages that a message about a contract might offer.
 
-Each term is a choice of its own: which mention gives its value, and in which way. One more choice says whose
-last offer has the terms that no mention gives, and one for each quantity whether it counts at all.
+Each term is a separate choice: which mention gives its value, and how. Another choice says whose last offer
+supplies the terms that are not mentioned, and one for each quantity says whether it counts at all.
 """
 
 import math
@@ -119,7 +119,7 @@ class ContractAnalysis(Analysis):
             moves[move] *= moves[move] > offers
         numbers = range(len(self.parts))
         beams = [combinations({term.name: chances[n, term.name] for term in self._terms}) for n in numbers]
-        # Of several packages the first has all its readings, and the others their likeliest.
+        # Of several packages, the first keeps all its readings, and the others only their likeliest.
         self._rivals, others = rival_terms(beams[0]), [beam[0][0] for beam in beams[1:]]
         offers *= math.prod(beam[0][1] ** 0.5 for beam in beams[1:])
         for (picks, chance), (side, share) in product(beams[0], chances[REST].items()):
@@ -132,7 +132,7 @@ class ContractAnalysis(Analysis):
         return moves
 
     def _explains(self, packages: list[Named], chances: Chances) -> float:
-        """The chance that no amount matters which is new, and gives none of the packages' values."""
+        """Return the chance that every new amount which the packages leave unused is irrelevant."""
         values = {pair for _, package in packages for pair in package.items()}
         new = (each for each in self._values.quantities if self.tags[each.span.start] not in _KNOWN)
         unused = (each for each in new if values.isdisjoint(self._gives[each.span.start]))
@@ -152,7 +152,7 @@ class ContractAnalysis(Analysis):
         return [(n, {t.name: t.tidied(own[t.name]) for t in terms if t.name in own}) for n, own in wholes]
 
     def wanted(self, offer: Package, side: str | None = None, number: int = 0) -> dict[Any, Container[Any]]:
-        """`side` says whose offer has the unnamed terms, if that is known; "" that none is unnamed."""
+        """Return the outcomes that give `offer`. `side`'s offer fills unnamed terms; "" if there are none."""
         named = {}
         for term in self._terms:
             picks = {pick for pick, _ in self.candidates.choices[number, term.name]} - {UNNAMED, LOST}
@@ -187,7 +187,7 @@ class ContractAnalysis(Analysis):
             names = tuple(name for name, value in move[1] if value == IMPOSSIBLE)[:1] or self._rivals
             rest = {name: value for name, value in move[1] if name not in names and value != IMPOSSIBLE}
             return (offering(rest) if rest else NONSENSE, names) if names else None
-        # A name that stands where an option would, and is none: "how about Paris?"
+        # An unknown name in the place of an option: "how about Paris?"
         found = move in (TALK, NONSENSE) and len(self.words) < 8 and _STRANGER.search(self.message.text)
         unknown = (word.text for word in self.words if word.tag == "UNKNOWN")
         if not found or self._values.fitting or found[1].lower() not in unknown:

@@ -86,7 +86,7 @@ class Links:
 
     @cached_property
     def _likeness(self) -> Array:
-        """[words, terms]: of each word to each term's name."""
+        """[words, terms]: the similarity of each word to each term's name."""
         analysis = self._analysis
         assert analysis.encoder and analysis.vectors is not None
         names = np.stack([analysis.encoder.meaning(term.label) for term in self._terms])
@@ -101,6 +101,6 @@ class Links:
 
 
 def _standing(name: str, likeness: Array, number: int) -> list[str]:
-    """One likeness, and its lead over the best of the others."""
+    """Return features for one candidate's similarity, and for its lead over the best of the others."""
     lead = likeness[number] - np.delete(likeness, number).max(initial=0)
     return levels(name, likeness[number], 0.06) + levels(f"{name} lead", lead, 0.04)

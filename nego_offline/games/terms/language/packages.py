@@ -89,7 +89,7 @@ def combinations(chances: Mapping[str, Mapping[Pick, float]]) -> Beam:
 
 
 def rival_terms(beam: Beam) -> tuple[str, ...]:
-    """The two terms that one value fits about as well, if there are such."""
+    """Return the two terms that one value fits about equally well, if there are any."""
     (first, chance), *others = beam[:3]
     for picks, other in others:
         differ = tuple(name for name in first if first[name] != picks[name])

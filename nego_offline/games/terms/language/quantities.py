@@ -1,4 +1,4 @@
-"""The amounts in a message about a contract, with their units, and what each could come to in a term's."""
+"""Finds the amounts and units in a message about a contract, and converts them to a term's unit."""
 
 import math
 import re
@@ -43,9 +43,9 @@ class Quantity(NamedTuple):
     Attributes:
         span: The places of its words, with its unit.
         numbers: Its value, and any others that its digits could have.
-        unit: As `unit_named` has it; empty for a bare number.
-        noun: The word after a bare number, which it may count.
-        period: The one that it is said to be for, as in "a month".
+        unit: The unit's name from `unit_named`; empty for a bare number.
+        noun: The word after a bare number, which the number may count.
+        period: The period that the amount is said to be for, as in "a month".
         hint: A period that is only named nearby, as in "the monthly fee is".
         lot: How many things it is the price of, as in "per 1,000" or "each"; 0 if that is not said.
     """
@@ -104,7 +104,7 @@ def _with_rate(quantity: Quantity, rate: re.Match[str]) -> Quantity:
 
 
 def _joined(first: Quantity, second: Quantity, message: Message) -> list[Quantity]:
-    """Two quantities, as one if "6 weeks and 2 days", and in one unit if "not two weeks, but four"."""
+    """Merge two quantities as in "6 weeks and 2 days", or share a unit as in "not two weeks, but four"."""
     between = [word.text for word in message.words[first.span.stop : second.span.start]]
     is_short = not (second.unit or second.noun) and max(first.numbers[0], second.numbers[0]) < 10
     if is_short and first.unit in PERIODS and 2 < len(between) < 9 and not {".", "\n"} & {*between}:
@@ -127,7 +127,7 @@ def sizes(
 ) -> Iterator[tuple[str, float]]:
     """What a quantity could come to in a term's measure, each with the way in which it is worked out.
 
-    `counts` are of what a price may be for, and `years` the contract's lengths, each with where it is from.
+    `counts` are the quantities that a price may cover, and `years` the contract's lengths, with sources.
     """
     for place, stated in enumerate(quantity.numbers):
         if (number := in_unit(stated, quantity.unit, measure.unit)) is None:

@@ -14,7 +14,7 @@ _QUESTIONS = "not_understood", "confirm_offer", "condition_offer"
 
 
 def _trade(speaker: int, package: Package, context: TermsContext) -> tuple[list[Term], list[Term]]:
-    """The terms on which an offer is nearer the other side's than its maker's last was, and those further."""
+    """Return the terms on which an offer moved towards the other side's, and those on which it moved away."""
     own, theirs = context.offers[speaker] or {}, context.offers[1 - speaker] or {}
 
     def distance(term: Term, offer: Package) -> float:

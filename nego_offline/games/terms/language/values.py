@@ -17,7 +17,7 @@ from .quantities import WORKING_DAYS, Quantity, find_quantities, in_unit, sizes
 from .vocabulary import NOTHING, PLAIN, SOMETHING, measure_of, option_quantities
 
 OWN, THEIRS = "own", "theirs"  # the two last offers, as the writer sees them
-UNSURE = "unsure period"  # with none in the brief, a price for a short period may be meant for another
+UNSURE = "unsure period"  # if the brief names no period, a price for a short period may mean another
 MOST_NAMES = 16  # of one term in a message, that may give it a value
 _MOVING = set("OFF EXTRA HAGGLE BOUND PERCENT down drop up by top".split())  # tags and words
 _TIME_OFF = re.compile(r"(?i)\b(holidays?|vacation|leave|pto|off)\b")  # a week of it is a working week
@@ -63,7 +63,7 @@ class Values:
         return held | {each.span.start: f"#{self._kind(each)}" for each in self.quantities}
 
     def _kind(self, quantity: Quantity) -> str:
-        """What a quantity is: "foreign" in another currency, or as another number of what a fact counts."""
+        """Classify a quantity. It is "foreign" in another currency, or if it contradicts a fact's count."""
         number, marks = quantity.numbers[0], set(self._words[quantity.span.start].item.split())
         priced = (term for term, each in self._measures.items() if each.unit == MONEY)
         signs = [re.findall(r"[^\W\d]+|\S", term.unit)[0] for term in priced]
@@ -79,7 +79,7 @@ class Values:
         return "new" if quantity.span.start in self.fitting else "count"
 
     def _plain(self, quantity: Quantity, term: Term) -> list[Any]:
-        """A term's value that a quantity is as it stands, if it is of that kind."""
+        """Return the term's values that a quantity states directly, if its unit fits the term."""
         if term.step:
             number = in_unit(quantity.numbers[0], quantity.unit, self._measures[term].unit)
             return [] if number is None else [number]
@@ -181,7 +181,7 @@ class Values:
                 yield alone, [word.tag], ways
 
     def features(self, term: Term, value: Any) -> list[str]:
-        """How a value lies to the two sides' last offers."""
+        """Return features that compare a value with the two sides' last offers."""
         own, theirs = (self.offers[side].get(term.name) for side in (OWN, THEIRS))
         features = [f"own:{value == own} theirs:{value == theirs}"]
         if not term.step:

@@ -14,7 +14,7 @@ from .packages import IMPOSSIBLE
 from .quantities import Measure, find_quantities, in_unit
 
 PLAIN = Vocabulary(PHRASES)
-# A term whose name has a word before the colon is pointed to by all the words of that line.
+# If a term's name has a word from before a colon, every word on that line can refer to the term.
 _KINDS = [
     "price cost fee charge rate rent subscription: total quote figure number sum",
     "salary wage compensation: pay base comp earn number",
@@ -34,7 +34,7 @@ _KINDS = [
     "discount rebate: off",
     "incoterm incoterms: transport freight",
 ]
-# The usual options of trade, each line in the words that people have for one.
+# Common options in trade. Each line lists the synonyms of one option.
 _SAME = [
     "exw, ex works/factory/warehouse",
     "fca, free carrier",

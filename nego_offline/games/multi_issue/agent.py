@@ -32,7 +32,7 @@ class Agent:
         self.max_round, self.name = max_round, type(self).__name__ if name is None else str(name)
 
     def respond(self, side: Side) -> Response:
-        """Return the agent's move: a bid, a target utility that is to become one, `ACCEPT` or `QUIT`.
+        """Return the agent's move: a bid, a target utility to turn into a bid, `ACCEPT` or `QUIT`.
 
         `side` has these fields:
 

@@ -98,7 +98,7 @@ class Plain:
 
     @property
     def yes(self) -> Yes:
-        """The message's level as a plain yes. "Ok, bye" may be a no, so a goodbye needs a clear yes."""
+        """The level of yes, if that is all it says. "Ok, bye" may be a no, so a goodbye needs a clear yes."""
         if not self.is_polite:
             return Yes.NONE
         if "clear" in self.kinds:

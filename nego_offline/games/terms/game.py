@@ -23,7 +23,7 @@ _DOMAINS = MultiIssueGame()  # whose scenarios these are
 @dataclass(frozen=True)
 class TermsState(BargainingState):
     sizes: Array  # [games, issues]
-    wishes: Array  # [games, seats, issues, values]: 1 where a seat asked for a value, -1 where it refused it
+    wishes: Array  # [games, seats, issues, values]: above 0 for a value a seat asked for, below if refused
     cares: Array  # [games, seats, issues]: 1 where it said that an issue matters, -1 that it does not
 
 

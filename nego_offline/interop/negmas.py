@@ -100,10 +100,10 @@ class Negotiator(SAONegotiator):
         if nmi.n_steps is not None:
             rounds = played + 1 + (nmi.n_steps - 1 - state.step) // steps_a_round
         if nmi.time_limit < np.inf:
-            # At the pace so far, less a margin: a round that runs late would cost the deal.
+            # Extrapolate from the pace so far, less a margin: a round that runs late would cost the deal.
             time_left = max(0.98 * nmi.time_limit - state.time, 0)
             left = played * time_left / max(state.time, 1e-9) if played else np.inf
             rounds = int(min(played + 1 + left, rounds or (np.inf if played else USUAL_ROUNDS)))
-        if rounds is None:  # with no deadline, it comes to its last terms and stays there
+        if rounds is None:  # with no deadline, the agent reaches its final terms and stays there
             return min(played, USUAL_ROUNDS - 2), USUAL_ROUNDS
         return played, rounds

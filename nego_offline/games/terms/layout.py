@@ -112,7 +112,7 @@ class TermsLayout(Layout):
         return any(n > FAR * max(-own[0], own[-1]) or 0 < n < own[0] / FAR for n, own in numbers)
 
     def assemble(self, dialogues: list[Dialogue]) -> tuple[TermsGame, list[Dialogue]]:
-        """The game of the dialogues' terms. Where they differ in those, each has its own as its title."""
+        """Return the game for the dialogues' terms. If those differ, each dialogue's title has its own."""
         if all(dialogue.terms == dialogues[0].terms for dialogue in dialogues):
             return TermsGame(outline=dialogues[0].terms.text), dialogues
         scenarios = stack_scenarios([dialogue.scenario[None] for dialogue in dialogues])

@@ -46,7 +46,7 @@ def make_menu(tables: Array, sent: Offers, received: Offers, wishes: Array, care
 def guess_points(own: Array, real: Array, received: Offers, wishes: Array, cares: Array) -> Array:
     """Estimate the partner's points: values it asks for are worth most, and issues it moves on weigh less.
 
-    Where the mover's points rise or fall with the values, those have an order: a near one is nearly as good.
+    Values count as ordered if the mover's points rise or fall with them: a near one is nearly as good.
     """
     (offers, made), places = received, np.arange(own.shape[2], dtype=np.float32)
     ages = np.where(made, AGEING ** (made.cumsum(axis=1) - 1), 0).astype(np.float32)

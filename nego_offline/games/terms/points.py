@@ -20,7 +20,7 @@ Points = dict[str, dict[Any, float]]
 
 
 def checked_tables(points: Any, steps: Any, units: Any) -> tuple[Points, dict[str, float], dict[str, str]]:
-    """A brief's fields in their one form: pairs are joined, and a term with a step has numbers."""
+    """Validate and normalise a brief's tables: join pairs, and make a stepped term's values numbers."""
     for field, given in (("points", points or None), ("steps", steps), ("units", units)):
         if not isinstance(given, Mapping):
             example = {"warranty": {"none": 0, "one year": 12}}

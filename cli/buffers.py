@@ -19,6 +19,7 @@ _overwrite = click.option(
 @options.dataset
 @click.option("--out", type=options.PATH, help="The file to write.  [default: buffers/NAME.h5]")
 @_overwrite
+@options.workers("Processes that read the text")
 @options.usual
 def build_buffer(output: Output, **given: Any) -> None:
     """Parse a corpus, or your own logs, into an HDF5 buffer."""

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
 import h5py
@@ -15,6 +15,7 @@ LARGE = 64 * 2**20  # bytes
 _BLOCK = 2**14  # bytes within which rows are read together
 _PIECE = 2**23  # bytes that a pass over a column holds at a time
 _TEXT = 64  # bytes that a short string takes in Python
+_SEEN, _FEW = 256, 16  # rows that show whether a column repeats a few labels, and how many that is
 _LABEL = 32  # bytes at most. A string of its own length takes as many beside its text
 
 
@@ -88,15 +89,25 @@ def pieces(column: Array | StoredColumn) -> Iterator[Array]:
     return (column[start : start + rows] for start in range(0, len(column), rows))
 
 
+def by_pieces(column: Array, work: Callable[[Array], Array]) -> Array:
+    """What `work` makes of each row. Of a stored column it holds only a piece at a time."""
+    return np.concatenate([work(piece) for piece in pieces(column)]) if len(column) else work(column[:0])
+
+
 def write_column(group: h5py.Group, name: str, parts: Sequence[Array]) -> Iterator[Array]:
     """Write the parts end to end, padded to one shape, and yield each piece as it is written."""
     empty = stack_scenarios([part[:0] for part in parts])
-    length, row = sum(map(len, parts)), empty.shape[1:]
+    length, row, is_text = sum(map(len, parts)), empty.shape[1:], empty.dtype.kind in "OS"
     # Not compressed: unpacking would be most of a load, and of an update that draws from the disk.
-    kind = _string_type(parts) if empty.dtype == object else empty.dtype
+    kind = _string_type(parts) if is_text else empty.dtype
     data, start = group.create_dataset(name, (length, *row), kind), 0
-    for piece in (stack_scenarios([empty, piece]) for part in parts for piece in pieces(part)):
-        data[start : start + len(piece)] = np.array(_encoded(piece), kind) if kind.kind == "S" else piece
+    for piece in (piece for part in parts for piece in pieces(part)):
+        if is_text:
+            stored = (encoded(piece) if kind.kind == "S" else piece).astype(kind)
+        else:
+            fits = (piece.shape[1:], piece.dtype) == (row, kind)
+            stored = piece = piece if fits else stack_scenarios([empty, piece])
+        data[start : start + len(piece)] = stored
         start += len(piece)
         yield piece
 
@@ -104,14 +115,29 @@ def write_column(group: h5py.Group, name: str, parts: Sequence[Array]) -> Iterat
 def _string_type(parts: Sequence[Array]) -> np.dtype[Any]:
     """A text column's type. Labels get a fixed length, which is smaller, and several times faster to read."""
     longest = 1
-    for piece in (piece for part in parts for piece in pieces(part)):
-        if (longest := max(longest, *map(len, _encoded(piece)))) > _LABEL:
-            return h5py.string_dtype()
+    for part in parts:
+        sizes = [part.dtype.itemsize] if part.dtype.kind == "S" else (len(text.encode()) for text in part)
+        for size in sizes:
+            if (longest := max(longest, size)) > _LABEL:
+                return h5py.string_dtype()
     return h5py.string_dtype(length=longest)
 
 
-def _encoded(strings: Array) -> list[bytes]:
-    return [string.encode() for string in strings.tolist()]
+def encoded(strings: Array) -> Array:
+    """Strings as UTF-8, each as long as the longest."""
+    if strings.dtype.kind == "S":
+        return strings
+    return np.array(joined_text(strings).split(b"\0"), bytes)[: len(strings)]
+
+
+def joined_text(strings: Array) -> bytes:
+    """Strings, which may be `encoded`, as UTF-8 with NUL between them."""
+    if strings.dtype.kind != "S":
+        return "\0".join(strings.tolist()).encode()
+    ended = strings.astype(f"S{strings.itemsize + 1}").view(np.uint8).reshape(len(strings), -1)
+    kept = ended != 0
+    kept[:-1, -1] = True
+    return ended[kept].tobytes()
 
 
 def _rows_in(size: int, column: Any) -> int:
@@ -125,5 +151,13 @@ def _read(data: h5py.Dataset, rows: slice) -> Array:
         return column
     if not len(column):
         return column.astype(object)
+    if column.dtype.kind == "S" and len(labels := np.unique(column[:_SEEN])) <= _FEW:
+        places = labels.searchsorted(column).clip(max=len(labels) - 1)
+        if (labels[places] == column).all():  # its rows then share a few strings, which saves most memory
+            return _decoded(labels)[places]
+    return _decoded(column)
+
+
+def _decoded(column: Array) -> Array:
     # Several times faster than decoding each string. HDF5's strings hold no NUL.
     return np.array(b"\0".join(column.tolist()).decode().split("\0"), object)

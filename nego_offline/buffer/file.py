@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from itertools import chain
@@ -19,7 +19,7 @@ from ..errors import DAMAGE, NegoError, check_format_version
 from ..files import Place, QuietFile, hdf5_draft
 from ..progress import listener
 from . import guards
-from .columns import open_column, write_column
+from .columns import joined_text, open_column, write_column
 from .contents import Buffer, Provenance
 from .split import CONTEXT, Split, first_dialogues
 
@@ -44,18 +44,33 @@ def save_buffer(buffer: Buffer, path: Path) -> Buffer:
 
 def save_grown(buffer: Buffer, added: Sequence[Split], path: Path) -> None:
     """Write the buffer with more training dialogues, piece by piece, so that it need not fit in memory."""
+    _save(buffer, {"train": added}, path)
+
+
+def save_in_parts(buffer: Buffer, parts: Mapping[str, Sequence[Split]], path: Path) -> Buffer:
+    """Write a buffer whose splits are these parts end to end, and open that. It needs no checking."""
+    firsts = replace(buffer, splits={name: own[0] for name, own in parts.items()})
+    _save(firsts, {name: own[1:] for name, own in parts.items()}, path)
+    return replace(buffer, splits=_read_splits(h5py.File(path), FORMAT_VERSION, buffer.game), path=path)
+
+
+def _save(buffer: Buffer, added: Mapping[str, Sequence[Split]], path: Path) -> None:
     with hdf5_draft(path) as draft:
         with h5py.File(draft, "w", userblock_size=guards.USER_BLOCK) as file:
             _write_buffer(file, draft, buffer, added)
         guards.write_checksum(draft)
 
 
-def _write_buffer(file: h5py.File, draft: QuietFile, buffer: Buffer, added: Sequence[Split]) -> None:
+def _write_buffer(
+    file: h5py.File, draft: QuietFile, buffer: Buffer, added: Mapping[str, Sequence[Split]]
+) -> None:
     def write(split: str, table: str, name: str) -> Iterator[Array]:
-        splits = [buffer.splits[split], *(added if split == "train" else ())]
+        splits = [buffer.splits[split], *added.get(split, ())]
         parts = [getattr(each, table)[name] for each in splits]
         if name == "dialogue":
-            parts = [part + n if n else part for part, n in zip(parts, first_dialogues(splits), strict=True)]
+            parts = [
+                part[:] + n if n else part for part, n in zip(parts, first_dialogues(splits), strict=True)
+            ]
         for piece in write_column(file.require_group(_place(split, table)), name, parts):
             draft.require_written()
             yield piece
@@ -216,8 +231,8 @@ def _checksum(columns: Iterable[Iterable[Array]]) -> int:
     crc = 0
     for column in columns:
         for n, piece in enumerate(column):
-            if piece.dtype == object:
-                crc = zlib.crc32((b"\0" if n else b"") + "\0".join(piece.tolist()).encode(), crc)
+            if piece.dtype.kind in "OS":
+                crc = zlib.crc32(joined_text(piece), zlib.crc32(b"\0" if n else b"", crc))
             else:
                 crc = zlib.crc32(np.ascontiguousarray(piece).data, crc)
     return crc

@@ -101,7 +101,7 @@ def own_group(group: h5py.Group, name: str) -> h5py.Group:
 def require_stored(arrays: list[h5py.Dataset]) -> None:
     """Refuse arrays that are declared larger than the limit, or than the file could hold."""
     sizes = [data.size * data.dtype.itemsize for data in arrays]
-    if sum(sizes) > MOST_BYTES:
+    if sum(sizes) > max(MOST_BYTES, arrays[0].file.id.get_filesize()):
         raise NegoError(
             f"{arrays[0].file.filename} declares {sum(sizes) / 1e9:,.0f} GB of arrays, "
             f"and the limit is {MOST_BYTES / 1e9:.0f} GB."

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..core.corpus import NOBODY
-from ..core.game import Array, keep_freed_memory, stack_scenarios
+from ..core.game import NO_MOVE, Array, keep_freed_memory, stack_scenarios
 from ..core.observer import Observer
 
 Table = dict[str, Array]
@@ -46,7 +46,7 @@ class Split:
 
     def by_episode(self, dialogue_column: str) -> Array:
         """A column of the dialogues, with a row for each episode."""
-        return self.dialogues[dialogue_column][self.episodes["dialogue"]]
+        return np.asarray(self.dialogues[dialogue_column])[np.asarray(self.episodes["dialogue"])]
 
     @property
     def episode_numbers(self) -> Array:
@@ -71,16 +71,16 @@ class Split:
             parts.append(played["observations"][order[np.isin(sides[order], wanted)]])
         return replace(self, transitions=self.transitions | {"observations": np.concatenate(parts)})
 
-    @property
+    @cached_property
     def logged_episodes(self) -> Array:
         """The numbers of the episodes that are not from self-play."""
-        return np.flatnonzero(self.by_episode("source") != SELF_PLAY)
+        return np.flatnonzero((self.dialogues["source"] != SELF_PLAY)[self.episodes["dialogue"]])
 
     @property
     def is_one_sided(self) -> bool:
         """Whether most of its logged dialogues have the episode of only one side."""
         dialogues = self.episodes["dialogue"][self.logged_episodes]
-        return len(dialogues) < 1.5 * len(np.unique(dialogues))
+        return len(dialogues) < 1.5 * np.count_nonzero(np.bincount(dialogues))
 
     def other_sides(self, episodes: Array | None = None) -> tuple[Array, Array, Array, Array]:
         """The scenarios, moves, remarks and partners' seats of some episodes, by default of the logged ones.
@@ -137,11 +137,13 @@ def record(
     game, games = observer.game, len(scenarios)
     remarks = np.zeros(moves.shape, np.int16) if remarks is None else remarks
     played = stack(list(_replays(observer, scenarios, moves, remarks, seats)))
-    end = game.replay(scenarios, moves)
+    end = game.replay(scenarios, moves[:, (moves != NO_MOVE).any(axis=0)])
     paid = np.ones(games, bool) if agreed is None else agreed
     payoffs = np.where(paid[:, None], game.payoffs(end) if payoffs is None else payoffs, game.no_deal_payoff)
     deals = game.agreed(end) & paid
-    optimal = np.concatenate([game.pareto_optimal(end.take(rows)) for rows in _chunks(games)])
+    optimal = np.zeros(games, bool)
+    for rows in filter(len, (rows[deals[rows]] for rows in _chunks(games))):
+        optimal[rows] = game.pareto_optimal(end.take(rows))
 
     order = np.lexsort((played["seat"], played["dialogue"]))  # stable, so turns stay in order
     dialogue, seat, earned = (played[name][order] for name in ("dialogue", "seat", "earned"))
@@ -164,7 +166,7 @@ def record(
             "length": end.turn,
             "payoffs": payoffs.astype(np.float32),
             "agreed": deals,
-            "pareto_optimal": optimal & deals,
+            "pareto_optimal": optimal,
             "source": np.full(games, source, object),
             **{name: np.full(games, "", object) for name in ("origin", "opponent", "title")},
             "outcome": np.array(["no agreement", "deal"], object)[deals.astype(int)],

@@ -39,8 +39,8 @@ class Dialogue:
     inferred: int = NOBODY  # the seat whose private values are missing, as in `Setup`
     limits: tuple[float, float] = (nan, nan)
     repairs: tuple[str, ...] = ()  # the repairs made to its rows
-    context: tuple[Any, ...] = ()  # its values in the `Corpus.context` columns; None for an empty cell
     terms: Any = None  # as in `Setup`
+    amounts: tuple[float | None, ...] = ()  # its deal and each row's offer, if its `Copies` have their own
 
     @property
     def has_words(self) -> bool:
@@ -50,6 +50,23 @@ class Dialogue:
     @property
     def texts(self) -> list[str]:
         return [each.text if isinstance(each, Turn) else each[1] for each in self.messages]
+
+
+class Copies(NamedTuple):
+    """All the dialogues of some logs, by columns. Those that differ only in amounts share one `Dialogue`.
+
+    Attributes:
+        columns: By dialogue: `model`, the place of that `Dialogue`; `size`, the number of its amounts; the
+            `file` and the `line`; any `title` and `context`; and those of the `Layout.amounts` that it has.
+        amounts: Each one's own `Dialogue.amounts`, end to end.
+        offers: The game's offer that is nearest to each of those.
+        files: The files' names.
+    """
+
+    columns: dict[str, Array]
+    amounts: Array
+    offers: Array
+    files: Sequence[str] = ()
 
 
 @dataclass
@@ -69,6 +86,7 @@ class Corpus:
     has_offers: bool = False  # whether the logs have columns for offers
     seed: int = 0  # for drawing the missing private values
     context: tuple[str, ...] = ()  # the context columns' names, then any `Layout.history` and "time"
+    copies: dict[str, Copies] = field(default_factory=dict)  # by split; for logs, `splits` has their models
 
     def note_file(self, name: str, path: Path, published_sha256: str) -> None:
         self.checksums[name] = sha256(path)
@@ -121,6 +139,8 @@ class Layout(ABC):
         offer_columns: The columns that state a row's offer. A file with text needs none.
         takes_context: Whether the game can take columns of the user's choice as inputs.
         history: The columns that tie dialogues together, such as their stock. All or none count.
+        amounts: Those of `columns` that hold amounts, the deal first, if an offer is one amount too. Threads
+            without words that differ only in amounts, and not in their `traits`, are read once for all.
         owners: Values for the logs' owner that no column holds.
     """
 
@@ -131,6 +151,7 @@ class Layout(ABC):
     words: ClassVar[Sequence[str]] = ()
     takes_context: ClassVar[bool] = False
     history: ClassVar[Sequence[str]] = ()
+    amounts: ClassVar[Sequence[str]] = ()
     columns: Sequence[str]
     required: Sequence[str]
     private: Sequence[str] = ()
@@ -181,6 +202,17 @@ class Layout(ABC):
     def is_mistyped(self, offer: Any, terms: Any, deal: Any) -> bool:
         """Whether an offer looks like a typo: it is far off, and the agreed deal is not."""
         return self.is_far_off(offer, terms) and not (deal and self.is_far_off(deal, terms))
+
+    def traits(self, facts: Mapping[str, Array], amounts: Array, thread: Array) -> tuple[Array, Array]:
+        """All that the methods above make of some deals and offers, as flags; and each one's nearest offer.
+
+        `facts` has the `amounts` columns by thread, with NaN for an empty cell. `thread` is each amount's.
+        """
+        raise NotImplementedError
+
+    def copied(self, models: Mapping[str, Array], facts: Mapping[str, Array]) -> dict[str, Array]:
+        """The `scenario` and the `limits` of dialogues that are like their models, but have these facts."""
+        raise NotImplementedError
 
     @abstractmethod
     def assemble(self, dialogues: list[Dialogue]) -> tuple[BargainingGame, list[Dialogue]]:

@@ -59,7 +59,7 @@ class Observer(ABC, Generic[G]):
 
     def observe_rows(self, state: State, rows: Array) -> Array:
         """Observe the games in `rows`. The whole batch is observed only if a memo may be in use."""
-        if state.may_keep_memo:
+        if state.may_keep_memo and self._keeps_memo:
             return self.observe(state)[rows]
         return (
             self.observe(state.take(rows))
@@ -83,6 +83,11 @@ class Observer(ABC, Generic[G]):
     @cached_property
     def move_feature_names(self) -> list[str]:
         return list(self.move_features(self.observe(self._example), np.zeros((1, 1), int)))
+
+    @cached_property
+    def _keeps_memo(self) -> bool:
+        self.observe(state := self._example)
+        return bool(state.memo)
 
     @property
     def _example(self) -> State:

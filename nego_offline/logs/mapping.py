@@ -13,6 +13,7 @@ from .rows import cell_text, column_name
 Columns = Place | Mapping[str, Any] | None  # as users give it: "ours=theirs,...", a TOML file, or its table
 
 MOST_CHARACTERS = 1_000_000
+AND = "+"  # between the headings of an id that several columns make
 DATES = {"day_first": "day", "month_first": "month", "year_first": "year"}
 # The columns of every game's logs, with what their headings often look like elsewhere.
 SHARED = {
@@ -31,6 +32,12 @@ SHARED = {
 def key_of(cell: str) -> str:
     """A cell as it is matched: whatever its letter case, and whether or not it was saved as a float."""
     return cell.casefold().removesuffix(".0")
+
+
+def id_headings(mapped: str, columns: Sequence[str]) -> list[str]:
+    """The headings of the dialogue's id, which may be several, as in item+buyer."""
+    parts = [part.strip("_") for part in mapped.split(AND)]
+    return parts if len(parts) > 1 and all(parts) and mapped not in columns else [mapped]
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,8 @@ class ColumnMap:
         join, dates = names.pop("join", []), column_name(str(names.pop("dates", "")).replace("-", " "))
         if dates not in ("", *DATES):
             raise NegoError(f'{where}: dates is "day first", "month first" or "year first", not {dates!r}.')
+        if isinstance(parts := names.get("dialogue"), list | tuple) and parts:
+            names["dialogue"] = AND.join(map(str, parts))
         if odd := [ours for ours, theirs in names.items() if not isinstance(theirs, str)]:
             hint = f"A map of its values goes under [values.{odd[0]}]."
             raise NegoError(f"{where}: {odd[0]} must be the name of a column, in quotes. {hint}")
@@ -82,11 +91,20 @@ class ColumnMap:
         """The heading of each of our columns that a table has. One that is not mapped keeps its own name."""
         taken = {"", *self.names, *self.names.values()}
         kept = {name: name for name in columns if name not in taken}
-        return kept | {ours: theirs for ours, theirs in self.names.items() if theirs and theirs in columns}
+        mapped = (ours for ours, theirs in self.names.items() if theirs and not self.lacking(ours, columns))
+        return kept | {ours: self.names[ours] for ours in mapped}
+
+    def lacking(self, ours: str, columns: Sequence[str]) -> list[str]:
+        """The headings that one of our names is mapped to, and that are not among these columns."""
+        theirs = self.names[ours]
+        wanted = id_headings(theirs, columns) if ours == "dialogue" else [theirs]
+        return [heading for heading in wanted if heading and heading not in columns]
 
     def suggestion(self, columns: Sequence[str], missing: Sequence[str], hints: Mapping[str, str]) -> str:
         """A mapping to start from: this one, the `missing` columns, and others that the headings hint at."""
-        names = {ours: theirs for ours, theirs in self.names.items() if theirs in columns}
+        names = {
+            ours: theirs for ours, theirs in self.names.items() if theirs and not self.lacking(ours, columns)
+        }
         for ours, hint in hints.items():
             free = (name for name in columns if name not in (*hints, *names.values()))
             if ours not in (*names, *columns) and (like := [name for name in free if re.search(hint, name)]):

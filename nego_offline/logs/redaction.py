@@ -47,11 +47,11 @@ def redacted(buffer: Buffer) -> Buffer:
     if weights and (shipped := stored_weights(buffer.game.spec.language.reader)):
         known = np.isin(weights["features"], shipped["features"])
         weights = weights | {name: weights[name][known] for name in ("features", "weights")}
-    splits = {name: _without_words(split) for name, split in buffer.splits.items()}
+    splits = {name: without_words(split) for name, split in buffer.splits.items()}
     return replace(buffer, splits=splits, provenance=provenance, reader_weights=weights)
 
 
-def _without_words(split: Split) -> Split:
+def without_words(split: Split) -> Split:
     blank = np.full(len(split.dialogues["moves"]), "", object)
     messages = split.messages | {"text": np.full(len(split.messages["text"]), "", object)}
     return replace(split, dialogues=split.dialogues | {"origin": blank, "title": blank}, messages=messages)

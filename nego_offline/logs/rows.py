@@ -26,6 +26,7 @@ _CUT_OFF = "Is a quote missing, or the file cut off?"
 _JOINT = '\ufeff"'  # what the BOM of a second file leaves round its first heading
 
 Rows = Iterator[tuple[int, Sequence[Any]]]  # each row's line, and its cells as they are stored
+Body = Iterable[tuple[int, list[Any]]]  # the same, with all of a grid's cells
 
 
 @lru_cache(4096)
@@ -92,14 +93,18 @@ class Grid(Source):
             raise self.error(line, f"the column {twice[0]} is there twice.")
 
     @abstractmethod
-    def _body(self) -> Iterable[tuple[int, list[Any]]]:
+    def _body(self) -> Body:
         """The cells of each row below the header, with the line on which it starts."""
 
     def rows(self, wanted: Sequence[str], is_read: Callable[[str], bool] = lambda name: False) -> Rows:
+        return self.rows_among(self._body(), wanted, is_read)
+
+    def rows_among(self, body: Body, wanted: Sequence[str], is_read: Callable[[str], bool]) -> Rows:
+        """As `rows`, for a part of the body that no second header comes before."""
         columns, keys = self.columns, set(wanted[:2])
         places, self.headers = [columns.index(name) for name in wanted], []
         word = max(wanted[0].split("_"), key=len)
-        for line, cells in self._body():
+        for line, cells in body:
             # Two quick tests spare most rows the full one. Ids tend to end in a digit, and headings not.
             numbered = len(cells) > places[0] and str(cells[places[0]])[-1:].isdecimal()
             if (
@@ -148,12 +153,16 @@ class CsvFile(Grid):
         text = cell_text(cell)
         return _ESCAPED.sub("", text) if text[:1] == "'" else text
 
-    def _body(self) -> Iterator[tuple[int, list[str]]]:
-        line, length = self.header_line + 1, 0
+    def _body(self) -> Body:
+        return self.below(self.header_line)
+
+    def below(self, above: int) -> Body:
+        """The rows that follow so many lines."""
+        line, length = above + 1, 0
 
         def lines() -> Iterator[str]:
             nonlocal length
-            for text in islice(read_lines(self.path, MAX_ROW), self.header_line, None):
+            for text in islice(read_lines(self.path, MAX_ROW), above, None):
                 if (length := length + len(text)) > MAX_ROW:  # quoted cells may span lines
                     raise csv.Error(f"it is over the limit of {MAX_ROW:,} characters")
                 yield text
@@ -162,6 +171,6 @@ class CsvFile(Grid):
         try:
             for cells in reader:
                 yield line, cells
-                line, length = self.header_line + reader.line_num + 1, 0
+                line, length = above + reader.line_num + 1, 0
         except csv.Error as error:
             raise self.error(line, f"{error}. {_CUT_OFF}") from error

@@ -1,8 +1,8 @@
 """Finds the columns of users' logs, and of their table of facts, and reads them under our names."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,13 +12,15 @@ from ..core.game import Array
 from ..core.registry import languages
 from ..errors import NegoError
 from .acts import read_act
-from .columns import Column, number_reader, read_columns
+from .columns import Column, Values, number_reader
 from .context import context_headings, read_context
 from .currencies import CURRENCY, require_one_currency
-from .formats import Logs, open_source
-from .mapping import SHARED, ColumnMap, key_of
+from .engine import Order, running_engine
+from .folders import open_logs
+from .formats import Logs
+from .loading import Wanted, load_logs, loading_facts, needed_facts, require_one_listing
+from .mapping import SHARED, ColumnMap, id_headings
 from .rows import Source
-from .times import Times, read_times
 
 SYSTEM = "system"  # the role of whoever posts notices
 NOTICES = {SYSTEM, "notice", "notification", "platform", "bot", "automated", "auto", "developer", "tool"}
@@ -27,10 +29,11 @@ SPLITS = {
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-UNLISTED, CONFLICTING = -1, -2  # in place of a row of the facts
-_WHO = "dialogue", "speaker", "role"
-_TEXTS = "dialogue", "speaker", "text", "title"
+CONFLICTING = -2  # in place of a row of the facts
+_WHO = "speaker", "role"
+_TEXTS = "speaker", "text", "title"
 _ID = re.compile(r"(^|_)(id|sku|key|no|number|ref)$")
+_LISTING = re.compile(r"(^|_)((item|listing|product)_?(id|no|number)|sku)$")
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,10 @@ class LogTable:
     """A user's logs, with their facts.
 
     Attributes:
-        values: By our name for a column, each row's value. An empty cell is None, or "" in a column of text.
+        values: By our name for a column. An empty cell is None, or "" in a column of text.
+        timed: Whether each row has a time.
+        zones: Those of the times, if there are any.
+        exact: Whether the times tell one message from the next.
         listed: Each row's row of the facts, UNLISTED or CONFLICTING.
         shared: The columns that the facts give to both speakers alike.
         context: As `values`, for the columns of context and the layout's history.
@@ -47,11 +53,18 @@ class LogTable:
     source: Source
     layout: Layout
     lines: Array
-    values: dict[str, Array]
-    times: Times | None
+    order: Order
+    values: dict[str, Values]
+    timed: Array
+    zones: Values | None
+    exact: bool
     listed: Array
     shared: set[str]
-    context: dict[str, Array]
+    context: dict[str, Values]
+
+    @property
+    def has_history(self) -> bool:
+        return bool(self.layout.history) and set(self.layout.history) <= self.context.keys()
 
 
 def read_table(
@@ -60,39 +73,80 @@ def read_table(
     facts: Logs | None = None,
     brief: object = None,
     context: Sequence[str] = (),
+    salt: str = "",
 ) -> LogTable:
-    source = open_source(logs, {*SHARED, *mapping.names.values()})
-    expected = {*source.columns, *mapping.names.values(), *mapping.join}
-    second = None if facts is None else open_source(facts, expected)
+    """Read logs and their facts. `salt` is for `Order.lots`."""
+    mapped = {*mapping.names.values(), *id_headings(mapping.names.get("dialogue", "dialogue"), ())}
+    source = open_logs(logs, {*SHARED, *mapped})
+    second = None if facts is None else open_logs(facts, {*source.columns, *mapped, *mapping.join})
     own, more = _headings(mapping, source), _headings(mapping, second, rows=False)
     layout = _layout(own, more, mapping, [source, *filter(None, [second])], brief, context)
     chosen = context_headings(context, layout, mapping, source, second)
     own = {name: own[name] for name in (*SHARED, *layout.columns, *layout.offer_columns) if name in own}
-    keys = _keys(source, second, own, mapping) if second else []
-    priced = _priced(source, own, layout)
-    wanted = list(dict.fromkeys([*own.values(), *keys, *chosen[0].values(), *priced]))
-    columns = read_columns(source, wanted, source.rows(wanted, lambda name: bool(layout.find([name]))))
-    values, lines = _values(source, columns, own, layout, mapping), columns[wanted[0]].lines
-    times = read_times(columns[own["time"]], mapping.first_in_dates) if "time" in own else None
-    cells, amounts = read_context(columns, chosen[0], mapping), [columns[heading] for heading in priced]
+    more = {name: more[name] for name in ("title", "split", *layout.columns) if name in more}
+    ids, time = id_headings(own.pop("dialogue"), source.columns), own.get("time")
+    keys = _keys(source, second, ids, own, mapping) if second else []
+    by_speaker = bool({own["speaker"], own.get("role")} & set(keys))
+    listings = _listings(
+        source, layout, mapping, keys * (not by_speaker and bool(more.keys() & layout.required))
+    )
+    own.pop("time", None)
 
-    listed, shared = np.zeros(len(lines), int), set()
-    if second:
-        more = {name: more[name] for name in ("title", "split", *layout.columns) if name in more}
-        own_keys = [columns[key] for key in keys]
-        priced = _priced(second, more, layout)
-        columns = _needed_rows(second, own_keys, [*more.values(), *chosen[1].values(), *priced])
-        amounts += [columns[heading] for heading in priced]
-        found = _values(second, columns, more, layout, mapping), read_context(columns, chosen[1], mapping)
-        listed = _look_up(own_keys, columns, [*found[0].values(), *found[1].values()])
-        for table, added in zip((values, cells), found, strict=True):
-            for name, column in added.items():
-                empty = "" if name in _TEXTS and table is values else None
-                filled = np.r_[column, np.full(2, empty, object)][listed]
-                table[name] = np.where(table[name] == empty, filled, table[name]) if name in table else filled
-        shared = set() if {own["speaker"], own.get("role")} & set(keys) else more.keys() - own.keys()
-    require_one_currency(amounts)
-    return LogTable(source, layout, lines, values, times, listed, shared, cells)
+    priced = _priced(source, own, layout), _priced(second, more, layout) if second else []
+    wanted = Wanted(
+        ids, [*dict.fromkeys(keys + listings)], [*own.values(), *chosen[0].values(), *priced[0]], time
+    )
+    of_facts = Wanted([], keys, [*more.values(), *chosen[1].values(), *priced[1]])
+    with running_engine() as engine:
+        with loading_facts(engine, second, of_facts):
+            lines, columns, times = load_logs(
+                engine, source, wanted, mapping, lambda n: bool(layout.find([n]))
+            )
+        values, cells = _read(source, columns, own, chosen[0], layout, mapping)
+        amounts, listed = [columns[heading] for heading in priced[0]], np.zeros(len(lines), np.int8)
+        require_one_listing(engine, source, wanted, listings, lines)
+        if second:
+            columns = needed_facts(engine, second, of_facts)
+            amounts += [columns[heading] for heading in priced[1]]
+            found = _read(second, columns, more, chosen[1], layout, mapping)
+            listed = _agreed(*engine.look_up(len(keys), len(lines)), [*found[0].values(), *found[1].values()])
+            for table, added in zip((values, cells), found, strict=True):
+                for name, (distinct, codes) in added.items():
+                    filled = Values(distinct, np.pad(codes, (0, 2))[listed])
+                    table[name] = table[name].filled_from(filled) if name in table else filled
+        require_one_currency(amounts)
+        order = engine.order(times and times.seconds, len(lines), salt)
+    shared = set() if by_speaker else more.keys() - own.keys()
+    timing = (~np.isnan(times.seconds), times.zones, times.exact) if times else (lines < 0, None, False)
+    return LogTable(source, layout, lines, order, values, *timing, listed, shared, cells)
+
+
+def _read(
+    source: Source,
+    columns: Mapping[str, Column],
+    headings: dict[str, str],
+    context: dict[str, str],
+    layout: Layout,
+    mapping: ColumnMap,
+) -> tuple[dict[str, Values], dict[str, Values]]:
+    """The values of our columns, and those of the context. Each distinct cell is read once."""
+    distinct = {heading: column.distinct() for heading, column in columns.items()}
+    values = {
+        name: Values.of(read, columns[headings[name]].codes, "" if name in _TEXTS else None)
+        for name, read in _values(source, distinct, headings, layout, mapping).items()
+    }
+    cells = read_context(distinct, context, mapping)
+    return values, {name: Values.of(read, columns[context[name]].codes) for name, read in cells.items()}
+
+
+def _listings(source: Source, layout: Layout, mapping: ColumnMap, keys: list[str]) -> list[str]:
+    """The headings that say which listing a row is about. `keys` are those that find its price."""
+    if "listing" not in layout.history or mapping.names.get("listing") == "":
+        return []
+    names = mapping.headings(source.columns)
+    if "listing" in names:
+        return [names["listing"]]
+    return keys or [name for name in source.columns if _LISTING.search(name)]
 
 
 def _priced(source: Source, headings: dict[str, str], layout: Layout) -> list[str]:
@@ -135,7 +189,7 @@ def _layout(
     ]
     found = [layout for layout in found if set(layout.required) <= set(names)] or found
     likeliest = found[0] if found else max(kinds, key=likeness)
-    if absent := {ours: theirs for ours, theirs in mapping.names.items() if theirs not in ("", *headings)}:
+    if absent := {ours: lacking[0] for ours in mapping.names if (lacking := mapping.lacking(ours, headings))}:
         raise refusal(f"has no column {' and no '.join(absent.values())}", absent, likeliest)
     if missing := [name for name in ("dialogue", "speaker") if name not in own]:
         raise refusal(f"has no column {' and no '.join(missing)}", missing, likeliest)
@@ -167,8 +221,8 @@ def _values(
     """Each row's values in our columns."""
 
     def meanings(name: str) -> dict[str, str]:
-        one_column = name in _WHO[1:] and headings.get("speaker") == headings.get("role")
-        names = _WHO[1:] if one_column else [name]
+        one_column = name in _WHO and headings.get("speaker") == headings.get("role")
+        names = _WHO if one_column else [name]
         return {theirs: ours for each in names for theirs, ours in mapping.values.get(each, {}).items()}
 
     def role(cell: str) -> str | None:
@@ -180,9 +234,6 @@ def _values(
         raise ValueError(f"is neither {' nor '.join(dict.fromkeys(layout.roles.values()))}; {hint}")
 
     named = {name: columns[heading].renamed(meanings(name)) for name, heading in headings.items()}
-    if ids := named.get("dialogue"):  # a column of numbers with a gap is saved as 1.0, 2.0 ...
-        whole = [cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell for cell in ids.cells]
-        named["dialogue"] = replace(ids, cells=whole)
     read_number = number_reader(source, [named[name] for name in named if name not in SHARED], layout.money)
     readers = {"role": role, "split": _split, "act": read_act, "answer": read_act}
     return {
@@ -192,7 +243,6 @@ def _values(
         if name in readers
         else column.read(partial(layout.value, name, read_number=read_number), layout.words)
         for name, column in named.items()
-        if name != "time"
     }
 
 
@@ -202,11 +252,15 @@ def _split(cell: str) -> str:
     return SPLITS[cell.lower()]
 
 
-def _keys(source: Source, second: Source, own: dict[str, str], mapping: ColumnMap) -> list[str]:
+def _keys(
+    source: Source, second: Source, dialogue: list[str], own: dict[str, str], mapping: ColumnMap
+) -> list[str]:
     """The headings that join the tables: the dialogue's, else the ids that they share, else what is left."""
     shared = [name for name in source.columns if name and name in second.columns]
     if set(mapping.join) <= set(shared):
-        who = [own[name] for name in _WHO if own.get(name) in shared] if own["dialogue"] in shared else []
+        who = [*dialogue, *(own[name] for name in _WHO if own.get(name) in shared)] * (
+            set(dialogue) <= set(shared)
+        )
         unread = [name for name in shared if name not in own.values()]
         ids, title = [name for name in unread if _ID.search(name)], {own.get("title", "")} & set(shared)
         if keys := mapping.join or who or ids or unread or title:
@@ -218,24 +272,8 @@ def _keys(source: Source, second: Source, own: dict[str, str], mapping: ColumnMa
     )
 
 
-def _needed_rows(second: Source, keys: Sequence[Column], headings: Iterable[str]) -> dict[str, Column]:
-    """The facts that the logs need. The rest are never held in memory."""
-    wanted = list(dict.fromkeys([*(key.heading for key in keys), *headings]))
-    needed = set(map(key_of, keys[0].cells)) - {""}
-    rows = (row for row in second.rows(wanted) if key_of(second.text(row[1][0])) in needed)
-    return read_columns(second, wanted, rows)
-
-
-def _look_up(keys: Sequence[Column], facts: dict[str, Column], values: Sequence[Array]) -> Array:
-    """Each log row's row among the facts, whose `values` must not differ under one key."""
-
-    def keys_of(columns: Sequence[Column]) -> Iterable[tuple[str, ...]]:
-        cells = (np.array(list(map(key_of, each.cells)), object)[each.codes] for each in columns)
-        return zip(*cells, strict=True)
-
-    places: dict[tuple[str, ...], int] = {}
-    for row, key in enumerate(keys_of([facts[key.heading] for key in keys])):
-        first = places.setdefault(key, row)
-        if first not in (row, CONFLICTING) and any(each[first] != each[row] for each in values):
-            places[key] = CONFLICTING
-    return np.fromiter((places.get(key, UNLISTED) for key in keys_of(keys)), int)
+def _agreed(listed: Array, later: Array, first: Array, values: Iterable[Values]) -> Array:
+    """`listed`, with CONFLICTING where a `later` row of the facts differs from the `first` of its key."""
+    for codes in (each.codes for each in values):
+        listed[np.isin(listed, first[codes[first] != codes[later]])] = CONFLICTING
+    return listed

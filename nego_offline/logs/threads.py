@@ -1,9 +1,9 @@
-"""Sorts a table's rows into threads, and makes each a dialogue."""
+"""A table's threads: what was repaired in their rows, and the dialogue that each makes."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import compress, islice, repeat
+from itertools import compress, islice, pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,9 @@ import numpy as np
 from ..core.corpus import DEAL, NO_AGREEMENT, NO_MESSAGES, NOBODY, Dialogue, Facts, Layout, Setup, Unusable
 from ..core.game import Array
 from .acts import FAR_OFF, Slip, Transcript
-from .tables import CONFLICTING, NOTICES, SYSTEM, UNLISTED, LogTable
+from .columns import Values
+from .engine import UNLISTED
+from .tables import CONFLICTING, NOTICES, SYSTEM, LogTable
 
 DUPLICATES = "duplicated rows"
 DISORDER = "rows out of order"
@@ -20,6 +22,7 @@ NOTICE = "system notices"
 NO_FACTS = "missing from the second table"
 DOUBTFUL_ORDER = "times with and without a zone, which leave the order in doubt"
 TWO_FACTS = "its rows in the second table disagree"
+_GROUP = 100_000  # threads
 
 
 class Row(NamedTuple):
@@ -33,135 +36,129 @@ class Row(NamedTuple):
 
 
 class Thread(NamedTuple):
-    name: str
-    line: int
     split: str | None
     rows: list[Row]
     marks: tuple[str, ...]  # what was repaired in its rows, and what cannot be
-    context: tuple[Any, ...]  # its first cell in each of `Threads.context`
+
+
+class Group(NamedTuple):
+    """Some consecutive threads, without their duplicated rows.
+
+    Attributes:
+        rows: Of the table, in their order.
+        thread: Each row's, counted from the group's first.
+        seconds: Each row's time.
+        starts: Where each thread's rows begin.
+        marks: By reason, which threads have it.
+    """
+
+    rows: Array
+    thread: Array
+    seconds: Array
+    starts: Array
+    marks: dict[str, Array]
+
+    def firsts(self, values: Values) -> Array:
+        """Each thread's first value that is not empty, if it has one."""
+        codes = np.append(values.codes[self.rows], 0)
+        places = np.where(codes[:-1], np.arange(len(self.rows)), len(self.rows))
+        return values.distinct[codes[np.minimum.reduceat(places, self.starts)]]
 
 
 class Threads:
-    """A table's threads: by their first times where there are times, and else as the file has them."""
+    """A table's threads, in the order of `Order`."""
 
     def __init__(self, table: LogTable) -> None:
-        import pandas  # slow to import
-
-        self._table, values, layout = table, table.values, table.layout
+        self.table, values, layout = table, table.values, table.layout
         self.offer_columns = [name for name in layout.offer_columns if name in values]
         self.fact_columns = [name for name in ("role", *layout.columns) if name in values]
-        self._require_names()
-        self._ids, self.names = pandas.factorize(values["dialogue"])
-        self._marks: dict[str, Array] = {}
-        order, seconds = self._order()
-        self.context = dict(table.context)
-        if layout.history and set(layout.history) <= self.context.keys():
-            # The lines settle the order of dialogues that begin at one time, or have none.
-            self.context["time"] = np.nan_to_num(seconds, neginf=0) + table.lines / 1e6
-        self._rows = order[~self._duplicates(order, seconds)]
-        self._mark(NO_FACTS, self._ids[table.listed == UNLISTED])
-        self._mark(TWO_FACTS, self._ids[table.listed == CONFLICTING])
+        self.speakers = Values.of(map(speaker_name, values["speaker"].distinct), values["speaker"].codes, "")
+        for name in values.keys() & {"text", *self.offer_columns}:
+            if (blank := (values["speaker"].codes == 0) & (values[name].codes > 0)).any():
+                raise table.source.error(
+                    table.lines[blank.argmax()], "its speaker is empty. Every row needs one."
+                )
 
-    def _require_names(self) -> None:
-        values = self._table.values
-        says = values.get("text", np.array("")) != ""
-        for name in self.offer_columns:
-            says = says | np.not_equal(values[name], np.array(None))
-        for name, blank in {
-            "dialogue": values["dialogue"] == "",
-            "speaker": (values["speaker"] == "") & says,
-        }.items():
-            if blank.any():
-                line = self._table.lines[blank.argmax()]
-                raise self._table.source.error(line, f"its {name} is empty. Every row needs one.")
+    def groups(self) -> Iterator[Group]:
+        order = self.table.order
+        firsts = np.arange(0, len(order.names), _GROUP, dtype=order.threads.dtype)
+        for start, end in pairwise([*order.threads.searchsorted(firsts), len(order.rows)]):
+            thread = order.threads[start:end] - order.threads[start]
+            yield self._group(order.rows[start:end], thread, order.seconds[start:end])
 
-    def _mark(self, reason: str, threads: Array) -> None:
-        self._marks[reason] = np.bincount(threads, minlength=len(self.names)) > 0
+    def _group(self, rows: Array, thread: Array, seconds: Array) -> Group:
+        def having(odd: Array) -> Array:
+            return np.bincount(thread[odd], minlength=thread[-1] + 1) > 0
 
-    def _within(self, order: Array, odd: Array) -> Array:
-        """The threads in which some row is `odd` beside the one before it."""
-        ids = self._ids[order]
-        return ids[1:][odd & (ids[1:] == ids[:-1])]
+        def differing(codes: Array, among: Array) -> Array:
+            highest = np.maximum.reduceat(codes * among, np.flatnonzero(~follows))
+            return having(among & (codes != highest[thread]))
 
-    def _order(self) -> tuple[Array, Array]:
-        """The rows in their order, and each row's time. One without a time stays after the one before it."""
-        import pandas
+        follows, marks = np.diff(thread, prepend=-1) == 0, {}
+        timed = self.table.timed[rows]
+        if self.table.zones:
+            zones = self.table.zones.codes[rows]
+            marks[DISORDER] = having(follows & (np.diff(rows, prepend=0) < 0))
+            marks[ZONES] = differing(zones, timed)
+            marks[DOUBTFUL_ORDER] = differing(zones.clip(max=1), timed) & marks[DISORDER]
+        again = self._duplicates(rows, follows & (seconds == np.roll(seconds, 1)), timed)
+        listed = self.table.listed[rows]
+        marks |= {DUPLICATES: having(again), NO_FACTS: having(listed == UNLISTED)}
+        marks[TWO_FACTS] = having(listed == CONFLICTING)
+        starts = np.flatnonzero(~follows[~again])
+        return Group(rows[~again], thread[~again], seconds[~again], starts, marks)
 
-        filed = np.argsort(self._ids, kind="stable")
-        if (times := self._table.times) is None:
-            return filed, np.zeros(len(filed))
-        seconds = pandas.Series(times.seconds).groupby(self._ids).ffill().fillna(-np.inf).to_numpy()
-        timed = filed[~np.isnan(times.seconds[filed])]
-        zones, naive = times.zones[timed], times.zones[timed] == ""
-        self._mark(DISORDER, self._within(timed, np.diff(seconds[timed]) < 0))
-        self._mark(ZONES, self._within(timed, zones[1:] != zones[:-1]))
-        self._mark(DOUBTFUL_ORDER, self._within(timed, naive[1:] != naive[:-1]))
-        self._marks[DOUBTFUL_ORDER] &= self._marks[DISORDER]
-        starts = pandas.Series(times.seconds).groupby(self._ids).min().fillna(np.inf).tolist()
-        keys = list(zip(starts, map(len, self.names), self.names, strict=True))
-        ranks = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
-        return np.lexsort((seconds, ranks[self._ids])), seconds
+    def _duplicates(self, rows: Array, tied: Array, timed: Array) -> Array:
+        """Which rows repeat another of their thread and time. Without times, words may well be said twice."""
+        import pandas  # slow to import
 
-    def _duplicates(self, order: Array, seconds: Array) -> Array:
-        """Which of the rows in `order` repeat another. Without times, a message may well be said twice."""
-        import pandas
-
-        values, times = self._table.values, self._table.times
-        if not (times or self.offer_columns):
-            return np.zeros(len(order), bool)
-        kinds = pandas.factorize(seconds)[0]
-        for column in (self._ids, *(column for name, column in values.items() if name != "dialogue")):
-            codes, distinct = pandas.factorize(column, use_na_sentinel=False)
-            kinds = pandas.factorize(kinds * len(distinct) + codes)[0]
-        again = np.diff(kinds[order], prepend=-1) == 0
-        if times and times.exact:
-            again |= pandas.Series(kinds[order]).duplicated().to_numpy() & ~np.isnan(times.seconds[order])
-        self._mark(DUPLICATES, self._ids[order[again]])
+        again, among = np.zeros(len(rows), bool), np.flatnonzero(tied | np.roll(tied, -1))
+        if len(among) and (self.table.zones or self.offer_columns):
+            codes = [each.codes[rows[among]] for each in self.table.values.values()]
+            cells = np.column_stack([np.cumsum(~tied[among]), *codes])
+            again[among[1:]] = (cells[1:] == cells[:-1]).all(axis=1)
+            if self.table.exact:
+                again[among] |= pandas.DataFrame(cells).duplicated().to_numpy() & timed[among]
         return again
 
-    def joined(self) -> Array:
+    def joined(self) -> list[str]:
         """The names of the threads that have rows under more than one header."""
-        parts = np.searchsorted(self._table.source.headers, self._table.lines[self._rows])
-        return self.names[np.unique(self._within(self._rows, np.diff(parts) != 0))]
+        if not (headers := self.table.source.headers):
+            return []
+        firsts = []  # of each such thread: its first row in the file
+        for rows, _, _, starts, _ in self.groups():
+            first, last = (each.reduceat(rows, starts) for each in (np.minimum, np.maximum))
+            firsts.append(
+                np.where(np.ptp(np.searchsorted(headers, self.table.lines[[first, last]]), axis=0), first, -1)
+            )
+        threads = np.argsort(joined := np.concatenate([np.zeros(0, int), *firsts]))
+        return self.table.order.names.take(threads[joined[threads] >= 0]).to_pylist()
 
-    def __iter__(self) -> Iterator[Thread]:
-        values, order = self._table.values, self._rows
+    def take(self, group: Group, threads: Array) -> Iterator[Thread]:
+        """Some of a group's threads, which are given in rising order, row by row."""
+        values, rows = self.table.values, group.rows[np.isin(group.thread, threads)]
 
         def cells(name: str, empty: Any = None) -> Iterable[Any]:
-            return values[name][order] if name in values else repeat(empty)
+            return values[name].at(rows) if name in values else repeat(empty)
 
         def tuples(names: list[str]) -> Iterable[tuple[Any, ...]]:
             return zip(*map(cells, names), strict=True) if names else repeat(())
 
-        said = map(speaker_name, cells("speaker")), cells("text", ""), cells("act"), cells("answer")
-        rows = map(Row, *said, cells("title", ""), tuples(self.offer_columns), tuples(self.fact_columns))
-        splits, starts = iter(cells("split")), np.flatnonzero(np.diff(self._ids[order], prepend=-1))
-        ids, sizes = self._ids[order[starts]], np.diff(starts, append=len(order)).tolist()
-        marked = zip(*(marks[ids].tolist() for marks in self._marks.values()), strict=True)
-        lines = self._table.lines[order[starts]].tolist()
-        contexts = self._firsts(ids) if self.context else repeat(())
-        for name, line, size, flags, context in zip(
-            self.names[ids], lines, sizes, marked, contexts, strict=False
-        ):
+        said = self.speakers.at(rows), cells("text", ""), cells("act"), cells("answer"), cells("title", "")
+        made = map(Row, *said, tuples(self.offer_columns), tuples(self.fact_columns))
+        splits, sizes = iter(cells("split")), np.diff(group.starts, append=len(group.rows))[threads].tolist()
+        marked = zip(*(marks[threads].tolist() for marks in group.marks.values()), strict=True)
+        for size, flags in zip(sizes, marked, strict=True):
             named = list(dict.fromkeys(filter(None, islice(splits, size))))
-            marks = (*compress(self._marks, flags), *[_disagreement("split")] * (len(named) > 1))
-            yield Thread(name, line, named[0] if named else None, list(islice(rows, size)), marks, context)
+            marks = (*compress(group.marks, flags), *[_disagreement("split")] * (len(named) > 1))
+            yield Thread(named[0] if named else None, list(islice(made, size)), marks)
 
-    def _firsts(self, ids: Array) -> Iterable[tuple[Any, ...]]:
-        import pandas
-
-        rows = pandas.DataFrame(
-            {name: cells[self._rows] for name, cells in self.context.items()}, dtype=object
-        )
-        firsts = rows.groupby(self._ids[self._rows]).first().loc[ids]
-        return firsts.where(firsts.notna(), None).itertuples(index=False, name=None)
-
-    def dialogue(self, thread: Thread, origin: str, side: str) -> Dialogue:
+    def dialogue(self, thread: Thread, origin: str, side: str, amounts: tuple[Any, ...]) -> Dialogue:
         """The thread as a dialogue, given the role or the name of the logs' owner. Raises Unusable."""
         for flaw in (DOUBTFUL_ORDER, TWO_FACTS, _disagreement("split")):
             if flaw in thread.marks:
                 raise Unusable(flaw)
-        layout, everyone = self._table.layout, self._facts(thread.rows)
+        layout, everyone = self.table.layout, self._facts(thread.rows)
         names = self._negotiators(thread.rows, everyone, layout)
         sides = [everyone[name] for name in names]
         if len(names) == 1:  # the other only answered, or never did
@@ -172,7 +169,7 @@ class Threads:
                 key: everyone[name][key] for key in layout.deal_columns if key in everyone[name]
             } | sides[0]
         owner = _owner(side, names, sides)
-        for name in self._table.shared.intersection(layout.private):  # the owner's table, of its own side
+        for name in self.table.shared.intersection(layout.private):  # the owner's table, of its own side
             sides[1 - owner].pop(name, None)
         if layout.owners:
             sides[owner] = {**layout.owners, **sides[owner]}
@@ -203,7 +200,7 @@ class Threads:
         repairs = (*thread.marks, *sorted(transcript.repairs), *[NOTICE] * (len(everyone) > len(names)))
         deal, outcome = (setup.deal, DEAL) if agreed else (None, NO_AGREEMENT)
         said = origin, setup.scenario, tuple(transcript.messages), deal, outcome, title
-        return Dialogue(*said, owner, setup.inferred, setup.limits, repairs, thread.context, setup.terms)
+        return Dialogue(*said, owner, setup.inferred, setup.limits, repairs, setup.terms, amounts)
 
     def _facts(self, rows: list[Row]) -> dict[str, Facts]:
         """Each speaker's facts. One need stand on only one of its rows."""

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..errors import NegoError
 from ..files import Place
+from ..logs.batches import read_batches
 from ..logs.columns import Column, number_reader, read_columns
 from ..logs.formats import open_source
 from ..logs.garbage import seldom_collected
@@ -120,7 +121,7 @@ class _RowReader:
 def _cells(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each row's line, and the values of its cells that are not empty."""
     headings = ["id", *(name for name in source.columns if name not in ("", "id"))]
-    columns = read_columns(source, headings, source.rows(headings, lambda _: True))
+    columns = read_columns(source, headings, read_batches(source, headings, lambda _: True))
     amounts = [columns[name] for name in AMOUNTS if name in columns]
     if "currency" not in columns:
         _require_dollars(amounts)

@@ -37,14 +37,15 @@ def build_buffer(
     data_dir: Place | None = None,
     seed: int = 0,
     overwrite: bool = False,
+    workers: int = 1,
 ) -> Buffer:
     """Parse a corpus, or your own logs, into a buffer: the file `out`, or buffers/NAME.h5.
 
-    `logs` is a file or a DataFrame, or a list of them. `facts` is a second table to join to the logs.
+    `logs` is a file, a folder or a DataFrame, or a list of them. `facts` is a second table to join to them.
     `columns` maps this package's column names to yours: as "dialogue=thread_id,text=body", a TOML file or a
     dictionary. `side` is the one role or speaker to learn from. In logs of contracts, `brief` gives that
     side's points. `context` names the columns of a sale that the agent takes as inputs.
-    With `redact`, the buffer holds no text, names or ids.
+    With `redact`, the buffer holds no text, names or ids. With several `workers`, text is read on Ray.
 
     A corpus's files lie in `data_dir`, or in a subfolder named after the dataset. `train` is required.
     `validation` (or `val`, `valid`, `dev`) and `test` are read if present. These layouts work:
@@ -61,7 +62,9 @@ def build_buffer(
     """
     how = {"columns": columns, "facts": facts, "side": side, "brief": brief, "context": context}
     corpus = read_corpus(dataset, logs, data_dir, seed, **how)
-    return write_buffer(corpus, Path(out or f"buffers/{corpus.name}.h5"), overwrite=overwrite, redact=redact)
+    return write_buffer(
+        corpus, Path(out or f"buffers/{corpus.name}.h5"), overwrite=overwrite, redact=redact, workers=workers
+    )
 
 
 def read_corpus(

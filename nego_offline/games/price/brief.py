@@ -96,10 +96,7 @@ class PriceBrief(Brief):
     @classmethod
     def settings(cls, game: Any, scenarios: Array, titles: Iterable[str]) -> list[Setting]:
         """Return each scenario's setting. No briefs are built, which would take most of the time."""
-        prices, possible = game.prices(scenarios), game.possible_offers(scenarios)
-        below = np.maximum.accumulate(np.where(possible, prices, -1e300), axis=1)
-        above = np.minimum.accumulate(np.where(possible, prices, 1e300)[:, ::-1], axis=1)[:, ::-1]
-        edges = ((below[:, :-1] + above[:, 1:]) / 2).tolist()  # up to which each offer is the nearest
+        edges = game.edges(scenarios).tolist()
         return [
             Setting(PriceContext(listing, int(seller), title), partial(bisect_left, own), game)
             for (listing, _, seller, *_), title, own in zip(scenarios.tolist(), titles, edges, strict=True)

@@ -49,6 +49,11 @@ def relative_step(scenarios: Array) -> Array:
     return (_step(scenarios) / scenarios[:, LISTING, None]).astype(np.float32)
 
 
+def _round_prices(scenarios: Array, shares: Array) -> Array:
+    steps = np.rint(shares / relative_step(scenarios))
+    return np.where(shares == 1, scenarios[:, LISTING, None], (steps * _step(scenarios)).round(2))
+
+
 @dataclass(frozen=True)
 class PriceGame(BargainingGame):
     """The game of a sale. A scenario is the listing price, the buyer's target and the seller's seat.
@@ -117,17 +122,24 @@ class PriceGame(BargainingGame):
 
     def prices(self, scenarios: Array) -> Array:
         """[games, offers]: the round price that each offer stands for."""
-        steps = np.rint(SHARES / relative_step(scenarios))
-        return np.where(SHARES == 1, scenarios[:, LISTING, None], (steps * _step(scenarios)).round(2))
+        return _round_prices(scenarios, SHARES)
 
     def possible_offers(self, scenarios: Array) -> Array:
         """[games, offers]: where several offers round to one price, only the nearest of them."""
-        shares = self.prices(scenarios) / scenarios[:, LISTING, None]
-        return (shares > _BOUNDS[:-1]) & (shares <= _BOUNDS[1:])
+        listings, places = np.unique(scenarios[:, LISTING], return_inverse=True)  # in logs, most recur
+        shares = self.prices(listings[:, None]) / listings[:, None]
+        return ((shares > _BOUNDS[:-1]) & (shares <= _BOUNDS[1:]))[places]
+
+    def edges(self, scenarios: Array) -> Array:
+        """[games, offers - 1]: the price up to which each offer is the nearest of the possible ones."""
+        prices, possible = self.prices(scenarios), self.possible_offers(scenarios)
+        below = np.maximum.accumulate(np.where(possible, prices, -1e300), axis=1)
+        above = np.minimum.accumulate(np.where(possible, prices, 1e300)[:, ::-1], axis=1)[:, ::-1]
+        return (below[:, :-1] + above[:, 1:]) / 2
 
     def deal_columns(self, state: BargainingState) -> dict[str, Array]:
         """Each deal's price, or NaN, and the scenario that gives it a scale."""
-        standing = self.prices(state.scenarios)[np.arange(len(state.offer)), state.offer]
+        standing = _round_prices(state.scenarios, SHARES[state.offer, None])[:, 0]
         return {"scenario": state.scenarios, "price": np.where(state.agreed, standing, np.nan)}
 
     def draw_scenarios(self, count: int, rng: np.random.Generator) -> Array:
@@ -162,7 +174,7 @@ class PriceGame(BargainingGame):
         return np.where(seller[:, :, None] == np.arange(2), own, 1 - earned)
 
     def offer_payoffs(self, scenarios: Array, offers: Array, proposer: Array) -> Array:
-        return self.price_payoffs(scenarios, np.take_along_axis(self.prices(scenarios), offers, axis=1))
+        return self.price_payoffs(scenarios, _round_prices(scenarios, SHARES[offers]))
 
 
 @dataclass(frozen=True)

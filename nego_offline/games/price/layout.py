@@ -22,6 +22,7 @@ USUAL_OFFERS = 0.1, 3  # times the listing price. A digit too few or too many pu
 QUANTILES = np.linspace(0.01, 0.99, 9)  # at which a game stores the logged minimums
 TARGETS = np.linspace(0.2, 0.95, 31)  # a buyer's possible targets, as shares of the listing price
 BLUFF, SLACK = 0.07, 0.03  # how far from its target a buyer opens, and how softly other prices bound that
+_CHUNK = 50_000  # dialogues
 _SPELLINGS = {
     "buyer": "buyer customer client shopper bidder purchaser",
     "seller": "seller shop store merchant vendor dealer supplier",
@@ -40,6 +41,7 @@ class SaleLayout(Layout):
     }
     columns = "listing_price", "target", "final_price", "minimum", "budget"
     required, deal_columns, offer_columns = ("listing_price",), ("final_price",), ("offer",)
+    amounts = "final_price", "listing_price", "target", "minimum", "budget"
 
     @classmethod
     def find(cls, columns: Sequence[str]) -> Self | None:
@@ -55,15 +57,13 @@ class SaleLayout(Layout):
         seat = roles.index("seller")
         seller, buyer = sides[seat], sides[1 - seat]
         listing, deal = shared_fact(sides, "listing_price"), shared_fact(sides, "final_price")
-        target = buyer.get("target", listing)
-        if listing is None or not LOWEST_PRICE <= target <= listing <= HIGHEST_PRICE:
-            raise Unusable("no listing price, or no buyer's target below it")
-        if deal is not None and not 0 < deal <= MAX_MARKUP * listing:
-            raise Unusable(f"a final price that is not above 0, or over {MAX_MARKUP} times the listing")
         # A listing's cells repeat on every row, and a side that never answered has no row of its own.
         cost, budget = (buyer | seller).get("minimum", nan), (seller | buyer).get("budget", nan)
-        if cost < 0 or budget < 0 or cost > MAX_MARKUP * listing:
-            raise Unusable(f"a minimum or a budget under 0, or a minimum over {MAX_MARKUP} times the listing")
+        stated = nan if deal is None else deal, listing or 0, buyer.get("target", nan), cost, budget
+        for flaw, found in _flaws(*stated):
+            if found:
+                raise Unusable(flaw)
+        target = buyer.get("target", listing)
         limits = (-budget / listing, cost / listing) if seat else (cost / listing, -budget / listing)
         inferred = NOBODY if "target" in buyer else 1 - seat
         return Setup(np.array([listing, target, seat], float), deal, inferred, limits, listing)
@@ -72,12 +72,27 @@ class SaleLayout(Layout):
         return cells["offer"]
 
     def fault(self, offer: float, listing: float) -> str:
-        if 0 < offer <= MAX_MARKUP * listing:
+        if not _is_impossible(offer, listing):
             return ""
         return f"an offer that is not above 0, or over {MAX_MARKUP} times the listing"
 
-    def is_far_off(self, offer: float, listing: float) -> bool:
-        return not USUAL_OFFERS[0] <= offer / listing <= USUAL_OFFERS[1]
+    def is_far_off(self, offer: Any, listing: Any) -> Any:
+        return (offer / listing < USUAL_OFFERS[0]) | (offer / listing > USUAL_OFFERS[1])
+
+    def traits(self, facts: Mapping[str, Array], amounts: Array, thread: Array) -> tuple[Array, Array]:
+        flaws = np.column_stack([found for _, found in _flaws(*(facts[name] for name in self.amounts))])
+        listing = np.nan_to_num(facts["listing_price"]).clip(LOWEST_PRICE, HIGHEST_PRICE)
+        odd = _is_impossible(amounts, listing[thread]), self.is_far_off(amounts, listing[thread])
+        distinct, places = np.unique(listing, return_inverse=True)
+        edges = PriceGame().edges(distinct[:, None])
+        return np.column_stack([flaws[thread], *odd]), (edges[places[thread]] < amounts[:, None]).sum(axis=1)
+
+    def copied(self, models: Mapping[str, Array], facts: Mapping[str, Array]) -> dict[str, Array]:
+        listing, seats = facts["listing_price"], models["scenario"][:, SELLER]
+        targets = np.where(models["inferred"] == NOBODY, facts["target"], listing)
+        limits = np.where(seats[:, None] == (0, 1), facts["minimum"][:, None], -facts["budget"][:, None])
+        limits = np.where(np.isnan(models["limits"]), models["limits"], limits / listing[:, None])
+        return {"scenario": np.column_stack([listing, targets, seats]), "limits": limits}
 
     def assemble(self, dialogues: list[Dialogue]) -> tuple[PriceGame, list[Dialogue]]:
         return PriceGame(), dialogues
@@ -100,7 +115,10 @@ class SaleLayout(Layout):
     def infer(self, game: Any, logged: Mapping[str, Array], rng: np.random.Generator) -> Array:
         """Draw each buyer's target from its posterior. The prior is fitted to all of them, by EM."""
         scenarios = logged["scenario"].copy()
-        shown = _shown_by_buyers(game, logged["moves"], scenarios[:, SELLER])
+        parts = (slice(start, start + _CHUNK) for start in range(0, len(scenarios), _CHUNK))
+        shown = np.concatenate(
+            [_shown_by_buyers(game, logged["moves"][rows], scenarios[rows, SELLER]) for rows in parts]
+        )
         keys = np.ravel_multi_index(tuple(shown.T), [len(SHARES) + 1] * 3, mode="wrap")
         _, firsts, kind, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         opening, paid, refused = np.r_[SHARES, nan][shown[firsts]].T[:, :, None] - TARGETS
@@ -152,6 +170,26 @@ class SaleLayout(Layout):
             *notes,
             "The stock is taken to be endless: no listing and stock show a seller's unsold units.",
         ]
+
+
+def _flaws(deal: Any, listing: Any, target: Any, cost: Any, budget: Any) -> list[tuple[str, Any]]:
+    """Each reason to drop a sale, and whether it holds: for numbers or arrays, which are NaN if unknown."""
+    unlisted = "no listing price, or no buyer's target below it"
+    limit = f"a minimum or a budget under 0, or a minimum over {MAX_MARKUP} times the listing"
+    return [
+        (unlisted, (listing < LOWEST_PRICE) | (listing > HIGHEST_PRICE)),
+        (unlisted, (target < LOWEST_PRICE) | (target > listing)),
+        (
+            f"a final price that is not above 0, or over {MAX_MARKUP} times the listing",
+            _is_impossible(deal, listing),
+        ),
+        (limit, (cost < 0) | (cost > MAX_MARKUP * listing)),
+        (limit, budget < 0),
+    ]
+
+
+def _is_impossible(price: Any, listing: Any) -> Any:
+    return (price <= 0) | (price > MAX_MARKUP * listing)
 
 
 def _history(listing: Array, stock: Any, time: Any) -> Array:

@@ -1,6 +1,6 @@
 """A seller's logs from simulated markets, where the truth is known. These are no results against people.
 
-python benchmarks/market.py earnings | million
+python benchmarks/market.py earnings
 """
 
 from itertools import product
@@ -10,7 +10,6 @@ from typing import Any
 import click
 import numpy as np
 import pandas as pd
-from common import timed
 from simulated_market import InBatches, Market, Seller, Threads, in_conversations, thresholds
 
 import nego_offline as nego
@@ -92,23 +91,6 @@ def as_a_shop_keeps(logs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     logs = logs.astype(dict.fromkeys(["offer", "listing_price", "minimum"], int))
     offers, listings = (logs.filter(list(names)).rename(columns=names) for names in (OFFERS, LISTINGS))
     return offers, listings.drop_duplicates("sku")
-
-
-@main.command()
-def million() -> None:
-    """The time and memory that `nego build-buffer` takes for a million offers, with their listings."""
-    rng, files = np.random.default_rng(0), [OUT / "offers.csv", OUT / "listings.csv"]
-    if not files[1].exists():
-        OUT.mkdir(parents=True, exist_ok=True)
-        logs = Market.numbered(0).logs(1_000_000, rng).head(1_000_000).reset_index(drop=True)
-        starts = np.sort(rng.uniform(0, 365, logs.dialogue.max() + 1))[logs.dialogue]
-        days = pd.to_timedelta(starts + (logs.time + rng.uniform(0, 0.9, len(logs))).to_numpy() / 10, "D")
-        logs = logs.assign(listing=logs.dialogue, time=(pd.Timestamp("2025-01-01") + days).round("s"))
-        for table, path in zip(as_a_shop_keeps(logs), files, strict=True):
-            table.to_csv(path, index=False)
-    flags = "--logs", files[0], "--facts", files[1], "--columns", EXAMPLES / "made-up-shop.toml"
-    cost = timed(OUT / "million.h5", "build-buffer", *flags)
-    show(list(cost), [[f"{figure:.1f}" for figure in cost.values()]])
 
 
 if __name__ == "__main__":

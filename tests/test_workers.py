@@ -11,6 +11,7 @@ from unittest.mock import Mock
 
 import psutil
 import pytest
+from conftest import SALES
 from test_safety import start
 
 import nego_offline
@@ -58,6 +59,12 @@ def test_so_does_one_in_a_program_that_imported_ray_first(monkeypatch):
     printed = subprocess.check_output([sys.executable, "-c", RAY_FIRST], text=True, timeout=300)
     listening = json.loads(printed.splitlines()[-1])
     assert listening and {ip.removeprefix("::ffff:") for ip in listening} <= LOOPBACK
+
+
+def test_text_that_is_read_on_ray_gives_the_same_buffer(spread, monkeypatch):
+    alone = nego_offline.build_buffer("alone.h5", logs=SALES)
+    monkeypatch.setattr("nego_offline.language.analysis.parse", None)  # only a worker can still read
+    assert sha256(nego_offline.build_buffer("shared.h5", logs=SALES, workers=2).path) == sha256(alone.path)
 
 
 def test_a_tasks_refusal_reaches_the_caller(spread):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,12 +13,14 @@ import pyarrow.csv
 
 from ..core.game import Array
 from ..files import reading, storable
+from .formats import Frames, cells_of
 from .numbers import TypedNumber
 from .rows import MAX_LINE, MAX_ROW, CsvFile, Rows, Source, cell_text
 
 TYPED = "\0"  # before a fraction that its format stores as a number. No other cell has one
 _ROWS = 50_000  # that are taken one by one
 _BLOCK = 2**20  # characters of CSV that are split at once
+_TIMES = [f"datetime64[{unit}]" for unit in ("s", "ms", "us", "ns")]  # without a zone
 _BATCH = 2**23  # bytes of cells, at least
 
 
@@ -36,8 +38,12 @@ def read_batches(
 ) -> Iterator[Batch]:
     """As `Source.rows`, without the rows whose `wanted` cells are all blank."""
     if isinstance(source, CsvFile):
-        return map(_filled, _merged(_csv_batches(source, wanted, is_read)))
-    return map(_filled, _merged(_gathered(source.rows(wanted, is_read), wanted)))
+        batches = _csv_batches(source, wanted, is_read)
+    elif isinstance(source, Frames):
+        batches = _frame_batches(source, wanted)
+    else:
+        batches = _gathered(source.rows(wanted, is_read), wanted)
+    return map(_filled, _merged(batches))
 
 
 def _merged(batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -62,8 +68,12 @@ def _filled(batch: Batch) -> Batch:
 def _gathered(rows: Rows, wanted: Sequence[str]) -> Iterator[Batch]:
     while some := list(islice(rows, _ROWS)):
         lines, cells = zip(*some, strict=True)
-        columns = (pa.array(map(_string, column), pa.string()) for column in zip(*cells, strict=True))
+        columns = map(_strings, zip(*cells, strict=True))
         yield Batch(np.array(lines, np.int32), dict(zip(wanted, columns, strict=True)))
+
+
+def _strings(cells: Iterable[Any]) -> Any:
+    return pa.array(map(_string, cells), pa.string())
 
 
 def _string(cell: Any) -> str:
@@ -71,6 +81,23 @@ def _string(cell: Any) -> str:
         return cell if cell.isascii() and TYPED not in cell else storable(cell)
     text = cell_text(cell)
     return TYPED + text if isinstance(text, TypedNumber) and not text.isdecimal() else text
+
+
+def _frame_batches(source: Frames, wanted: Sequence[str]) -> Iterator[Batch]:
+    done = 0
+    for columns in source.series(wanted):
+        lines = np.arange(done + 1, (done := done + len(columns[0])) + 1, dtype=np.int32)
+        yield Batch(lines, dict(zip(wanted, map(_series_strings, columns), strict=True)))
+
+
+def _series_strings(column: Any) -> Any:
+    """Ids and times seldom repeat, so Arrow writes those. Of other typed cells, each is written once."""
+    if column.dtype == object:
+        return _strings(cells_of(column))
+    if column.dtype.kind in "iu" or str(column.dtype) in _TIMES:
+        return pa.table({"cells": column})[0].combine_chunks().cast(pa.string()).fill_null("")
+    codes, distinct = column.factorize(use_na_sentinel=False)
+    return _strings(cells_of(distinct.to_series())).take(codes)
 
 
 def _csv_batches(source: CsvFile, wanted: Sequence[str], is_read: Callable[[str], bool]) -> Iterator[Batch]:

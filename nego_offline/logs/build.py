@@ -39,7 +39,7 @@ from .redaction import redacted, without_words
 from .training import FEWEST_DEALS, spoken_deals, train_reader
 
 _CHUNK = 250  # dialogues that a task parses
-_PART = 2**15  # and that one replays, at most
+_PART = 2**21  # the dialogues that a task replays, times the game's actions
 _WORTH_A_PROCESS = 600  # dialogues with words, which take a few times as long to parse as a worker to start
 _WORTH_A_REPLAY = 100_000  # dialogues, likewise
 _LOGGED = "scenario", "moves", "remarks", "owner", "inferred", "limits", "agreed", AMOUNT
@@ -108,7 +108,7 @@ def _prepared(corpus: Corpus, workers: int = 1) -> tuple[Buffer, list[_Part]]:
             )
             repairs = [reasons for _, each in parsed for reasons in each]
             report[name] = _report(repairs, np.bincount(own.columns["model"]), corpus.dropped.get(name, {}))
-            for part in copies.cut(own, _PART):
+            for part in copies.cut(own, -(-_PART // len(corpus.game.action_names))):
                 used, part = copies.renumbered(part)
                 parts.append(_Part(name, len(parts), models.take(used), part, {}))
     game, found = _complete(corpus, parts)

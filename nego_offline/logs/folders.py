@@ -2,54 +2,52 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from ..display import plural
 from ..errors import NegoError
 from ..files import GZIP, sha256
-from .formats import FORMATS, JSON_SUFFIXES, Logs, identity, open_source
-from .rows import Rows, Source, column_name
+from .formats import FORMATS, JSON_SUFFIXES, Frames, Logs, identity, open_source
+from .rows import Source, column_name
 
 PARQUET = ".parquet"
 _SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", PARQUET, *JSON_SUFFIXES}
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
-class Parts(Source):
+class Parts(Frames):
     """A table in many files, whose rows are counted through. A folder such as month=3 adds that column."""
 
-    unit = "row"
-
-    def __init__(self, folder: Path, files: Sequence[Path], expected: Collection[str]) -> None:
-        self.name, self._parts = (
-            str(folder),
-            [(open_source(f, expected), _partition(folder, f)) for f in files],
-        )
+    def __init__(self, folder: Path, files: Sequence[Path]) -> None:
+        self._parts: list[tuple[Any, dict[str, str]]] = [
+            (open_source(f, ()), _partition(folder, f)) for f in files
+        ]
         self._firsts: list[int] = []  # each part's first row, once it is read
         names = [[*source.columns, *cells] for source, cells in self._parts]
-        self.columns = list(dict.fromkeys(names[0]))
         for file, own in zip(files, names, strict=True):
-            if odd := sorted(set(own) ^ set(self.columns)):
-                raise NegoError(
-                    f"{file} and {files[0]} are parts of one table, but only one has the column {odd[0]}."
-                )
+            if odd := sorted(set(own) ^ set(names[0])):
+                cause = f"are parts of one table, but only one has the column {odd[0]}"
+                raise NegoError(f"{file} and {files[0]} {cause}. Give other tables their own --logs.")
+        super().__init__(str(folder), list(dict.fromkeys(names[0])), self._frames)
 
-    def rows(self, wanted: Sequence[str], is_read: Callable[[str], bool] = lambda name: False) -> Rows:
-        self._firsts, row = [], 0
+    def _frames(self, wanted: list[str]) -> Iterator[Any]:
+        import pandas  # slow to import
+
+        self._firsts, rows = [], 0
         for source, added in self._parts:
-            self._firsts.append(row + 1)
+            self._firsts.append(rows + 1)
             stored = [name for name in wanted if name in source.columns] or source.columns[:1]
-            for _, cells in source.rows(stored, is_read):
-                named = added | dict(zip(stored, cells, strict=True))
-                yield (row := row + 1), [named[name] for name in wanted]
+            for columns in source.series(stored):
+                rows += len(columns[0])
+                yield pandas.DataFrame(added | dict(zip(stored, columns, strict=True)))
 
     def error(self, line: int, cause: str) -> NegoError:
-        first, (source, _) = [
-            pair for pair in zip(self._firsts, self._parts, strict=False) if pair[0] <= line
-        ][-1]
-        return source.error(line - first + 1, cause)
+        part = bisect_right(self._firsts, line) - 1
+        return self._parts[part][0].error(line - self._firsts[part] + 1, cause)
 
 
 def _partition(folder: Path, file: Path) -> dict[str, str]:
@@ -84,7 +82,7 @@ def open_logs(logs: Logs, expected: Collection[str]) -> Source:
         return open_source(logs, expected)
     if not _are_parts(files := _files(folder)[0]):
         raise NegoError(f"{folder} must be one table: a file, or a folder of Parquet files alone.")
-    return Parts(folder, files, expected)
+    return Parts(folder, files)
 
 
 def name_of(logs: Logs) -> str:
@@ -113,4 +111,7 @@ def _files(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def _are_parts(files: Sequence[Path]) -> bool:
-    return {file.suffix.lower() for file in files} == {PARQUET}
+    """Whether they are Parquet files of rows. Those with a whole dialogue in each row are not."""
+    if {file.suffix.lower() for file in files} != {PARQUET}:
+        return False
+    return all(isinstance(open_source(file, ()), Frames) for file in files)

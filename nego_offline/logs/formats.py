@@ -99,12 +99,16 @@ class Frames(Source):
             raise NegoError(f"{name}: the column {max(self.columns, key=self.columns.count)} is there twice.")
 
     def rows(self, wanted: Sequence[str], is_read: Callable[[str], bool] = lambda name: False) -> Rows:
-        headings = [self._headings[name] for name in wanted]
-        batches = ([_cells(frame[heading]) for heading in headings] for frame in self._load(headings))
+        batches = (map(cells_of, columns) for columns in self.series(wanted))
         return enumerate((row for columns in batches for row in zip(*columns, strict=True)), 1)
 
+    def series(self, wanted: Sequence[str]) -> Iterator[list[Any]]:
+        """The wanted columns as pandas holds them, some rows at a time."""
+        headings = [self._headings[name] for name in wanted]
+        return ([frame[heading] for heading in headings] for frame in self._load(headings))
 
-def _cells(column: Any) -> list[Any]:
+
+def cells_of(column: Any) -> list[Any]:
     if str(column.dtype).lower() == "float32":  # in which 19.99 is 19.98999977
         column = column.astype("float32").astype(str).astype(float)
     return list(map(_hashable, column.astype(object).where(column.notna(), None)))

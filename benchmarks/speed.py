@@ -61,7 +61,7 @@ def updates(buffer: nego.Buffer) -> tuple[Work, Work]:
 
 
 def loads(buffer: nego.Buffer) -> tuple[Work, Work]:
-    """Loads of a buffer, beside d3rlpy's of its own file."""
+    """Loads of a buffer and its table of episodes, beside d3rlpy's load of its own file."""
     import d3rlpy
 
     path = Path(str(buffer.path))
@@ -72,7 +72,7 @@ def loads(buffer: nego.Buffer) -> tuple[Work, Work]:
             d3rlpy.dataset.ReplayBuffer.load(file, d3rlpy.dataset.InfiniteBuffer())
         return 1
 
-    return lambda: len([nego.load_buffer(path) for _ in range(5)]), theirs
+    return lambda: len([nego.load_buffer(path).episodes() for _ in range(5)]), theirs
 
 
 def draw_evenly(masks: Array, rng: np.random.Generator) -> Array:

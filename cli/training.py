@@ -80,6 +80,7 @@ def ppo_train(output: Output, tensorboard: str | None, **given: Any) -> None:
 
 @click.command()
 @options.dataset
+@options.buffer("One that is already built, in place of --dataset or --logs.")
 @options.replay
 @options.workers()
 @options.default_firmness

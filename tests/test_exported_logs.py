@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from conftest import DATA
+from conftest import DATA, fault
 
 import nego_offline as nego
 from nego_cli.main import main
@@ -233,3 +233,17 @@ def test_no_flag_drops_a_repeated_name(words, cause):
     saved('out = "a"\nsave-dir = "b"', "run.toml")
     result = CliRunner().invoke(main, words.split())
     assert result.exit_code and cause in result.output
+
+
+def test_the_files_that_once_went_wrong():
+    chat = fault("messenger")
+    assert_is_the_talk(
+        build(chat / "message_1.json", columns=chat / "columns.toml", facts=chat / "listings.csv")
+    )
+    assert_is_the_talk(build(fault("dotted-times.csv")))
+    nested = "role=meta.role,listing_price=meta.listing_price,final_price=meta.final_price"
+    assert_is_the_talk(build(fault("nested-fields.jsonl"), columns=f"dialogue=conversation_id,{nested}"))
+    assert (episodes(build(fault("sparse-minimum.csv"))).payoff > 0).all()
+    for name, cause in {"mixed-currency.csv": "another currency", "chat-export.txt": "chat app"}.items():
+        with pytest.raises(NegoError, match=cause):
+            build(fault(name))

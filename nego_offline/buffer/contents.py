@@ -142,21 +142,19 @@ class Buffer:
         rows, seat = np.arange(len(data.episodes["seat"])), data.episodes["seat"]
         shared = ("source", "opponent", "origin", "outcome", "agreed", "pareto_optimal", "length")
         stored = {name: name for name in shared} | dict(presenter.episode_columns)
-        outcomes = _frame(
-            episode=rows,
+        outcomes = {
+            "episode": rows,
             **data.episodes,
             **{name: data.by_episode(column) for name, column in stored.items()},
-            steps=np.diff(data.bounds),
-            payoff=data.by_episode("payoffs")[rows, seat],
-            partner_payoff=data.by_episode("payoffs")[rows, 1 - seat],
+            "steps": np.diff(data.bounds),
+            "payoff": data.by_episode("payoffs")[rows, seat],
+            "partner_payoff": data.by_episode("payoffs")[rows, 1 - seat],
+        }
+        briefs = presenter.brief_table(
+            data.by_episode("scenario"), np.asarray(seat), data.by_episode("title")
         )
-        scenarios = data.by_episode("scenario")
-        presenters, places = self._presenters(data.by_episode("title"))
-        sides = np.column_stack([scenarios.reshape(len(seat), -1), seat, places])
-        _, firsts, brief = np.unique(sides, return_index=True, return_inverse=True, axis=0)
-        briefs = type(outcomes)([presenters[places[n]].brief_columns(scenarios[n], seat[n]) for n in firsts])
-        briefs = briefs.rename(columns={name: f"{name}_in_brief" for name in outcomes})
-        return outcomes.join(briefs.iloc[brief].reset_index(drop=True))
+        briefs = {f"{name}_in_brief" if name in outcomes else name: each for name, each in briefs.items()}
+        return _frame(**outcomes | briefs)
 
     def transitions(self, split: str = "train") -> "DataFrame":
         """One row for each decision, with its offer in words and a column for each feature."""

@@ -10,7 +10,9 @@ import numpy as np
 from ..core.game import Array
 from ..core.observer import Observer
 from ..core.view import View
-from .split import SELF_PLAY, Split, Table, stack
+from .split import Split, Table, stack
+
+_OUTCOME = "agreed", "pareto_optimal", "payoffs"
 
 
 @dataclass(frozen=True)
@@ -64,31 +66,32 @@ class Sampler:
     """A source of whole episodes from a split: any of them, or only those that came from logs."""
 
     def __init__(self, split: Split, *, logged_only: bool = False) -> None:
+        # Every epoch makes new samplers, so only a batch's own episodes are looked up.
         self._split = split
-        self._lengths = np.diff(split.bounds)
-        logged = (split.dialogues["source"] != SELF_PLAY)[split.episodes["dialogue"]]
-        self._episodes = np.flatnonzero(logged | (not logged_only))
-        self._no_deal = ~split.by_episode("agreed")
-        self._pareto_optimal = split.by_episode("pareto_optimal")
-        self._partner = split.by_episode("payoffs")[np.arange(len(logged)), 1 - split.episodes["seat"]]
-        self.size = int(self._lengths[self._episodes].sum())
+        self._episodes = split.logged_episodes if logged_only else len(split.bounds) - 1
+        self.size = int(self._lengths(split.logged_episodes).sum() if logged_only else split.bounds[-1])
+
+    def _lengths(self, episodes: Array) -> Array:
+        return self._split.bounds[episodes + 1] - self._split.bounds[episodes]
 
     def draw(self, transitions: int, rng: np.random.Generator) -> Table:
         """Draw episodes until they hold at least so many `transitions`."""
         episodes = rng.choice(self._episodes, transitions)
-        return self.whole(episodes[: np.searchsorted(self._lengths[episodes].cumsum(), transitions) + 1])
+        return self.whole(episodes[: np.searchsorted(self._lengths(episodes).cumsum(), transitions) + 1])
 
     def whole(self, episodes: Array) -> Table:
-        lengths = self._lengths[episodes]
+        lengths = self._lengths(episodes)
         starts = np.repeat(self._split.bounds[episodes + 1] - lengths.cumsum(), lengths)
         return self._take(starts + np.arange(lengths.sum()), np.repeat(episodes, lengths))
 
     def _take(self, rows: Array, episodes: Array) -> Table:
         table = {name: column[rows] for name, column in self._split.transitions.items()}
+        dialogues, seats = (self._split.episodes[name][episodes] for name in ("dialogue", "seat"))
+        agreed, optimal, payoffs = (self._split.dialogues[name][dialogues] for name in _OUTCOME)
         table["episodes"] = episodes
-        table["no_deal"] = table["terminals"] & self._no_deal[episodes]
-        table["pareto_optimal"] = table["terminals"] & self._pareto_optimal[episodes]
-        table["partner_payoffs"] = table["terminals"] * self._partner[episodes]
+        table["no_deal"] = table["terminals"] & ~agreed
+        table["pareto_optimal"] = table["terminals"] & optimal
+        table["partner_payoffs"] = table["terminals"] * payoffs[np.arange(len(rows)), 1 - seats]
         return table
 
 

@@ -1,7 +1,7 @@
 """How a game is shown to people: in narrations, DataFrames, tables and plots."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic
 
 import numpy as np
@@ -42,6 +42,19 @@ class Presenter(Generic[G]):
         for name, fact in self.brief(scenario, seat).items():
             columns |= {f"{name}_{k}": fact[k] for k in fact} if isinstance(fact, dict) else {name: fact}
         return columns
+
+    def brief_table(self, scenarios: Array, seats: Array, titles: Array) -> Columns:
+        """The `brief_columns` of many sides, each under its title's names. A game may have a faster way."""
+        import pandas  # training never needs it
+
+        places, named = pandas.factorize(titles)
+        presenters = [replace(self, game=self.game.titled(title)) for title in named]
+        sides = np.column_stack([scenarios.reshape(len(seats), -1), seats, places])
+        _, firsts, side = np.unique(sides, return_index=True, return_inverse=True, axis=0)
+        briefs = pandas.DataFrame(
+            [presenters[places[n]].brief_columns(scenarios[n], seats[n]) for n in firsts]
+        )
+        return {str(name): column.to_numpy()[side] for name, column in briefs.items()}
 
     def moves(self, scenarios: Array, seats: Array, moves: Array) -> list[str]:
         """Recorded moves in words."""

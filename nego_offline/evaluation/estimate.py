@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..arena.play import advance
+from ..buffer.columns import by_pieces
 from ..buffer.contents import Buffer
-from ..buffer.split import AMOUNT, CONTEXT, Split, Table, join, record, stack
+from ..buffer.split import AMOUNT, CONTEXT, MOST_PARTNERS, Split, Table, join, record, stack
 from ..core.game import NO_MOVE, Array, State
 from ..core.player import AnyPlayer, memory_of, observer_of
 from ..core.registry import presenter_of
@@ -46,6 +47,11 @@ def estimate_from_logs(
         partner = PartnerModel.fit(Decisions.of_partners(game, partners), rng)
         logged = stack([_episodes(*each, part) for part, each in enumerate(logs)])
         estimates[role] = _compare(_Rematch(game, player, rng), partner, logged)
+        if any(len(episodes) > MOST_PARTNERS for _, episodes in logs):
+            sample = (
+                f"{len(partners.episodes['seat']):,} of the {len(logged['seat']):,} episodes, evenly spaced"
+            )
+            estimates[role]["samples"].append(f"The model of the partners is fitted to {sample}.")
     return estimates
 
 
@@ -58,10 +64,12 @@ def _by_role(buffer: Buffer, split: Split) -> dict[str, Array]:
 
 
 def _episodes(split: Split, episodes: Array, part: int) -> Table:
-    names = {"scenario", "moves", "limits", "agreed", "payoffs", AMOUNT, CONTEXT} & split.dialogues.keys()
-    table = {name: split.by_episode(name)[episodes] for name in names}
-    dialogues, seats = (split.episodes[name][episodes] for name in ("dialogue", "seat"))
-    return table | {"seat": seats, "dialogue": 2 * dialogues + part}
+    """The episodes' columns. Of their moves only the first is kept, since the rest are played anew."""
+    names = {"scenario", "limits", "agreed", "payoffs", AMOUNT, CONTEXT} & split.dialogues.keys()
+    dialogues, seats = (np.asarray(split.episodes[name])[episodes] for name in ("dialogue", "seat"))
+    table = {name: np.asarray(split.dialogues[name])[dialogues] for name in names}
+    openings = by_pieces(split.dialogues["moves"], lambda moves: moves[:, :1].copy())[dialogues]
+    return table | {"moves": openings, "seat": seats, "dialogue": 2 * dialogues + part}
 
 
 @dataclass
@@ -105,19 +113,23 @@ def _compare(play: _Rematch, partner: PartnerModel, logged: Table) -> dict[str, 
     chosen, draws = rng.permutation(actual.shape[1]) < actual.shape[1] * MOST_DIALOGUES / count, []
     for _ in tracked(range(DRAWS), DRAWS, "estimating"):
         play.partner, play.played = replace(partner.drawn(rng), caution=CAUTION), []
-        draws.append(replay.totals(play, chosen, rng))
+        draws.append(replay.totals(play, chosen, rng)[:, chosen])
     agent, uncovered = np.array(draws), play.uncovered(partner)
     misfit = float(np.hypot(MISFIT, UNCOVERED_MISFIT * uncovered))
 
     def figures(groups: Array) -> dict[str, Any]:
         units, total = (
-            _Sums(actual[n, groups], agent[:, n, groups & chosen], chosen[groups], misfit) for n in (0, 1)
+            _Sums(actual[n, groups], agent[:, n, groups[chosen]], chosen[groups], misfit) for n in (0, 1)
         )
         return {"deals": units.intervals(), "total": total.intervals(), "change": total.change()}
 
-    whole, dialogues = figures(np.ones(len(chosen), bool)), len(np.unique(logged["dialogue"]))
+    whole, dialogues = (
+        figures(np.ones(len(chosen), bool)),
+        int(np.count_nonzero(np.bincount(logged["dialogue"]))),
+    )
     names = [] if replay.categories is None else sorted(set(replay.categories[chosen]))
     means = {"deal_rate": whole["deals"], "payoff": whole["total"]}
+    played = f"{chosen.sum():,} of the {len(chosen):,} {replay.kind}s"
     return {
         "verdict": _verdict(whole["total"]["lead"], dialogues),
         **whole,
@@ -129,6 +141,8 @@ def _compare(play: _Rematch, partner: PartnerModel, logged: Table) -> dict[str, 
         **{who: {name: _scaled(means[name][who], count) for name in means} for who in ("logged", "agent")},
         "lead": _scaled(whole["total"]["lead"], count),
         "uncovered": uncovered,
+        "samples": [f"The logged totals count all. The agent plays {played}, at random."]
+        * (not chosen.all()),
         "assumes": [ASSUMES, *replay.assumes],
         "warnings": _warnings(dialogues, uncovered, partner.decisions),
     }

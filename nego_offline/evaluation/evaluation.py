@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arena.play import play_tasks
 from ..buffer.contents import Buffer
+from ..buffer.split import thinned
 from ..core.game import Game
 from ..core.player import AnyPlayer, Players, count_forfeits
 from ..progress import tracked
@@ -15,6 +16,7 @@ from .evaluation_set import EvaluationSet
 from .metrics import Results, lead, scenario_ids, summarise, under_pressure
 from .replay import Replay
 
+MOST_LOGGED = 50_000  # held-out dialogues whose own figures are shown
 Matches = dict[str, dict[str, Results]]  # by player, then opponent
 
 
@@ -103,6 +105,11 @@ class Evaluation:
         """The figures of the split's own dialogues: of both sides, unless only one was logged."""
         if not self.buffer or (split := self.buffer.split(self.split)) is self.buffer.split("train"):
             return None
+        sample = {}
+        if (count := len(split.dialogues["moves"])) > MOST_LOGGED:
+            kept = thinned(np.arange(count), MOST_LOGGED)
+            split = split.select(np.isin(split.episodes["dialogue"], kept))
+            sample = {"dialogues": len(kept), "sampled_from": count}
         game, logs, (rows, seats) = self.game, split.dialogues, split.episodes.values()
         if len(split.messages["text"]) and not split.is_one_sided:
             rows, seats = np.divmod(np.arange(2 * len(logs["moves"])), 2)
@@ -113,7 +120,8 @@ class Evaluation:
         own, partner = payoffs[rows, seats], payoffs[rows, 1 - seats]
         results = Results(clusters[rows], own, partner, *outcome, deals)
         opponents = sorted(set(logs["opponent"]) - {""})
-        return {"source": self.buffer.provenance.source, "opponents": opponents, **self.figures(results)}
+        about = {"source": self.buffer.provenance.source, "opponents": opponents, **sample}
+        return about | self.figures(results)
 
 
 def evaluation_for(game: Game) -> type[Evaluation]:

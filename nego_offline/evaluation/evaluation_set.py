@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arena.play import play_against
 from ..buffer.contents import Buffer
+from ..buffer.split import thinned
 from ..core.game import Array, Game
 from ..core.player import AnyPlayer
 from ..core.registry import presenter_of
@@ -15,6 +16,7 @@ from ..release import package_version
 from .metrics import ENOUGH, REPEATED, Results, scenario_ids
 
 REPEATS = 25  # of fewer scenarios
+MOST_SCENARIOS = 5000  # that are played unless more are asked for
 
 
 @dataclass(frozen=True)
@@ -27,19 +29,23 @@ class EvaluationSet:
     seed: int = 0
     repeats: int = 1
     over_repeats: bool = False  # figures on a few named domains are of those alone; others stand for many
+    sampled_from: int = 0  # the number of distinct scenarios, where these are a sample of them
 
     @classmethod
     def of(
         cls, game: Game, scenarios: Scenarios | None = None, seed: int = 0, count: int | None = None
     ) -> Self:
-        """The distinct ones of `scenarios`, or else fresh ones. At most `count` of them."""
+        """The distinct ones of `scenarios`, or else fresh ones. At most `count`, or a sample of very many."""
         usual = count or game.spec.test_size
         scenarios = scenarios or Scenarios.generated(game, usual, np.random.default_rng([seed, *b"fresh"]))
         distinct = np.unique(scenario_ids(game, scenarios.tables), return_index=True)[1]
         generated = scenarios.titles[distinct] == Scenarios.GENERATED
         kept = distinct[~generated | (generated.cumsum() <= usual)][:count]
+        sampled_from = len(kept) * (not count and len(kept) > MOST_SCENARIOS)
+        kept = thinned(kept, MOST_SCENARIOS) if sampled_from else kept
         few, named = len(kept) < ENOUGH, bool(game.spec.read_domains) and not generated.any()
-        return cls(game, scenarios.name, scenarios.tables[kept], seed, REPEATS if few else 1, few and named)
+        repeats = REPEATS if few else 1
+        return cls(game, scenarios.name, scenarios.tables[kept], seed, repeats, few and named, sampled_from)
 
     @classmethod
     def held_out(
@@ -57,6 +63,7 @@ class EvaluationSet:
         over = f"{presenter_of(self.game).scenario_noun}s" if len(self.tables) > 1 else None
         over = REPEATED if self.over_repeats else over
         played = {"scenarios": len(self.tables), "rounds": self.game.rounds, "intervals_over": over}
+        played |= {"sampled_from": self.sampled_from} if self.sampled_from else {}
         played |= {"one_role": True} if self.game.has_one_role else {}
         return {"game": self.game.name, "dataset": self.name, **played, "package_version": package_version()}
 

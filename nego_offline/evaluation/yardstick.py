@@ -8,7 +8,7 @@ import numpy as np
 from ..agents.model import Model
 from ..arena.play import play
 from ..buffer.contents import Buffer
-from ..buffer.split import Split, thinned
+from ..buffer.split import MOST_PARTNERS, Split, thinned
 from ..core.bargaining import Act
 from ..core.player import Player, Players
 from ..partners.decisions import FEWEST_DECISIONS, Decisions
@@ -66,8 +66,10 @@ class Yardstick:
         game, people, held_out = buffer.game, people_model(buffer.game, buffer, split), buffer.split(split)
         rng, train = np.random.default_rng([seed, *b"yardstick"]), buffer.split("train")
         script = best_script(game, [people], thinned(train.dialogues["scenario"], games), rng, games)
+        sides = held_out.logged_episodes
         checks = {
             "dialogues": len(held_out.dialogues["moves"]),
+            **({"fitted_to": len(thinned(sides, MOST_PARTNERS))} if len(sides) > MOST_PARTNERS else {}),
             "of_people": not buffer.provenance.simulated,
             "few_dialogues": not has_yardstick(buffer, split),
             "script": str(script),

@@ -28,6 +28,8 @@ def scenarios_text(report: Report) -> str:
     noun, over = find_game(report["game"]).presenter.scenario_noun, report["intervals_over"]
     briefs = "in the model's one role" if report.get("one_role") else "as each side"
     played = f"{plural(report['scenarios'], noun)} ({report['dataset']}), {briefs}, moving first and second."
+    if "sampled_from" in report:
+        played += f" They are evenly spaced among {report['sampled_from']:,}."
     if over is None:
         return f"{played} There is no interval: one {noun} cannot show how results vary between {noun}s."
     few = report["scenarios"] < ENOUGH and over != REPEATED
@@ -70,7 +72,10 @@ def evaluation_text(report: Report) -> str:
     parts = [verdict(report), heading]
     if people := report.get("people_model"):
         title = f"Against {model_of(people)} (people-model), {people['games']:,} games each:"
-        table = replace(metrics_table(people["players"], report["game"], title), note=people_note(people))
+        note = people_note(people)
+        if "fitted_to" in people:
+            note += f"\nIt is fitted to {people['fitted_to']:,} of the held-out episodes, evenly spaced."
+        table = replace(metrics_table(people["players"], report["game"], title), note=note)
         parts.append(Tables([table, *likeness_tables(people, report.get("logged"))]).text())
     if not (people and report["opponents"] == ["people-model"]):
         parts.append(presenter.evaluation_text(report) or _usual_tables(report, presenter))
@@ -83,6 +88,8 @@ def _usual_tables(report: Report, presenter: Presenter) -> str:
         against = ", ".join(logged["opponents"])
         players[f"{'logged behaviour' if against else _LOGGED.get(logged['source'], 'the logs')}*"] = logged
         notes.append(f"* In the buffer's held-out games, against {against or 'each other'}.")
+        if "sampled_from" in logged:
+            notes[-1] += f" It counts {logged['dialogues']:,} of {logged['sampled_from']:,}, evenly spaced."
     notes.append("Every unmarked row is against programs, not against people.")
     notes.append(f"Points are {presenter.points_are}.")
     notes.append(

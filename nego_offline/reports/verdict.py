@@ -39,6 +39,7 @@ def verdict_table(role: str, figures: Figures, simulated: bool) -> Table:
         f"a change of {_span(sold['lead'])}.",
         f"This is an estimate on {' with '.join(counts)}, and no trial with people. "
         f"Brackets hold {figures['level']:.0%} intervals.",
+        *figures.get("samples", ()),
         *(f"Warning: {each}" for each in figures["warnings"]),
     ]
     notes = ["It assumes that:", *(f"- {each}" for each in figures["assumes"])]

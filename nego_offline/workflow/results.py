@@ -14,6 +14,7 @@ class Played(TypedDict):
     game: str
     dataset: str
     scenarios: int
+    sampled_from: NotRequired[int]  # where they are a sample of so many
     rounds: int
     intervals_over: str | None  # None with one scenario, which gives no interval
     simulated: bool
@@ -41,6 +42,7 @@ class EvaluationResult(Played, total=False):
     calibration: dict[str, Any]
     offline: dict[str, Any]
     from_logs: dict[str, Any]  # by role: the logged side beside an estimate for the agent
+    samples: list[str]  # what training sampled of a large buffer, in sentences
     run: str
     style: str
 

@@ -9,11 +9,13 @@ from ..agents.model import Model, as_model
 from ..agents.pool import Entrants, find_pool
 from ..buffer.columns import StoredColumn
 from ..buffer.contents import Buffer
-from ..buffer.file import as_buffer
+from ..buffer.file import as_buffer, load_buffer
+from ..core.corpus import Corpus
 from ..core.game import Game
 from ..core.language import Brief
 from ..core.registry import choose_game
 from ..core.scenarios import Scenarios
+from ..errors import NegoError
 from ..evaluation.estimate import estimate_from_logs
 from ..files import Place, write_text
 from ..learning import ranks
@@ -34,7 +36,8 @@ from .evaluating import on_panel, start_panel
 from .folders import RESULTS, beside_earlier, claim, default_start, finetuned_folder, run_folder
 from .inputs import BUFFER, buffer_for, find_domains, game_of_domains, given
 from .results import EvaluationResult
-from .stages import passed_offline_stage, starter_buffer, train_in_play, train_offline, train_ppo
+from .samples import training_samples
+from .stages import LOGS, passed_offline_stage, saved, starter_buffer, train_in_play, train_offline, train_ppo
 
 STAGES = "clone", "offline", "finetune"
 
@@ -68,10 +71,8 @@ def offline_train(
     buffer = as_buffer(buffer)
     if domains := find_domains(domain, buffer.game, buffer):
         settings["part"] = "/".join(sorted(set(domains.titles)))
-    if isinstance(buffer.split("train").transitions["observations"], StoredColumn):
-        settings.setdefault("observer", buffer.observer.id())  # another's would have to fit in memory
     stage = "clone" if str(algo).lower() == "bc" else "offline"
-    chosen = settings_for(buffer.game, **with_epochs(settings, epochs, stage))
+    chosen = settings_for(buffer.game, **with_epochs(_fitting(buffer, settings), epochs, stage))
     name = domains.name if domains else buffer.provenance.dataset
     with ranks.joined(chosen.torch_device()), spread_for(chosen, "offline") as spread:
         job = Job(resume, overwrite, spread)
@@ -161,6 +162,7 @@ def ppo_train(
 def run(
     out: Place | None = None,
     *,
+    buffer: Buffer | Place | None = None,
     dataset: str | None = None,
     logs: Logs | Sequence[Logs] | None = None,
     columns: Columns = None,
@@ -189,38 +191,66 @@ def run(
     """Build the buffer, train offline, fine-tune and evaluate. The result's "run" is the folder.
 
     With `logs`, which are given as to `build_buffer`, its "from_logs" sets the agent beside the logged side.
+    A `buffer` that is already built may take the place of `dataset` or `logs`.
     """
     settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(preset=preset, batch_size=batch_size, learning_rate=learning_rate, device=device)
     settings_for(None, **(settings := with_epochs(settings, epochs, *STAGES)))  # fail before a download
     how = {"columns": columns, "facts": facts, "side": side, "brief": brief, "context": context}
-    corpus = read_corpus(dataset, logs, data_dir, seed, **how)
-    chosen = settings_for(corpus.game, **settings)
-    corpus.require_split("validation")
-    out = Path(out or run_folder(corpus.name, chosen.style, resume or overwrite))
+    source: Buffer | Corpus
+    if buffer is None:
+        source = read_corpus(dataset, logs, data_dir, seed, **how)
+        source.require_split("validation")
+    else:
+        source = _built(buffer, out, dataset=dataset, logs=logs, redact=redact or None, **how)
+    name = source.provenance.dataset if isinstance(source, Buffer) else source.name
+    chosen = settings_for(game := source.game, **settings)
+    out = Path(out or run_folder(name, chosen.style, resume or overwrite))
     cores = spread_for(chosen, "offline", "finetune", workers=workers)
     with cores as spread, claim(out, resume or overwrite), beside_earlier(out, resume) as work:
-        job, buffer = (
-            Job(resume, overwrite, spread),
-            write_buffer(corpus, work / BUFFER, resume, overwrite, redact),
-        )
-        listener().say(buffer_text(buffer.summary() | {"path": out / BUFFER}) + "\n")
-        chosen = settings_for(buffer.game, **settings)
-        panel = start_panel(work / BUFFER, seed, spread)
+        if isinstance(source, Buffer):
+            buffer = saved(source, work)
+            shown = source.path or out / LOGS
+        else:
+            write_buffer(source, work / BUFFER, resume, overwrite, redact)
+            del source  # the buffer is read back too, so that large logs leave the memory
+            buffer, shown = load_buffer(work / BUFFER), out / BUFFER
+        listener().say(buffer_text(buffer.summary() | {"path": shown}) + "\n")
+        job, chosen = Job(resume, overwrite, spread), settings_for(buffer.game, **_fitting(buffer, settings))
+        if samples := training_samples(buffer, chosen):
+            listener().say("\n".join(["The buffer is large, so training samples it.", *samples, ""]))
+        panel = start_panel(cast(Path, buffer.path), seed, spread)
         models = {
             "offline": passed_offline_stage(work) or train_offline(buffer, chosen, work / "offline", job)
         }
         chosen = chosen.resumed(models["offline"].card.settings)
         if isinstance(chosen, CloneSettings):
             if not isinstance(tuning := chosen, ActorCriticSettings):  # a clone goes on with DSAC
-                tuning = settings_for(corpus.game, **settings | {"algo": "dsac", "observer": chosen.observer})
+                tuning = settings_for(game, **settings | {"algo": "dsac", "observer": chosen.observer})
             tuned = train_in_play(models["offline"], buffer, tuning, work / "finetuned", job)
             models = {"finetuned": tuned, **models}
         else:
             listener().say(f"{chosen.algo} learns offline alone, so nothing is fine-tuned.")
         result = on_panel(models, buffer.game, buffer, seed=seed, started=next(panel), spread=spread)
         result |= {"run": str(out), "style": chosen.style, "simulated": buffer.provenance.simulated}
-        if logs is not None and buffer.game.spec.haggling:
+        result |= {"samples": samples} if samples else {}
+        if buffer.provenance.source == "logs" and buffer.game.spec.haggling:
             result["from_logs"] = estimate_from_logs(next(iter(models.values())), buffer, seed=seed)
         write_text(work / RESULTS, json.dumps(result, indent=1))
         return cast(EvaluationResult, result)
+
+
+def _built(buffer: Buffer | Place, out: Place | None, **building: Any) -> Buffer:
+    """The buffer that a run is given, which leaves nothing to the options for `building` one."""
+    if flags := list(given(**building)):
+        raise NegoError(f"--{flags[0]} is for building a buffer, and --buffer names one that is built.")
+    (buffer := as_buffer(buffer)).split("validation")
+    if out and buffer.path and buffer.path.resolve() == Path(out, "finetuned", BUFFER).resolve():
+        raise NegoError(f"{out} holds this run's input, which is never changed. Choose another --out.")
+    return buffer
+
+
+def _fitting(buffer: Buffer, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings, by default with a large buffer's own observer. Another's would have to fit in memory."""
+    is_large = isinstance(buffer.split("train").transitions["observations"], StoredColumn)
+    return {"observer": buffer.observer.id(), **settings} if is_large else settings

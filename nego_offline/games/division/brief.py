@@ -13,6 +13,7 @@ from ...core.bargaining import NO_OFFER
 from ...core.corpus import Facts
 from ...core.game import Array
 from ...core.language import Brief, plain, require_amount
+from ...core.presenter import Columns
 from ...display import markdown
 from ...errors import BadField, NegoError, checking, require_whole
 from ...logs.rows import column_name
@@ -201,6 +202,13 @@ class DivisionPresenter(BargainingPresenter[DivisionGame]):
     def brief(self, scenario: Array, seat: int) -> dict[str, Any]:
         brief = self.brief_of(scenario, seat)
         return {"pool": dict(brief.counts), "values": dict(brief.values)}
+
+    def brief_table(self, scenarios: Array, seats: Array, titles: Array) -> Columns:
+        values = scenarios[np.arange(len(seats)), 1 + seats].astype(np.float32)
+        distinct, places = np.unique(values, return_inverse=True)
+        kinds = {"count": scenarios[:, 0].astype(int), "value": np.array(list(map(plain, distinct)))[places]}
+        items = list(enumerate(self.game.items))
+        return {column_name(f"{kind}_{item}"): of[:, n] for kind, of in kinds.items() for n, item in items}
 
     def terms(self, offer: int, price: float) -> str:
         return "" if offer == NO_OFFER else f"keep {self.game.offer_names[offer]}"

@@ -11,7 +11,7 @@ from ...core.presenter import Columns
 from ...display import Table, cell
 from ...evaluation.metrics import with_margin
 from ..bargaining.presenter import BargainingPresenter
-from .game import LISTING, SELLER, SHARES, PriceGame, listing_shares
+from .game import LISTING, SELLER, SHARES, TARGET, PriceGame, listing_shares
 
 
 class PricePresenter(BargainingPresenter[PriceGame]):
@@ -31,6 +31,12 @@ class PricePresenter(BargainingPresenter[PriceGame]):
     def brief(self, scenario: Array, seat: int) -> dict[str, Any]:
         brief = self.brief_of(scenario, seat)
         return {"role": brief.role, "listing price": brief.listing_price, "target": brief.target}
+
+    def brief_table(self, scenarios: Array, seats: Array, titles: Array) -> Columns:
+        selling, listing = scenarios[:, SELLER] == seats, scenarios[:, LISTING]
+        roles = np.array(["buyer", "seller"], object)[selling.astype(int)]
+        targets = np.where(selling, listing, scenarios[:, TARGET])
+        return {"role": roles, "listing_price": listing, "target": targets}
 
     def prices(self, scenarios: Array, offers: Array) -> Array:
         prices = self.game.prices(scenarios)[np.arange(len(offers)), offers]

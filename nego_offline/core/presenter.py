@@ -16,14 +16,14 @@ Columns = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Presenter(Generic[G]):
-    """A game's words and plots. The defaults serve any game, and a game overrides what it can say better."""
+    """A game's descriptions and plots. The defaults work for any game, and a game may override them."""
 
     scenario_noun: ClassVar[str] = "scenario"
     about: ClassVar[str] = "Two sides negotiate."
     points_are: ClassVar[str] = "what an outcome is worth to a side, out of 10"
     glossary: ClassVar[Mapping[str, str]] = {}  # what its scripts' names and its briefs' columns mean
-    hidden_metrics: ClassVar[tuple[str, ...]] = ()  # those that say nothing in this game
-    episode_columns: ClassVar[Mapping[str, str]] = {}  # more for `Buffer.episodes`, and where they are stored
+    hidden_metrics: ClassVar[tuple[str, ...]] = ()  # metrics that mean nothing in this game
+    episode_columns: ClassVar[Mapping[str, str]] = {}  # extra `Buffer.episodes` columns, and their sources
     frontier_note: ClassVar[str] = ""
     league_note: ClassVar[str] = ""
     game: G
@@ -73,7 +73,7 @@ class Presenter(Generic[G]):
         return None
 
     def demands(self, scenarios: Array, seats: Array, moves: Array) -> tuple[Array, str]:
-        """What each move asks for, or NaN, and in which unit: the height of a concession curve."""
+        """Return what each move asks for, or NaN, and its unit: the y axis of a concession curve."""
         own = self.offer_payoffs(scenarios, seats, moves)[np.arange(len(seats)), seats]
         return own * self.game.points, "points asked for"
 
@@ -86,7 +86,7 @@ class Presenter(Generic[G]):
         return {"side": np.ones(len(seats), bool)}
 
     def earnings(self, episodes: Columns) -> tuple[Array, str]:
-        """What each episode's seat earned, in money where there is money, and the word for that.
+        """Return what each episode's seat earned, in money if the game has money, and the unit's name.
 
         `episodes` has the seat, and its dialogue's scenario, limits, agreed, payoffs and `deal_columns`.
         """
@@ -126,5 +126,5 @@ class Presenter(Generic[G]):
         return []
 
     def evaluation_text(self, report: Mapping[str, Any]) -> str | None:
-        """An evaluation in words, for a game that the usual table does not serve."""
+        """Return an evaluation as text, for a game that the usual table does not suit."""
         return None

@@ -1,4 +1,4 @@
-"""Would the agent have done better than the logged side? It plays the logged dialogues again, to find out.
+"""Estimates whether the agent would have done better than the logged side, by replaying the logs.
 
 Its opponents are drawn from the posterior of a partner model.
 """
@@ -22,14 +22,14 @@ from ..progress import tracked
 from .evaluation import evaluation_for
 from .metrics import Interval
 
-DRAWS, MOST_DIALOGUES = 16, 6000  # of the partner; that are played against each, about
+DRAWS, MOST_DIALOGUES = 16, 6000  # posterior draws of the partner; roughly the most dialogues for each
 FEWEST_DIALOGUES = 200  # for any verdict
-MOST_DOUBT = 0.5  # in the log odds of a yes. A position with more is one that the logs do not cover
-CAUTION = 0.5  # of the partner, since an agent learns to go where a fit happens to flatter it
+MOST_DOUBT = 0.5  # in log odds of a yes; a position with more doubt counts as not covered by the logs
+CAUTION = 0.5  # the partner model's caution, since an agent learns to exploit the fit's errors
 LEVEL, Z = 0.9, 1.645
-MOST_UNCOVERED = 0.1  # beyond which it warns
-# The partner model's form may be wrong, which its posterior does not show. These are standard errors, as
-# shares of the agent's total: always, and if every dialogue were uncovered.
+MOST_UNCOVERED = 0.1  # the share of uncovered dialogues above which the estimate warns
+# The partner model may be misspecified, which its posterior does not show. These extra standard errors are
+# shares of the agent's total: the first always applies, the second in full if every dialogue is uncovered.
 MISFIT, UNCOVERED_MISFIT = 0.02, 0.1
 ASSUMES = "partners answer as a model that is fitted to the logs, and the logged side knew no more of them"
 
@@ -37,7 +37,7 @@ ASSUMES = "partners answer as a model that is fitted to the logs, and the logged
 def estimate_from_logs(
     player: AnyPlayer, buffer: Buffer, split: str = "validation", seed: int = 0
 ) -> dict[str, Any]:
-    """By role, the deals and earnings of the training split and this one, beside the player's."""
+    """Compare the player's deals and earnings with the logged ones, by role, on "train" and `split`."""
     game, rng, estimates = buffer.game, np.random.default_rng([seed, *b"estimate"]), {}
     splits = [buffer.split(name) for name in dict.fromkeys(("train", split))]
     by_role = [_by_role(buffer, each) for each in splits]
@@ -177,7 +177,7 @@ class _Sums:
 
 
 def _scaled(interval: Any, unit: float) -> Any:
-    """The interval in shares of a `unit`. There are none of one that is not above 0."""
+    """Divide an interval by `unit`. Every value is None if `unit` is not positive."""
     return {name: None if end is None or unit <= 0 else end / unit for name, end in interval.items()}
 
 

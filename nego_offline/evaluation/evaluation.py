@@ -16,7 +16,7 @@ from .evaluation_set import EvaluationSet
 from .metrics import Results, lead, scenario_ids, summarise, under_pressure
 from .replay import Replay
 
-MOST_LOGGED = 50_000  # held-out dialogues whose own figures are shown
+MOST_LOGGED = 50_000  # the most held-out dialogues that the logged figures are computed on
 Matches = dict[str, dict[str, Results]]  # by player, then opponent
 
 
@@ -30,7 +30,7 @@ class Evaluation:
     buffer: Buffer | None = None
     split: str = "validation"
     spread: Spread = in_process
-    played: Matches = field(default_factory=dict)  # beforehand, by these players against every opponent
+    played: Matches = field(default_factory=dict)  # games already played, by player and then opponent
 
     @property
     def game(self) -> Any:
@@ -64,7 +64,7 @@ class Evaluation:
         return self.compare(self.play_all(players, opponents), opponents)
 
     def stress(self, players: Players) -> dict[str, Any]:
-        """The figures that stand beside the panel's: each player's against each of the game's bullies."""
+        """Return each player's figures against each of the game's bullies."""
         if not (bullies := self.game.spec.scripts.pressure):
             return {}
         played = self.play_all(players, bullies)

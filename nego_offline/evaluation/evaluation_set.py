@@ -15,7 +15,7 @@ from ..core.scenarios import Scenarios
 from ..release import package_version
 from .metrics import ENOUGH, REPEATED, Results, scenario_ids
 
-REPEATS = 25  # of fewer scenarios
+REPEATS = 25  # how often each scenario is played, if there are too few
 MOST_SCENARIOS = 5000  # that are played unless more are asked for
 
 
@@ -28,14 +28,14 @@ class EvaluationSet:
     tables: Array
     seed: int = 0
     repeats: int = 1
-    over_repeats: bool = False  # figures on a few named domains are of those alone; others stand for many
+    over_repeats: bool = False  # intervals are over repeats, not scenarios, for a few named domains
     sampled_from: int = 0  # the number of distinct scenarios, where these are a sample of them
 
     @classmethod
     def of(
         cls, game: Game, scenarios: Scenarios | None = None, seed: int = 0, count: int | None = None
     ) -> Self:
-        """The distinct ones of `scenarios`, or else fresh ones. At most `count`, or a sample of very many."""
+        """Build a set from the distinct `scenarios`, or new ones: at most `count`, or a sample of many."""
         usual = count or game.spec.test_size
         scenarios = scenarios or Scenarios.generated(game, usual, np.random.default_rng([seed, *b"fresh"]))
         distinct = np.unique(scenario_ids(game, scenarios.tables), return_index=True)[1]
@@ -87,7 +87,7 @@ class EvaluationSet:
         return Results.of(self.game, tables, moves, seats, clusters)
 
     def draw(self, games: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """The scenarios of so many games, either way round, and the numbers that they are resampled by."""
+        """Return scenarios for `games` games, with a random first mover, and their bootstrap cluster ids."""
         rows = np.arange(games) % len(self.tables)
         tables, swapped = self.tables[rows], rng.random(games) < 0.5
         tables[swapped] = self.game.swap_seats(tables[swapped])

@@ -19,7 +19,7 @@ from .metrics import Results, lead, summarise
 from .panel import PEOPLE, people_model
 
 BEST_SCRIPT = "best script"
-LEAST_GAMES, MOST_REPEATS = 3000, 4  # of each player against it
+LEAST_GAMES, MOST_REPEATS = 3000, 4  # the games wanted for each player; the cap on repeats to reach that
 MOST_PREDICTED = 3000  # sides whose moves a model is scored on
 
 
@@ -38,7 +38,7 @@ def repeated(evaluation: Evaluation) -> Evaluation:
 
 
 def prediction(model: Any, buffer: Buffer, split: Split) -> dict[str, Any]:
-    """How well a model of people foresees a split's moves: the AUC of a yes, and the kind of each move."""
+    """Score a model of people on a split's moves: the AUC of accepting, and the accuracy of the act."""
     from sklearn.metrics import roc_auc_score  # slow to import
 
     logged = Decisions.of(buffer.game, split, thinned(split.logged_episodes, MOST_PREDICTED))
@@ -54,7 +54,7 @@ def prediction(model: Any, buffer: Buffer, split: Split) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Yardstick:
-    """A model of the people in a held-out split, the best script against it, and how like them it is."""
+    """A model of the people in a held-out split, the best script against it, and checks of its fit."""
 
     people: PeopleModel
     script: Player
@@ -62,7 +62,7 @@ class Yardstick:
 
     @classmethod
     def fit(cls, buffer: Buffer, split: str = "validation", seed: int = 0, games: int = GAMES) -> Self:
-        """The script is tuned on training scenarios, in about so many `games` a round."""
+        """Fit the model of people, and tune the script on training scenarios with about `games` a round."""
         game, people, held_out = buffer.game, people_model(buffer.game, buffer, split), buffer.split(split)
         rng, train = np.random.default_rng([seed, *b"yardstick"]), buffer.split("train")
         script = best_script(game, [people], thinned(train.dialogues["scenario"], games), rng, games)
@@ -75,7 +75,7 @@ class Yardstick:
             "script": str(script),
             "prediction": {PEOPLE: prediction(people, buffer, train)},
         }
-        if not game.has_one_role:  # or it knows only the other
+        if not game.has_one_role:  # with one role, the model of people knows only the other side
             tables = np.asarray(thinned(held_out.dialogues["scenario"], MOST_PREDICTED))
             moves = play(game, tables, [people], np.zeros((len(tables), 2), int), rng)
             rows, seats = np.divmod(np.arange(2 * len(tables)), 2)

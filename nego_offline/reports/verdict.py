@@ -59,7 +59,7 @@ def _whole(interval: Figures) -> str:
 
 
 def _change(figures: Figures) -> str:
-    """As a share of the logged total, if there is any."""
+    """Format the change as a share of the logged total, or as an amount if that total is not positive."""
     return (
         _span(figures["total"]["lead"])
         if figures["change"]["mean"] is None

@@ -9,12 +9,12 @@ Forfeits = dict[str, dict[str, int]]  # by external player, then cause
 
 
 class Played(TypedDict):
-    """The scenarios that some games were played on."""
+    """The result fields that describe the scenarios on which the games were played."""
 
     game: str
     dataset: str
     scenarios: int
-    sampled_from: NotRequired[int]  # where they are a sample of so many
+    sampled_from: NotRequired[int]  # the total number of scenarios, if these are a sample
     rounds: int
     intervals_over: str | None  # None with one scenario, which gives no interval
     simulated: bool
@@ -22,18 +22,18 @@ class Played(TypedDict):
 
 
 class EvaluationResult(Played, total=False):
-    """The result of `evaluate` and `run`. With a check, it has that check's key in place of the figures."""
+    """The result of `evaluate` and `run`. A check, such as `exploit`, gives its own key and no figures."""
 
     model: str
     split: str
     games_per_opponent: int
     opponents: list[str]
     overall: dict[str, Figures]  # by player
-    by_opponent: dict[str, dict[str, Figures]]  # then by player
+    by_opponent: dict[str, dict[str, Figures]]  # by opponent, then by player
     lead: dict[str, Figures]  # the first player's paired lead, by opponent, then by the player that it leads
     pressure: dict[str, dict[str, Any]]  # by player, where no opponents were named and the game has bullies
-    two_limits: dict[str, Figures]  # the same, in a sale
-    people_model: dict[str, Any]  # every player's figures against it, and how like the logs it is
+    two_limits: dict[str, Figures]  # by player, as for `pressure`, in a sale
+    people_model: dict[str, Any]  # each player's figures against the model of people, and its fit to logs
     best_baseline: dict[str, Any]  # its `name`, and the first player's `lead` over it
     firmness: float
     logged: dict[str, Any]
@@ -42,7 +42,7 @@ class EvaluationResult(Played, total=False):
     calibration: dict[str, Any]
     offline: dict[str, Any]
     from_logs: dict[str, Any]  # by role: the logged side beside an estimate for the agent
-    samples: list[str]  # what training sampled of a large buffer, in sentences
+    samples: list[str]  # sentences that say which parts of a large buffer training used
     run: str
     style: str
 
@@ -65,15 +65,15 @@ class StudyResult(Played):
     opponents: list[str]
     baselines: dict[str, dict[str, Any]]
     rows: NotRequired[list[dict[str, Any]]]  # one for each algorithm, style, fraction and stage
-    styles: NotRequired[dict[str, dict[str, Any]]]  # of those, DSAC's fine-tuned ones on all the dialogues
-    groups: NotRequired[dict[str, list[str]]]  # of opponents
+    styles: NotRequired[dict[str, dict[str, Any]]]  # by style: the rows of fine-tuned DSAC on all dialogues
+    groups: NotRequired[dict[str, list[str]]]  # opponents' names, by group
     observer: NotRequired[str]
     plot: NotRequired[str]
     variants: NotRequired[dict[str, dict[str, Any]]]
 
 
 class DemoResult(TypedDict):
-    """The result of `demo`. Pairs are by seat."""
+    """The result of `demo`. `players` and `gains` are in seat order."""
 
     model: str
     opponent: str
@@ -96,7 +96,7 @@ class ReportResult(TypedDict):
 
 
 class ExportResult(TypedDict):
-    """The result of `export`. A store's has `game` and `dialogues`, in place of the three keys before."""
+    """The result of `export`. For a store, `game` and `dialogues` replace `split`, `episodes`, `actions`."""
 
     path: str
     format: str

@@ -65,7 +65,7 @@ def offline_train(
     overwrite: bool = False,
     **settings: Any,
 ) -> Model:
-    """Clone a buffer's behaviour and improve on it, into the folder `out`. It takes any setting too."""
+    """Clone a buffer's behaviour and improve on it, into the folder `out`. Any setting may be a keyword."""
     settings |= given(algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
     settings |= given(preset=preset, batch_size=batch_size, learning_rate=learning_rate, device=device)
     buffer = as_buffer(buffer)
@@ -145,7 +145,7 @@ def ppo_train(
     overwrite: bool = False,
     **settings: Any,
 ) -> Model:
-    """Learn a game, by default the trade game, from nothing with PPO. `tensorboard` is True, or a folder."""
+    """Train PPO from scratch on a game, by default the trade game. `tensorboard` is True, or a folder."""
     settings |= given(timesteps=timesteps, eval_interval=eval_interval, selfplay_interval=selfplay_interval)
     settings |= given(goodwill=goodwill, batch_size=batch_size, learning_rate=learning_rate, device=device)
     logs, job = None if buffer is None else as_buffer(buffer), Job(resume, overwrite)
@@ -190,7 +190,7 @@ def run(
 ) -> EvaluationResult:
     """Build the buffer, train offline, fine-tune and evaluate. The result's "run" is the folder.
 
-    With `logs`, which are given as to `build_buffer`, its "from_logs" sets the agent beside the logged side.
+    `logs` are given as to `build_buffer`. The result's "from_logs" then compares the agent with the logs.
     A `buffer` that is already built may take the place of `dataset` or `logs`.
     """
     settings |= given(replay=replay, algo=algo, style=style, alpha=alpha, firmness=firmness, seed=seed)
@@ -241,7 +241,7 @@ def run(
 
 
 def _built(buffer: Buffer | Place, out: Place | None, **building: Any) -> Buffer:
-    """The buffer that a run is given, which leaves nothing to the options for `building` one."""
+    """Load the buffer given to a run, and refuse any of the options for `building` one."""
     if flags := list(given(**building)):
         raise NegoError(f"--{flags[0]} is for building a buffer, and --buffer names one that is built.")
     (buffer := as_buffer(buffer)).split("validation")

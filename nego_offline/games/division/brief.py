@@ -82,7 +82,7 @@ class DivisionBrief(Brief):
         return DivisionGame(items=items, max_counts=counts, ten_points=False)
 
     def fit(self, game: Any) -> DivisionGame:
-        """The game if it holds these items, and else one with its other rules that does."""
+        """Return `game` if it can hold these items, or else a copy of it resized for them."""
         most = dict(zip(game.items, game.max_counts, strict=True))
         if most.keys() == self.counts.keys() and all(self.counts[item] <= most[item] for item in most):
             return game
@@ -153,7 +153,7 @@ class DivisionBrief(Brief):
         return stated_share(words, self.counts)
 
     def overpays(self, offer: Share, asked: Share) -> bool:
-        """Whether it leaves this side all that it asked for, and more, of whatever worth."""
+        """Whether `offer` gives this side every item that it asked for and more, whatever they are worth."""
         return offer != asked and all(offer[item] >= asked[item] for item in asked)
 
     def hear(self, game: Any, state: Any, remarks: list[Any]) -> Any:

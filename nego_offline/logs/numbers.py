@@ -12,6 +12,7 @@ _CURRENCY = re.compile(r"^(US|USD|EUR|GBP)? ?[$\u20ac\u00a3]?|([$\u20ac\u00a3]|U
 _MARK = re.compile(r"[$\u20ac\u00a3]|usd|eur|gbp")
 _SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))|(?<!\d)\s|\s$")
 _WITHOUT_THOUSANDS = re.compile(r"(\d{1,40}\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")  # such as .5 and 1e3
+_PLAIN = re.compile(r"[0-9]{1,40}(\.[0-9]{1,2})?")  # as nearly all are: it can be read in one way only
 _NAMES = {POINT: "point", COMMA: "comma"}
 
 
@@ -47,6 +48,8 @@ class NumberReader:
 
     def __call__(self, cell: str) -> float:
         """The cell's number. Raises ValueError, with the cause, if it has none or could be either of two."""
+        if _PLAIN.fullmatch(cell):
+            return float(cell)
         sign, digits = self._split(cell)
         if (found := readings(digits)) and not isinstance(cell, TypedNumber):
             ambiguous = len(set(found.values())) > 1

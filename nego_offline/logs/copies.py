@@ -1,6 +1,7 @@
 """Makes the tables of many dialogues from those of their parsed models, with each one's own amounts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -83,32 +84,25 @@ def one_each(count: int) -> Copies:
 
 
 def join(files: Sequence[Sequence[Copies]], models: Sequence[int], context: Sequence[str]) -> Copies:
-    """The groups of some files end to end, given how many `models` each file has. A file may lack columns."""
-    groups = [one_each(0)._replace(columns={"model": np.zeros(0, np.int32), "size": np.zeros(0, np.int8)})]
-    for number, (own, first) in enumerate(zip(files, np.cumsum([0, *models]).tolist(), strict=False)):
+    """The groups of some files end to end, given each file's number of `models`. It empties the groups."""
+    for number, (own, first) in enumerate(zip(files, accumulate(models, initial=0), strict=False)):
         for group in own:
             group.columns["model"] += first
-            group.columns["file"] = np.full(
-                len(group.columns["model"]), number, np.min_scalar_type(len(files))
-            )
-        groups += own
-
-    def column(name: str, empty: object) -> Array:
-        parts = (
-            g.columns.pop(name) if name in g.columns else np.full(n, empty)
-            for g, n in zip(groups, counts, strict=True)
-            if n
-        )
-        return np.concatenate(list(parts))
-
+            group.columns["file"] = np.full(len(group.columns["model"]), number, np.min_scalar_type(number))
+    if not (groups := [group for own in files for group in own]):
+        return one_each(0)
     counts = [len(group.columns["model"]) for group in groups]
-    if not any(counts):
-        return groups[0]
+
+    def column(name: str, lacking: object) -> Array:
+        parts = zip(groups, counts, strict=True)
+        return np.concatenate([group.columns.pop(name, np.full(count, lacking)) for group, count in parts])
+
     cells = [column(f"{CONTEXT} {name}", None).astype(object) for name in context]
     names = dict.fromkeys(name for group in groups for name in group.columns)
     columns = {name: column(name, "" if name == "title" else np.nan) for name in names}
     columns |= {CONTEXT: np.column_stack(cells)} if cells else {}
-    return Copies(columns, *(np.concatenate([group[n] for group in groups]) for n in (1, 2)))
+    amounts, offers = [group.amounts for group in groups], [group.offers for group in groups]
+    return Copies(columns, np.concatenate(amounts), np.concatenate(offers))
 
 
 def select(copies: Copies, mask: Array) -> Copies:

@@ -108,7 +108,12 @@ class Engine:
                 coalesce({latest if times.null_count else "time"}, '-inf') AS seconds
             FROM timed JOIN threads USING (name) ORDER BY thread, seconds, row
         """
-        columns, done = (np.empty(rows, np.int32), np.empty(rows, np.int32), np.empty(rows)), 0
+        columns: tuple[Array, Array, Array] = (
+            np.empty(rows, np.int32),
+            np.empty(rows, np.int32),
+            np.empty(rows),
+        )
+        done = 0
         for batch in self._batches(ordered):
             for column, part in zip(columns, batch.columns, strict=True):
                 column[done : done + len(part)] = part.to_numpy()

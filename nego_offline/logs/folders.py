@@ -102,7 +102,7 @@ def _folder(logs: Logs) -> Path | None:
 
 def _files(folder: Path) -> tuple[list[Path], list[Path]]:
     """The files at any depth that may hold logs, and the others. Hidden ones, and _SUCCESS, are neither."""
-    files, others = [], []
+    files, others = list[Path](), list[Path]()
     for path in sorted(folder.rglob("*")):
         hidden = any(name.startswith((".", "_", "~$")) for name in path.relative_to(folder).parts)
         if path.is_file() and not hidden:

@@ -103,19 +103,23 @@ class _Signer:
         whose, slots = np.repeat(np.arange(len(starts)), lengths + 1), starts + np.arange(len(starts))
         flags, offers = self._layout.traits(every, amounts, whose)
         of_amounts = (
-            flags @ 2 ** np.arange(flags.shape[1]),
+            _bits(flags),
             *(_pattern(each, whose, slots) for each in (amounts, offers)),
         )
 
         speakers = self._threads.speakers.codes[rows]
         of_rows = [speakers * self._is_telling[speakers], _pattern(speakers, thread, starts)]
         of_rows += [codes[name] for name in ("role", "act", "answer", "split") if name in codes]
-        of_rows.append(sum((codes[name] > 0) << n for n, name in enumerate(self._numbers)))
-        marks = sum(each << n for n, each in enumerate(group.marks.values()))
+        of_rows.append(_bits(np.column_stack([codes[name] > 0 for name in self._numbers])))
+        marks = _bits(np.column_stack(list(group.marks.values())))
         parts = _by_thread(of_rows, thread, starts), _by_thread(of_amounts, whose, slots), marks
         kept, sizes = ~unlike[whose], np.where(unlike, 0, lengths + 1).astype(np.int8)
         copies = Copies({"size": sizes, **facts}, amounts[kept], offers[kept].astype(np.int16))
         return (_hashed(parts) >> 1).astype(np.int64), copies
+
+
+def _bits(flags: Array) -> Array:
+    return flags @ 2 ** np.arange(flags.shape[1])
 
 
 def _pattern(values: Array, thread: Array, starts: Array) -> Array:

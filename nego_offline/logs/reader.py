@@ -157,10 +157,8 @@ def _fill_splits(
     """Give each split its threads, their `models`, and the counts of those that were dropped from it."""
     names, kind = list(dict.fromkeys(SPLITS.values())), threads.columns["model"]
     usable = np.array([not each.flaw for each in kinds])
-    kept, split = (
-        usable[kind],
-        np.array([names.index(each.split or "train") for each in kinds], np.int8)[kind],
-    )
+    kept = usable[kind]
+    split = np.array([names.index(each.split or "train") for each in kinds], np.int8)[kind]
     if not any(each.split for each in kinds):
         split[_tenth(lots, kept)] = names.index("validation")
     for number, name in enumerate(names):

@@ -84,13 +84,12 @@ def read_table(
     chosen = context_headings(context, layout, mapping, source, second)
     own = {name: own[name] for name in (*SHARED, *layout.columns, *layout.offer_columns) if name in own}
     more = {name: more[name] for name in ("title", "split", *layout.columns) if name in more}
-    ids, time = id_headings(own.pop("dialogue"), source.columns), own.get("time")
+    ids = id_headings(own.pop("dialogue"), source.columns)
     keys = _keys(source, second, ids, own, mapping) if second else []
     by_speaker = bool({own["speaker"], own.get("role")} & set(keys))
-    listings = _listings(
-        source, layout, mapping, keys * (not by_speaker and bool(more.keys() & layout.required))
-    )
-    own.pop("time", None)
+    finds_listing = not by_speaker and not more.keys().isdisjoint(layout.required)
+    listings = _listings(source, layout, mapping, keys if finds_listing else [])
+    time = own.pop("time", None)
 
     priced = _priced(source, own, layout), _priced(second, more, layout) if second else []
     wanted = Wanted(
@@ -110,15 +109,13 @@ def read_table(
             amounts += [columns[heading] for heading in priced[1]]
             found = _read(second, columns, more, chosen[1], layout, mapping)
             listed = _agreed(*engine.look_up(len(keys), len(lines)), [*found[0].values(), *found[1].values()])
-            for table, added in zip((values, cells), found, strict=True):
-                for name, (distinct, codes) in added.items():
-                    filled = Values(distinct, np.pad(codes, (0, 2))[listed])
-                    table[name] = table[name].filled_from(filled) if name in table else filled
+            values, cells = _filled(values, found[0], listed), _filled(cells, found[1], listed)
         require_one_currency(amounts)
         order = engine.order(times and times.seconds, len(lines), salt)
     shared = set() if by_speaker else more.keys() - own.keys()
-    timing = (~np.isnan(times.seconds), times.zones, times.exact) if times else (lines < 0, None, False)
-    return LogTable(source, layout, lines, order, values, *timing, listed, shared, cells)
+    timed = ~np.isnan(times.seconds) if times else np.zeros(len(lines), bool)
+    zones, exact = (times.zones, times.exact) if times else (None, False)
+    return LogTable(source, layout, lines, order, values, timed, zones, exact, listed, shared, cells)
 
 
 def _read(
@@ -270,6 +267,12 @@ def _keys(
         f"{source.name} and {second.name} share no column {', '.join(mapping.join) or 'to join them by'}. "
         f"Their columns are: {held}. Give the key one name in both, and add join=NAME to --columns."
     )
+
+
+def _filled(own: dict[str, Values], facts: dict[str, Values], listed: Array) -> dict[str, Values]:
+    """The logs' columns, with the facts' values in their empty cells. UNLISTED and CONFLICTING add none."""
+    added = {name: Values(each.distinct, np.pad(each.codes, (0, 2))[listed]) for name, each in facts.items()}
+    return own | {name: own[name].filled_from(each) if name in own else each for name, each in added.items()}
 
 
 def _agreed(listed: Array, later: Array, first: Array, values: Iterable[Values]) -> Array:

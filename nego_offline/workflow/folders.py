@@ -52,6 +52,8 @@ def _locked(folder: Path, reuse: bool) -> Iterator[None]:
         require_free(folder, reuse)
         for draft in folder.glob(".*.draft"):  # of a run that was killed
             draft.unlink()
+        for parts in folder.glob(".*.parts"):
+            shutil.rmtree(parts)
         yield
     finally:
         lock.release()

@@ -158,6 +158,7 @@ def test_a_brief_goes_to_a_file_and_back(alone, model, brief, minimum, limit):
         ("a.json", '{"points": {"x": {"a": 1, "b": 2, "a": 3}}}', "'a' is there twice"),
         ("a.json", '{"points": {}, "reservation": 5, "Reservation": 50}', "'reservation' is there twice"),
         ("a.toml", "[points]\nrate = { 9.50 = 45, 12.25 = 0 }", 'in quotes: "9.50"'),
+        ("a.toml", "reservaton = 3\n[points]\nx = { a = 1, b = 0 }", "'reservaton'"),
         ("a.toml", "points = = 1", "a.toml is not a TOML file"),
     ],
 )

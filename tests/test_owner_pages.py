@@ -59,8 +59,9 @@ def test_a_contract_goes_from_the_empty_page_to_its_link_and_to_a_file(visit, cl
                 button(page, f"Add option of term {at}").click()
             field(page, f"{noun} {row} of term {at}").fill(str(value))
             field(page, f"Points {row} of term {at}").fill(str(worth))
+    page.get_by_role("link", name="Inbox").click(), page.go_back()  # which loses nothing
     field(page, "Walk-away points").fill("120")
-    expect(page.locator("#preview")).to_contain_text("No package meets")
+    expect(page.locator("#preview")).to_contain_text("No package meets the walk-away points of 120")
     field(page, "Walk-away points").fill("40")
     field(page, "Deadline").fill("12")
     expect(page.locator("#preview tbody tr").first).to_have_text(re.compile(r"Price\$8,000\$[\d,]+\$12,000"))
@@ -167,8 +168,13 @@ def test_a_pending_contract_can_be_read_on_a_phone_and_a_no_asks_first(visit, cl
     look(page, "pending")
     by_keys(button(page, "Decline and end"))
     by_keys(button(page, "Cancel"))
-    assert talk.get()["status"] == "pending"
     expect(page.locator("#decline")).not_to_have_attribute("aria-busy", "true")
+    page.click("#decline")
+    expect(page.locator("dialog")).to_be_visible()
+    page.goto("/#page=inbox")  # a question does not outlast its conversation's view
+    expect(page.locator("dialog")).to_have_count(0)
+    page.go_back()
+    assert talk.get()["status"] == "pending"
     page.click("#decline")
     button(page.locator("dialog"), "Decline and end").click()
     expect(page.locator("#deal-title")).to_have_text("No deal")

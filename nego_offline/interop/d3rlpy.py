@@ -1,6 +1,5 @@
 """d3rlpy's own dataset files: exporting a buffer as one, and summarising one without importing d3rlpy."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,10 +46,6 @@ def export_d3rlpy(buffer: Buffer, path: Path, split: str = "train", overwrite: b
 
 def is_d3rlpy_file(path: Path) -> bool:
     return path.is_file() and hdf5_kind(path).startswith("d3rlpy")
-
-    with suppress(*DAMAGE), open_hdf5(path)[0] as file:
-        return d3rlpy_layout(file) is not None
-    return False
 
 
 def summarise_d3rlpy(path: Path) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import tomli_w
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from ..core.form import Control
-from ..errors import DAMAGE
+from ..core.language import is_amount
+from ..errors import DAMAGE, NegoError
 from ..files import read_fields
 from ..talk.events import PARTNER
 from .board import Cells
@@ -62,10 +63,17 @@ def read_brief(service: Service, file: BriefFile) -> Draft:
             minimum = brief.pop("minimum", None)
             agents = service.roster.named(file.model), *service.roster.agents.values()
             agent = max(agents, key=lambda agent: sum(each.name in brief for each in fields(agent.kind)))
+            if minimum is not None and not is_amount(minimum):
+                raise NegoError(f"Its minimum must be a number, not {minimum!r:.40}.")
             draft = Draft(model=agent.name, brief=brief, minimum=minimum)
             checked = service.talk_for(agent, brief, draft.settings).brief
+        except ValidationError as error:  # such as a date, which TOML has and a brief has not
+            raise Invalid(f"{file.name} holds something that no brief can.", "content") from error
         except DAMAGE as error:
-            raise Invalid(str(error).replace(str(path), file.name), "content") from error
+            cause = str(error).replace(str(path), file.name)
+            raise Invalid(
+                cause if file.name in cause else f"{file.name} is no brief. {cause}", "content"
+            ) from error
     return draft.model_copy(update={"brief": fields_of(checked)})
 
 

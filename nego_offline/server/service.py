@@ -358,7 +358,9 @@ def _answer(talk: Conversation, change: Change, listing: Listing | None) -> Answ
 def _require_fields(kind: Any, given: dict[str, Any]) -> None:
     names = [each.name for each in fields(kind)]
     for name in sorted(given.keys() - names):
-        raise Invalid(f"This model's brief has no such field. It has {', '.join(names)}.", "brief", name)
+        raise Invalid(
+            f"This model's brief has no field {name!a:.80}. It has {', '.join(names)}.", "brief", name
+        )
     for each in fields(kind):
         if each.name not in given and each.default is MISSING and each.default_factory is MISSING:
             raise Invalid(f"The brief needs its {each.name}.", "brief", each.name)

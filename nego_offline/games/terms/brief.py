@@ -329,7 +329,7 @@ class TermsBrief(Brief):
                 rows.append(
                     [
                         term.label,
-                        ", ".join(f"{term.show(v)}: {table[v]:.3g}" for v in shown) + self._steps(term),
+                        ", ".join(f"{table[v]:.3g} for {term.show(v)}" for v in shown) + self._steps(term),
                     ]
                 )
         shown_points = markdown(["term", "your points"], rows)
@@ -337,7 +337,7 @@ class TermsBrief(Brief):
 
     @staticmethod
     def _steps(term: Term) -> str:
-        return f"; in steps of {term.show(term.step)}" if term.step else ""
+        return f", and evenly between, in steps of {term.show(term.step)}" if term.step else ""
 
     def deal_text(self, user: Self, deal: Package) -> str:
         """The text with which a chat reports a deal. This brief is the agent's."""

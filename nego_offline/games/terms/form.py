@@ -61,7 +61,7 @@ class TermsForm(Form):
             for name, table in self.brief.points.items()
         }
         scaled = replace(self.brief, points=points, reservation=None)
-        return f"Your points are the sum over the terms of the deal.\n{scaled.introduction()}"
+        return f"Each term of the deal earns you points. Get as many as you can.\n{scaled.introduction()}"
 
     @cached_property
     def _rows(self) -> list[Array]:

@@ -176,7 +176,8 @@ class Outline:
             raise NegoError(f"An opening has values for some of {list(terms)}, not {given!r:.200}.")
         for name, value in given.items():
             if terms[name].value_like(value) is None:
-                within = " within its range" * bool(terms[name].step)
+                ends = (terms[name].show(terms[name].values[at]) for at in (0, -1))
+                within = f", from {' to '.join(ends)}" * bool(terms[name].step)
                 raise NegoError(
                     f"The opening's {name} cannot be {value!r:.60}. It can be {terms[name].possible}{within}."
                 )

@@ -1,6 +1,6 @@
 // State that follows the server, and actions that count once.
 import { sleep } from "./api.js";
-import { useEffect, useRef, useState } from "./vendor/preact.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "./vendor/preact.js";
 
 const DOUBLE_TAP = 0.5; // seconds for which an action stays under way, however quick its answer
 const connection = new EventTarget();
@@ -84,6 +84,13 @@ export function useActions() {
   // What a button needs to run an action, and to show that it is under way.
   const button = (name, action) => ({ busy: isBusy(name), onClick: () => run(name, action) });
   return { run, isBusy, button, error, clear: () => setError(null) };
+}
+
+// State that outlasts a visit to another view, and a reload, if it has a `name`.
+export function useKept(name, first) {
+  const [state, setState] = useState(() => (name && JSON.parse(sessionStorage.getItem(name))) ?? first());
+  useLayoutEffect(() => void (name && sessionStorage.setItem(name, JSON.stringify(state))), [state]);
+  return [state, setState];
 }
 
 export function useTitle(title) {

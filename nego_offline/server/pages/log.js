@@ -5,26 +5,33 @@ import { html, useLayoutEffect, useRef, useState } from "./vendor/preact.js";
 
 export const ACTS = { propose: "Offer", final: "Final offer", accept: "Accepted", reject: "Refused", quit: "Left", talk: "No move" };
 
-// A package is shown once. While the table under the messages has it, a message only points there.
-function Package({ board, said }) {
-  const isBelow = (!board.done || board.status === "deal") && JSON.stringify(standingOf(board)?.cells) === JSON.stringify(said.cells);
+// The cells of the last offer that the same writer made.
+export const offerBefore = (messages, at) => messages.slice(0, at).findLast((said) => said.offer && said.by === messages[at].by)?.cells;
+
+// A package is shown once. While it stands under the messages, a message only points there. Later it says what it changed.
+function Package({ board, said: { cells }, before }) {
+  const isBelow = (!board.done || board.status === "deal") && JSON.stringify(standingOf(board)?.cells) === JSON.stringify(cells);
+  const changed = board.controls.filter(({ name }) => name in cells && cells[name][0] !== before?.[name]?.[0]);
+  const changes = changed.map(({ name, label }) => `${label}: ${cells[name][0]}`).join("; ");
+  const whose = board.columns.length ? `${board.columns[0]} ` : "";
+  const summary = !before ? "The opening terms" : changes ? capital(whose + changes) : "The same terms as before";
   return html`
     <details class="package">
-      <summary>${isBelow ? "The terms below" : "Show the terms"}</summary>
-      <${Terms} board=${board} cells=${said.cells} />
+      <summary>${isBelow ? "The terms below" : summary}</summary>
+      <${Terms} board=${board} cells=${cells} />
     </details>`;
 }
 
-export function Message({ board, said, who, time, isOwn, children }) {
+export function Message({ board, said, before, who, time, isOwn, children }) {
   const { text, act, offer, cells, around } = said;
-  const terms = Object.keys(cells).length > 1 && html`<${Package} board=${board} said=${said} />`;
-  const [before, after] = around.map((part) => part.trim());
+  const terms = Object.keys(cells).length > 1 && html`<${Package} board=${board} said=${said} before=${before} />`;
+  const [lead, tail] = around.map((part) => part.trim());
   const move = `${ACTS[act]}${cells[""] ? `: ${cells[""][0]}` : ""}`;
   const isRead = text && offer && said.by !== "agent" && !around.length; // a person's words, so say how they were read
   return html`
     <div class="said ${isOwn ? "own" : ""}">
       <small title=${time && dated(time)}>${who}</small>
-      ${around.length ? html`${before && html`<p>${before}</p>`}${terms}${after && html`<p>${after}</p>`}` : html`<p>${text || move}</p>`}
+      ${around.length ? html`${lead && html`<p>${lead}</p>`}${terms}${tail && html`<p>${tail}</p>`}` : html`<p>${text || move}</p>`}
       ${isRead && html`<small>Read as ${move.replace(/^./, (first) => first.toLowerCase())}</small>`}
       ${(isRead || !text) && terms}
       ${children}

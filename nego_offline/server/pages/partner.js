@@ -1,6 +1,6 @@
 import { post, query, request } from "./api.js";
 import { useActions, useLive, useTitle } from "./hooks.js";
-import { Composer, Log, Message, useDraft } from "./log.js";
+import { Composer, Log, Message, offerBefore, useDraft } from "./log.js";
 import { DealCard, OfferForm, standingOf } from "./offers.js";
 import { Button, Field, Introduction, Lost, Problem, ask, dares, dated, submits, useFocus } from "./parts.js";
 import { html, render, useEffect, useState } from "./vendor/preact.js";
@@ -104,7 +104,7 @@ function Conversation({ view, put, lost }) {
     <${Lost} error=${lost} />
     <${Log} count=${turns.length} sending=${draft.sending}>
       <p class="quiet aside">You are talking with an automated agent. Its owner can read this, and may join in.</p>
-      ${turns.map((said) => html`<${Message} board=${view} said=${said} who=${WHO[said.by]} isOwn=${said.by === "you"} />`)}
+      ${turns.map((said, at) => html`<${Message} board=${view} said=${said} before=${offerBefore(turns, at)} who=${WHO[said.by]} isOwn=${said.by === "you"} />`)}
       ${status === "taken_over" && html`<p id="waiting" class="notice aside">A person has taken over, and will answer here. You can come back later.</p>`}
     <//>
     <footer class="dock">

@@ -83,7 +83,10 @@ function Question({ title, body, answers, onAnswer }) {
 // Asks in a dialog, and gives the `value` of the answer: empty for one without, and for Escape.
 export function ask(title, body, ...answers) {
   const home = document.body.appendChild(document.createElement("div"));
-  return new Promise((onAnswer) => render(html`<${Question} ...${{ title, body, answers, onAnswer }} />`, home)).finally(() => {
+  const { promise, resolve: onAnswer } = Promise.withResolvers();
+  render(html`<${Question} ...${{ title, body, answers, onAnswer }} />`, home);
+  addEventListener("hashchange", () => onAnswer(""), { once: true }); // it is about a view that is gone
+  return promise.finally(() => {
     render(null, home);
     home.remove();
   });

@@ -1,5 +1,5 @@
 // The form of a brief and its settings. Each model says which fields it has, so this suits any game.
-import { useActions, useAnswer } from "../hooks.js";
+import { useActions, useAnswer, useKept } from "../hooks.js";
 import { Button, Check, Field, Problem, Table, capital, submits } from "../parts.js";
 import { html, useLayoutEffect, useRef, useState } from "../vendor/preact.js";
 import { items, pairs, terms } from "./rows.js";
@@ -66,14 +66,15 @@ function download(name, text) {
 }
 
 // `given` is a conversation's or a listing's terms. `onSubmit` gets the same fields back.
-export function BriefForm({ models, given = {}, without, action, onSubmit, above, below }) {
+export function BriefForm({ models, given = {}, keptAs, without, action, onSubmit, above, below }) {
   const named = (name) => models.find((model) => model.name === name);
   const begin = (model, ...brief) => ({ model, cells: cellsOf(model, ...brief) });
-  const [{ model, cells }, setBrief] = useState(() => begin(named(given.model) ?? models[0], given.brief, given.minimum));
-  const [settings, setSettings] = useState({ deadline: given.deadline, firmness: given.firmness, style: given.style, approval: given.approval ?? false });
+  const [{ model, cells }, setBrief] = useKept(keptAs, () => begin(named(given.model) ?? models[0], given.brief, given.minimum));
+  const { deadline, firmness, style, approval = false } = given;
+  const [settings, setSettings] = useKept(keptAs && `${keptAs} settings`, () => ({ deadline, firmness, style, approval }));
   const [isWhole, setWhole] = useState(false);
   const [actions, files, form, picker] = [useActions(), useActions(), useRef(), useRef()];
-  useLayoutEffect(() => setWhole(!form.current.querySelector(".brief :invalid")));
+  useLayoutEffect(() => setWhole(!form.current.querySelector(".brief :invalid:not(#firmness)")));
 
   const { draft, error } = attempted(() => draftOf(model, cells));
   const check = async () => ({ ...(await call("POST", "briefs/preview", { body: draftOf(model, cells) })), model: model.name });
@@ -81,6 +82,9 @@ export function BriefForm({ models, given = {}, without, action, onSubmit, above
   const preview = isWhole && (answer.data ?? (answer.stale?.model === model.name && answer.stale));
   const entries = shownOf(model, cells).filter(({ name }) => name !== without);
   const limit = entries.find(({ kind }) => kind === "limit");
+
+  // The server calls the limit by its name in a brief.
+  const inOurWords = (error) => error && { message: error.message.replace(`the ${limit.name} of`, `the ${limit.label.toLowerCase()} of`) };
 
   function set({ name, kind }, cell) {
     [actions, files].forEach((each) => each.clear());
@@ -141,6 +145,7 @@ export function BriefForm({ models, given = {}, without, action, onSubmit, above
           <${Button} class="small" busy=${files.isBusy("load")} onClick=${() => picker.current.click()}>Load a TOML brief<//>
           <${Button} class="small" ...${files.button("save", save)}>Save as TOML<//>
           <${Button} class="small" onClick=${() => setBrief(begin(model, model.examples[0]))}>Fill in an example<//>
+          <${Button} class="small" onClick=${() => setBrief(begin(model))}>Clear<//>
           <input type="file" hidden accept=".toml,.json" ref=${picker} onChange=${({ target }) => files.run("load", () => load(target), Date.now())} />
         </div>
         <${Problem} error=${files.error} />
@@ -155,16 +160,16 @@ export function BriefForm({ models, given = {}, without, action, onSubmit, above
         <details open=${isAdvanced || undefined}>
           <summary>More settings</summary>
           <div class="fields brief">
-            <${Field} label="Firmness" hint="From 0 to 1: how far above the limit it holds out." type="number" min="0" max="1" ...${setting("firmness")} />
+            <${Field} id="firmness" label="Firmness" hint="From 0 to 1: how far above the limit it holds out." type="number" min="0" max="1" ...${setting("firmness")} />
             <${Field} label="Style" hint="How much risk of no deal it takes." options=${STYLES} ...${setting("style")} />
             ${entries.filter(({ advanced }) => advanced).map(control)}
           </div>
         </details>
       </div>
       <div class="stack beside">
-        <${Preview} preview=${preview} error=${isWhole && (error ?? answer.error)} ...${{ limit, isWhole }} />
+        <${Preview} preview=${preview} error=${isWhole && inOurWords(error ?? answer.error)} ...${{ limit, isWhole }} />
         <${Button} type="submit" class="main" busy=${actions.isBusy("submit")}>${action}<//>
-        <${Problem} error=${actions.error} />
+        <${Problem} error=${inOurWords(actions.error)} />
       </div>
     </form>`;
 }

@@ -24,10 +24,8 @@ function age(time) {
 const Row = ({ talk, isCurrent }) => html`
   <li>
     <a href=${place({ talk: talk.id })} aria-current=${isCurrent || undefined}>
-      <b>${talk.title}</b>
-      <time class="quiet" datetime=${talk.updated} title=${dated(talk.updated)}>${age(talk.updated)}</time>
-      <span>${partnerOf(talk)}</span>
-      <${Status} talk=${talk} />
+      <span class="row"><b class="grow">${talk.title}</b><time class="quiet" datetime=${talk.updated} title=${dated(talk.updated)}>${age(talk.updated)}</time></span>
+      <span class="row"><span class="grow">${partnerOf(talk)}</span><${Status} talk=${talk} /></span>
       <span class="quiet standing">${capital(talk.standing_words) || "No offer yet"}${talk.code && `. Code ${talk.code}`}</span>
     </a>
   </li>`;

@@ -99,7 +99,7 @@ function Term({ term, at, set, onRemove }) {
       <div class="fields">
         ${isRange && field("unit", "Unit", { placeholder: "$, days, %" })}
         ${isRange && field("step", "Step", { ...NUMBER, min: 0, placeholder: usualStep(term) })}
-        ${field("opening", "First ask", isRange ? { ...NUMBER, placeholder: "the best end" } : { options })}
+        ${field("opening", "Opening value", isRange ? { ...NUMBER, placeholder: "the best end" } : { options })}
       </div>
       ${onRemove && html`<div><${Button} class="small" aria-label="Remove term ${at + 1}" onClick=${onRemove}>Remove term<//></div>`}
     </fieldset>`;

@@ -3,7 +3,8 @@ import { post, query, request } from "../api.js";
 
 export const session = new EventTarget();
 export const token = () => sessionStorage.getItem("nego-token");
-export const keepToken = (given) => (given ? sessionStorage.setItem("nego-token", given) : sessionStorage.removeItem("nego-token"));
+export const keepToken = (given) => (given ? sessionStorage.setItem("nego-token", given) : forget("nego-"));
+export const forget = (prefix) => Object.keys(sessionStorage).forEach((name) => name.startsWith(prefix) && sessionStorage.removeItem(name));
 
 async function authorised(send) {
   const used = token();

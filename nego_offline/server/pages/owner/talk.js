@@ -1,6 +1,6 @@
 // One conversation: its messages, and what the owner can do in it.
 import { useActions, useAnswer, useLive } from "../hooks.js";
-import { ACTS, Composer, Log, Message, useDraft } from "../log.js";
+import { ACTS, Composer, Log, Message, offerBefore, useDraft } from "../log.js";
 import { DealCard, OfferForm, Terms, standingOf } from "../offers.js";
 import { Button, CANCEL, Problem, Table, ask, capital, dares, dated, useFocus } from "../parts.js";
 import { html, useEffect, useState } from "../vendor/preact.js";
@@ -38,7 +38,7 @@ function Said({ talk, at }) {
   const guess = `${ACTS[turn.maybe_yes ? "accept" : turn.act].toLowerCase()}${talk.readings[at] && `: ${talk.readings[at]}`}`;
   const doubt = turn.condition ? `it has the condition "${turn.condition}"` : turn.intent === "unclear" && turn.act !== "talk" && "it is unclear";
   return html`
-    <${Message} board=${talk} said=${said} who=${who} time=${talk.times[at]} isOwn=${said.by !== "partner"}>
+    <${Message} board=${talk} said=${said} before=${offerBefore(talk.messages, at)} who=${who} time=${talk.times[at]} isOwn=${said.by !== "partner"}>
       ${doubt && html`<small>Perhaps ${guess}. It binds nobody, as ${doubt}.</small>`}
       ${said.by === "agent" && html`<${Why} talk=${talk} at=${at} />`}
     <//>`;
@@ -78,7 +78,7 @@ function Dock({ talk, draft, actions, change }) {
     const action = async () => (!question || (await dares(...question, label))) && change(route, body);
     return html`<${Button} id=${route} ...${more} ...${actions.button(route, action)}>${label}<//>`;
   };
-  const forGood = html`<p>The partner is told that there is no deal. This cannot be undone.</p>`;
+  const forGood = html`<p>${partnerOf(talk)} is told that there is no deal on ${talk.title}. This cannot be undone.</p>`;
   const seen = { deal: standing?.offer };
   return html`
     <footer class="dock">
@@ -93,8 +93,8 @@ function Dock({ talk, draft, actions, change }) {
             </div>`}
         <//>`}
       ${status === "pending" && html`
-        <${DealCard} board=${talk} shown=${standing} title="This deal waits for your approval" tone="waits">
-          <div class="row wrap">
+        <${DealCard} board=${talk} shown=${standing} title="Approve this deal?" tone="waits">
+          <div class="row wrap verdict">
             ${button("approve", "Approve", { class: "main", body: seen })}
             ${button("decline", "Decline and end", { body: seen, question: ["Decline this deal and end the conversation?", forGood] })}
           </div>
@@ -134,7 +134,7 @@ function Opened({ talk, isNew, put, onChange }) {
       <header>
         <div class="row">
           <a class="button small back" href=${place({ page: "inbox" })} aria-label="Back to the inbox">←</a>
-          <h2 id="title" class="grow" tabindex="-1" ref=${isNew ? null : title}>${talk.title} <small>with ${partnerOf(talk)}</small></h2>
+          <h2 id="title" class="grow" tabindex="-1" ref=${isNew ? null : title}><span>${talk.title}</span> <small>with ${partnerOf(talk)}</small></h2>
           <${Button} class="small details" aria-expanded=${showsAbout} onClick=${() => setShowsAbout(!showsAbout)}>${showsAbout ? "Messages" : "Details"}<//>
         </div>
         <p id="facts" class="quiet">

@@ -80,7 +80,7 @@ class Split:
     def is_one_sided(self) -> bool:
         """Whether most of its logged dialogues have the episode of only one side."""
         dialogues = self.episodes["dialogue"][self.logged_episodes]
-        return len(dialogues) < 1.5 * np.count_nonzero(np.bincount(dialogues))
+        return len(dialogues) < 1.5 * int(np.count_nonzero(np.bincount(dialogues)))
 
     def other_sides(self, episodes: Array | None = None) -> tuple[Array, Array, Array, Array]:
         """The scenarios, moves, remarks and partners' seats of some episodes, by default of the logged ones.

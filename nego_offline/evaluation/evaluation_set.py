@@ -16,7 +16,7 @@ from ..release import package_version
 from .metrics import ENOUGH, REPEATED, Results, scenario_ids
 
 REPEATS = 25  # how often each scenario is played, if there are too few
-MOST_SCENARIOS = 5000  # that are played unless more are asked for
+MOST_SCENARIOS = 3000  # that are played unless more are asked for
 
 
 @dataclass(frozen=True)

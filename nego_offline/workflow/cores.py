@@ -30,7 +30,7 @@ def spread_for(
         with on_ray(workers) as spread:
             yield spread
     elif own_players and _games_ahead(settings, stages) >= WORTH_A_POOL:
-        with _one_thread(), on_cores(MOST_CORES) as spread:
+        with one_thread(), on_cores(MOST_CORES) as spread:
             yield spread
     else:
         yield in_process
@@ -46,7 +46,7 @@ def _games_ahead(settings: Settings, stages: tuple[str, ...]) -> int:
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Use one thread, like the pool's processes: more would take their cores, and round differently."""
     if THREADS in os.environ:
         yield

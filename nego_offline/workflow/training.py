@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, cast
 
@@ -31,7 +32,7 @@ from ..logs.mapping import Columns
 from ..progress import listener
 from ..reports.tables import buffer_text
 from .buffers import read_corpus
-from .cores import spread_for
+from .cores import one_thread, spread_for
 from .evaluating import on_panel, start_panel
 from .folders import RESULTS, beside_earlier, claim, default_start, finetuned_folder, run_folder
 from .inputs import BUFFER, buffer_for, find_domains, game_of_domains, given
@@ -206,8 +207,11 @@ def run(
     name = source.provenance.dataset if isinstance(source, Buffer) else source.name
     chosen = settings_for(game := source.game, **settings)
     out = Path(out or run_folder(name, chosen.style, resume or overwrite))
-    cores = spread_for(chosen, "offline", "finetune", workers=workers)
-    with cores as spread, claim(out, resume or overwrite), beside_earlier(out, resume) as work:
+    with ExitStack() as stack:
+        cores = stack.enter_context(ExitStack())
+        spread = cores.enter_context(spread_for(chosen, "offline", "finetune", workers=workers))
+        stack.enter_context(claim(out, resume or overwrite))
+        work = stack.enter_context(beside_earlier(out, resume))
         if isinstance(source, Buffer):
             buffer = saved(source, work)
             shown = source.path or out / LOGS
@@ -235,6 +239,8 @@ def run(
         result |= {"run": str(out), "style": chosen.style, "simulated": buffer.provenance.simulated}
         result |= {"samples": samples} if samples else {}
         if buffer.provenance.source == "logs" and buffer.game.spec.haggling:
+            cores.close()  # the estimate needs no workers, but may need their memory
+            stack.enter_context(one_thread())
             result["from_logs"] = estimate_from_logs(next(iter(models.values())), buffer, seed=seed)
         write_text(work / RESULTS, json.dumps(result, indent=1))
         return cast(EvaluationResult, result)

@@ -9,7 +9,9 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice
@@ -29,6 +31,16 @@ RETRIES = 3  # of a task whose worker died
 
 def in_process(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     return map(work, tasks)
+
+
+def on_threads(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    """Like `map`, but two results ahead on other threads. It suits work that NumPy or Arrow does."""
+    with ThreadPoolExecutor(2) as pool:
+        started = (pool.submit(work, task) for task in tasks)
+        running = deque(islice(started, 2))
+        while running:
+            running.extend(islice(started, 1))
+            yield running.popleft().result()
 
 
 @contextmanager

@@ -35,8 +35,8 @@ class TimeReader:
         self._past = [np.zeros(0)]  # each row's seconds past its hour
         self._first_past = [np.zeros(0)]  # and those of each hour's first row
 
-    def add(self, cells: Any) -> None:
-        hours, past = _by_hour(cells)
+    def add(self, cells: Any, hours: Any, past: Array) -> None:
+        """Add some cells, with what `by_hour` makes of them."""
         self._first_past.append(past[self._hours.add(cells, hours)])
         self._past.append(past)
 
@@ -48,7 +48,7 @@ class TimeReader:
         return RowTimes(past, Values.of(read.zones, column.codes, ""), exact)
 
 
-def _by_hour(cells: Any) -> tuple[Any, Array]:
+def by_hour(cells: Any) -> tuple[Any, Array]:
     """Each cell without its minutes and seconds, and those in seconds. One of another form stays whole."""
     for form, base in zip(_FORMS, _BASES, strict=True):
         if (parts := pc.extract_regex(cells, form)).null_count < len(cells):

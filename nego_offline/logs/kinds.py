@@ -13,6 +13,8 @@ import numpy as np
 from ..buffer.split import CONTEXT, Table
 from ..core.corpus import Copies, Dialogue, Unusable
 from ..core.game import Array
+from ..workers import on_threads
+from .copies import one_each
 from .tables import NOTICES
 from .threads import Group, Threads
 
@@ -34,11 +36,9 @@ def sort_into_kinds(threads: Threads, file: str, side: str) -> tuple[list[Kind],
 
     table, kinds, groups = threads.table, list[Kind](), []
     known: dict[int, int] = {}  # a kind's number by its signature
-    signer = _Signer(threads, side) if table.layout.amounts and threads.offer_columns else None
-    for group in threads.groups():
-        count, lines = len(group.starts), table.lines[group.rows[group.starts]]
-        signatures, copies = signer.sign(group) if signer else (np.zeros(count, np.int64), _unlike(count))
-        sizes = copies.columns["size"]
+    sign = _Signer(threads, side).sign if table.layout.amounts and threads.offer_columns else _unsigned
+    for group, (signatures, copies) in on_threads(lambda group: (group, sign(group)), threads.groups()):
+        lines, sizes = table.lines[group.rows[group.starts]], copies.columns["size"]
         signatures[sizes == 0] = -1 - len(kinds) - np.arange((sizes == 0).sum())  # which no other has
         places, distinct = pandas.factorize(signatures)
         numbers = np.array([known.setdefault(each, len(known)) for each in distinct.tolist()], np.int32)
@@ -59,8 +59,8 @@ def sort_into_kinds(threads: Threads, file: str, side: str) -> tuple[list[Kind],
     return kinds, groups
 
 
-def _unlike(count: int) -> Copies:
-    return Copies({"size": np.zeros(count, np.int8)}, np.zeros(0), np.zeros(0, np.int16))
+def _unsigned(group: Group) -> tuple[Array, Copies]:
+    return np.zeros(len(group.starts), np.int64), one_each(len(group.starts))
 
 
 def _labels(threads: Threads, group: Group, lines: Array) -> Table:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, takewhile
+from itertools import chain, starmap, takewhile
 from threading import Event
 from typing import Any, NamedTuple
 
@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.game import Array
+from ..workers import on_threads
 from . import ids
 from .batches import Batch, read_batches
-from .clock import RowTimes, TimeReader
+from .clock import RowTimes, TimeReader, by_hour
 from .columns import EMPTY, Column, read_columns
 from .engine import Engine
 from .mapping import AND, ColumnMap
@@ -46,7 +47,10 @@ def load_logs(
     """Each row's line, the columns of the wanted cells, and the times."""
     clock = TimeReader(source, wanted.time) if wanted.time else None
 
-    def loaded(batch: Batch) -> Batch:
+    def with_hours(batch: Batch) -> tuple[Batch, Any]:
+        return batch, wanted.time and (times := batch.cells[wanted.time], *by_hour(times))
+
+    def loaded(batch: Batch, times: Any) -> Batch:
         parts = ids.names(
             source, [batch.cells[name] for name in wanted.ids], mapping.values.get("dialogue", {})
         )
@@ -55,11 +59,12 @@ def load_logs(
                 name = heading if len(parts) > 1 else "dialogue"
                 raise source.error(batch.lines[blank], f"its {name} is empty. Every row needs one.")
         engine.append("logs", {"name": ids.joined(parts), **wanted.keys_of(source, batch)})
-        if clock and wanted.time:
-            clock.add(batch.cells[wanted.time])
+        if clock:
+            clock.add(*times)
         return batch
 
-    columns = read_columns(source, wanted.cells, map(loaded, wanted.batches(source, is_read)))
+    batches = starmap(loaded, on_threads(with_hours, wanted.batches(source, is_read)))
+    columns = read_columns(source, wanted.cells, batches)
     lines = columns[wanted.cells[0]].lines
     return lines, columns, clock.times(lines, mapping.first_in_dates) if clock else None
 

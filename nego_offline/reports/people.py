@@ -38,6 +38,8 @@ def people_note(people: Report) -> str:
         " That is too few to trust." * people["few_dialogues"],
         plural(people["dialogues"], "dialogue"),
     )
+    if "fitted_to" in people:
+        dialogues = f"{people['fitted_to']:,} evenly spaced episodes of the {dialogues}"
     return (
         f"This is a model, and no trial with people: boosted trees, fitted to {dialogues} that training never"
         f" used.{few}\nThe best script {people['script']}."

@@ -72,10 +72,7 @@ def evaluation_text(report: Report) -> str:
     parts = [verdict(report), heading]
     if people := report.get("people_model"):
         title = f"Against {model_of(people)} (people-model), {people['games']:,} games each:"
-        note = people_note(people)
-        if "fitted_to" in people:
-            note += f"\nIt is fitted to {people['fitted_to']:,} of the held-out episodes, evenly spaced."
-        table = replace(metrics_table(people["players"], report["game"], title), note=note)
+        table = replace(metrics_table(people["players"], report["game"], title), note=people_note(people))
         parts.append(Tables([table, *likeness_tables(people, report.get("logged"))]).text())
     if not (people and report["opponents"] == ["people-model"]):
         parts.append(presenter.evaluation_text(report) or _usual_tables(report, presenter))

@@ -31,7 +31,7 @@ def listed(client, **query):
 
 
 def test_the_inbox_has_what_needs_a_person_on_top_and_finds_what_people_wrote(client, clock):
-    pending, taken, asking = Talk(client, approval=True), Talk(client), Talk(client, customer="Søren")
+    pending, taken, asking = Talk(client, approval=True), Talk(client), Talk(client, customer="Zoë O'Neil")
     contract = Talk(client, "terms", TERMS | {"title": "100% wool"}, opens=True)
     steps = (
         lambda: pending.move("propose", 200),
@@ -43,7 +43,12 @@ def test_the_inbox_has_what_needs_a_person_on_top_and_finds_what_people_wrote(cl
     assert listed(client) == [[pending.id, taken.id, asking.id], [contract.id]]
     row = client.get("/inbox").json()["others"][0]
     assert row["title"] == "100% wool" and row["standing_words"].startswith("price: $8,000")
-    for search, found in {"frayed cable": taken, "SØREN": asking, "%": contract}.items():
+    for search, found in {
+        "frayed cable": taken,
+        "ZOE o\u2019neil": asking,
+        f"Partner {pending.id[:4]}": pending,
+        "%": contract,
+    }.items():
         assert listed(client, search=search) in ([[found.id], []], [[], [found.id]])
     assert listed(client, search="_\0'") == [[], []] and client.get("/inbox?search=x").json()["count"] == 3
 
@@ -51,8 +56,19 @@ def test_the_inbox_has_what_needs_a_person_on_top_and_finds_what_people_wrote(cl
     assert listed(client)[0] == []
     asking.say("I want to speak to a manager"), asking.post("dismiss", key="k")
     assert listed(client)[0] == [asking.id]
-    client.delete("/customers/Søren")
+    client.delete("/customers/Zoë O'Neil")
     assert listed(client, search="manager") == [[], []]
+
+
+def test_the_catalogue_is_searched_and_paged(client):
+    for id in "abc":
+        put(client, id, brief=LAMP | {"title": "Café chair" if id != "b" else "Lamp"})
+    first = client.get("/listings?search=CAFE&limit=1").json()
+    second = client.get(f"/listings?search=CAFÉ&limit=1&after={first['next']}").json()
+    assert [each["id"] for each in first["listings"] + second["listings"]] == ["a", "c"] and not second[
+        "next"
+    ]
+    assert client.get("/listings?search=seller").json()["listings"] == []
 
 
 def test_every_post_counts_once_even_when_its_copies_race(client):

@@ -195,7 +195,6 @@ def test_a_listing_is_added_and_changed_and_its_sales_are_in_the_results(visit, 
     )
     page = visit(f"/#token={TOKEN}&page=catalogue")
     page.get_by_role("link", name="Add a listing").click()
-    field(page, "Your side").select_option("seller")
     for label, text in {
         "Id": "rug",
         "What is for sale": "Desk",

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from ..core.form import FULL_SCORE, Control, Form
 from ..core.turn import PENDING, Turn
 from ..talk.events import AGENT, PARTNER, OwnerSpoke, Spoken
+from ..talk.owner import RESTORE
 from ..talk.state import State, is_handshake
 from .record import form_of
 
@@ -39,6 +40,7 @@ class Said(BaseModel):
     act: str
     offer: str = Field(description="In words, from your side; empty without one.")
     cells: Cells = Field(description="The offer, or else the deal that it closes.")
+    restores: bool = Field(description="Whether it takes a slip back, so that an earlier offer stands again.")
     around: list[str] = Field(description="The text before and after a package that it spells out; or empty.")
 
 
@@ -98,6 +100,7 @@ def messages(state: State, side: int) -> list[Said]:
                 act=turn.act,
                 offer="" if offer is None else brief.describe(offer, "you "),
                 cells=cells,
+                restores=turn.intent == RESTORE,
                 around=around if len(around) == 2 else [],
             )
         )

@@ -20,6 +20,7 @@ from ..logs.numbers import NumberReader
 from ..logs.rows import Source
 from .listings import USUAL_STOCK, Row
 from .requests import MOST_STOCK, Id, ListingTerms
+from .search import listing_words
 from .shop import Shop
 
 REQUIRED = "id", "listing_price", "minimum"
@@ -106,7 +107,8 @@ class _RowReader:
         terms.brief = brief  # a table's cells are plain, and walking them would take a fifth of the load
         self._check(terms)
         stock = cells.get("stock", USUAL_STOCK)
-        return Row(terms.model_dump_json(exclude_unset=True), None if stock == UNLIMITED else stock)
+        stored, words = terms.model_dump_json(exclude_unset=True), listing_words(cells["id"], brief)
+        return Row(stored, None if stock == UNLIMITED else stock, words)
 
     def _check(self, terms: ListingTerms) -> None:
         likeness = terms.model, *(terms.models or ()), terms.style, bool(terms.firmness), terms.brief["role"]

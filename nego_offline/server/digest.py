@@ -7,6 +7,7 @@ from ..logs.rows import column_name
 from ..talk.events import AGENT, AgentSpoke
 from ..talk.state import State
 from .record import Record, form_of
+from .search import searchable
 
 LONGEST_TITLE = 200
 
@@ -17,18 +18,15 @@ def digest(record: Record, state: State) -> dict[str, Any]:
     title = storable(form_of(state).title)[:LONGEST_TITLE]
     standing = storable("" if offer is None else brief.describe(offer, "you "))
     written = (event.turn.text for event in state.spoken if not isinstance(event, AgentSpoke))
-    words = title, standing, record.id, record.model, record.listing, record.customer, record.code, *written
-    shown = {"title": title, "standing": standing, "searched": searchable("\n".join(filter(None, words)))}
+    partner = record.customer or ("study visitor" if record.study else "partner")  # as the inbox names it
+    words = title, standing, partner, record.id, record.model, record.listing, record.code, *written
+    shown = {"title": title, "standing": standing, "searched": searchable(*words)}
     if record.done and record.day:
         return shown
     context = {column_name(name): cell for name, cell in getattr(state.start.brief, "context", {}).items()}
-    category = " ".join(searchable(str(context.get("category") or "")).split())[:LONGEST_TITLE]
+    category = " ".join(storable(str(context.get("category") or "")).casefold().split())[:LONGEST_TITLE]
     groups = {"day": record.updated[:10], "role": state.context.role(AGENT), "category": category or None}
     return shown | groups | ({} if record.sale == "released" else _takings(state))
-
-
-def searchable(text: str) -> str:
-    return storable(text).casefold()
 
 
 def _takings(state: State) -> dict[str, Any]:

@@ -6,12 +6,11 @@ import sqlalchemy as sql
 from pydantic import BaseModel, Field
 
 from ..talk.state import Status
-from .digest import searchable
 from .responses import Summary
+from .search import matching
 from .store import SUMMARIES, Store
 from .tables import CONVERSATIONS, KEPT
 
-MOST_WORDS = 10  # of a search
 _COLUMNS = CONVERSATIONS.c
 _NEEDS_A_PERSON = (_COLUMNS.needs_owner == sql.true()) | (_COLUMNS.status == "pending")
 
@@ -24,8 +23,7 @@ class Inbox(BaseModel):
 
 
 def inbox(store: Store, search: str, status: Status | None, limit: int) -> Inbox:
-    words = searchable(search).split()[:MOST_WORDS]
-    wanted = [_COLUMNS.searched.contains(word, autoescape=True) for word in words]
+    wanted = matching(_COLUMNS.searched, search)
     query = SUMMARIES.where(KEPT, *wanted, *[_COLUMNS.status == status] * bool(status)).limit(limit + 1)
     needy = sql.select(_COLUMNS.number).where(_NEEDS_A_PERSON)
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import sqlalchemy as sql
 
 from ..core.language import Brief
-from ..files import storable
 from ..talk.events import Reason
 from .record import Sale
 from .refusals import NotFound
 from .requests import ListingTerms, PutListing
+from .search import listing_words, matching
 from .store import Store
 from .tables import LISTINGS
 
@@ -72,6 +72,7 @@ class Row(NamedTuple):
 
     terms: str
     stock: int | None
+    searched: str
 
 
 class Listings:
@@ -88,14 +89,14 @@ class Listings:
         return listing
 
     def page(self, search: str, after: str, limit: int) -> list[Listing]:
-        """The listings that follow an id, and have the searched words in their id or their terms."""
-        text = _COLUMNS.id + " " + _COLUMNS.terms
-        wanted = [text.icontains(word, autoescape=True) for word in storable(search).split()]
+        """The listings that follow an id, and have the searched words in their id, title or context."""
+        wanted = matching(_COLUMNS.searched, search)
         query = _ALL.where(_COLUMNS.id > after, *wanted).order_by(_COLUMNS.id).limit(limit)
         return [Listing(*row.values()) for row in self._store.select(query)]
 
     def put(self, id: str, given: PutListing) -> Listing:
         row: dict[str, Any] = {"terms": given.model_dump_json(include=set(ListingTerms.model_fields))}
+        row["searched"] = listing_words(id, given.brief)
         with self._store.transaction():
             listing = self.get(id)
             if "stock" in given.model_fields_set:
@@ -104,7 +105,10 @@ class Listings:
             if listing:
                 self._store.execute(_UPDATE, row | {"key": id})
             else:
-                self._store.execute(LISTINGS.insert(), _new(id, row["terms"], row.get("unsold", USUAL_STOCK)))
+                self._store.execute(
+                    LISTINGS.insert(),
+                    _new(id, Row(row["terms"], row.get("unsold", USUAL_STOCK), row["searched"])),
+                )
             return self.find(id)
 
     def load(self, rows: Mapping[str, Row]) -> None:
@@ -114,12 +118,15 @@ class Listings:
             query = sql.select(*_COLUMNS["id", "loaded_terms", "loaded_stock"])
             known = {each["id"]: each for each in self._store.select(query)}
             new, changed, restocked = [], [], []
-            for id, (terms, stock) in rows.items():
+            for id, row in rows.items():
+                terms, stock, searched = row
                 if not (last := known.get(id)):
-                    new.append(_new(id, terms, stock) | {"loaded_terms": marks[id]})
+                    new.append(_new(id, row) | {"loaded_terms": marks[id]})
                     continue
                 if last["loaded_terms"] != marks[id]:
-                    changed.append({"key": id, "terms": terms, "loaded_terms": marks[id]})
+                    changed.append(
+                        {"key": id, "terms": terms, "searched": searched, "loaded_terms": marks[id]}
+                    )
                 if last["loaded_stock"] != stock:
                     restocked.append({"key": id, "unsold": stock, "loaded_stock": stock})
             self._store.execute(LISTINGS.insert(), new)
@@ -131,5 +138,6 @@ class Listings:
         self._store.execute(LISTINGS.update().filter_by(id=id).values(_COUNTS[sale]))
 
 
-def _new(id: str, terms: str, stock: int | None) -> dict[str, Any]:
-    return {"id": id, "terms": terms, "unsold": stock, "held": 0, "sold": 0, "loaded_stock": stock}
+def _new(id: str, row: Row) -> dict[str, Any]:
+    counts = {"unsold": row.stock, "held": 0, "sold": 0, "loaded_stock": row.stock}
+    return {"id": id, "terms": row.terms, "searched": row.searched, **counts}

@@ -165,6 +165,7 @@ class ModelFacts(BaseModel):
     name: str
     game: str
     about: str = Field(description="What it negotiates.")
+    side: str = Field(description="The one role that it plays; empty if it plays any.")
     deadline: int = Field(description="Its default, in turns.")
     script: bool
     simulated: bool = Field(description="Whether it was trained on simulated play alone.")

@@ -63,6 +63,7 @@ class Service:
                 name=agent.name,
                 game=agent.model.game.name,
                 about=agent.model.game.spec.language.form.about,
+                side=getattr(agent.model.game, "side", ""),
                 deadline=agent.model.game.deadline,
                 script=bool(agent.script),
                 simulated=agent.model.card.simulated and not agent.script,

@@ -16,7 +16,8 @@ from .database import address, connect, shown, transaction
 from .digest import digest
 from .record import Record, fields_of
 from .refusals import NotFound, Unavailable
-from .tables import CONVERSATIONS, KEPT, MODEL_FILES
+from .search import listing_words
+from .tables import CONVERSATIONS, KEPT, LISTINGS, MODEL_FILES
 
 _COLUMNS = CONVERSATIONS.c
 _FIND = {
@@ -134,7 +135,10 @@ class Store:
 
 
 def _derive_columns(db: sql.Connection) -> None:
-    """Fill the columns that an upgrade has added, from each conversation's log."""
+    """Fill the columns that an upgrade has added, from each listing's terms and each conversation's log."""
+    for id, terms in db.execute(sql.select(*LISTINGS.c["id", "terms"])).all():
+        words = listing_words(id, json.loads(terms)["brief"])
+        db.execute(LISTINGS.update().filter_by(id=id), {"searched": words})
     query, last = CONVERSATIONS.select().where(KEPT).order_by(_COLUMNS.number).limit(_BATCH), 0
     while rows := db.execute(query.where(_COLUMNS.number > last)).mappings().all():
         for row in rows:

@@ -69,6 +69,7 @@ LISTINGS = sql.Table(
     *_required(sql.Integer, "held", "sold"),
     sql.Column("loaded_terms", sql.Text),
     sql.Column("loaded_stock", sql.Integer),
+    sql.Column("searched", sql.Text),
 )
 EVENTS = sql.Table(
     "nego_events",

@@ -13,6 +13,7 @@ from .hearing import checked
 from .parts import Parts, opening_terms, overpaid_terms, stream_at
 from .state import State
 
+RESTORE = "restore"  # the intent of an earlier offer that stands again, once the owner takes a slip back
 # Next to these words, a price may be refused and not offered, or may come with other terms.
 _QUALIFIED = re.compile(
     r"\b(no|not|never|(do|does|ca|wo|is|would|could)nt|cannot|too|plus|without|only|if"
@@ -36,7 +37,7 @@ def speak(
     plain = parse(text, brief.stated_offer) if text else None
     turn = _made(state, move, text, parts) if move else _read(state, text or "", plain, parts)
     if (earlier := _restored(state, turn, move, parts)) is not None:
-        return OwnerSpoke(time, Turn(AGENT, turn.text, "propose", "counter", earlier))
+        return OwnerSpoke(time, Turn(AGENT, turn.text, "propose", RESTORE, earlier))
 
     deal = state.context.settled.standing(AGENT) if turn.act == "accept" else turn.offer
     if deal not in (None, state.asked) and brief.worth(deal) < parts.floor and not past_minimum:

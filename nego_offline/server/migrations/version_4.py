@@ -9,6 +9,7 @@ revision, down_revision = "4", "3"
 def upgrade() -> None:
     for name in ("standing", "searched", "day", "role", "category"):
         op.add_column("nego_conversations", sql.Column(name, sql.Text))
+    op.add_column("nego_listings", sql.Column("searched", sql.Text))
     sales = "study day currency role model category listing revenue profit"
     op.create_index("nego_sales", "nego_conversations", sales.split())
     op.create_table(

@@ -32,7 +32,7 @@ export function Message({ board, said, before, who, time, isOwn, children }) {
     <div class="said ${isOwn ? "own" : ""}">
       <small title=${time && dated(time)}>${who}</small>
       ${around.length ? html`${lead && html`<p>${lead}</p>`}${terms}${tail && html`<p>${tail}</p>`}` : html`<p>${text || move}</p>`}
-      ${isRead && html`<small>Read as ${move.replace(/^./, (first) => first.toLowerCase())}</small>`}
+      ${isRead && html`<small>${said.restores ? "It restores the earlier" : "Read as"} ${move.replace(/^./, (first) => first.toLowerCase())}</small>`}
       ${(isRead || !text) && terms}
       ${children}
     </div>`;

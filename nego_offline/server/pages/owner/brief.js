@@ -17,7 +17,7 @@ function cellsOf(model, brief = {}, minimum = null) {
   const cell = (entry) => {
     if (entry.kind in TABLES) return TABLES[entry.kind].from(brief, entry);
     if (entry.kind === "limit") return minimum ?? brief[entry.name] ?? "";
-    return brief[entry.name] ?? (entry.kind === "choice" ? model.examples[0][entry.name] : "");
+    return brief[entry.name] ?? (entry.kind === "choice" ? model.side || entry.choices[0] : "");
   };
   return Object.fromEntries(model.form.map((entry) => [entry.name, cell(entry)]));
 }

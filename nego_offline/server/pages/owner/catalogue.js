@@ -1,7 +1,7 @@
 // The shop's listings, and the form of one.
 import { useActions, useLive } from "../hooks.js";
 import { Button, Check, Field, Problem, Table, figure } from "../parts.js";
-import { html, useState } from "../vendor/preact.js";
+import { html, useRef, useState } from "../vendor/preact.js";
 import { BriefForm, numberIn } from "./brief.js";
 import { act, call, get, listingPath, place } from "./session.js";
 
@@ -48,13 +48,16 @@ function Editor({ models, listing }) {
   const [own, setOwn] = useState({ id: listing.id, stock: listing.stock ?? "", public: listing.public, hold_minutes: listing.hold_minutes });
   const field = (name) => ({ value: own[name], onValue: (cell) => setOwn({ ...own, [name]: cell }) });
   const isNew = listing === NEW;
+  const claimed = useRef(); // an id that was free, and that a save whose answer was lost may have taken
   const first = listing.models ? Object.keys(listing.models)[0] : listing.model;
   const seller = models.find(({ form }) => form.some(({ name }) => name === "stock"))?.name;
 
   async function save(terms) {
     const id = own.id.trim();
     const unlessGone = (error) => (error.status === 404 ? null : Promise.reject(error));
-    if (isNew && (await get(listingPath(id)).catch(unlessGone))) throw new Error(`There is a listing ${id} already. Choose another id.`);
+    const isTaken = isNew && claimed.current !== id && (await get(listingPath(id)).catch(unlessGone));
+    if (isTaken) throw new Error(`There is a listing ${id} already. Choose another id.`);
+    claimed.current = id;
     // With `held` and `sold` as they were read, the server allows for what has been sold since.
     const { stock, ...kept } = listing;
     const count = isNew || numberIn(own.stock) !== stock ? { stock: numberIn(own.stock) } : {};

@@ -82,7 +82,7 @@ function Models({ title, rows, inStudy }) {
     <section class="card stack">
       <h2>${title}</h2>
       <${Table} class="figures" label=${title} header=${header} rows=${rows.map(cells)} />
-      <p class="quiet">Means over the finished conversations, with 95% intervals. No deal earns 0 points. Compare models within one game only.</p>
+      <p class="quiet">Means over the finished conversations, with 95% intervals. Each brief's points are scaled so that its best deal earns 10, and no deal earns 0. Compare models within one game only.</p>
     </section>`;
 }
 

@@ -10,6 +10,12 @@ import { act, call, get, place } from "./session.js";
 
 const DOES = { propose: "make an offer", final: "make a final offer", reject: "refuse the standing offer", quit: "end the conversation", talk: "make no move" };
 
+// What a message would do, to follow "These words".
+function does({ turn, offer, past_minimum }) {
+  if (turn.intent === "restore") return "take your last offer back, for an earlier one";
+  return past_minimum && !offer ? "make no offer, but may be taken for one past your limit" : DOES[turn.act];
+}
+
 const bringIntoView = (element) => void (element && setTimeout(() => element.scrollIntoView({ block: "nearest" })));
 
 function Why({ talk, at }) {
@@ -27,7 +33,8 @@ function Why({ talk, at }) {
         ${why.options.length > 0 && html`
           <details>
             <summary>The moves that it weighed</summary>
-            <${Table} label="The moves that it weighed" header=${["Move", "Its liking", "Expected points of 10 (likely range)"]} rows=${why.options.map(row)} />
+            <${Table} label="The moves that it weighed" header=${["Move", "Its liking", "Expected score (likely range)"]} rows=${why.options.map(row)} />
+            <small>The score is the one that it trained for. 10 is all that it could gain, and a deal at your limit is near 0.</small>
           </details>`}
       </div>`}`;
 }
@@ -45,19 +52,20 @@ function Said({ talk, at }) {
 }
 
 // Shows the move that a message would make, if that needs a second look. Gives the message to send, or nothing.
-async function checked(talk, message, { turn, offer, past_minimum }) {
+async function checked(talk, message, reading) {
+  const { turn, offer, past_minimum } = reading;
   const { text } = message;
   // The move is named beside the words, so that it is the one that was shown, whatever arrives meanwhile.
   const move = message.move ?? (turn.act === "reject" ? null : { act: turn.act, offer: turn.offer });
   if (!past_minimum && (text ? turn.act === "talk" : move.act !== "accept")) return { text, move };
-  const title = past_minimum ? "This is past your limit" : text ? `These words ${DOES[turn.act]}` : "Accept this deal?";
+  const title = past_minimum && offer ? "This is past your limit" : text ? `These words ${does(reading)}` : "Accept this deal?";
   const body = html`
     ${text && html`<blockquote>${text}</blockquote>`}
     ${offer && html`<${Terms} board=${talk} cells=${offer.cells} /><p>For you: ${offer.worth}. ${talk.limit.label}: ${talk.limit.words}.</p>`}`;
   const go = past_minimum
     ? { label: text || move.act !== "accept" ? "Send it anyway" : "Accept it anyway", class: "danger" }
     : { label: text ? "Send" : "Confirm", class: "main", autofocus: Boolean(text) && turn.act !== "quit" };
-  const answers = [{ ...CANCEL, autofocus: !go.autofocus }, ...(text ? [{ label: "Send as words only", value: "words" }] : []), { ...go, value: "move" }];
+  const answers = [{ ...CANCEL, autofocus: !go.autofocus }, ...(text && turn.act !== "talk" ? [{ label: "Send as words only", value: "words" }] : []), { ...go, value: "move" }];
   return { words: { text, move: { act: "talk" } }, move: { text, move, past_minimum } }[await ask(title, body, ...answers)];
 }
 
@@ -108,7 +116,7 @@ function Dock({ talk, draft, actions, change }) {
       ${(done ? sale : taken_over) && html`
         <${Composer} ...${{ draft, actions }} placeholder="write to the partner" onSend=${(text) => write({ text })}>
           <small id="reading" role="status" class=${reading?.past_minimum ? "error" : ""}>
-            ${reading && `These words ${DOES[reading.turn.act]}${reading.offer ? `: ${reading.offer.words} (${reading.offer.worth})` : ""}.`}
+            ${reading && `These words ${does(reading)}${reading.offer ? `: ${reading.offer.words} (${reading.offer.worth})` : ""}.`}
           </small>
         <//>`}
     </footer>`;

@@ -18,6 +18,8 @@ TOLERANCE = 1e-4  # features are in single precision
 class RuleFilter(Wrapper):
     """A player restricted by its game's rules of conduct, as trained models are, and by a minimum payoff.
 
+    It reads the move features `own_payoff`, `accept`, `propose` and `final`.
+
     Attributes:
         floor: The minimum payoff, from 0 to 1, that the player may propose or accept.
         conduct: False applies only `floor`, without the rules of conduct.

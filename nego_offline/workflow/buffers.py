@@ -47,6 +47,26 @@ def build_buffer(
     side's points. `context` names the columns of a sale that the agent takes as inputs.
     With `redact`, the buffer holds no text, names or ids. With several `workers`, text is read on Ray.
 
+    Logs are read as follows:
+
+    - Text files (`.csv`, `.tsv`, `.txt`, `.json`, `.jsonl`) are UTF-8. Of a workbook's sheets, the one whose
+      header fits best is read. The keys beside a JSON object's `messages` hold for each message, and nested
+      fields are read five deep. Exports that were joined into one file may each order their columns anew.
+    - A folder is read at any depth, without its hidden files and `facts`. In a folder of Parquet files,
+      which may be `facts` too, a subfolder such as `month=3` adds that column.
+    - A server's export is read without `columns` and `facts` when it is given beside other logs.
+    - `NA` and `null` are empty cells. A row with no text, offer or act gives values, and is no message.
+    - The file's other numbers settle whether `1.750` or `1,750` has a thousands mark. If they do not, an
+      amount with a currency or a comma has one, and a bare `1.750` is refused. A dialogue's messages are
+      read in the currency that they name most. A `currency` column must name only one.
+    - Dates may be in words or numbers, with a time such as `19:00` or `7 PM`, and a zone such as `+02:00` or
+      `PST`. `CST` is American and `BST` British. A vague zone, such as `IST`, must be the file's only one.
+    - A thread that just stops counts as left by the side that was to answer. An accept that names a
+      mistyped amount takes the offer that stood.
+    - A dialogue's context is its first cell in each column. A column holds numbers if most cells do, unless
+      its name ends in `id`, `sku`, `code`, `category`, `type` or `kind`. A rise in `stock` is a restocking.
+      If it never falls and over 5% of the listings sold more, it is taken as the stock at the export.
+
     A corpus's files lie in `data_dir`, or in a subfolder named after the dataset. `train` is required.
     `validation` (or `val`, `valid`, `dev`) and `test` are read if present. These layouts work:
 

@@ -82,6 +82,13 @@ def test_amounts_in_two_currencies_are_refused(offer, listing, cause):
         build(saved(f"{HEADER}1,buyer,{offer},offer,{listing},\n1,seller,,accept,,\n"))
 
 
+def test_several_files_must_have_one_currency():
+    rows = HEADER + "1,buyer,{0}80,offer,{0}100,\n1,seller,,accept,,\n"
+    files = [saved(rows.format(sign), f"{name}.csv") for name, sign in {"a": "$", "b": "\u20ac"}.items()]
+    with pytest.raises(NegoError, match=r"b.csv, line 2: .* another currency .*a.csv"):
+        build(files)
+
+
 def test_the_second_table_and_a_column_of_currencies_must_agree_too():
     logs = saved("dialogue,role,offer,answer,currency\n1,buyer,80,accept,CAD\n")
     facts = "dialogue,listing_price\n1,{}\n"

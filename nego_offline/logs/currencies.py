@@ -9,20 +9,21 @@ from .numbers import currency_marks
 CURRENCY = "currency"  # the heading of a column that names it
 
 
-def require_one_currency(columns: Iterable[Column]) -> None:
-    """Refuse the first cell, of amounts or of a `CURRENCY` column, that cannot be in an earlier one's."""
-    seen: dict[str, tuple[Column, int]] = {}
+def require_one_currency(columns: Iterable[Column], seen: dict[str, str]) -> None:
+    """Refuse the first cell, of amounts or of a `CURRENCY` column, that cannot be in an earlier one's.
+
+    `seen` says where each currency's mark was first found. It is added to, so that files can share it.
+    """
     for column in columns:
         for code, cell in enumerate(column.cells):
             for mark in {cell.lower()} - EMPTY if column.heading == CURRENCY else currency_marks(cell):
                 if mark in seen:
                     continue
-                seen[mark] = column, code
                 if other := next((each for each in seen if not _may_be_one(mark, each)), None):
-                    first, at = seen[other]
-                    place = f"{first.source.name}, {first.source.unit} {first.first_lines()[at]}"
-                    cause = f"is in another currency than the {first.heading} {first.cells[at][:40]!r}"
-                    raise column.error(code, f"{cause} ({place}); convert every amount to one currency")
+                    advice = "convert every amount to one currency"
+                    raise column.error(code, f"is in another currency than {seen[other]}; {advice}")
+                place = f"{column.source.name}, {column.source.unit} {column.first_lines()[code]}"
+                seen[mark] = f"the {column.heading} {cell[:40]!r} ({place})"
 
 
 def _may_be_one(mark: str, other: str) -> bool:

@@ -59,13 +59,14 @@ def read_logs(
     inputs, notes = find_logs(given, facts)
     titles = list(map(name_of, inputs))
     prefixes = [f"{file} ({number + 1}): " * bool(number) for number, file in enumerate(titles)]
+    currencies: dict[str, str] = {}
 
     def table_of(number: int) -> LogTable:
         each, salt = inputs[number], f"{seed}:{prefixes[number]}"
         if len(inputs) > 1 and (own := set(open_logs(each, EXPORTED).columns)) >= EXPORTED:
             known = [name for name in names if name in own or not number]  # a brief may have had none
-            return read_table(each, ColumnMap(), None, brief, known, salt)
-        return read_table(each, mapping, facts, brief, names, salt)
+            return read_table(each, ColumnMap(), None, brief, known, salt, currencies)
+        return read_table(each, mapping, facts, brief, names, salt, currencies)
 
     files, checksums = list[_File](), list[str]()
     for number, file in enumerate(titles):

@@ -70,12 +70,13 @@ class LogTable:
 def read_table(
     logs: Logs,
     mapping: ColumnMap,
-    facts: Logs | None = None,
-    brief: object = None,
-    context: Sequence[str] = (),
-    salt: str = "",
+    facts: Logs | None,
+    brief: object,
+    context: Sequence[str],
+    salt: str,
+    currencies: dict[str, str],
 ) -> LogTable:
-    """Read logs and their facts. `salt` is for `Order.lots`."""
+    """Read logs and their facts. `salt` is for `Order.lots`, and `currencies` are those seen so far."""
     mapped = {*mapping.names.values(), *id_headings(mapping.names.get("dialogue", "dialogue"), ())}
     source = open_logs(logs, {*SHARED, *mapped})
     second = None if facts is None else open_logs(facts, {*source.columns, *mapped, *mapping.join})
@@ -110,7 +111,7 @@ def read_table(
             found = _read(second, columns, more, chosen[1], layout, mapping)
             listed = _agreed(*engine.look_up(len(keys), len(lines)), [*found[0].values(), *found[1].values()])
             values, cells = _filled(values, found[0], listed), _filled(cells, found[1], listed)
-        require_one_currency(amounts)
+        require_one_currency(amounts, currencies)
         order = engine.order(times and times.seconds, len(lines), salt)
     shared = set() if by_speaker else more.keys() - own.keys()
     timed = ~np.isnan(times.seconds) if times else np.zeros(len(lines), bool)

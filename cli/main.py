@@ -33,7 +33,7 @@ class Commands(click.Group):
         name, command, rest = super().resolve_command(ctx, args)
         if command and not ctx.resilient_parsing:
             _refuse_repeats(click.Context(command, ctx, name), rest)
-        return name, command, rest
+        return name, command, list(map(_with_home, rest))
 
     def invoke(self, ctx: click.Context) -> Any:
         output = ctx.ensure_object(Output)
@@ -63,6 +63,11 @@ class Commands(click.Group):
         command = self.get_command(ctx, ctx.invoked_subcommand or "")
         resumes = command and any(param.name == "resume" for param in command.params)
         return " Finished epochs of training are saved: add --resume to go on from them." if resumes else ""
+
+
+def _with_home(arg: str) -> str:
+    """Expand a ~ that no shell has, as in --out=~/talks.h5. It would make a folder of that name."""
+    return re.sub(r"^((?:[\w-]+=){0,2})(~/.*)", lambda path: path[1] + os.path.expanduser(path[2]), arg)
 
 
 def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.game import Array
 from ..errors import NegoError
 from .batches import Batch, text_of
-from .mapping import key_of
+from .mapping import ANY_OTHER, key_of
 from .numbers import NumberReader
 from .rows import Source
 
@@ -47,8 +47,12 @@ class Column:
         return self.source.error(self.first_lines()[code], said)
 
     def renamed(self, meanings: Mapping[str, str]) -> "Column":
-        cells = [meanings.get(key_of(cell), cell) for cell in self.cells] if meanings else self.cells
-        return replace(self, cells=cells)
+        if not meanings:
+            return self
+        other = meanings.get(ANY_OTHER)
+        return replace(
+            self, cells=[meanings.get(key_of(cell), cell and (other or cell)) for cell in self.cells]
+        )
 
     def texts(self) -> Array:
         return np.array(self.cells, object)[self.codes]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -103,11 +104,16 @@ def _folder(logs: Logs) -> Path | None:
 def _files(folder: Path) -> tuple[list[Path], list[Path]]:
     """The files at any depth that may hold logs, and the others. Hidden ones, and _SUCCESS, are neither."""
     files, others = list[Path](), list[Path]()
-    for path in sorted(folder.rglob("*")):
+    for path in sorted(folder.rglob("*"), key=_natural):
         hidden = any(name.startswith((".", "_", "~$")) for name in path.relative_to(folder).parts)
         if path.is_file() and not hidden:
             (files if Path(path.name.lower().removesuffix(GZIP)).suffix in _SUFFIXES else others).append(path)
     return files, others
+
+
+def _natural(path: Path) -> list[str]:
+    """A key that puts part-2 before part-10."""
+    return [re.sub(r"\d+", lambda number: number[0].zfill(20), name) for name in path.parts]
 
 
 def _are_parts(files: Sequence[Path]) -> bool:

@@ -31,6 +31,8 @@ FORMATS = (
 )
 _TEXT_SUFFIXES = ("", ".csv", ".tsv", ".txt")
 _MESSAGES = "messages"
+_USUAL = {"content": "text", "timestamp_ms": "time"}  # chat APIs' names. Messenger lists the newest first
+_IDS = "id", "uuid", "guid"  # where a chat has one, a message's own does not replace it
 _BATCH = 50_000  # rows
 _DEEPEST = 5  # objects within a record, whose fields are columns too
 
@@ -59,7 +61,8 @@ class Records(Source):
             for message in map(_named, messages or [{}]):
                 cells = {name: cell for name, cell in message.items() if cell is not None}
                 cells |= {name: _words(cells[name]) for name in ("content", "text") if name in cells}
-                yield line, row | ({"text": cells.get("content")} if "content" in message else {}) | cells
+                usual = {ours: cells.get(theirs) for theirs, ours in _USUAL.items() if theirs in message}
+                yield line, row | usual | cells | {name: row[name] for name in _IDS if name in row}
 
 
 def _named(record: Mapping[Any, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ Columns = Place | Mapping[str, Any] | None  # as users give it: "ours=theirs,...
 
 MOST_CHARACTERS = 1_000_000
 AND = "+"  # between the headings of an id that several columns make
+ANY_OTHER = "*"  # among a column's values
 DATES = {"day_first": "day", "month_first": "month", "year_first": "year"}
 # The columns of every game's logs, with what their headings often look like elsewhere.
 SHARED = {

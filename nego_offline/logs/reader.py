@@ -112,7 +112,7 @@ def read_logs(
             f"Rows with one id are one dialogue, even under different headers: {plural(len(joined), 'id')} "
             f"here, such as {joined[0]!r}. If each export numbers its dialogues afresh, make the ids differ."
         )
-    if len(inputs) > len(given):
+    if len(inputs) > 1:
         corpus.notes += _recurring(files)
     _fill_splits(corpus, kinds, models, threads, np.concatenate([each.lots for each in files]))
     if "train" not in corpus.splits:
@@ -140,7 +140,7 @@ def _ids_by_reason(ids: Any, kind: Array, reasons: Sequence[Sequence[str]]) -> d
 
 
 def _recurring(files: Sequence[_File]) -> list[str]:
-    """A note on ids that several files have, since a folder may be one export in pieces."""
+    """A note on ids that several files have, since they may be one export in pieces, or overlap."""
     counts = pa.chunked_array(
         [chunk for each in files for chunk in each.names.chunks], pa.string()
     ).value_counts()
@@ -148,7 +148,7 @@ def _recurring(files: Sequence[_File]) -> list[str]:
         return []
     return [
         f"Each file has dialogues of its own, even under an id that another has: {plural(len(ids), 'id')} "
-        f"here, such as {ids[0].as_py()!r}. If a dialogue goes on in the next file, join the files."
+        f"here, such as {ids[0].as_py()!r}. If those are the same dialogues, make one file of them."
     ]
 
 

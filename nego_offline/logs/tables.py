@@ -228,7 +228,7 @@ def _values(
             known := SYSTEM if cell.lower() in NOTICES - {"bot"} else layout.roles.get(cell.lower())
         ) or not layout.roles:
             return known
-        hint = "say who is who in a column named role, or under [values.role] in a mapping"
+        hint = "say who is who in a column named role, or under a mapping's [values.role], with * for others"
         raise ValueError(f"is neither {' nor '.join(dict.fromkeys(layout.roles.values()))}; {hint}")
 
     named = {name: columns[heading].renamed(meanings(name)) for name, heading in headings.items()}

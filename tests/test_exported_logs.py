@@ -97,6 +97,73 @@ def test_the_second_table_and_a_column_of_currencies_must_agree_too():
         build(logs, facts=saved(facts.format("100 GBP"), "facts.csv"))
 
 
+def offers(*amounts, **more):
+    """A sale for each amount, which the seller takes."""
+    sale = {"role": "buyer", "answer": "accept", "listing_price": 2000, "offer": amounts}
+    return pd.DataFrame({"dialogue": range(len(amounts)), **sale, **more})
+
+
+@pytest.mark.parametrize(
+    "amounts",
+    [
+        ("USD 200", "200 USD", "US $200.00", "US$200", "USD$200", "200$"),
+        ("200 CAD", "CA$200", "C$ 200", "$200 CAD"),
+        ("CHF 200", "CHF\u00a0200.00", "200CHF"),
+        ("\u00a5200", "200 JPY"),
+        ("200 kr", "ISK 200"),
+        ("R$ 200,00", "BRL 200"),
+        ("\u20ba200", "200 TRY"),
+    ],
+)
+def test_a_currency_is_read_on_either_side(amounts):
+    assert episodes(build(offers(*amounts))).price.tolist() == [200] * len(amounts)
+
+
+@pytest.mark.parametrize(
+    ("amounts", "cause"),
+    [
+        (("USD 200", "200 CAD"), "'200 CAD' is in another currency"),
+        (("US $200", "CA$200"), "'CA.200' is in another currency"),
+        (("$200", "\u00a5200"), "is in another currency"),
+        (("CHF 200", "CZK 200"), "'CZK 200' is in another currency"),
+        (("200 OBO",), "'200 OBO' is not a number"),
+        (("KWD 1.250",), "could have a decimal point or a thousands mark"),
+    ],
+)
+def test_an_amounts_currency_counts(amounts, cause):
+    with pytest.raises(NegoError, match=cause):
+        build(offers(*amounts))
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("currency_code", ["USD", "JPY"]),
+        ("Offer Currency", ["$", "\u20ac"]),
+        ("currencyId", [1, 2]),
+        ("ccy", ["usd", "czk"]),
+        ("bid", [{"currency": "USD"}, {"currency": "JPY"}]),
+    ],
+)
+def test_a_column_of_currencies_is_found_under_other_names(heading, cells):
+    logs = offers(200, 300, **{heading: cells})
+    with pytest.raises(NegoError, match=r"row 2: .* is in another currency .* add currency= to"):
+        build(logs)
+    assert len(episodes(build(logs, columns="currency="))) == 2
+
+
+def test_columns_that_name_no_second_currency_stop_nothing():
+    others = {"currency_rate": [1, 2], "fee_in_local_currency": [5, 7], "currency_id": 1, "ccy": ["USD", "$"]}
+    assert len(episodes(build(offers("$200", "300 USD", **others)))) == 2
+
+
+def test_the_mapping_names_the_column_of_currencies():
+    logs = offers(200, 300, paid_in=["USD", "JPY"], buyer_currency=["GBP", "EUR"], priced_in="USD")
+    assert len(episodes(build(logs, columns="currency=priced_in"))) == 2
+    with pytest.raises(NegoError, match="the paid_in 'JPY' is in another currency"):
+        build(logs, columns="currency=paid_in")
+
+
 def bids_in_order(times, **how):
     """The order in which bids of 50, 60 and so on, made at these times, are read."""
     bids = {"offer": 50 + 10 * np.arange(len(times)), "time": times}
@@ -119,6 +186,11 @@ def bids_in_order(times, **how):
         ("2026-03-14T09:00:00Z", "Sat Mar 14 2026 09:30:00 GMT+0100 (Central European Standard Time)"),
         ("2026-03-14 09:00:00,900", "2026-03-14 09:00:00,100"),
         ("3/14/26", "12/31/25"),
+        ("March 14, 2026 at 1.15 pm", "March 14, 2026 at 9.30 a.m."),
+        ("2024-03-02", "2024-03-01 10:00"),
+        ("2024-03-02 00:00", "2024-03-01"),
+        ("2024-03-01 10:00", "2024-03-01 00:00"),
+        ("9999-12-31 10:00", "1600-01-01 10:00"),
         ("1/4/26", "14/3/26"),
         ("99-01-02", "98-03-01"),
     ],
@@ -136,11 +208,30 @@ def test_times_are_read_as_people_write_them(later, earlier):
         (["2026-03-14 10:00 IST", "2026-03-14 09:00 UTC"], "IST' has a zone with several meanings"),
         (["2026-03-14 10:00 XYZ", "2026-03-14 11:00 XYZ"], "XYZ' is not a time"),
         (["31/02/2026", "14/02/2026"], "'31/02/2026' is not a time"),
+        (["Mar 1 10:00", "Mar 2 09:00"], "'Mar 1 10:00' is not a time"),
+        (["Monday 10:00", "Tuesday 09:00"], "'Monday 10:00' is not a time"),
+        (["23:50", "00:10"], "row 2: the time '00:10' has no date, so it could be before or after '23:50'"),
+        (["00:05:00", "23:50:00", "00:10:30"], "row 3: the time '00:10:30' has no date"),
+        (["23.50", "00.10"], "'00.10' has no date"),
+        (["2024-03-01 10:00", "11:00"], "'11:00' has no date"),
+        (["2024-03-01 10:00", "2024-03-01"], "row 2: the time '2024-03-01' has no time of day"),
     ],
 )
 def test_a_time_in_doubt_is_refused_with_its_cell(times, cause):
     with pytest.raises(NegoError, match=cause):
         bids_in_order(times)
+
+
+@pytest.mark.parametrize(
+    "times", [["9.30 a.m.", "12.30 pm", "1.15 pm"], ["2024-03-01", "2024-03-01 10:00", "2024-03-02"]]
+)
+def test_partial_times_that_agree_with_the_file_keep_its_order(times):
+    assert bids_in_order(times) == [50, 60, 70]
+
+
+def test_partial_times_are_compared_only_within_a_dialogue_and_may_be_left_unread():
+    assert len(episodes(build(offers(200, 300, time=["23:50", "00:10"])))) == 2
+    assert bids_in_order(["23:50", "00:10"], columns="time=") == [50, 60]
 
 
 @pytest.mark.parametrize(("dates", "order"), [("year-first", [60, 50]), ("day-first", [50, 60])])

@@ -43,6 +43,35 @@ SIGNS = "".join(sorted(mark for mark in ALL_MARKS if len(mark) == 1))
 _WORDS = "|".join(sorted(ALL_MARKS - {*SIGNS, "pound", "pounds"}))  # those are weights too
 _BESIDE_A_NUMBER = re.compile(rf"([{SIGNS}]|\b(?:{_WORDS})(?![a-z])) ?\d|\d ?([{SIGNS}]|(?:{_WORDS})\b)")
 
+# The rest is for the cells of tables. In a message, ALL and TRY are words.
+_ISO_4217 = """
+    AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN BZD CAD
+    CDF CHF CLF CLP CNY COP CRC CUC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP GEL GHS GIP GMD
+    GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR KMF KPW KRW KWD KYD KZT
+    LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MYR MZN NAD NGN NIO NOK NPR NZD
+    OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD SCR SDG SEK SGD SHP SLE SLL SOS SRD SSP STN
+    SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD UYU UZS VED VES VND VUV WST XAF XCD XCG XOF
+    XPF YER ZAR ZMW ZWG ZWL
+"""
+ISO_CODES = frozenset(_ISO_4217.split())
+_CELL_SIGNS = {
+    **{"US$": "USD", "CA$": "CAD", "C$": "CAD NIO", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD", "HK$": "HKD"},
+    **{"SG$": "SGD", "S$": "SGD", "MX$": "MXN", "NT$": "TWD", "R$": "BRL", "JP\u00a5": "JPY"},
+    **{"CN\u00a5": "CNY", "RMB": "CNY", "\uffe5": "JPY CNY", "\u20ba": "TRY", "\u20ab": "VND"},
+    **{"\u20b4": "UAH", "K\u010d": "CZK", "z\u0142": "PLN", "kr": "ISK", "Rs": "PKR LKR NPR MUR"},
+    "$": "ARS BBD BMD BSD BZD CLP COP CUP DOP FJD GYD JMD KYD LRD NAD SBD SRD TTD TWD UYU XCD",
+}
+CELL_SIGNS = frozenset([*SIGNS, *_CELL_SIGNS])
+
+
+@lru_cache(1024)
+def codes_of(mark: str) -> frozenset[str]:
+    """The currencies that a sign, code or name in a table's cell may mean. Any other text means none."""
+    own = mark.lower().replace(" ", "")
+    signed = (code for sign, codes in _CELL_SIGNS.items() if sign.lower() == own for code in codes.split())
+    named = (code for code, marks in CURRENCIES.items() if own in marks)
+    return frozenset([*signed, *named, *ISO_CODES & {own.upper()}])
+
 
 def usual_currency(text: str) -> str:
     """The mark that a text most often has beside a number, or "" if it has none."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..errors import NegoError
 from .acts import read_act
 from .columns import Column, Values, number_reader
 from .context import context_headings, read_context
-from .currencies import CURRENCY, require_one_currency
+from .currencies import CURRENCY, currency_headings, require_one_currency
 from .engine import Order, running_engine
 from .folders import open_logs
 from .formats import Logs
@@ -92,7 +92,7 @@ def read_table(
     listings = _listings(source, layout, mapping, keys if finds_listing else [])
     time = own.pop("time", None)
 
-    priced = _priced(source, own, layout), _priced(second, more, layout) if second else []
+    priced = _priced(source, own, layout, mapping), _priced(second, more, layout, mapping) if second else []
     wanted = Wanted(
         ids, [*dict.fromkeys(keys + listings)], [*own.values(), *chosen[0].values(), *priced[0]], time
     )
@@ -111,8 +111,10 @@ def read_table(
             found = _read(second, columns, more, chosen[1], layout, mapping)
             listed = _agreed(*engine.look_up(len(keys), len(lines)), [*found[0].values(), *found[1].values()])
             values, cells = _filled(values, found[0], listed), _filled(cells, found[1], listed)
-        require_one_currency(amounts, currencies)
+        require_one_currency(amounts, [*own.values(), *more.values()], mapping, currencies)
         order = engine.order(times and times.seconds, len(lines), salt)
+    if times and times.vague:
+        times.vague.require_no_guess(order)
     shared = set() if by_speaker else more.keys() - own.keys()
     timed = ~np.isnan(times.seconds) if times else np.zeros(len(lines), bool)
     zones, exact = (times.zones, times.exact) if times else (None, False)
@@ -147,10 +149,10 @@ def _listings(source: Source, layout: Layout, mapping: ColumnMap, keys: list[str
     return keys or [name for name in source.columns if _LISTING.search(name)]
 
 
-def _priced(source: Source, headings: dict[str, str], layout: Layout) -> list[str]:
+def _priced(source: Source, headings: dict[str, str], layout: Layout, mapping: ColumnMap) -> list[str]:
     """The headings of a table's amounts, and of any column that names their currency."""
     amounts = [heading for name, heading in headings.items() if name not in SHARED]
-    return [*amounts, *{CURRENCY}.intersection(source.columns)] if layout.money else []
+    return [*amounts, *currency_headings(source.columns, mapping)] if layout.money else []
 
 
 def _headings(mapping: ColumnMap, source: Source | None, rows: bool = True) -> dict[str, str]:
@@ -207,6 +209,7 @@ def _layout(
         named = (f"{name} (or {stands_in[name]})" if name in stands_in else name for name in missing)
         raise refusal(f"has no column {' and no '.join(named)}", missing, layout)
     known = dict.fromkeys([*SHARED, *layout.columns, *layout.offer_columns, *layout.history, *context])
+    known |= dict.fromkeys([CURRENCY] * layout.money)
     if unknown := [name for name in (*mapping.names, *mapping.values) if name not in known]:
         raise NegoError(f"The mapping names {unknown[0]}, but our columns are: {', '.join(known)[:600]}.")
     layout.check(sources[0].name)
@@ -233,6 +236,7 @@ def _values(
 
     named = {name: columns[heading].renamed(meanings(name)) for name, heading in headings.items()}
     read_number = number_reader(source, [named[name] for name in named if name not in SHARED], layout.money)
+    read_number = replace(read_number, any_currency=True)  # `require_one_currency` checks these columns
     readers = {"role": role, "split": _split, "act": read_act, "answer": read_act}
     return {
         name: column.texts()

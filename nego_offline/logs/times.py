@@ -26,15 +26,18 @@ _ZONE_NAME = rf"(?:{'|'.join([*_HOURS_AHEAD, *_VAGUE_ZONES])})\b"
 _HALF_DAY = r"[ap]\.?\s?m\b\.?"
 _CLOCK = re.compile(
     rf"(?<!\d)(?P<time>\d\d?:\d\d(?::\d\d(?:[.,]\d+(?![./-]\d\d?[./-]))?)?"
-    rf"|(?<=[\d,]\s)\d\d?\.\d\d(?:\.\d\d)?(?![\d.:])|(?<!\S)\d\d?(?=\s*{_HALF_DAY}))"
+    rf"|(?<=[\d,]\s)\d\d?\.\d\d(?:\.\d\d)?(?![\d.:])"
+    rf"|(?<!\S)\d\d?(?:\.\d\d){{0,2}}(?=\s*{_HALF_DAY}))"
     rf"(?:\s*(?P<half>{_HALF_DAY}))?\s*(?:(?:utc|gmt)?(?P<offset>[+-]\d\d?(?::?\d\d)?)\b\s*)?"
     rf"(?P<zone>{_ZONE_NAME})?(?(offset)(?:\([^()]*\))?)",
     re.IGNORECASE,
 )
 _IN_NUMBERS = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)")
 _NUMBER = re.compile(r"\d{1,20}(\.\d+)?")
+_PADDED = re.compile(r"0\d\.\d\d")  # 00.10 is a time of day, or a date without a year
 _BEFORE_A_CLOCK = re.compile(r"(?:(?<=\d)t|\bat)?[\s,:@-]*$", re.IGNORECASE)
-_EPOCH = "1970-01-01"
+_EPOCH = "1970-01-01"  # stands in for a missing date
+_FIRST_YEAR = 1000  # pandas puts a date without a year in the year 1
 _LONGEST = 200  # characters of a date
 # Where the year, the month and the day stand in a date, by the part that comes first.
 ORDERS = {"day": (2, 1, 0), "month": (2, 0, 1), "year": (0, 1, 2)}
@@ -44,6 +47,7 @@ class Times(NamedTuple):
     seconds: Array  # by row, or the column's own numbers; NaN where it is empty
     zones: Array  # by row: "" without one
     exact: bool  # whether they tell one message from the next, as bare dates do not
+    slack: Array  # by row: how much later it may be. A day for a bare date, and any time without a date
 
 
 def read_times(column: Column, first: str | None) -> Times:
@@ -51,7 +55,9 @@ def read_times(column: Column, first: str | None) -> Times:
     cells = ["" if cell.lower() in EMPTY else cell for cell in column.cells]
     if all(_NUMBER.fullmatch(cell) for cell in cells if cell):
         numbers = np.array([float(cell or "nan") for cell in cells])
-        return Times(numbers[column.codes], np.full(len(column.codes), "", object), True)
+        undated = np.nanmax(numbers, initial=0) < 32 and any(map(_PADDED.fullmatch, cells))
+        slack = np.where(undated & ~np.isnan(numbers), np.inf, 0)[column.codes]
+        return Times(numbers[column.codes], np.full(len(column.codes), "", object), True, slack)
 
     # pandas reads an unknown form slowly, but a million times have only so many dates, and times of day.
     dates: dict[str, int] = {}
@@ -65,19 +71,22 @@ def read_times(column: Column, first: str | None) -> Times:
 
     day, clock, zone = np.fromiter(map(parts, cells), (np.int32, 3), len(cells)).T
     days = _read_dates(list(dates), _first_cells(day), column, first)
-    of_day = _seconds([f"{_EPOCH} {text}" for text in clocks])
+    of_day = _seconds([f"{_EPOCH} {text or '0:00'}" for text in clocks])
     offsets = _read_zones(list(zones), _first_cells(zone), column)
     seconds = days[day] + of_day[clock] - offsets[zone]
     if len(unread := np.flatnonzero(np.isnan(seconds) & np.fromiter(map(bool, cells), bool))):
         raise column.error(unread[0], "is not a time; write it as 2024-05-31 14:05, or with +02:00 after it")
     names = np.array([name and str(ahead) for name, ahead in zip(zones, offsets, strict=True)], object)
-    return Times(seconds[column.codes], names[zone][column.codes], bool((of_day % DAY).any()))
+    bare = (clock == clocks.get("", -1)) & (days % DAY == 0)[day]
+    slack = np.where(day == dates.get(_EPOCH, -1), np.inf, DAY * bare)
+    exact = bool((of_day % DAY).any())
+    return Times(seconds[column.codes], names[zone][column.codes], exact, slack[column.codes])
 
 
 def split_time(cell: str) -> tuple[str, str, str]:
-    """A cell's date, its time of day as pandas reads one, and its zone: an offset, a name or ""."""
+    """A cell's date, its time of day as pandas reads one, and its zone. The last two may be ""."""
     if not (found := _CLOCK.search(cell)):
-        return cell, "0:00", ""
+        return cell, "", ""
     day = _date(cell[: found.start()], cell[found.end() :])
     time, half, offset, zone = found.groups("")
     time = time.replace(",", ".") if ":" in time else time.replace(".", ":")
@@ -149,4 +158,6 @@ def _seconds(texts: list[str]) -> Array:
 
     with warnings.catch_warnings(action="ignore"):
         times = pandas.to_datetime(texts, format="mixed", utc=True, errors="coerce")
-    return np.array((times - pandas.Timestamp(0, tz="UTC")).total_seconds())
+    # pandas would subtract in nanoseconds, which overflow outside the years 1677 to 2262.
+    seconds = (times.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return np.where(times.year >= _FIRST_YEAR, seconds, np.nan)

@@ -135,8 +135,8 @@ def running_engine() -> Iterator[Engine]:
         own = {"temp_directory": folder, "threads": min(loky.cpu_count(), _MOST_THREADS)}
         try:
             with duckdb.connect(config=_SETTINGS | own) as connection:
-                connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
-                yield Engine(connection)
+                connection.execute("SET enable_external_access = false")
+                yield Engine(connection.cursor())  # which draws no progress bar, in a notebook or a shell
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             cause = str(error).splitlines()[0]
             raise NegoError(

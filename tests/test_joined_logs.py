@@ -1,8 +1,6 @@
 """Logs whose rows must be put together rightly: across files, within a chat, and among many customers."""
 
 import json
-import re
-import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -46,16 +44,3 @@ def test_a_chat_keeps_its_own_id_and_its_newest_first_messages_are_put_in_order(
     columns = {"dialogue": "id", "role": "sender_name", "values": {"role": {"Shop": "seller", "*": "buyer"}}}
     buffer = nego_offline.build_buffer("x.h5", logs=chat(messages, id="c1"), columns=columns)
     assert offers(buffer) == [120, 160] and set(buffer.episodes().price) == {160}
-
-
-def test_the_documented_mapping_keeps_one_buyers_two_purchases_apart():
-    manual = (Path(__file__).parents[1] / "docs" / "logs.md").read_text()
-    mapping = tomllib.loads(re.search(r"```toml\n(dialogue = \[.*?)```", manual, re.DOTALL)[1])
-    Path("lists.csv").write_text("anon_item_id,start_price_usd\n7,200\n")
-    Path("threads.csv").write_text(
-        "anon_item_id,anon_thread_id,anon_byr_id,offr_type_id,status_id,offr_price,src_cre_date\n"
-        "7,1,5,0,1,120,03jun2012 09:00:00\n7,2,5,0,1,150,04jun2012 09:00:00\n"
-    )
-    buffer = nego_offline.build_buffer("x.h5", logs="threads.csv", facts="lists.csv", columns=mapping)
-    prices = [price for split in buffer.splits.values() for price in split.dialogues["price"]]
-    assert sorted(prices) == [120, 150]

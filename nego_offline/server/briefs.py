@@ -38,7 +38,8 @@ class Preview(BaseModel):
 
 def preview(service: Service, draft: Draft) -> Preview:
     state = service.talk_for(service.roster.named(draft.model), draft.brief, draft.settings).state
-    form, limit = form_of(state), form_of(state).limit(draft.minimum)
+    form = form_of(state)
+    limit = form.limit(draft.minimum)
     landmarks = [
         Landmark(name=name, cells=form.cells(offer), worth=form.in_words(form.amount(offer) or 0))
         for name, offer in form.landmarks(draft.minimum).items()

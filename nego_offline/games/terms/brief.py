@@ -135,12 +135,13 @@ class TermsBrief(Brief):
         return outline_of(dict(self.points), self.steps, self.units)
 
     @cached_property
-    def _rows(self) -> list[Array]:
+    def rows(self) -> list[Array]:
+        """The points of each value of each issue."""
         return points_by_issue(dict(self.points), self.outline)
 
     @cached_property
     def _range(self) -> tuple[float, float]:
-        return float(sum(row.min() for row in self._rows)), float(sum(row.max() for row in self._rows))
+        return float(sum(row.min() for row in self.rows)), float(sum(row.max() for row in self.rows))
 
     @cached_property
     def _asked_rows(self) -> list[Array]:
@@ -151,12 +152,12 @@ class TermsBrief(Brief):
             if t.name in self.opening
         }
         others = self.outline.by_issue(marks)
-        return [row.clip(max=row[other == 0].max()) for row, other in zip(self._rows, others, strict=True)]
+        return [row.clip(max=row[other == 0].max()) for row, other in zip(self.rows, others, strict=True)]
 
     def points_of(self, package: Package) -> float:
         """Return a package's points. A number gains nothing past its best end, and loses past its worst."""
         between = (self._between(term, package[term.name]) for term in self.outline.terms if term.step)
-        return float(sum(self._by_issue(package, self._rows)) + sum(between))
+        return float(sum(self._by_issue(package, self.rows)) + sum(between))
 
     def _by_issue(self, package: Package, rows: list[Array]) -> Array:
         places = np.unravel_index(self.outline.number(package), [len(row) for row in rows])
@@ -189,7 +190,7 @@ class TermsBrief(Brief):
 
     def scenario(self, game: Any) -> Array:
         """A scenario of the multi-issue game's form, with these points in both seats."""
-        table = np.full((1 + len(self._rows), max(map(len, self._rows))), PADDING, np.float32)
+        table = np.full((1 + len(self.rows), max(map(len, self.rows))), PADDING, np.float32)
         table[0, :2] = 0, 1
         for kept, row in zip(table[1:], self._asked_rows, strict=True):
             kept[: len(row)] = (row - row.min()) / self.unit
@@ -225,7 +226,7 @@ class TermsBrief(Brief):
             raise NegoError(f"The {kind} must be a number of points, not {least!r}.")
         if float(least) > self._range[1]:
             best = self.outline.package(
-                encode(np.array([r.argmax() for r in self._rows]), np.array(list(map(len, self._rows))))
+                encode(np.array([r.argmax() for r in self.rows]), np.array(list(map(len, self.rows))))
             )
             raise NegoError(
                 f"No package meets the {kind} of {least:g} points. The best has {self._range[1]:g}: "

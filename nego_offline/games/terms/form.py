@@ -1,7 +1,6 @@
 """A contract on the server's pages."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from ...core.game import Array
 from ..multi_issue.domain import encode
 from .brief import TermsBrief
 from .outline import Package
-from .points import points_by_issue
 
 
 class TermsForm(Form):
@@ -43,15 +41,15 @@ class TermsForm(Form):
         return self.brief.points_of(offer) if self.brief.outline.is_whole(offer) else None
 
     def limit(self, minimum: float | None) -> float:
-        return self.brief.floor(minimum) + float(sum(row.min() for row in self._rows))
+        return self.brief.floor(minimum) + float(sum(row.min() for row in self.brief.rows))
 
     def landmarks(self, minimum: float | None) -> dict[str, Package]:
         places = {
-            "Best": [row.argmax() for row in self._rows],
+            "Best": [row.argmax() for row in self.brief.rows],
             "Walk-away": self._just_above(self.limit(minimum)),
-            "Worst": [row.argmin() for row in self._rows],
+            "Worst": [row.argmin() for row in self.brief.rows],
         }
-        sizes = np.array(list(map(len, self._rows)))
+        sizes = np.array(list(map(len, self.brief.rows)))
         return {name: self.brief.outline.package(encode(np.array(at), sizes)) for name, at in places.items()}
 
     def goal(self) -> str:
@@ -63,17 +61,13 @@ class TermsForm(Form):
         scaled = replace(self.brief, points=points, reservation=None)
         return f"Each term of the deal earns you points. Get as many as you can.\n{scaled.introduction()}"
 
-    @cached_property
-    def _rows(self) -> list[Array]:
-        return points_by_issue(dict(self.brief.points), self.brief.outline)
-
     def _just_above(self, limit: float) -> list[np.intp]:
         """Find a package near the minimum, by conceding evenly on the issues until none can give more."""
 
         def lowest(row: Array, least: float) -> np.intp:
             return np.where(row >= least - 1e-9, row, np.inf).argmin()
 
-        rows = self._rows
+        rows = self.brief.rows
         share = (limit - sum(row.min() for row in rows)) / sum(map(np.ptp, rows))
         places = [lowest(row, row.min() + share * np.ptp(row)) for row in rows]
         for issue in sorted(range(len(rows)), key=lambda issue: len(rows[issue])):  # the fine ones last

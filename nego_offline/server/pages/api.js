@@ -65,4 +65,7 @@ export function post(path, body = {}, options = {}) {
   return sent;
 }
 
+// For `catch`: what is not there is null, and any other failure stays one.
+export const unlessGone = (error) => (error.status === 404 ? null : Promise.reject(error));
+
 export const query = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value || value === 0));

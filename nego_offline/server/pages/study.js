@@ -1,4 +1,4 @@
-import { newKey, post, request } from "./api.js";
+import { newKey, post, request, unlessGone } from "./api.js";
 import { useActions } from "./hooks.js";
 import { Button, Problem } from "./parts.js";
 import { html, render } from "./vendor/preact.js";
@@ -6,7 +6,6 @@ import { html, render } from "./vendor/preact.js";
 // A visitor who comes back goes on with the same conversation, and cannot draw again for a better one.
 async function earlierLink() {
   const link = localStorage.getItem("nego-study");
-  const unlessGone = (error) => (error.status === 404 ? null : Promise.reject(error));
   return link && request("GET", `.${link}/state`).then(() => link, unlessGone);
 }
 

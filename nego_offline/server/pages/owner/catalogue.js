@@ -1,4 +1,5 @@
 // The shop's listings, and the form of one.
+import { unlessGone } from "../api.js";
 import { useActions, useLive } from "../hooks.js";
 import { Button, Check, Field, Problem, Table, figure } from "../parts.js";
 import { html, useRef, useState } from "../vendor/preact.js";
@@ -54,7 +55,6 @@ function Editor({ models, listing }) {
 
   async function save(terms) {
     const id = own.id.trim();
-    const unlessGone = (error) => (error.status === 404 ? null : Promise.reject(error));
     const isTaken = isNew && claimed.current !== id && (await get(listingPath(id)).catch(unlessGone));
     if (isTaken) throw new Error(`There is a listing ${id} already. Choose another id.`);
     claimed.current = id;
